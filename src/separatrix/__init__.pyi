@@ -1,0 +1,12 @@
+from . import exact as exact
+from . import kernels as kernels
+from . import naive_bayes as naive_bayes
+from . import svm as svm
+from .formats import load as load
+from .formats import save as save
+from .models import TableModel as TableModel
+from .naive_bayes import NaiveBayes as NaiveBayes
+from .svm import SVC as SVC
+from .svm import NotSeparableError as NotSeparableError
+from .tables import Table as Table
+from .tables import read_table as read_table

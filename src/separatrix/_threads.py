@@ -1,0 +1,76 @@
+"""Spread work that releases the GIL over a shared pool of threads."""
+
+import functools
+import numbers
+import os
+from collections import deque
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+@functools.cache
+def _usable_cores() -> int:
+    import joblib  # It knows about affinity masks and container quotas.
+
+    return int(joblib.cpu_count())
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """Threads meant by ``n_jobs``: None and -1 are all usable cores, -2 all but one, and so on."""
+    if n_jobs is None:
+        return _usable_cores()
+    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+        raise ValueError(f"n_jobs={n_jobs!r} is not valid; use a positive number of threads, or None for all cores.")
+    return min(int(n_jobs), _usable_cores()) if n_jobs > 0 else max(1, _usable_cores() + 1 + int(n_jobs))
+
+
+@functools.cache
+def _pool(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads, thread_name_prefix="separatrix")
+
+
+if hasattr(os, "register_at_fork"):  # A forked child inherits the pools but none of their threads.
+    os.register_at_fork(after_in_child=_pool.cache_clear)
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Iterable[Item], threads: int, *, caller_works: bool = True
+) -> list[Result]:
+    """``[function(item) for item in items]`` on up to ``threads`` threads, started in order.
+
+    An exception, Ctrl-C included, drops the items not yet started. Calls may nest, since a working caller never waits
+    for a helper that has not started. The outermost call of a nest should set ``caller_works=False``: then a thread
+    that runs out of outer items is free to help with the inner items of the others.
+    """
+    waiting = deque(enumerate(items))
+    count = len(waiting)
+    if threads == 1 or count <= 1:
+        return [function(item) for _, item in waiting]
+    results: dict[int, Result] = {}
+
+    def work() -> None:
+        while True:
+            try:
+                position, item = waiting.popleft()
+            except IndexError:
+                return
+            try:
+                results[position] = function(item)
+            except BaseException:
+                waiting.clear()
+                raise
+
+    helpers = [_pool(threads).submit(work) for _ in range(min(threads, count) - caller_works)]
+    try:
+        if caller_works:
+            work()
+        for helper in helpers:
+            if not (caller_works and helper.cancel()):
+                helper.result()
+    finally:
+        waiting.clear()
+    return [results[position] for position in range(count)]
