@@ -1,0 +1,6 @@
+from .base import Kernel as Kernel
+from .standard import RBF as RBF
+from .standard import Laplacian as Laplacian
+from .standard import Linear as Linear
+from .standard import Polynomial as Polynomial
+from .standard import Sigmoid as Sigmoid
