@@ -1,0 +1,5 @@
+"""The command line: thin front ends, a file per command."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

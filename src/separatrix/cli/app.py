@@ -1,0 +1,41 @@
+"""The ``separatrix`` command. Commands import NumPy, Numba and scikit-learn inside their bodies, so help is instant."""
+
+import io
+import sys
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from separatrix.cli.errors import guarded
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"separatrix {version('separatrix')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _separatrix(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Show the version.")] = False,
+) -> None:
+    """Naive Bayes and support vector machines that are fast, check their own answers and show their work."""
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command line, by default on ``sys.argv``, and return the exit status."""
+    words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # A legacy console cannot show every label.
+    command = typer.main.get_command(app)
+
+    def run() -> None:
+        with command.make_context("separatrix", words) as context:
+            command.invoke(context)
+
+    return guarded(run)

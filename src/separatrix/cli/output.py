@@ -1,0 +1,30 @@
+"""Output files: checked before the work starts, and replaced only when it has succeeded."""
+
+import contextlib
+import os
+import sys
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import BinaryIO
+
+from separatrix._files import atomic_write
+
+
+@contextlib.contextmanager
+def output_file(path: Path, inputs: Iterable[str | Path] = ()) -> Iterator[BinaryIO]:
+    """Open ``path`` for atomic writing. Enter this before long work, so that an unwritable path fails at once."""
+    for source in inputs:
+        if _is_same_file(path, source):
+            raise ValueError(f"Writing to {path} would overwrite an input of this command; choose another name.")
+    if not path.parent.is_dir():
+        raise ValueError(f"Cannot write {path}: there is no folder {path.parent}. Create it, or choose another path.")
+    with atomic_write(path) as stream:
+        yield stream
+
+
+def _is_same_file(path: Path, source: str | Path) -> bool:
+    try:
+        status = os.fstat(sys.stdin.fileno()) if str(source) == "-" else os.stat(source)
+        return path.is_file() and os.path.samestat(path.stat(), status)
+    except OSError:  # A missing input is reported when it is read.
+        return False
