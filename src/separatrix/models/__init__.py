@@ -1,0 +1,5 @@
+"""An encoder and an estimator as one model, which is what the command line trains."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

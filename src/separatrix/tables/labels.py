@@ -1,0 +1,92 @@
+"""A target column as the labels of a classifier."""
+
+import numpy as np
+
+from separatrix._types import Array
+from separatrix.tables.column import Column, are_whole, objects
+from separatrix.tables.names import Key, folded, listed, quoted
+from separatrix.tables.table import Origin, Table
+from separatrix.tables.words import meaning_of
+
+# With more distinct values than this, a target whose values often occur only once is not a set of classes.
+MANY_CLASSES = 30
+
+
+def target_values(column: Column, origin: Origin) -> Array:
+    """The cells of a target column, none of which may be missing."""
+    gaps = np.flatnonzero(column.missing)
+    if len(gaps):
+        others = f", as in {len(gaps) - 1:,} later rows" if len(gaps) > 1 else ""
+        raise ValueError(
+            f"{origin.where(int(gaps[0]), column.name)}: the target is missing{others}. "
+            "Fill it in or remove such rows; if the cell is a real label, pass --keep with its spelling."
+        )
+    return (column.as_category() if column.kind == "date" else column).to_numpy()
+
+
+def class_labels(table: Table, target: Key, *, whole_file: bool = True) -> Array:
+    """The labels in a column. A batch of a file may show only a few rows of each class, so it is asked less."""
+    column = table.column(target)
+    labels = target_values(column, table.origin)
+    if column.kind == "number" and not are_whole(labels):
+        row = int(np.argmax(labels != np.rint(labels)))
+        raise _continuous(table.where(row, column.name), f"{labels[row]:g} is not a whole number", column)
+    if labels.dtype.kind == "f":  # Declared as categories; scikit-learn takes fractions as labels only if spelt out.
+        return objects(map(str, column.levels))[column.values]
+    if whole_file:
+        check_class_sizes(np.unique(column.values, return_counts=True)[1], column, table.origin)
+    return labels
+
+
+def check_class_sizes(sizes: Array, column: Column, origin: Origin) -> None:
+    """Refuse a target that has too many values, too thinly spread, to be classes."""
+    if len(sizes) <= MANY_CLASSES:
+        return
+    place, single = origin.where(column=column.name), int(np.count_nonzero(sizes == 1))
+    spread = f"of its {len(sizes):,} values, {single:,} occur only once"
+    if column.is_numeric and single > len(sizes) / 50:
+        raise _continuous(place, spread, column)
+    if single > sizes.sum() / 2:
+        raise ValueError(f"{place} names rows rather than classes: {spread}. Choose another --target.")
+
+
+def _continuous(place: str, reason: str, column: Column) -> ValueError:
+    return ValueError(
+        f"{place}: the target looks continuous ({reason}), but a classifier needs classes. "
+        f"Choose another --target, or pass --kind {quoted(column.name + '=category')} if each value is a class."
+    )
+
+
+def known_labels(truth: Array, classes: Array) -> Array:
+    """``truth`` in the spelling of ``classes``, despite letter case, a final dot, or 1 for "1". Others stay as given.
+
+    >>> known_labels(np.array([">50K.", "other"]), np.array(["<=50K", ">50K"])).tolist()
+    ['>50K', 'other']
+    """
+    known = np.asarray(classes).tolist()
+    by_key: dict[object, list[object]] = {}
+    for label in known:
+        by_key.setdefault(_label_key(label), []).append(label)
+    cells = np.asarray(truth).tolist()
+    spelling = {label: alike[0] for label in set(cells) if len(alike := by_key.get(_label_key(label), [])) == 1}
+    spelling |= {label: label for label in known}
+    labels = objects(spelling.get(cell, cell) for cell in cells)
+    if spelling.keys() >= set(cells):
+        return labels.astype(np.asarray(classes).dtype)
+    if isinstance(known[0], str):
+        return objects(map(str, labels))
+    return labels if any(isinstance(label, str) for label in labels) else np.array(labels.tolist())
+
+
+def require_shared_labels(labels: Array, classes: Array, place: str) -> None:
+    """Refuse labels that could only score 0%."""
+    seen = dict.fromkeys(labels.tolist())
+    if seen and seen.keys().isdisjoint(classes.tolist()):
+        raise ValueError(
+            f"{place} has the labels {listed(seen, 4)}, but the model knows only {listed(classes.tolist(), 6)}. "
+            "Spell them as in the training data."
+        )
+
+
+def _label_key(label: object) -> object:
+    return meaning_of(folded(label).removesuffix(".")) if isinstance(label, str) else label

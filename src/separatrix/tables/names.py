@@ -1,0 +1,70 @@
+"""Find the column that a user means, and quote users' text in messages."""
+
+import difflib
+import numbers
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+Key = str | int
+
+
+def quoted(value: object, limit: int = 60) -> str:
+    """A value for a message: short, with control codes spelt out."""
+    if not isinstance(value, str):
+        return str(value)
+    return repr(str(value) if len(value) <= limit else value[: limit - 1] + "…")
+
+
+def listed(values: Iterable[object], limit: int = 8) -> str:
+    items = list(values)
+    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
+    return ", ".join(quoted(item) for item in items[:limit]) + rest
+
+
+def folded(name: str) -> str:
+    """What remains of a name without its letter case and its choice of word separator."""
+    return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
+
+
+def default_names(count: int) -> tuple[str, ...]:
+    return tuple(f"x{number}" for number in range(1, count + 1))
+
+
+def suggestion(name: str, names: Sequence[str]) -> str:
+    """A sentence that offers the closest of ``names``, or else lists them."""
+    by_fold = {folded(other): other for other in names}
+    close = difflib.get_close_matches(folded(name), by_fold, n=1)
+    return f"Did you mean {quoted(by_fold[close[0]])}?" if close else f"The columns are {listed(names, 20)}."
+
+
+def position_of(key: Key, names: Sequence[str], source: str) -> int:
+    """Where a column is, given its name, an index from 0, "first", "last", or a string that counts from 1.
+
+    >>> [position_of(key, ["age", "Sex"], "people.csv") for key in ("sex", 1, "2", "last")]
+    [1, 1, 1, 1]
+    """
+    if isinstance(key, numbers.Integral):
+        if not -len(names) <= int(key) < len(names):
+            raise ValueError(f"{source} has no column at index {key}; use 0 to {len(names) - 1}.")
+        return int(key) % len(names)
+    key = str(key)
+    if key in names:
+        return names.index(key)
+    wanted = folded(key)
+    alike = [position for position, name in enumerate(names) if folded(name) == wanted]
+    if len(alike) > 1:
+        raise ValueError(f"In {source}, {quoted(key)} could be {listed(names[i] for i in alike)}; spell it exactly.")
+    if alike:
+        return alike[0]
+    if names and wanted in ("first", "last"):
+        return 0 if wanted == "first" else len(names) - 1
+    if wanted.isdecimal():
+        if not 1 <= int(wanted) <= len(names):
+            raise ValueError(f"{source} has no column {wanted}; positions run from 1 to {len(names)}.")
+        return int(wanted) - 1
+    if names and tuple(names) == default_names(len(names)):
+        raise ValueError(
+            f"{source} has no column {quoted(key)}, and seems to have no header. Give a position from 1 to "
+            f"{len(names)}, 'first' or 'last'; or pass --header if the first row holds names."
+        )
+    raise ValueError(f"{source} has no column {quoted(key)}. {suggestion(key, names)}")

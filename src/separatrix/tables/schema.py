@@ -1,0 +1,158 @@
+"""The columns that a model was trained on, and how later tables are matched to them."""
+
+from collections import defaultdict
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from separatrix._types import Matrix
+from separatrix.tables.column import KINDS, Column, Kind
+from separatrix.tables.convert import as_kind, as_table
+from separatrix.tables.names import Key, folded, listed, quoted, suggestion
+from separatrix.tables.table import Table
+
+
+@dataclass(frozen=True)
+class Schema:
+    names: tuple[str, ...]  # Of the features.
+    kinds: tuple[Kind, ...]
+    layout: tuple[str, ...]  # Every column of the training data, to match tables that have no header.
+    named: bool = True
+    target: str | None = None
+    date_order: str | None = None
+    sparse_width: int | None = None
+    sparse_base: int | None = None
+
+    @classmethod
+    def of(cls, table: Table, target: Key | None = None) -> Self:
+        origin = table.origin
+        target = None if target is None else table.column(target).name
+        features = [column for column in table.columns if column.name != target]
+        if table.sparse is not None and features:
+            raise ValueError(f"{origin.name} still holds its labels; give {features[0].name!r} as the target.")
+        return cls(
+            names=tuple(column.name for column in features),
+            kinds=tuple(column.kind for column in features),
+            layout=origin.layout,
+            named=origin.named,
+            target=target,
+            date_order=origin.date_order,
+            sparse_width=None if table.sparse is None else table.sparse.shape[1],
+            sparse_base=origin.base,
+        )
+
+    def match(self, X: Any, *, keep_unseen: bool = False) -> Table:
+        """The training features of ``X``, in their order, with their names and kinds.
+
+        LIBSVM data may have features that training lacked. They are dropped, or with ``keep_unseen`` come last.
+        """
+        table = as_table(X, like=self)
+        if self.sparse_width is not None:
+            return Table((), table.origin, sparse=self._sparse_rows(table, self.sparse_width, keep_unseen))
+        if table.sparse is not None:
+            table = self._densified(table)
+        origin = table.origin
+        if table.names == self.names and tuple(column.kind for column in table.columns) == self.kinds:
+            return table
+        found = self.locate(table.names, origin.layout, origin.named)
+        self._require(found, table)
+        columns = (
+            replace(as_kind(table.columns[found[name]], kind, origin, self.date_order), name=name)
+            for name, kind in zip(self.names, self.kinds, strict=True)
+        )
+        return Table(columns, replace(origin, layout=self.layout, named=self.named))
+
+    def target_of(self, table: Table) -> Column:
+        """The column of ``table`` that holds the true labels."""
+        if self.target is None:
+            raise ValueError("The model was fitted on labels given apart from the table; give the labels here too.")
+        found = self.locate(table.names, table.origin.layout, table.origin.named)
+        if self.target not in found:
+            raise ValueError(
+                f"{table.where()} has no column {quoted(self.target)} with the true labels; add it, or use predict."
+            )
+        return table.columns[found[self.target]]
+
+    def locate(self, names: tuple[str, ...], layout: tuple[str, ...], named: bool) -> dict[str, int]:
+        """For each feature, and the target, its position among ``names`` if it is there."""
+        wanted = self.names if self.target is None else (*self.names, self.target)
+        if named:
+            found = _by_name(wanted, names)
+            if self.named or all(name in found for name in self.names):
+                return found
+        without_target = tuple(name for name in self.layout if name != self.target)
+        without_ignored = tuple(filter(set(wanted).__contains__, self.layout))
+        for candidate in (self.layout, without_target, without_ignored, self.names):
+            if len(candidate) == len(layout):
+                renamed = dict(zip(layout, candidate, strict=True))
+                found = {renamed[name]: position for position, name in enumerate(names) if name in renamed}
+                if all(name in found for name in self.names):
+                    return found
+        return {name: position for position, name in enumerate(self.names)} if len(names) == len(self.names) else {}
+
+    def _require(self, found: dict[str, int], table: Table) -> None:
+        absent = [name for name in self.names if name not in found]
+        if not absent:
+            return
+        if not (self.named and table.origin.named):
+            with_target = f" ({len(self.layout)} as in training)" if len(self.layout) != len(self.names) else ""
+            raise ValueError(
+                f"{table.where()} has {len(table.names)} features, but the model is expecting {len(self.names)} "
+                f"features as input{with_target}. With no header to match, give the same columns in the same order."
+            )
+        used = set(found.values())
+        spare = [name for position, name in enumerate(table.names) if position not in used]
+        hint = suggestion(absent[0], spare)
+        way_out = hint if hint.endswith("?") else "Add what is lacking; its cells may be empty."
+        raise ValueError(f"{table.where()} lacks {listed(absent)}, which the model was trained on. {way_out}")
+
+    def _densified(self, table: Table) -> Table:
+        if table.origin.base is not None or table.sparse.shape[1] != len(self.names):  # type: ignore[union-attr]
+            raise ValueError(f"{table.where()} is sparse, but the model needs the columns {listed(self.names)}.")
+        return as_table(table.to_matrix().toarray())
+
+    def _sparse_rows(self, table: Table, width: int, keep_unseen: bool) -> Matrix:
+        from scipy import sparse
+
+        rows = table.sparse
+        if rows is None:
+            if table.origin.format is not None:
+                raise ValueError(f"{table.where()} is a table, but the model was trained on LIBSVM data; give those.")
+            rows = sparse.csr_matrix(table.to_matrix())
+        base = table.origin.base
+        if base is None:  # A matrix states its width, so another width is a mistake.
+            if rows.shape[1] != width:
+                raise ValueError(f"X has {rows.shape[1]} features, but the model is expecting {width} features.")
+            return rows
+        indices = rows.indices + (base - (1 if self.sparse_base is None else self.sparse_base))
+        spare = max(width, int(indices.max(initial=0)) + 1)
+        below_base = indices < 0  # Index 0, unknown to a model that counts from 1.
+        indices[below_base] = spare
+        shape = (rows.shape[0], spare + bool(below_base.any()))
+        rows = sparse.csr_matrix((rows.data, indices, rows.indptr), shape=shape).sorted_indices()
+        return rows if keep_unseen or shape[1] == width else rows[:, :width]
+
+    def _state(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        schema = cls(**{key: tuple(value) if isinstance(value, list) else value for key, value in state.items()})
+        if len(schema.names) != len(schema.kinds) or not set(schema.kinds) <= set(KINDS):
+            raise ValueError("The model's column names and kinds do not agree.")
+        if schema.sparse_base not in (None, 0, 1) or not 0 <= (schema.sparse_width or 0) <= np.iinfo(np.int32).max:
+            raise ValueError("The model's range of sparse features is not valid.")
+        return schema
+
+
+def _by_name(wanted: tuple[str, ...], names: tuple[str, ...]) -> dict[str, int]:
+    exact = {name: position for position, name in enumerate(names)}
+    found = {name: exact[name] for name in wanted if name in exact}
+    alike = defaultdict(list)
+    for name in exact.keys() - found.keys():
+        alike[folded(name)].append(exact[name])
+    for name in wanted:
+        if name not in found and len(alike[folded(name)]) == 1:
+            found[name] = alike[folded(name)].pop()
+    return found

@@ -1,0 +1,146 @@
+"""A table of typed columns."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from separatrix._types import Array, Matrix
+from separatrix.tables.column import Column, Kind
+from separatrix.tables.names import Key, position_of, quoted
+
+SHOWN_ROWS, SHOWN_COLUMNS, SHOWN_CHARACTERS = 5, 10, 24
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a table came from, and how it was read."""
+
+    name: str = "the table"
+    format: str | None = None
+    named: bool = True  # Without a header, columns are called x1, x2, ... and matched by position.
+    layout: tuple[str, ...] = ()  # Every column of the source, those since dropped included.
+    target: str | None = None
+    notes: tuple[str, ...] = ()
+    readings: Mapping[str, str] = field(default_factory=dict)  # By column, such as "number, decimal comma".
+    first_row: int = 0  # How many rows came before this batch.
+    date_order: str | None = None
+    base: int | None = None  # The LIBSVM index of the first sparse feature.
+
+    def where(self, row: int | None = None, column: str | None = None) -> str:
+        """The place of a cell, for a message. ``row`` counts from 0 within the batch, and is shown from 1."""
+        row_part = "" if row is None else f", row {self.first_row + row + 1}"
+        return self.name + row_part + ("" if column is None else f", column {quoted(column)}")
+
+
+@dataclass(frozen=True)
+class ColumnSummary:
+    name: str
+    kind: Kind
+    detail: str
+    missing: int
+
+
+class Table:
+    """Rows of typed columns, as ``read_table`` returns them.
+
+    ``table["name"]`` is a column as a NumPy array. ``table[["a", "b"]]`` selects columns, and a slice, mask or array of
+    indices selects rows. LIBSVM data have one column, ``"label"``, and their features in the matrix ``sparse``.
+    """
+
+    def __init__(
+        self,
+        columns: Iterable[Column],
+        origin: Origin | None = None,
+        *,
+        sparse: Matrix | None = None,
+        dense: Array | None = None,
+    ) -> None:
+        self.columns = tuple(columns)
+        self.names = tuple(column.name for column in self.columns)
+        origin = origin or Origin()
+        self.origin = origin if origin.layout else replace(origin, layout=self.names)
+        self.sparse = sparse
+        self._dense = dense  # The array of which the columns are views, if there is one.
+
+    def __len__(self) -> int:
+        if self.sparse is not None:
+            return int(self.sparse.shape[0])
+        return len(self.columns[0]) if self.columns else 0
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), len(self.columns) + (0 if self.sparse is None else self.sparse.shape[1])
+
+    def position(self, key: Key) -> int:
+        return position_of(key, self.names, self.origin.name)
+
+    def column(self, key: Key) -> Column:
+        return self.columns[self.position(key)]
+
+    def where(self, row: int | None = None, column: str | None = None) -> str:
+        return self.origin.where(row, column)
+
+    def drop(self, *keys: Key | list[Key]) -> "Table":
+        """The table without these columns."""
+        dropped = {self.position(key) for group in keys for key in (group if isinstance(group, list) else [group])}
+        kept = (column for position, column in enumerate(self.columns) if position not in dropped)
+        return Table(kept, self.origin, sparse=self.sparse)
+
+    def __getitem__(self, key: Any) -> Any:
+        if isinstance(key, str):
+            return self.column(key).to_numpy()
+        if isinstance(key, list) and key and all(isinstance(name, str) for name in key):
+            return Table(map(self.column, key), self.origin)
+        if isinstance(key, tuple):  # scikit-learn asks for table[rows, ...].
+            if len(key) != 2 or not (key[1] is Ellipsis or (isinstance(key[1], slice) and key[1] == slice(None))):
+                raise ValueError("Select rows and columns in two steps, as in table[rows][['a', 'b']].")
+            key = key[0]
+        rows = key if isinstance(key, slice) else np.atleast_1d(key if np.size(key) else np.empty(0, dtype=int))
+        if self._dense is not None:
+            dense = self._dense[rows]
+            views = (replace(column, values=values) for column, values in zip(self.columns, dense.T, strict=True))
+            return Table(views, self.origin, dense=dense)
+        sparse = None if self.sparse is None else self.sparse[rows]
+        return Table((column.take(rows) for column in self.columns), self.origin, sparse=sparse)
+
+    def to_matrix(self) -> Matrix:
+        """The numbers of a table that has no categories or text: a CSR matrix for sparse data, else a 2-D array."""
+        if self._dense is not None:
+            return self._dense
+        if self.sparse is not None:
+            if self.columns:
+                raise ValueError(f"{self.where()} still holds its labels; use table.drop({self.names[0]!r}).")
+            return self.sparse
+        matrix = np.empty((len(self.columns), len(self)))
+        for position, column in enumerate(self.columns):
+            matrix[position] = column.numbers
+        return matrix.T
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        matrix = self.to_matrix()
+        return np.array(matrix if self.sparse is None else matrix.toarray(), dtype=dtype, copy=copy or None)
+
+    def summary(self) -> tuple[ColumnSummary, ...]:
+        """How each column was read."""
+        return tuple(
+            ColumnSummary(c.name, c.kind, self.origin.readings.get(c.name, c.kind), int(c.missing.sum()))
+            for c in self.columns
+        )
+
+    def __repr__(self) -> str:
+        title = f"Table of {len(self):,} rows and {len(self.columns):,} columns"
+        if self.sparse is not None:
+            title += f", with {self.sparse.shape[1]:,} sparse features"
+        shown = [_shown(column.take(slice(SHOWN_ROWS))) for column in self.columns[:SHOWN_COLUMNS]]
+        more = "  …" if len(self.columns) > SHOWN_COLUMNS else ""
+        lines = [("  ".join(cells) + more).rstrip() for cells in zip(*shown, strict=True)]
+        return "\n".join([title, *lines, *(["…"] if len(self) > SHOWN_ROWS else [])])
+
+
+def _shown(column: Column) -> list[str]:
+    cells = ["" if gap else str(cell) for cell, gap in zip(column.to_numpy(), column.missing, strict=True)]
+    texts = [quoted(text, SHOWN_CHARACTERS)[1:-1] for text in (column.name, column.kind, *cells)]
+    width = max(map(len, texts))
+    return [text.ljust(width) for text in texts]
