@@ -19,7 +19,7 @@ TERMINATED = 143
 
 
 def guarded(command: Callable[[], object]) -> int:
-    """Run ``command`` and return its exit status. Any exception not named here is our fault, and keeps its traceback."""
+    """Run ``command`` and return its exit status. An exception not named here is a bug, and keeps its traceback."""
     try:
         with _warnings_as_notes(), _clean_termination():
             command()
@@ -61,7 +61,7 @@ def _warnings_as_notes() -> Iterator[None]:
 
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
-        warnings.showwarning = say_once  # type: ignore[assignment]
+        warnings.showwarning = say_once
         yield
 
 

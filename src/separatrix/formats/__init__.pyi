@@ -1,0 +1,2 @@
+from .model_file import load as load
+from .model_file import save as save

@@ -1,0 +1,41 @@
+"""The classes that a model file may hold. Loading builds these and nothing else."""
+
+import pkgutil
+from typing import Any
+
+# A name on the left is part of the file format for ever; the class on the right may move.
+CLASSES = {
+    "TableModel": "separatrix.models:TableModel",
+    "table.Encoder": "separatrix.tables.encoder:Encoder",
+    "table.Schema": "separatrix.tables.schema:Schema",
+    "SVC": "separatrix.svm:SVC",
+    "NaiveBayes": "separatrix.naive_bayes:NaiveBayes",
+    "BernoulliNB": "separatrix.naive_bayes:BernoulliNB",
+    "CategoricalNB": "separatrix.naive_bayes:CategoricalNB",
+    "ComplementNB": "separatrix.naive_bayes:ComplementNB",
+    "GaussianNB": "separatrix.naive_bayes:GaussianNB",
+    "MultinomialNB": "separatrix.naive_bayes:MultinomialNB",
+    "kernel.FeatureMap": "separatrix.kernels:FeatureMap",
+    "kernel.Laplacian": "separatrix.kernels:Laplacian",
+    "kernel.Linear": "separatrix.kernels:Linear",
+    "kernel.Polynomial": "separatrix.kernels:Polynomial",
+    "kernel.RBF": "separatrix.kernels:RBF",
+    "kernel.Sigmoid": "separatrix.kernels:Sigmoid",
+}
+
+
+class UnknownClassError(ValueError):
+    """A file names a class that is not registered, as one from a later release may."""
+
+
+def class_named(name: str) -> Any:
+    """The class registered as ``name``, imported on demand."""
+    if name not in CLASSES:
+        raise UnknownClassError(name)
+    return pkgutil.resolve_name(CLASSES[name])
+
+
+def name_of(kind: type) -> str | None:
+    """The name of exactly this class. A subclass has none, since it would load as its parent."""
+    namesakes = (name for name, place in CLASSES.items() if place.endswith(f":{kind.__name__}"))
+    return next((name for name in namesakes if class_named(name) is kind), None)
