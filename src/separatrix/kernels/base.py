@@ -5,10 +5,13 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from numbers import Real
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from separatrix._types import Floats, Matrix
 from separatrix.kernels.geometry import as_rows
+
+if TYPE_CHECKING:
+    from separatrix.kernels.feature_map import FeatureMap
 
 
 class Kernel(ABC):
@@ -34,6 +37,19 @@ class Kernel(ABC):
         if names and others and names != others:
             raise ValueError(f"X has the columns {names} and Z has {others}; give both the same columns, in order.")
         return self._bound(names or others)._matrix(left, right)
+
+    def feature_map(self, n_columns: int) -> "FeatureMap":
+        """The explicit φ with k(x, z) = φ(x)·φ(z) on rows of ``n_columns`` numbers, where a finite one exists.
+
+        >>> from separatrix.kernels import Polynomial
+        >>> Polynomial(degree=2).feature_map(2)
+        FeatureMap('1, sqrt(2)*x1, sqrt(2)*x2, x1^2, sqrt(2)*x1*x2, x2^2')
+        """
+        from separatrix.kernels.expansion import real_features_of
+        from separatrix.kernels.feature_map import FeatureMap
+        from separatrix.kernels.features import source
+
+        return FeatureMap(", ".join(map(source, real_features_of(self, n_columns))))
 
     @abstractmethod
     def _matrix(self, X: Matrix, Z: Matrix) -> Floats:

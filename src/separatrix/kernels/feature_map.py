@@ -1,0 +1,156 @@
+"""A kernel given by its features."""
+
+import math
+import re
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from separatrix._types import Floats, Matrix
+from separatrix.kernels.base import Kernel, column_names
+from separatrix.kernels.features import Feature, expand
+from separatrix.kernels.geometry import as_rows, dense, dots, is_sparse
+from separatrix.kernels.syntax import Node, parse, rename
+
+_POSITIONAL = re.compile("[x#]([1-9][0-9]{0,8})")
+
+
+class FeatureMap(Kernel):
+    """k(x, z) = φ(x)·φ(z), for features φ written as formulas in ``x1..xd`` or in column names.
+
+    >>> phi = FeatureMap("x1, x1*x2")
+    >>> phi.transform([[2, 3]])
+    array([[2., 6.]])
+    >>> phi.formula()
+    x1*x2*z1*z2 + x1*z1
+    """
+
+    def __init__(self, expressions: str | Sequence[str]) -> None:
+        self.expressions = expressions
+        self._validate()
+
+    def transform(self, X: Any) -> Floats:
+        """φ of each row: an array of rows × features."""
+        rows, names = as_rows(X), column_names(X)
+        if is_sparse(rows):
+            rows = rows.tocsc()
+
+        def column(variable: str) -> Floats:
+            return dense(rows[:, [position(variable, names, rows.shape[1])]])[:, 0]
+
+        trees = self._trees()
+        images = np.empty((rows.shape[0], len(trees)))
+        with np.errstate(all="ignore"):
+            for j, tree in enumerate(trees):
+                images[:, j] = _evaluate(tree, column)
+        if not np.isfinite(images).all():
+            i, j = np.argwhere(~np.isfinite(images))[0]
+            at = ", ".join(f"{name} = {column(name)[i]:g}" for name in dict.fromkeys(trees[j].variables()))
+            raise ValueError(
+                f"Feature {j + 1} of {self!r} is {images[i, j]} at {at or 'every point'}; "
+                "change the formula so that it is finite on every row."
+            )
+        return images
+
+    def formula(self) -> Any:
+        """The kernel as a SymPy expression in x1, z1, ...; a column called mass gives x_mass and z_mass."""
+        import sympy
+
+        labels = self._labels()
+        sides = [
+            [side + (label[1:] if _POSITIONAL.fullmatch(label) else f"_{label}") for label in labels] for side in "xz"
+        ]
+        return sympy.Add(
+            *(
+                sympy.Rational(weight) * poly.to_sympy(sides[0]) * poly.to_sympy(sides[1])
+                for weight, poly in self._features(labels, len(labels))
+            )
+        )
+
+    def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
+        return dots(self.transform(X), self.transform(Z))
+
+    def _validate(self) -> None:
+        self._trees()
+
+    def _bound(self, columns: Sequence[str] | None) -> "FeatureMap":
+        width = None if columns is None else len(columns)
+        found = {variable: position(variable, columns, width) for variable in self._variables()}
+        # Unlike x2, #2 is never taken for a column's name, so binding twice does no harm.
+        moved = {variable for variable, j in found.items() if variable != f"x{j + 1}"}
+        return FeatureMap(rename(self._text(), lambda variable: f"#{found[variable] + 1}", moved))
+
+    def _features(self, columns: Sequence[str] | None, width: int) -> list[Feature]:
+        return [expand(tree, lambda variable: position(variable, columns, width)).reduced() for tree in self._trees()]
+
+    def _labels(self) -> list[str]:
+        """The columns that the formulas mention, for use without data."""
+        labels = dict.fromkeys(_label(variable) for variable in self._variables())
+        if any(variable.startswith("#") for variable in self._variables()):
+            return [f"x{j + 1}" for j in range(self._width())]
+        if all(_POSITIONAL.fullmatch(label) for label in labels):
+            return sorted(labels, key=lambda label: int(label[1:]))
+        return list(labels)
+
+    def _width(self) -> int:
+        """The fewest columns that positional formulas can be applied to."""
+        return max((position(variable, None, 10_000) + 1 for variable in self._variables()), default=1)
+
+    def _variables(self) -> list[str]:
+        return list(dict.fromkeys(variable for tree in self._trees() for variable in tree.variables()))
+
+    def _trees(self) -> tuple[Node, ...]:
+        return parse(self._text())
+
+    def _text(self) -> str:
+        parts = [self.expressions] if isinstance(self.expressions, str) else self.expressions
+        if not isinstance(parts, list | tuple) or not all(isinstance(part, str) for part in parts):
+            raise ValueError(f'FeatureMap takes formulas as text, such as "x1, x1*x2", not {self.expressions!r}.')
+        return ", ".join(parts)
+
+    def __repr__(self) -> str:
+        return f"FeatureMap({self.expressions!r})"
+
+
+def position(variable: str, columns: Sequence[str] | None, width: int | None) -> int:
+    """The column that a variable means. A column's own name wins over a position."""
+    names = [] if columns is None else list(columns)
+    label = _label(variable)
+    if not variable.startswith("#") and label in names:
+        return names.index(label)
+    numbered = _POSITIONAL.fullmatch(variable)
+    # Among columns called x0 and x1, "x2" is more likely a slip than the second column.
+    confusing = variable.startswith("x") and any(
+        re.fullmatch("x[0-9]+", name) and name != f"x{j + 1}" for j, name in enumerate(names)
+    )
+    if numbered and not confusing and (width is None or int(numbered[1]) <= width):
+        return int(numbered[1]) - 1
+    if names:
+        known = f"the columns are {', '.join(map(repr, names[:12]))}{', ...' if len(names) > 12 else ''}"
+    else:
+        known = "the columns have no names, so write " + {None: "x1, x2, ...", 1: "x1"}.get(width, f"x1 to x{width}")
+    raise ValueError(f"The feature map uses {label!r}, which is not a column; {known}.")
+
+
+def _label(variable: str) -> str:
+    return variable.strip("`")
+
+
+def _evaluate(node: Node, column: Callable[[str], Floats]) -> Any:
+    """The formula as written, since multiplying out (x1 - 1e9)^2 would lose its digits."""
+    if node.kind == "number":
+        return np.float64(node.value)
+    if node.kind == "variable":
+        return column(node.value)
+    values = (_evaluate(part, column) for part in node.parts)
+    if node.kind == "sum":
+        return sum(values)
+    if node.kind == "product":
+        return math.prod(values)
+    return next(values) ** node.value if node.kind == "power" else call_on_floats(node.value, next(values))
+
+
+def call_on_floats(function: str, argument: Any) -> Any:
+    # The parser admits only names that NumPy spells the same way.
+    return getattr(np, function)(argument)
