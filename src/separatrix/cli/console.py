@@ -20,8 +20,8 @@ notes = _PlainConsole(stderr=True)
 
 
 def show(view: RenderableType) -> None:
-    """Print a result."""
-    results.print(view)
+    """Print a result. Long lines are left for the terminal to wrap, so that a pipe gets them whole."""
+    results.print(view, soft_wrap=True)
 
 
 def note(message: object, kind: str = "Note") -> None:
