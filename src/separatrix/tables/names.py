@@ -68,3 +68,13 @@ def position_of(key: Key, names: Sequence[str], source: str) -> int:
             f"{len(names)}, 'first' or 'last'; or pass --header if the first row holds names."
         )
     raise ValueError(f"{source} has no column {quoted(key)}. {suggestion(key, names)}")
+
+
+def require_distinct(names: Sequence[str], source: str) -> None:
+    first: dict[str, int] = {}
+    for position, name in enumerate(names, start=1):
+        if first.setdefault(name, position) != position:
+            raise ValueError(
+                f"{source}: columns {first[name]} and {position} are both named {quoted(name)}. "
+                "Rename one; or pass --no-header if the first row is data."
+            )

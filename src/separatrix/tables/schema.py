@@ -91,6 +91,11 @@ class Schema:
                     return found
         return {name: position for position, name in enumerate(self.names)} if len(names) == len(self.names) else {}
 
+    def kinds_at(self, names: tuple[str, ...], named: bool) -> dict[int, Kind]:
+        """The kind that each feature had in training, by its position among ``names``."""
+        found = self.locate(names, names, named)
+        return {found[name]: kind for name, kind in zip(self.names, self.kinds, strict=True) if name in found}
+
     def _require(self, found: dict[str, int], table: Table) -> None:
         absent = [name for name in self.names if name not in found]
         if not absent:

@@ -1,0 +1,235 @@
+"""An estimator together with all that it needs to read tables."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn.metrics import accuracy_score, r2_score
+from sklearn.utils import get_tags
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import check_is_fitted, column_or_1d
+
+from separatrix._types import Array, Floats
+from separatrix.tables.convert import as_kind, as_table
+from separatrix.tables.encoder import Encoder
+from separatrix.tables.labels import check_class_sizes, class_labels, known_labels, require_shared_labels, target_values
+from separatrix.tables.names import Key
+from separatrix.tables.schema import Schema
+from separatrix.tables.table import Table
+
+# Counting more labels than this in a stream would only use memory: they cannot be classes.
+MAX_STREAMED_CLASSES = 100_000
+
+
+def _estimator_has(method: str) -> Callable[[Any], bool]:
+    return lambda model: hasattr(getattr(model, "estimator_", model.estimator), method)
+
+
+class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
+    """Encode a table for ``estimator``, and match later tables to the same columns.
+
+    Numbers and dates are standardised, categories one-hot encoded and text weighted by TF-IDF. Identifier and constant
+    columns are left out. Sparse data are used as they are, and ``NaiveBayes`` gets the typed columns themselves.
+
+    Attributes: ``estimator_`` (a fitted clone), ``schema_`` (the training columns), ``encoder_`` (None if nothing is
+    encoded) and ``classes_``.
+
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> rows = [{"sky": "clear", "go": "yes"}, {"sky": "rain", "go": "no"}]
+    >>> TableModel(LogisticRegression()).fit(rows, "go").predict([{"Sky": "rain"}]).tolist()
+    ['no']
+    """
+
+    def __init__(self, estimator: Any) -> None:
+        self.estimator = estimator
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """``y`` holds the labels, or names the column of ``X`` that does; by default, the target it was read with."""
+        table = as_table(X)
+        target = self._target(table, y)
+        schema = self._schema(table, target)
+        labels = y if target is None else self._training_labels(table, target)
+        if target is None and y is not None:
+            labels = column_or_1d(y, warn=True)
+            if len(labels) != len(table):
+                raise ValueError(f"y has {len(labels)} labels for {len(table)} rows; give one label per row.")
+        weight = None if sample_weight is None else _checked_weights(sample_weight, len(table))
+        features, encoder = schema.match(table), None
+        if self._reads_tables:
+            prepared = features if features.sparse is None else features.sparse
+        elif features.sparse is not None:
+            prepared = features.sparse
+        else:
+            encoder = Encoder.fit(features, weight)
+            prepared = encoder.transform(features)
+        weighted = {} if weight is None else {"sample_weight": weight}
+        return self._adopt(clone(self.estimator).fit(prepared, labels, **weighted), schema, encoder)
+
+    def fit_batches(self, batches: Callable[[], Iterable[Table]], target: Key | None = None) -> Self:
+        """Fit Naive Bayes to data too large for memory. Each call of ``batches`` starts at the first batch again."""
+        from separatrix.naive_bayes.streaming import fit_batches
+
+        if not self._reads_tables:
+            raise ValueError(f"{type(self.estimator).__name__} needs all rows at once; use fit, or NaiveBayes.")
+        first = next(iter(batches()), None)
+        if first is None:
+            raise ValueError("There are no rows to learn from.")
+        key = self._target(first, target)
+        assert key is not None
+        schema, column, origin = self._schema(first, key), first.column(key), first.origin
+        del first
+
+        def pairs() -> Iterator[tuple[Any, Array]]:
+            sizes: Counter[Any] = Counter()
+            for batch in batches():
+                labels = class_labels(batch, key, whole_file=False)
+                sizes.update(labels.tolist())
+                if len(sizes) > MAX_STREAMED_CLASSES:
+                    check_class_sizes(np.array(list(sizes.values())), column, origin)
+                features = schema.match(batch)
+                yield features if features.sparse is None else features.sparse, labels
+            check_class_sizes(np.array(list(sizes.values())), column, origin)
+
+        return self._adopt(fit_batches(clone(self.estimator), pairs), schema, None)
+
+    def prepare(self, X: Any) -> Any:
+        """What ``estimator_`` is given for these rows: a matrix, or the matched Table."""
+        return self._prepared(X, keep_unseen=False)
+
+    def predict(self, X: Any) -> Array:
+        return self._ask("predict", X)
+
+    @available_if(_estimator_has("predict_proba"))  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Array:
+        return self._ask("predict_proba", X)
+
+    @available_if(_estimator_has("predict_log_proba"))  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Array:
+        return self._ask("predict_log_proba", X)
+
+    @available_if(_estimator_has("decision_function"))  # type: ignore[untyped-decorator]
+    def decision_function(self, X: Any) -> Array:
+        return self._ask("decision_function", X)
+
+    def labels(self, X: Any) -> Array:
+        """The true labels in a table that has the target column, spelt as in ``classes_``."""
+        check_is_fitted(self)
+        table = as_table(X, like=self.schema_)
+        column = self.schema_.target_of(table)
+        if not is_classifier(self):
+            return target_values(as_kind(column, "number", table.origin), table.origin)
+        return known_labels(target_values(column, table.origin), self.classes_)
+
+    def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
+        """Accuracy, or R² for a regressor. Without ``y``, the labels are those in the target column of ``X``."""
+        check_is_fitted(self)
+        table = as_table(X, like=self.schema_)
+        predicted = self.predict(table)
+        if y is None:
+            truth = self.labels(table)
+        else:
+            truth = target_values(table.column(y), table.origin) if _is_key(y) else column_or_1d(y)
+        if not is_classifier(self):
+            return float(r2_score(truth, predicted, sample_weight=sample_weight))
+        truth = known_labels(truth, self.classes_)
+        require_shared_labels(truth, self.classes_, table.where())
+        right = truth.astype(object) == predicted.astype(object)
+        return float(accuracy_score(np.ones_like(right), right, sample_weight=sample_weight))
+
+    @property
+    def classes_(self) -> Array:
+        return np.asarray(self.estimator_.classes_)
+
+    @property
+    def n_features_in_(self) -> int:
+        return int(self.schema_.sparse_width or len(self.schema_.names))
+
+    @property
+    def _reads_tables(self) -> bool:
+        return bool(getattr(self.estimator, "_reads_tables", False))
+
+    def _target(self, table: Table, y: Any) -> Key | None:
+        if y is not None:
+            return y if _is_key(y) else None
+        if table.origin.target not in table.names and get_tags(self.estimator).target_tags.required:
+            raise ValueError("TableModel requires y to be passed, but the target y is None; give labels or a column.")
+        return table.origin.target if table.origin.target in table.names else None
+
+    @staticmethod
+    def _schema(table: Table, target: Key | None) -> Schema:
+        schema = Schema.of(table, target)
+        if not schema.names and not schema.sparse_width:
+            raise ValueError(
+                f"{table.where()} has 0 feature(s) (shape=({len(table)}, 0)) while a minimum of 1 is required. "
+                "If its columns were read as one, pass --delimiter."
+            )
+        if not len(table):
+            raise ValueError(f"{table.where()} has no rows to learn from.")
+        return schema
+
+    def _training_labels(self, table: Table, target: Key) -> Array:
+        if is_classifier(self):
+            return class_labels(table, target)
+        return target_values(as_kind(table.column(target), "number", table.origin), table.origin)
+
+    def _adopt(self, estimator: Any, schema: Schema, encoder: Encoder | None) -> Self:
+        self.estimator_, self.schema_, self.encoder_ = estimator, schema, encoder
+        return self
+
+    def _prepared(self, X: Any, *, keep_unseen: bool) -> Any:
+        check_is_fitted(self)
+        features = self.schema_.match(X, keep_unseen=keep_unseen)
+        if features.sparse is not None:
+            return features.sparse
+        return features if self.encoder_ is None else self.encoder_.transform(features)
+
+    def _ask(self, method: str, X: Any) -> Array:
+        check_is_fitted(self)
+        estimator = self.estimator_
+        # A LIBSVM feature that training never saw still adds to a distance, where the estimator can take it.
+        rows = self._prepared(X, keep_unseen=hasattr(estimator, "_widened"))
+        if self.schema_.sparse_width is not None and rows.shape[1] > self.schema_.sparse_width:
+            estimator = estimator._widened(rows.shape[1])
+        return np.asarray(getattr(estimator, method)(rows))
+
+    def __sklearn_tags__(self) -> Any:
+        tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)
+        tags.estimator_type, tags.target_tags.required = inner.estimator_type, inner.target_tags.required
+        tags.classifier_tags, tags.regressor_tags = inner.classifier_tags, inner.regressor_tags
+        tags.input_tags.allow_nan = tags.input_tags.string = True
+        tags.input_tags.sparse = inner.input_tags.sparse
+        return tags
+
+    def _state(self) -> dict[str, Any]:
+        return {"estimator": self.estimator_, "schema": self.schema_, "encoder": self.encoder_}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        estimator, schema, encoder = state["estimator"], state["schema"], state["encoder"]
+        if not (
+            isinstance(estimator, BaseEstimator) and isinstance(schema, Schema) and isinstance(encoder, Encoder | None)
+        ):
+            raise ValueError("A table model needs an estimator, its columns and their encoding.")
+        if encoder is not None:
+            sources = encoder.sources
+            if not set(sources) <= set(schema.names) or len(sources) != getattr(
+                estimator, "n_features_in_", len(sources)
+            ):
+                raise ValueError("The model's encoding does not fit its columns and its estimator.")
+        return cls(clone(estimator))._adopt(estimator, schema, encoder)
+
+
+def _is_key(y: Any) -> bool:
+    return isinstance(y, str | int | np.integer)
+
+
+def _checked_weights(sample_weight: Any, rows: int) -> Floats:
+    weight = np.asarray(sample_weight, dtype=np.float64)
+    weight = np.full(rows, weight) if weight.ndim == 0 else weight
+    if weight.shape != (rows,):
+        raise ValueError(f"sample_weight has shape {weight.shape}; give one weight for each of the {rows} rows.")
+    if not (np.isfinite(weight).all() and weight.min() >= 0 and weight.any()):
+        raise ValueError("Each sample_weight must be finite and non-negative, and at least one weight above zero.")
+    return weight

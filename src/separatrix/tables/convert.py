@@ -1,0 +1,189 @@
+"""Any table in memory as a Table, and any column as another kind."""
+
+import datetime
+import numbers
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from decimal import Decimal
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from separatrix._types import Array
+from separatrix.tables.column import MISSING_CODE, Column, Kind, objects
+from separatrix.tables.names import default_names, quoted, require_distinct
+from separatrix.tables.reading import boolean_column, holds_strings, normalised, temporal_column, typed_column
+from separatrix.tables.survey import FEW_LEVELS, Survey
+from separatrix.tables.table import Origin, Table
+from separatrix.tables.words import MISSING
+
+if TYPE_CHECKING:
+    from separatrix.tables.schema import Schema
+
+UNNAMED = Origin("X", named=False)
+
+
+def as_table(X: Any, like: "Schema | None" = None) -> Table:
+    """A Table, data frame, 2-D array, sparse matrix, mapping of columns, or list of rows or records as a Table.
+
+    Numeric arrays are not copied. With ``like``, strings are read as the kinds that a model knows.
+
+    >>> [column.kind for column in as_table([[1.5, "red", True], [None, "blue", False]]).columns]
+    ['number', 'category', 'boolean']
+    """
+    if isinstance(X, Table):
+        return X
+    if sparse.issparse(X):
+        return Table((), UNNAMED, sparse=sparse.csr_matrix(X))
+    if isinstance(X, str | bytes) or hasattr(X, "__fspath__"):
+        raise ValueError(f"X is {quoted(str(X))}, not a table; read a file with read_table first.")
+    if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
+        X = {name: [row.get(name) for row in X] for name in dict.fromkeys(name for row in X for name in row)}
+    by_name = _named_cells(X)
+    if by_name is not None:
+        names = [name for name, _ in by_name]
+        named = any(isinstance(name, str) for name in names)
+        return _table(names if named else None, [cells for _, cells in by_name], like)
+    array = _two_dimensional(X)
+    if array.dtype.kind not in "iuf":
+        return _table(None, list(array.T), like)
+    views = zip(default_names(array.shape[1]), array.T, strict=True)
+    return Table((Column(name, "number", values) for name, values in views), UNNAMED, dense=array)
+
+
+def _named_cells(X: Any) -> list[tuple[Any, Any]] | None:
+    if isinstance(X, np.ndarray):
+        return [(name, X[name]) for name in X.dtype.names] if X.dtype.names else None
+    if isinstance(X, list | tuple):
+        return None
+    if isinstance(X, Mapping):
+        if not all(isinstance(cells, Sequence | np.ndarray) and not isinstance(cells, str) for cells in X.values()):
+            raise ValueError("X maps names to single values; for one row, pass a list that holds the mapping.")
+        return [(name, cells if isinstance(cells, np.ndarray) else objects(cells)) for name, cells in X.items()]
+    import narwhals as nw
+
+    if isinstance(X, pa.RecordBatch):
+        X = pa.Table.from_batches([X])
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    return [(series.name, _series_cells(series)) for series in frame.iter_columns()]
+
+
+def _series_cells(series: Any) -> Any:
+    import narwhals as nw
+
+    native_type = getattr(series.to_native(), "dtype", None)
+    if isinstance(native_type, np.dtype):
+        return np.asarray(series.to_native())
+    if series.dtype in (nw.Object, nw.Unknown):
+        return objects(series.to_list())
+    return normalised(series.to_arrow())
+
+
+def _two_dimensional(X: Any) -> Array:
+    if isinstance(X, list | tuple):
+        widths = [len(row) if isinstance(row, list | tuple | np.ndarray) else None for row in X]
+        for row, width in enumerate(widths):
+            if width != widths[0]:
+                raise ValueError(f"X, row {row + 1} has {width or 1} cells, but the first row has {widths[0] or 1}.")
+        array = np.array(X, dtype=object)  # Left to itself, NumPy would make strings of a mixed row.
+    elif np.ma.isMaskedArray(X):
+        array = np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind in "iuf" else None, X.data)  # type: ignore[arg-type]
+    else:
+        array = np.asarray(X)
+    if array.dtype.kind == "c":
+        raise ValueError("Complex data not supported; give the real and imaginary parts as two columns.")
+    if array.ndim != 2:
+        raise ValueError(
+            f"Expected a 2D array or a table, got {array.ndim}D data of shape {array.shape}. Reshape your data: "
+            "[[a], [b]] is one column, and [[a, b]] is one row."
+        )
+    return array
+
+
+def _table(given_names: list[Any] | None, cells: list[Any], like: "Schema | None") -> Table:
+    names = default_names(len(cells)) if given_names is None else tuple(map(str, given_names))
+    origin = replace(UNNAMED, named=given_names is not None)
+    require_distinct(names, "X")
+    if len({len(column) for column in cells}) > 1:
+        raise ValueError(f"The columns of X differ in length: {sorted({len(column) for column in cells})}.")
+    kinds = {} if like is None else like.kinds_at(names, origin.named)
+    order = None if like is None else like.date_order
+    return Table((_column(name, cells[i], origin, kinds.get(i), order) for i, name in enumerate(names)), origin)
+
+
+def _column(name: str, cells: Any, origin: Origin, kind: Kind | None, date_order: str | None) -> Column:
+    if isinstance(cells, np.ndarray):
+        if cells.dtype.kind in "iuf":
+            return Column(name, "number", cells)
+        if cells.dtype.kind in "mM":
+            return temporal_column(name, cells)
+        cells = _arrow(cells, origin.where(column=name))
+    if not holds_strings(cells):
+        return typed_column(name, cells, origin)
+    survey = Survey(name, origin, MISSING)
+    survey.add(cells)
+    if kind is None:
+        kind = survey.kind(strict=False)
+        # In memory, a few whole numbers kept as strings are meant as categories.
+        few_codes = survey.present and not survey.has_fractions and len(survey.levels) <= FEW_LEVELS
+        kind = "category" if kind == "number" and few_codes else kind
+    return survey.reading(kind, ".", date_order).column(name, cells, origin)
+
+
+def _arrow(cells: Array, place: str) -> Any:
+    if cells.dtype.kind == "c":
+        raise ValueError(f"Complex data not supported in {place}; give the real and imaginary parts as two columns.")
+    if cells.dtype.kind in "SUT":
+        cells = np.char.decode(cells) if cells.dtype.kind == "S" else cells
+        return normalised(pa.array(cells.astype(object), pa.string()))
+    try:
+        array = normalised(pa.array(cells, from_pandas=True))
+        if not pa.types.is_binary(array.type):
+            return array
+    except (pa.ArrowException, OverflowError):
+        pass
+    scalars = [_scalar(cell, place) for cell in cells]
+    if any(isinstance(cell, str) for cell in scalars):
+        return pa.array([None if cell is None else str(cell) for cell in scalars], pa.string())
+    return pa.array([None if cell is None else float(cell) for cell in scalars], pa.float64())
+
+
+def _scalar(cell: Any, place: str) -> Any:
+    if isinstance(cell, str | None):
+        return cell
+    if isinstance(cell, numbers.Real | Decimal | np.bool_):
+        return None if cell != cell else cell
+    if isinstance(cell, bytes):
+        return cell.decode()
+    if isinstance(cell, datetime.date | datetime.time) or str(cell).lower() in MISSING:
+        return str(cell)
+    raise TypeError(f"{place} holds a {type(cell).__name__}; each argument must be a string or a number.")
+
+
+def as_kind(column: Column, kind: Kind, origin: Origin, date_order: str | None = None) -> Column:
+    """The column as the kind that a model knows it by."""
+    if column.kind == kind:
+        return column
+    name = column.name
+    if column.missing.all():
+        if kind in ("number", "date"):
+            return Column(name, kind, np.full(len(column), np.nan))
+        column = Column(name, "category", np.full(len(column), MISSING_CODE, dtype=np.int32))
+    if kind == "number" and column.kind == "boolean":
+        return Column(name, kind, column.numbers)
+    coded = column.as_category()
+    if kind == "category":
+        return coded
+    if kind == "boolean":
+        return boolean_column(name, coded.values, coded.levels)
+    spelt = [str(level) for level in coded.levels]
+    if kind == "text":
+        return Column.coded(name, kind, coded.values, spelt)
+    cells = pa.array(spelt, pa.string()).take(pa.array(coded.values, mask=coded.missing))
+    return _column(name, cells, origin, kind, date_order)

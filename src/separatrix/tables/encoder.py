@@ -1,0 +1,199 @@
+"""Columns as a matrix of numbers, on scales that suit a distance or a dot product."""
+
+import re
+from collections import Counter
+from dataclasses import asdict, dataclass, fields
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from separatrix._types import Array, Floats, Matrix
+from separatrix.tables.column import Column, objects
+from separatrix.tables.table import Table
+
+MAX_DENSE_FEATURES = 500
+MAX_LEVELS = 1000  # Of one column; rarer ones are treated as unseen.
+_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+")  # Chinese and Japanese have no spaces: a character is a word.
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """(x - centre) / scale. A missing cell is 0, and has a flag of its own if training had any."""
+
+    column: str
+    centre: float
+    scale: float
+    flags_missing: bool
+
+    @classmethod
+    def fit(cls, column: Column, weight: Floats) -> Self:
+        values, missing = column.numbers, column.missing
+        present, weight = values[~missing], weight[~missing]
+        unit = float(np.abs(present).max()) or 1.0  # Keeps the squares of huge or tiny numbers in range.
+        centre = float(np.average(present / unit, weights=weight))
+        deviation = float(np.sqrt(np.average((present / unit - centre) ** 2, weights=weight)))
+        if present.min() == present.max():
+            return cls(column.name, float(present[0]), np.inf, bool(missing.any()))
+        if column.kind == "boolean":
+            deviation = np.sqrt(0.5)  # False and true lie as far apart as two categories.
+        return cls(column.name, centre * unit, float(deviation * unit), bool(missing.any()))
+
+    @property
+    def names(self) -> list[str]:
+        return [self.column, *([f"{self.column} is missing"] if self.flags_missing else [])]
+
+    def transform(self, column: Column) -> Matrix:
+        missing = column.missing
+        scaled = np.where(missing, 0.0, (column.numbers - self.centre) / self.scale)
+        return np.column_stack([scaled, missing]) if self.flags_missing else scaled[:, None]
+
+
+@dataclass(frozen=True)
+class OneHot:
+    """A flag for each level, and for a missing cell if training had any. An unseen level sets none."""
+
+    column: str
+    levels: Array
+    flags_missing: bool
+
+    @classmethod
+    def fit(cls, column: Column, weight: Floats) -> Self:
+        totals = np.bincount(column.values + 1, weights=weight, minlength=len(column.levels) + 1)
+        commonest = np.sort(np.argsort(-totals[1:], kind="stable")[:MAX_LEVELS])
+        return cls(column.name, column.levels[commonest[totals[1:][commonest] > 0]], bool(totals[0]))
+
+    @property
+    def names(self) -> list[str]:
+        gap = [f"{self.column} is missing"] if self.flags_missing else []
+        return [*(f"{self.column} = {level}" for level in self.levels), *gap]
+
+    def transform(self, column: Column) -> Matrix:
+        codes = column.codes_in(self.levels)
+        if self.flags_missing:
+            codes[column.missing] = len(self.levels)
+        known = codes >= 0
+        shape = (len(codes), len(self.levels) + self.flags_missing)
+        return sparse.csr_matrix((np.ones(known.sum()), codes[known], np.append(0, np.cumsum(known))), shape=shape)
+
+
+@dataclass(frozen=True)
+class TfIdf:
+    """(1 + log count) * idf for each word, with idf = 1 + log((1 + n) / (1 + rows that have it)), at unit length."""
+
+    column: str
+    words: Array
+    idf: Floats
+
+    @classmethod
+    def fit(cls, column: Column, weight: Floats) -> Self:
+        totals = np.bincount(column.values + 1, weights=weight, minlength=len(column.levels) + 1)[1:]
+        rows_with: Counter[str] = Counter()
+        for document, total in zip(column.levels[totals > 0], totals[totals > 0].tolist(), strict=True):
+            for word in set(_words(document)):
+                rows_with[word] += total
+        words = sorted(rows_with)
+        idf = 1 + np.log((1 + weight.sum()) / (1 + np.array([rows_with[word] for word in words], dtype=float)))
+        return cls(column.name, objects(words), idf)
+
+    @property
+    def names(self) -> list[str]:
+        return [f"{self.column} has {word}" for word in self.words]
+
+    def transform(self, column: Column) -> Matrix:
+        index_of = {word: index for index, word in enumerate(self.words)}
+        used, rows = np.unique(column.values, return_inverse=True)
+        indices: list[int] = []
+        ends = [0]
+        for code in used.tolist():
+            indices += [index_of[word] for word in _words(column.levels[code] if code >= 0 else "") if word in index_of]
+            ends.append(len(indices))
+        counts = sparse.csr_matrix((np.ones(len(indices)), indices, ends), shape=(len(used), len(self.words)))
+        counts.sum_duplicates()
+        counts.data = (1 + np.log(counts.data)) * self.idf[counts.indices]
+        lengths = np.sqrt(np.asarray(counts.power(2).sum(axis=1)).ravel())
+        counts.data /= np.repeat(lengths, np.diff(counts.indptr))
+        return counts[rows]
+
+
+def _words(document: str) -> list[str]:
+    return _WORD.findall(document.lower())
+
+
+Part = Scaled | OneHot | TfIdf
+_PARTS: dict[str, type[Part]] = {"scaled": Scaled, "one_hot": OneHot, "tf_idf": TfIdf}
+
+
+class Encoder:
+    """Encodes tables that a Schema has matched. ``left_out`` says why a column gives no feature."""
+
+    def __init__(self, parts: list[Part], left_out: dict[str, str]) -> None:
+        self.parts, self.left_out = parts, left_out
+
+    @classmethod
+    def fit(cls, table: Table, weight: Floats | None = None) -> Self:
+        """A weight of k counts as k copies of the row."""
+        _require_finite(table)
+        if weight is None:
+            weight = np.ones(len(table))
+        elif not weight.all():
+            table, weight = table[weight > 0], weight[weight > 0]
+        constant = {column.name: "constant" for column in table.columns if _is_constant(column)}
+        identifiers = {column.name: "identifier" for column in table.columns if column.is_identifier}
+        # A serial number that is all there is to learn from is a measurement.
+        left_out = constant | identifiers if len(constant | identifiers) < len(table.columns) else constant
+        if len(left_out) == len(table.columns):
+            raise ValueError(f"No column of {table.where()} varies, so there is nothing to learn from; add features.")
+        part_for: dict[str, type[Part]] = {"category": OneHot, "text": TfIdf}
+        kept = (column for column in table.columns if column.name not in left_out)
+        return cls([part_for.get(column.kind, Scaled).fit(column, weight) for column in kept], left_out)
+
+    @property
+    def feature_names(self) -> list[str]:
+        return [name for part in self.parts for name in part.names]
+
+    @property
+    def sources(self) -> list[str]:
+        """The column behind each feature."""
+        return [part.column for part in self.parts for _ in part.names]
+
+    def transform(self, table: Table) -> Matrix:
+        """A dense array, or a CSR matrix if it is wide and mostly zeros."""
+        _require_finite(table)
+        columns = dict(zip(table.names, table.columns, strict=True))
+        widths = [len(part.names) for part in self.parts]
+        blocks = (part.transform(columns[part.column]) for part in self.parts)
+        if sum(widths) > max(MAX_DENSE_FEATURES, 10 * len(self.parts)):
+            return sparse.hstack([sparse.csr_matrix(block) for block in blocks], format="csr")
+        matrix = np.empty((len(table), sum(widths)))
+        for block, width, end in zip(blocks, widths, np.cumsum(widths), strict=True):
+            matrix[:, end - width : end] = block if isinstance(block, np.ndarray) else block.toarray()
+        return matrix
+
+    def _state(self) -> dict[str, Any]:
+        tags = {part: tag for tag, part in _PARTS.items()}
+        return {"parts": [{"type": tags[type(part)], **asdict(part)} for part in self.parts], "left_out": self.left_out}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        parts = []
+        for saved in state["parts"]:
+            part_type = _PARTS.get(saved["type"])
+            if part_type is None:
+                raise ValueError(f"The encoding {saved['type']!r} is unknown.")
+            part = part_type(**{field.name: saved[field.name] for field in fields(part_type)})
+            if isinstance(part, TfIdf) and part.words.shape != part.idf.shape:
+                raise ValueError(f"The words of column {part.column!r} and their weights differ in number.")
+            parts.append(part)
+        return cls(parts, dict(state["left_out"]))
+
+
+def _is_constant(column: Column) -> bool:
+    return bool(column.missing.all() or (column.values == column.values[0]).all())
+
+
+def _require_finite(table: Table) -> None:
+    for column in table.columns:
+        if column.is_numeric and (infinite := np.isinf(column.values)).any():
+            place = table.where(int(np.argmax(infinite)), column.name)
+            raise ValueError(f"{place} is infinite; correct it, or make it NaN to mark it as missing.")
