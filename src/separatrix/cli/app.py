@@ -8,8 +8,16 @@ from typing import Annotated
 import typer
 
 from separatrix.cli.errors import guarded
+from separatrix.cli.evaluate import evaluate
+from separatrix.cli.explain import explain
+from separatrix.cli.fit import fit
+from separatrix.cli.predict import predict
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
+app.command()(fit)
+app.command()(predict)
+app.command()(evaluate)
+app.command()(explain)
 
 
 def _print_version(asked: bool) -> None:

@@ -1,22 +1,15 @@
 """The flags that say how to read a data file, declared once for every command."""
 
 import dataclasses
-import functools
-import inspect
-from collections.abc import Callable
 from typing import Annotated, Any
 
 import typer
 
+from separatrix.cli.flags import assignments, given, panel, with_groups
+
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A table or LIBSVM file, or - for standard input.")]
 
-_PREFIX = "reading_"  # Keeps these parameters apart from a command's own.
-
-
-def _flag(name: str, metavar: str | None, help: str, **settings: Any) -> Any:
-    panel = "Reading the file (detected unless given)"
-    return typer.Option(name, metavar=metavar, help=help, rich_help_panel=panel, **settings)
-
+_flag = panel("Reading the file (detected unless given)")
 
 Text = str | None
 Texts = list[str] | None
@@ -42,35 +35,10 @@ class Reading:
 
     def options(self) -> dict[str, Any]:
         """The flags that were given, as keyword arguments for ``read_table``."""
-        options = {name: value for name, value in dataclasses.asdict(self).items() if value is not None}
+        options = given(self)
         if self.kinds:
             options["kinds"] = assignments(self.kinds, "--kind", "zip=category")
         return options
 
 
-def assignments(words: list[str], flag: str, example: str) -> dict[str, str]:
-    """The values of a repeated ``COL=VALUE`` flag, by column. A column's name may itself hold an equals sign."""
-    values = {}
-    for word in words:
-        column, _, value = word.rpartition("=")
-        if not column or not value:
-            raise ValueError(f"{flag} {word!r} needs a column and a value, as in {flag} {example}.")
-        values[column.strip()] = value.strip().lower()
-    return values
-
-
-def reads_files(command: Callable[..., None]) -> Callable[..., None]:
-    """Show a command's ``reading: Reading`` parameter to Typer as one flag per field."""
-    signature = inspect.signature(command, eval_str=True)
-    fields = inspect.signature(Reading).parameters
-    parameters = [parameter for name, parameter in signature.parameters.items() if name != "reading"]
-    parameters += [field.replace(name=_PREFIX + name, kind=field.KEYWORD_ONLY) for name, field in fields.items()]
-
-    @functools.wraps(command)
-    def with_flags(**arguments: Any) -> None:
-        reading = Reading(**{name: arguments.pop(_PREFIX + name) for name in fields})
-        command(**arguments, reading=reading)
-
-    with_flags.__signature__ = signature.replace(parameters=parameters)  # type: ignore[attr-defined]
-    with_flags.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return with_flags
+reads_files = with_groups

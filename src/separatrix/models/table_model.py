@@ -113,6 +113,16 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     def decision_function(self, X: Any) -> Array:
         return self._ask("decision_function", X)
 
+    @available_if(_estimator_has("explain"))  # type: ignore[untyped-decorator]
+    def explain(self, X: Any, top: int = 5) -> tuple[Any, ...]:
+        """The estimator's explanation of each row. An SVM's lists ``top`` rows each way, and adds ``column_shares``."""
+        estimator, rows = self._estimator_and_rows(X)
+        if not hasattr(estimator, "support_"):
+            return tuple(estimator.explain(rows))
+        from separatrix.models.explanation import with_columns
+
+        return tuple(with_columns(explanation, self) for explanation in estimator.explain(rows, top=top))
+
     def labels(self, X: Any) -> Array:
         """The true labels in a table that has the target column, spelt as in ``classes_``."""
         check_is_fitted(self)
@@ -186,13 +196,17 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         return features if self.encoder_ is None else self.encoder_.transform(features)
 
     def _ask(self, method: str, X: Any) -> Array:
+        estimator, rows = self._estimator_and_rows(X)
+        return np.asarray(getattr(estimator, method)(rows))
+
+    def _estimator_and_rows(self, X: Any) -> tuple[Any, Any]:
         check_is_fitted(self)
         estimator = self.estimator_
         # A LIBSVM feature that training never saw still adds to a distance, where the estimator can take it.
         rows = self._prepared(X, keep_unseen=hasattr(estimator, "_widened"))
         if self.schema_.sparse_width is not None and rows.shape[1] > self.schema_.sparse_width:
             estimator = estimator._widened(rows.shape[1])
-        return np.asarray(getattr(estimator, method)(rows))
+        return estimator, rows
 
     def __sklearn_tags__(self) -> Any:
         tags, inner = super().__sklearn_tags__(), get_tags(self.estimator)

@@ -64,6 +64,11 @@ class Evaluation:
         return self.correct / self.rows if self.rows else float("nan")
 
     @property
+    def baseline(self) -> float:
+        """The accuracy of always guessing the commonest class."""
+        return int(self.support.max()) / self.rows if self.rows else float("nan")
+
+    @property
     def support(self) -> Ints:
         """The number of rows that truly belong to each class."""
         return np.asarray(self.confusion.sum(axis=1))

@@ -1,0 +1,108 @@
+"""The flags that set up an estimator. Mistakes in them are found before any file is read."""
+
+import dataclasses
+import enum
+import math
+from typing import Annotated, Any
+
+from separatrix.cli.flags import assignments, given, panel
+
+
+class Model(enum.StrEnum):
+    svm = "svm"
+    nb = "nb"
+
+
+KERNELS = {
+    "rbf": ("gamma",),
+    "linear": (),
+    "poly": ("gamma", "degree", "coef0"),
+    "laplacian": ("gamma",),
+    "sigmoid": ("gamma", "coef0"),
+}
+
+_svm = panel("With --model svm")
+_nb = panel("With --model nb")
+
+Number = float | None
+Text = str | None
+Texts = list[str] | None
+
+
+@dataclasses.dataclass(frozen=True)
+class SvmFlags:
+    kernel: Annotated[Text, _svm("--kernel", "NAME", "rbf (default), linear, poly, laplacian or sigmoid.")] = None
+    C: Annotated[Number, _svm("-C --C", "X", "The cost of an error (default 1); inf is a hard margin.")] = None
+    gamma: Annotated[Text, _svm("--gamma", "X", "A positive number, scale (default) or auto.")] = None
+    degree: Annotated[int | None, _svm("--degree", "N", "Of the poly kernel (default 3).", min=1)] = None
+    coef0: Annotated[Number, _svm("--coef0", "X", "The constant in poly and sigmoid (default 0).")] = None
+    class_weight: Annotated[Texts, _svm("--class-weight", "LABEL=X", "Repeatable; or the word balanced.")] = None
+    probability: Annotated[bool | None, _svm("--probability", None, "Calibrate, for predict --proba.")] = None
+    tol: Annotated[Number, _svm("--tol", "X", "The violation that counts as optimal (default 0.001).")] = None
+    max_time: Annotated[Number, _svm("--max-time", "SECONDS", "Stop the solver after this long.")] = None
+    jobs: Annotated[int | None, _svm("--jobs", "N", "Threads (default: all cores).", min=-1)] = None
+
+    def parameters(self) -> dict[str, Any]:
+        """Keyword arguments for ``SVC``, with class labels still as typed."""
+        parameters = given(self)
+        kernel = parameters["kernel"] = "rbf" if self.kernel is None else self.kernel.lower()
+        if kernel not in KERNELS:
+            raise ValueError(f"There is no --kernel {self.kernel!r}; use one of {', '.join(KERNELS)}.")
+        for name in ("gamma", "degree", "coef0"):
+            if name in parameters and name not in KERNELS[kernel]:
+                users = " or ".join(other for other, names in KERNELS.items() if name in names)
+                raise ValueError(f"The {kernel} kernel has no --{name}; leave it out, or use --kernel {users}.")
+        for name in parameters.keys() & {"C", "tol", "max_time"}:
+            if not parameters[name] > 0:
+                raise ValueError(f"{_flag(name)} {parameters[name]:g} is not valid; use a number above 0.")
+        if self.gamma not in (None, "scale", "auto"):
+            parameters["gamma"] = _amount(parameters["gamma"], "--gamma", ", scale or auto")
+        if self.class_weight == ["balanced"]:
+            parameters["class_weight"] = "balanced"
+        elif self.class_weight:
+            weights = assignments(self.class_weight, "--class-weight", "spam=5, or --class-weight balanced alone")
+            parameters["class_weight"] = {label: _amount(text, "--class-weight") for label, text in weights.items()}
+        if self.jobs == 0:
+            raise ValueError("--jobs 0 is not valid; use 1 or more, or leave it out for all cores.")
+        parameters["n_jobs"] = parameters.pop("jobs", None)
+        return parameters
+
+
+@dataclasses.dataclass(frozen=True)
+class NbFlags:
+    alpha: Annotated[Text, _nb("--alpha", "X", "The pseudo-count of every value (default 1; 0 is none).")] = None
+    family: Annotated[
+        Texts,
+        _nb("--family", "COL=NAME", "bernoulli, categorical, gaussian, poisson, binned, text or counts. Repeatable."),
+    ] = None
+
+    def parameters(self) -> dict[str, Any]:
+        """Keyword arguments for ``NaiveBayes``, with columns still as typed."""
+        parameters: dict[str, Any] = {}
+        if self.alpha is not None:
+            parameters["alpha"] = _amount(self.alpha, "--alpha")
+        if self.family:
+            parameters["columns"] = assignments(self.family, "--family", "age=poisson")
+        return parameters
+
+
+def parameters_for(model: Model, svm: SvmFlags, nb: NbFlags) -> dict[str, Any]:
+    """The chosen model's parameters. A flag of the other model is an error."""
+    own, other, other_model = (svm, nb, Model.nb) if model is Model.svm else (nb, svm, Model.svm)
+    for name in given(other):
+        raise ValueError(f"{_flag(name)} belongs to --model {other_model}, not {model}; drop it, or change --model.")
+    return own.parameters()
+
+
+def _flag(name: str) -> str:
+    return "-C" if name == "C" else "--" + name.replace("_", "-")
+
+
+def _amount(text: str, flag: str, alternatives: str = "") -> float:
+    try:
+        amount = float(text)
+    except ValueError:
+        amount = math.nan
+    if not 0 <= amount < math.inf:
+        raise ValueError(f"{text!r} is not valid for {flag}; use a number of 0 or more such as 0.5{alternatives}.")
+    return amount

@@ -1,0 +1,54 @@
+"""``separatrix explain``."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from separatrix.cli.console import show
+from separatrix.cli.data import ModelFile, load_model, open_data
+from separatrix.cli.flags import with_groups
+from separatrix.cli.progress import announcing_compilation
+from separatrix.cli.reading import Data, Reading
+from separatrix.views.text import counted
+
+if TYPE_CHECKING:
+    from separatrix.tables.reader import TableFile
+    from separatrix.tables.table import Table
+
+LISTED_TERMS = 20
+LISTED_PULLS = 5
+
+
+@with_groups
+def explain(
+    model: ModelFile,
+    data: Data,
+    row: Annotated[int, typer.Option(metavar="N", min=1, help="Counted from 1, not counting the header.")] = 1,
+    top: Annotated[
+        int | None,
+        typer.Option(metavar="N", min=1, help="List N columns or words (default 20), or training rows (default 5)."),
+    ] = None,
+    *,
+    reading: Reading,
+) -> None:
+    """Show why one row gets its label."""
+    from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
+    from separatrix.views.explanation import naive_bayes_text, svm_text
+
+    fitted = load_model(model)
+    with announcing_compilation(), open_data(data, reading, like=fitted.schema_) as file:
+        (explanation,) = fitted.explain(_row_of(file, row), top=top or LISTED_PULLS)
+    view = naive_bayes_text if isinstance(explanation, BayesExplanation) else svm_text
+    show(view(explanation, f"Row {row:,} of {file.origin.name}", top or LISTED_TERMS))
+
+
+def _row_of(file: "TableFile", row: int) -> "Table":
+    from dataclasses import replace
+
+    for batch in file.batches() if row <= file.rows else ():
+        position = row - 1 - batch.origin.first_row
+        if position < len(batch):
+            table: Table = batch[position : position + 1]
+            table.origin = replace(table.origin, first_row=row - 1)
+            return table
+    raise ValueError(f"{file.origin.name} has {counted(file.rows, 'row')}, so no row {row}; use 1 to {file.rows}.")

@@ -1,0 +1,130 @@
+"""``separatrix fit``."""
+
+import contextlib
+import itertools
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from separatrix.cli.console import show
+from separatrix.cli.data import open_data
+from separatrix.cli.estimators import Model, NbFlags, SvmFlags, parameters_for
+from separatrix.cli.evaluate import score
+from separatrix.cli.flags import with_groups
+from separatrix.cli.output import output_file
+from separatrix.cli.progress import announcing_compilation, progress_bar
+from separatrix.cli.reading import Data, Reading
+
+if TYPE_CHECKING:
+    from separatrix.models import TableModel
+    from separatrix.tables.reader import TableFile
+    from separatrix.tables.table import Table
+
+Target = Annotated[
+    str | None,
+    typer.Option(
+        "--target", "-t", metavar="COL", help="The column to predict: a name, a position from 1, first or last."
+    ),
+]
+
+
+@with_groups
+def fit(
+    data: Data,
+    target: Target = None,
+    model: Annotated[
+        Model, typer.Option(help="A support vector machine, or Naive Bayes.", case_sensitive=False)
+    ] = Model.svm,
+    output: Annotated[Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")] = None,
+    *,
+    svm: SvmFlags,
+    nb: NbFlags,
+    reading: Reading,
+) -> None:
+    """Train a classifier on a file, and report how it read each column and how well it fits."""
+    parameters = parameters_for(model, svm, nb)
+    with contextlib.ExitStack() as stack:
+        stream = stack.enter_context(output_file(output, [data])) if output else None
+        stack.enter_context(announcing_compilation())
+        file = stack.enter_context(open_data(data, reading, target=target))
+
+        from separatrix.formats.model_file import write_model
+        from separatrix.views.fit_report import fit_report
+
+        fitted = (_fit_svm if model is Model.svm else _fit_naive_bayes)(file, _target_of(file), parameters)
+        report = fit_report(fitted, file.origin, file.summary(), score(fitted, file), output)
+        if stream:
+            write_model(fitted, stream)
+    show(report)
+
+
+def _target_of(file: "TableFile") -> str:
+    from separatrix.tables.names import listed
+
+    if file.origin.target is None:
+        raise ValueError(
+            f"Say which column of {file.origin.name} to predict with --target: a name, a position from 1, first or "
+            f"last.\nIts columns are {listed(file.names, 20)}."
+        )
+    return file.origin.target
+
+
+def _fit_svm(file: "TableFile", target: str, parameters: dict[str, Any]) -> "TableModel":
+    from separatrix.engine.progress import watching
+    from separatrix.models import TableModel
+    from separatrix.svm import SVC
+
+    table = file.read()
+    if isinstance(weights := parameters.get("class_weight"), dict):
+        parameters = parameters | {"class_weight": _by_class(weights, table, target)}
+    with progress_bar("Fitting") as progress, watching(lambda state: progress(state.fraction)):
+        return TableModel(SVC(**parameters)).fit(table, target)
+
+
+def _by_class(weights: dict[str, float], table: "Table", target: str) -> dict[Any, float]:
+    """Typed labels are text, while the classes may be numbers."""
+    import numpy as np
+
+    from separatrix.tables.labels import class_labels, known_labels
+    from separatrix.tables.names import listed, quoted
+
+    classes = np.unique(class_labels(table, target))
+    by_class = {}
+    for typed, weight in weights.items():
+        (label,) = known_labels(np.array([typed]), classes).tolist()
+        if label not in classes.tolist():
+            raise ValueError(
+                f"--class-weight names {quoted(typed)}, but the classes in {table.where(column=target)} are "
+                f"{listed(classes.tolist(), 20)}."
+            )
+        by_class[label] = weight
+    return by_class
+
+
+def _fit_naive_bayes(file: "TableFile", target: str, parameters: dict[str, Any]) -> "TableModel":
+    from separatrix.models import TableModel
+    from separatrix.naive_bayes import NaiveBayes
+
+    if families := parameters.get("columns"):
+        parameters = parameters | {"columns": _by_column(families, file, target)}
+    passes = itertools.count(1)
+
+    def batches() -> Iterator["Table"]:
+        with progress_bar(f"Fitting, pass {next(passes)}") as progress:
+            yield from file.batches(progress)
+
+    return TableModel(NaiveBayes(**parameters)).fit_batches(batches, target)
+
+
+def _by_column(families: dict[str, str], file: "TableFile", target: str) -> dict[str, str]:
+    """A typed position counts the file's columns, the target and ignored ones included."""
+    from separatrix.tables.names import position_of, quoted
+
+    layout = file.origin.layout
+    by_column = {layout[position_of(key, layout, file.origin.name)]: family for key, family in families.items()}
+    for name in by_column:
+        if name == target or name not in file.names:
+            raise ValueError(f"--family names {quoted(name)}, which is the target or is ignored; name another column.")
+    return by_column

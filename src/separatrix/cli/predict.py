@@ -1,0 +1,50 @@
+"""``separatrix predict``."""
+
+import contextlib
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from separatrix.cli.console import note
+from separatrix.cli.data import ModelFile, load_model, open_data
+from separatrix.cli.flags import with_groups
+from separatrix.cli.output import output_file
+from separatrix.cli.progress import announcing_compilation, progress_bar
+from separatrix.cli.reading import Data, Reading
+from separatrix.views.text import counted
+
+OTHER_FORMATS = {".arff", ".bz2", ".gz", ".json", ".jsonl", ".ods", ".parquet", ".xls", ".xlsx", ".xz", ".zip", ".zst"}
+
+
+@with_groups
+def predict(
+    model: ModelFile,
+    data: Data,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="CSV", help="- is standard output.")] = Path("-"),
+    proba: Annotated[bool, typer.Option("--proba", help="Add the probability of each class.")] = False,
+    *,
+    reading: Reading,
+) -> None:
+    """Write a CSV with the predicted class of each row."""
+    from separatrix.views.predictions import csv_header, csv_rows
+
+    if output.suffix.lower() in OTHER_FORMATS:
+        raise ValueError(f"predict writes plain CSV, not {output.suffix}; use -o {output.with_suffix('.csv')}.")
+    to_file = output != Path("-")
+    with contextlib.ExitStack() as stack:
+        stream = stack.enter_context(output_file(output, [model, data])) if to_file else sys.stdout.buffer
+        fitted = load_model(model)
+        if proba and not hasattr(fitted, "predict_proba"):
+            raise ValueError(f"{model} was fitted without probabilities; fit it again with --probability.")
+        stack.enter_context(announcing_compilation())
+        file = stack.enter_context(open_data(data, reading, like=fitted.schema_))
+        progress = stack.enter_context(progress_bar("Predicting", wanted=not stream.isatty()))
+        header = csv_header(fitted.classes_ if proba else None)  # Held back until the columns are known to suit.
+        for batch in file.batches(progress):
+            rows = csv_rows(fitted.predict(batch), fitted.predict_proba(batch) if proba else None)
+            stream.write((header + rows).encode())
+            header = ""
+    if to_file:
+        note(f"wrote {counted(file.rows, 'prediction')} to {output}.")

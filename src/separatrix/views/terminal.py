@@ -1,0 +1,60 @@
+"""Pieces that the terminal views share. They yield Rich ``Text``, in which nothing is read as markup."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from rich.text import Text
+
+from separatrix.views.text import printable
+
+NAME_WIDTH = 32
+BAR_WIDTH = 12  # On each side of the axis.
+
+
+def name(value: object, style: str = "", width: int = NAME_WIDTH) -> Text:
+    """A user's label, column name or cell."""
+    return Text(printable(value, width), style)
+
+
+def lines(*parts: Text | str) -> Text:
+    return Text("\n").join(Text(part) if isinstance(part, str) else part for part in parts)
+
+
+def grid(heading: Sequence[Text | str], rows: Iterable[Sequence[Text | str]], align: str) -> Text:
+    """An indented table at its natural width. ``align`` holds ``<`` or ``>`` for each column."""
+    cells = [[Text.assemble(cell) for cell in row] for row in (heading, *rows)]
+    for cell in cells[0]:
+        cell.stylize("dim")
+    widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]
+    shown = []
+    for row in cells:
+        for cell, width, side in zip(row, widths, align, strict=True):
+            cell.align("left" if side == "<" else "right", width)
+        line = Text("  ").join([Text(), *(cell for cell, width in zip(row, widths, strict=True) if width)])
+        line.rstrip()
+        shown.append(line)
+    return lines(*shown)
+
+
+def percent(share: float) -> str:
+    """Only all is 100%, and only none 0%.
+
+    >>> [percent(share) for share in (1, 0.99999, 0.5, 1e-9, 0, math.nan)]
+    ['100%', '>99.9%', '50.0%', '<0.1%', '0%', '-']
+    """
+    if math.isnan(share):
+        return "-"
+    if share in (0, 1):
+        return f"{share:.0%}"
+    return ">99.9%" if share >= 0.9995 else "<0.1%" if share < 0.0005 else f"{share:.1%}"
+
+
+def bars(values: Sequence[float]) -> list[Text]:
+    """Bars on one scale: rightward from an axis if positive, leftward if negative. Infinity fills its side."""
+    longest = max((abs(value) for value in values if math.isfinite(value)), default=0) or 1
+    drawn = []
+    for value in values:
+        length = 0 if math.isnan(value) else round(min(abs(value) / longest, 1) * BAR_WIDTH)
+        left, right = ("█" * length, "") if value < 0 else ("", "█" * length)
+        drawn.append(Text.assemble((left.rjust(BAR_WIDTH), "red"), ("│", "dim"), (right.ljust(BAR_WIDTH), "blue")))
+    return drawn
