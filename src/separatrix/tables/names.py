@@ -78,3 +78,15 @@ def require_distinct(names: Sequence[str], source: str) -> None:
                 f"{source}: columns {first[name]} and {position} are both named {quoted(name)}. "
                 "Rename one; or pass --no-header if the first row is data."
             )
+
+
+def tidy(cell: str) -> str:
+    """One form for text that looks the same."""
+    return cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip("\ufeff\u200b")
+
+
+def positions_of(keys: Iterable[Key], names: Sequence[str], source: str) -> set[int]:
+    """Like ``position_of``, where a key that is no name may list several with commas."""
+    known = set(map(folded, names))
+    groups = (key.split(",") if isinstance(key, str) and folded(key) not in known else [key] for key in keys)
+    return {position_of(key, names, source) for group in groups for key in group}

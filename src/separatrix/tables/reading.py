@@ -1,6 +1,5 @@
 """Turn one column of Arrow cells into a typed column, once its kind is settled."""
 
-import unicodedata
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,7 +10,7 @@ import pyarrow.compute as pc
 from separatrix._types import Array, Floats
 from separatrix.tables import spelling
 from separatrix.tables.column import MISSING_CODE, SECONDS_PER_DAY, Column, Kind, objects
-from separatrix.tables.names import quoted
+from separatrix.tables.names import quoted, tidy
 from separatrix.tables.spelling import Strings, as_numpy
 from separatrix.tables.table import Origin
 from separatrix.tables.words import GAPS, MISSING, truth_of
@@ -26,11 +25,6 @@ def distinct_cells(cells: Strings, missing: frozenset[str]) -> tuple[Array, Stri
     encoded = cells.dictionary_encode()
     distinct = pc.utf8_trim_whitespace(encoded.dictionary)
     return as_numpy(encoded.indices.fill_null(MISSING_CODE)), pc.if_else(is_among(distinct, missing), None, distinct)
-
-
-def tidy(cell: str) -> str:
-    """One form for text that looks the same."""
-    return cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip("\ufeff\u200b")
 
 
 @dataclass(frozen=True)

@@ -9,8 +9,8 @@ import pyarrow.compute as pc
 from separatrix._types import Array
 from separatrix.tables import spelling
 from separatrix.tables.column import Kind
-from separatrix.tables.names import quoted
-from separatrix.tables.reading import Reading, distinct_cells, is_among, not_a, tidy
+from separatrix.tables.names import quoted, tidy
+from separatrix.tables.reading import Reading, distinct_cells, is_among, not_a
 from separatrix.tables.spelling import Strings, as_numpy
 from separatrix.tables.table import Origin
 from separatrix.tables.words import GAPS, TRUTH, TRUTH_PAIRS

@@ -1,0 +1,157 @@
+"""Cells before they are typed, and where among a file's first rows its table starts."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from separatrix.tables.column import Kind
+from separatrix.tables.names import default_names, folded, quoted, require_distinct
+from separatrix.tables.options import MAX_COLUMNS, ReadOptions
+from separatrix.tables.words import GAPS, MISSING, TRUTH
+
+Row = Sequence[str]
+Block = Any  # A list of rows of strings, or an Arrow table.
+BLOCK_CELLS = 1_000_000
+HEAD_ROWS = 1000
+_ABSENT = MISSING | GAPS
+_VALUE = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,:/'\s+-]*(?:[eET][-+\d:.Z]+)?[ %)€]*")  # A number, date or time.
+
+
+@dataclass(frozen=True)
+class Grid:
+    """What the reader of each format hands on."""
+
+    header: Row | None  # A blank name marks a column that has none.
+    width: int
+    blocks: Callable[[], Iterator[Block]]
+    decimal: str | None = None  # The mark to assume where no cell proves one.
+    kinds: Mapping[str, Kind] = field(default_factory=dict)  # As the file declares them.
+    target: str | None = None
+
+    def names(self, source: str) -> tuple[str, ...]:
+        require_few_columns(self.width, source)
+        if self.header is None:
+            return default_names(self.width)
+        given = [" ".join(name.split()) for name in self.header]
+        taken = set(given)
+        names = tuple(
+            name or (default + "_" * (default in taken))
+            for name, default in zip(given, default_names(self.width), strict=True)
+        )
+        require_distinct(names, source)
+        return names
+
+    def used(self, is_empty: Callable[[int], bool], options: ReadOptions) -> list[int]:
+        """The positions of all columns but the empty ones that have no name."""
+        if self.header is not None:
+            return [i for i in range(self.width) if self.header[i].strip() or not is_empty(i)]
+        like = options.like
+        if like is not None and self.width in (len(like.layout), len(like.layout) - 1, len(like.names)):
+            return list(range(self.width))
+        filled = [i for i in range(self.width) if not is_empty(i)]
+        return list(range(filled[0], filled[-1] + 1)) if filled else []  # Inner ones keep the others in position.
+
+
+def require_few_columns(width: int, source: str) -> None:
+    if width > MAX_COLUMNS:
+        raise ValueError(f"{source} has {width:,} columns, over the limit of {MAX_COLUMNS:,}; use the LIBSVM format.")
+
+
+def no_rows(source: str) -> ValueError:
+    return ValueError(f"{source} has no rows of data; check that it was saved in full, and any --skip or --sheet.")
+
+
+def is_blank(row: Row) -> bool:
+    return not "".join(row).strip()
+
+
+def usual_width(rows: Sequence[Row]) -> int:
+    widths = Counter(map(len, rows))
+    return max(widths, key=lambda width: (widths[width], width))
+
+
+def find_start(rows: Sequence[Row], options: ReadOptions, source: str, notes: list[str]) -> tuple[int, bool]:
+    """The index of the table's first row, past any title, and whether that row is a header."""
+    indices = [index for index, row in enumerate(rows) if not is_blank(row)]
+    if not indices:
+        raise no_rows(source)
+    filled = [[cell.strip() for cell in rows[index]] for index in indices]
+    width = usual_width(filled)
+    require_few_columns(width, source)
+    in_use = len({position for row in filled if len(row) == width for position, cell in enumerate(row) if cell})
+
+    def has_header(start: int) -> bool:
+        return _is_header(filled[start], filled[start + 1 :], options) if options.header is None else options.header
+
+    def may_be_title(start: int) -> bool:
+        row = filled[start]
+        count = sum(map(bool, row))
+        apart = indices[start + 1] > indices[start] + 1
+        return not _names_known(row, options) and (
+            2 * count <= in_use or (apart and count < in_use) or (row[0].startswith("#") and len(row) != width)
+        )
+
+    start = 0
+    while options.skip is None and start < len(filled) - 1 and may_be_title(start):
+        start += 1
+    if start and not (has_header(start) and _is_header(filled[start], filled[start + 1 :], options, sure=width <= 2)):
+        # With no header below, a thin row is data unless it is a bare line of text or a comment.
+        is_remark = (len(row) != width and (len(row) == 1 or row[0].startswith("#")) for row in filled[:start])
+        start = next((index for index, remark in enumerate(is_remark) if not remark), start)
+    if start:
+        title = quoted(next(filter(None, filled[0])), 40)
+        notes.append(f"Skipped {start} line{'s' * (start > 1)} above the table in {source}, from {title}; see --skip.")
+    header = has_header(start)
+    if not header and options.header is None and (options.like is None or options.like.named):
+        notes.append(f"{source} seems to have no header, so columns go by position; if it has one, pass --header.")
+    return indices[start], header
+
+
+def _names_known(row: Row, options: ReadOptions) -> bool:
+    """Whether the row holds the names that the user or the model expects."""
+    cells = set(map(folded, row))
+    like, target = options.like, options.target
+    if like is not None and like.names:
+        return 2 * sum(folded(name) in cells for name in like.names) > len(like.names)
+    by_name = isinstance(target, str) and not target.isdecimal() and target not in ("first", "last")
+    return by_name and sum(map(bool, row)) > 1 and folded(str(target)) in cells
+
+
+def _is_header(first: Row, rest: Sequence[Row], options: ReadOptions, *, sure: bool = False) -> bool:
+    """Each column votes: a word above values is a name, and a cell like those below it is data."""
+    if _names_known(first, options):
+        return True
+    like = options.like
+    rest = [row for row in rest if len(row) >= len(first) and row != first][: max(20, 20_000 // len(first))]
+    names = data = numbers = 0
+    for position, cell in enumerate(first):
+        below = [row[position] for row in rest if row[position].lower() not in _ABSENT]
+        if cell.lower() in MISSING:
+            continue
+        if below and sum(map(_is_value, below)) > 0.9 * len(below):
+            names += not _is_value(cell) and cell.lower() not in GAPS
+            numbers += _is_value(cell)
+        elif cell in below or len(cell.split()) > 12 or (not below and _is_value(cell)):
+            data += 1
+        elif len(below) >= 20 and min(Counter(below).values()) >= 3:
+            names += 1  # Every value below recurs, and this one never does.
+    if _counts_up(first) and not any(map(_counts_up, rest)):
+        return True
+    if like is not None and not like.named:
+        return names > data + numbers
+    # Numbers can be names too, such as years or wavelengths, so they weigh less than a repeated value.
+    if names:
+        return names > data and (names >= numbers or not data)
+    return not (data or numbers or sure)
+
+
+def _is_value(cell: str) -> bool:
+    return cell.lower() in TRUTH or _VALUE.fullmatch(cell) is not None
+
+
+def _counts_up(row: Row) -> bool:
+    """The header 0, 1, 2, ... of a data frame without names."""
+    cells = list(row[1:] if not row[0] else row)
+    return len(cells) > 3 and cells == [str(number) for number in range(len(cells))]

@@ -1,0 +1,142 @@
+"""LIBSVM data: ``label index:value ...``. Compiled code finds the tokens, and Arrow rounds their numbers exactly."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+from scipy import sparse
+
+from separatrix._compiled import compiled, inlined
+from separatrix._types import Array, Floats, Matrix
+from separatrix.tables.names import quoted
+from separatrix.tables.options import MAX_LIBSVM_INDEX
+from separatrix.tables.source import Source
+from separatrix.tables.spelling import plain_numbers
+
+BLOCK_BYTES = 8 * 2**20
+NEWLINE, SPACE, HASH, ZERO, NINE, COLON, Q, I, D = b"\n #09:qid"  # noqa: E741
+LABEL = -1  # In place of an index.
+NO_FAULT = -1
+
+
+@dataclass(frozen=True)
+class SparseBlock:
+    labels: Floats  # NaN for a line that has none.
+    rows: Matrix  # Column j is the file's index j.
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def nbytes(self) -> int:
+        return int(self.labels.nbytes + self.rows.data.nbytes + self.rows.indices.nbytes)
+
+    def features(self, base: int, width: int) -> Matrix:
+        rows = self.rows
+        return sparse.csr_matrix((rows.data, rows.indices - base, rows.indptr), shape=(len(self), width))
+
+
+def sparse_blocks(source: Source, skip: int) -> Iterator[SparseBlock]:
+    for line, text in source.blocks(BLOCK_BYTES, skip):
+        yield _parsed(text.encode(), source.name, line)
+
+
+def _parsed(data: bytes, name: str, first_line: int) -> SparseBlock:
+    most = data.count(b":") + data.count(b"\n")
+    indices, places, ends = np.empty(most, np.int32), np.empty(most, np.int32), np.zeros(most + 1, np.int32)
+    spellings = np.empty(len(data) + 3 * most, np.uint8)
+    count, fault = _scan(np.frombuffer(data, np.uint8), indices, places, spellings, ends)
+
+    def error(place: int, problem: str) -> ValueError:
+        line = first_line + data.count(b"\n", 0, place)
+        return ValueError(f"{name}, line {line}: {quoted(data[place:].split(None, 1)[0].decode())} {problem}.")
+
+    if fault != NO_FAULT:
+        raise error(fault, f"is not index:value with an index from 0 to {MAX_LIBSVM_INDEX:,}; mend the line")
+    indices, places = indices[:count], places[:count]
+    cells = pa.StringArray.from_buffers(count, pa.py_buffer(ends), pa.py_buffer(spellings))
+    values = plain_numbers(cells)
+    is_label = indices == LABEL
+    wrong = _first_unparsed(cells) if values is None else _first(np.isinf(values) | (np.isnan(values) & ~is_label))
+    if values is None or wrong is not None:
+        what = "is not a numeric label" if is_label[wrong] else "has no finite value"
+        raise error(places[wrong], f"{what}; correct it, or pass --input-format if this is not LIBSVM data")
+    starts = np.append(np.flatnonzero(is_label), count)
+    indptr = starts - np.arange(len(starts))
+    shape = (len(starts) - 1, int(indices.max(initial=0)) + 1)
+    rows = sparse.csr_matrix((values[~is_label], indices[~is_label], indptr), shape=shape)
+    if not rows.has_canonical_format:
+        order = np.lexsort((indices, np.cumsum(is_label)))
+        repeat = _first((np.diff(indices[order]) == 0) & ~is_label[order][1:])
+        if repeat is not None:
+            raise error(places[order[repeat + 1]], "repeats an index; give each feature once")
+        rows.sort_indices()
+    return SparseBlock(values[is_label], rows)
+
+
+def _first(mask: Array) -> int | None:
+    return int(np.argmax(mask)) if mask.any() else None
+
+
+def _first_unparsed(cells: pa.StringArray) -> int:
+    low, high = 0, len(cells)
+    while high - low > 1:
+        middle = (low + high) // 2
+        low, high = (low, middle) if plain_numbers(cells[low:middle]) is None else (middle, high)
+    return low
+
+
+@inlined
+def _copy(text: Array, start: int, end: int, spellings: Array, size: int) -> int:
+    for position in range(start, end):
+        spellings[size] = text[position]
+        size += 1
+    return size
+
+
+@compiled
+def _scan(text: Array, indices: Array, places: Array, spellings: Array, ends: Array) -> tuple[int, int]:
+    """Record each label and pair: its index, its place in ``text``, and the spelling of its number.
+
+    ``text`` ends in a line feed. Returns how many there are, and the place of a malformed token.
+    """
+    count = size = position = 0
+    line_begun = False
+    while position < len(text):
+        if text[position] == HASH:
+            while text[position] != NEWLINE:
+                position += 1
+        if text[position] <= SPACE:
+            line_begun = line_begun and text[position] != NEWLINE
+            position += 1
+            continue
+        start, colon = position, -1
+        while text[position] > SPACE and text[position] != HASH:
+            if text[position] == COLON and colon < 0:
+                colon = position
+            position += 1
+        if not line_begun:
+            line_begun = True
+            if colon < 0:
+                size = _copy(text, start, position, spellings, size)
+            else:
+                spellings[size], spellings[size + 1], spellings[size + 2] = 110, 97, 110  # "nan": no label.
+                size += 3
+            indices[count], places[count], ends[count + 1] = LABEL, start, size
+            count += 1
+            if colon < 0:
+                continue
+        if colon == start + 3 and text[start] == Q and text[start + 1] == I and text[start + 2] == D:
+            continue
+        if colon <= start:
+            return count, start
+        index = 0
+        for digit in range(start, colon):
+            index = 10 * index + (np.int64(text[digit]) - ZERO)
+            if not ZERO <= text[digit] <= NINE or index > MAX_LIBSVM_INDEX:
+                return count, start
+        size = _copy(text, colon + 1, position, spellings, size)
+        indices[count], places[count], ends[count + 1] = index, start, size
+        count += 1
+    return count, NO_FAULT
