@@ -1,0 +1,205 @@
+"""What every Naive Bayes estimator does with its families, once it has said how to read its input."""
+
+import contextlib
+import copy
+import numbers
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from separatrix._types import Array, Floats, Matrix
+from separatrix.naive_bayes.cells import Cells
+from separatrix.naive_bayes.explanation import Evidence, Explanation
+from separatrix.naive_bayes.families.base import Family, Likelihood, draw
+from separatrix.naive_bayes.logistic import LogisticForm
+from separatrix.naive_bayes.posterior import Answer, posterior
+from separatrix.naive_bayes.statistics import Statistics
+from separatrix.tables.names import Key, quoted
+
+
+class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
+    """``_count`` turns rows into statistics, and ``_adopt`` smooths statistics into a fitted model.
+
+    So a search over smoothing or folds need not count twice: ``model._with(model._statistics.subtract(fold), alpha=a)``
+    with ``fold = model._count(X[rows], y[rows])``.
+    """
+
+    _statistics: Statistics
+
+    @abstractmethod
+    def _count(self, X: Any, y: Any, sample_weight: Any = None) -> Statistics:
+        """The statistics of these rows, over the columns that the model already has."""
+
+    @abstractmethod
+    def _smooth(self, statistics: Statistics) -> None:
+        """Set the fitted attributes."""
+
+    @abstractmethod
+    def _read(self, X: Any) -> tuple[int, Sequence[Cells]]:
+        """The number of rows, and the cells for each likelihood."""
+
+    @abstractmethod
+    def _likelihoods(self) -> Sequence[Likelihood]: ...
+
+    @abstractmethod
+    def _log_prior(self) -> Floats: ...
+
+    @abstractmethod
+    def _blocks(self) -> Sequence[tuple[type[Family], Sequence[Key]]]:
+        """Each family, with its columns."""
+
+    @abstractmethod
+    def _as_input(self, blocks: Sequence[Matrix], rows: int) -> Any:
+        """Sampled blocks of cells, as one X."""
+
+    @abstractmethod
+    def _check_parameters(self) -> None: ...
+
+    @abstractmethod
+    def _check_same_columns(self, other: Self) -> None: ...
+
+    @abstractmethod
+    def _columns_state(self) -> dict[str, Any]: ...
+
+    @abstractmethod
+    def _restore_columns(self, state: Mapping[str, Any]) -> None: ...
+
+    def predict(self, X: Any) -> Array:
+        """The most probable class of each row."""
+        positions = self._posterior(X, "class")
+        return np.asarray(self.classes_[positions])
+
+    def predict_proba(self, X: Any) -> Floats:
+        """P(class | row), of shape (rows, classes). A row that vetoes every class gets the prior, with a warning."""
+        return self._posterior(X, "proba")
+
+    def predict_log_proba(self, X: Any) -> Floats:
+        """log P(class | row), of shape (rows, classes)."""
+        return self._posterior(X, "log_proba")
+
+    def predict_joint_log_proba(self, X: Any) -> Floats:
+        """log P(class) + log P(row | class), of shape (rows, classes). A veto is -inf."""
+        return self._posterior(X, "joint")
+
+    def explain(self, X: Any) -> tuple[Explanation, ...]:
+        """For each row, the prior and each cell's evidence, which add up to ``predict_joint_log_proba``."""
+        check_is_fitted(self)
+        rows, blocks = self._read(X)
+        parts, log_prior = list(zip(self._likelihoods(), blocks, strict=True)), self._log_prior()
+        explanations = []
+        for row in range(rows):
+            evidence = [item for likelihood, cells in parts for item in likelihood.evidence(cells, row)]
+            explanations.append(Explanation(self.classes_, log_prior.copy(), self._in_column_order(evidence)))
+        return tuple(explanations)
+
+    def to_logistic(self) -> LogisticForm:
+        """The logistic regression that gives the same probabilities, with a weight for each named term."""
+        check_is_fitted(self)
+        blocks = [(likelihood, keys) for likelihood, (_, keys) in zip(self._likelihoods(), self._blocks(), strict=True)]
+        # Fitting only rebinds attributes, so a shallow copy goes on reading X as the model does now.
+        return LogisticForm.of(self.classes_, self._log_prior(), blocks, copy.copy(self)._read)
+
+    def sample(self, n: int = 1, random_state: Any = None) -> tuple[Any, Array]:
+        """Draw ``n`` rows and their labels, as (X, y). ``random_state`` is a seed or a NumPy generator."""
+        check_is_fitted(self)
+        if not isinstance(n, numbers.Integral) or n < 0:
+            raise ValueError(f"n={quoted(n)} is not valid; give a whole number of rows.")
+        if isinstance(random_state, np.random.RandomState):
+            random_state = random_state.randint(2**31, size=4)
+        rng = np.random.default_rng(random_state)
+        labels = draw(self._log_prior(), n, rng)
+        blocks = [likelihood.sample(labels, rng) for likelihood in self._likelihoods()]
+        return self._as_input(blocks, n), self.classes_[labels]
+
+    def merge(self, other: Self) -> Self:
+        """Add to this model the rows that ``other`` was fitted on, and return it. ``other`` is not changed."""
+        if type(other) is not type(self):
+            raise ValueError(f"Cannot merge a {type(other).__name__} into a {type(self).__name__}; fit two of a kind.")
+        check_is_fitted(self)
+        check_is_fitted(other)
+        self._check_same_columns(other)
+        theirs = other.get_params()
+        for name, value in self.get_params().items():
+            if name != "columns" and not np.array_equal(value, theirs[name]):
+                raise ValueError(f"Cannot merge models with {name}={value!r} and {theirs[name]!r}; make them agree.")
+        with self._all_or_nothing():
+            return self._adopt(self._statistics.merge(other._statistics))
+
+    def _with(self, statistics: Statistics, **parameters: Any) -> Self:
+        """A model of the same columns, with other statistics or smoothing."""
+        model: Self = copy.copy(self).set_params(**parameters)
+        model._check_parameters()
+        return model._adopt(statistics)
+
+    def _adopt(self, statistics: Statistics) -> Self:
+        if not statistics.class_count.any():
+            raise ValueError("Every sample weight is zero, so there is nothing to learn from.")
+        self._statistics = statistics
+        self.classes_, self.class_count_ = statistics.classes, statistics.class_count
+        self._smooth(statistics)
+        return self
+
+    @contextlib.contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        """Leave the model as it was if fitting fails or is interrupted."""
+        self._check_parameters()
+        before = dict(vars(self))
+        try:
+            yield
+        except BaseException:
+            vars(self).clear()
+            vars(self).update(before)
+            raise
+
+    def _posterior(self, X: Any, answer: Answer) -> Array:
+        check_is_fitted(self)
+        rows, blocks = self._read(X)
+        parts = list(zip(self._likelihoods(), blocks, strict=True))
+
+        def add_scores(chunk: slice, scores: Floats) -> None:
+            for likelihood, cells in parts:
+                likelihood.add_scores(cells, chunk, scores)
+
+        size = min((cells.chunk_rows(as_sparse=likelihood.reads_sparse) for likelihood, cells in parts), default=rows)
+        first_row = blocks[0].origin.first_row if blocks else 0
+        return posterior(add_scores, self._log_prior(), rows, size, answer, first_row)
+
+    def _in_column_order(self, evidence: list[Evidence]) -> tuple[Evidence, ...]:
+        return tuple(evidence)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "_statistics")
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = True
+        return tags
+
+    def _state(self) -> dict[str, Any]:
+        parameters = {name: _plain(value) for name, value in self.get_params().items()}
+        return {"parameters": parameters, **self._columns_state(), **self._statistics.state()}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        try:
+            model = cls(**state["parameters"])
+            model._check_parameters()
+            model._restore_columns(state)
+            return model._adopt(Statistics.from_state(state, [(kind, len(keys)) for kind, keys in model._blocks()]))
+        except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
+            raise ValueError(f"The saved {cls.__name__} is not consistent: {error}") from error
+
+
+def _plain(value: Any) -> Any:
+    """A parameter in the types that a model file holds: a Fraction as a float, and a Series or range as a list."""
+    if isinstance(value, str | bool | int | np.generic | np.ndarray | None):
+        return value
+    if isinstance(value, numbers.Real):
+        return float(value)
+    if isinstance(value, Mapping):
+        return {key: _plain(item) for key, item in value.items()}
+    return (tuple if isinstance(value, tuple) else list)(map(_plain, value))

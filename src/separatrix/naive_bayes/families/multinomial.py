@@ -1,0 +1,107 @@
+"""Columns that count the draws from one distribution, as words do."""
+
+import functools
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from scipy import sparse
+
+from separatrix._types import Bools, Floats, Ints, Matrix
+from separatrix.naive_bayes import loops
+from separatrix.naive_bayes.cells import Cells, map_shares
+from separatrix.naive_bayes.explanation import Evidence
+from separatrix.naive_bayes.families.base import (
+    Family,
+    Likelihood,
+    Terms,
+    draw,
+    missing_names,
+    ratio,
+    term_name,
+    without_unseen,
+)
+from separatrix.naive_bayes.labels import Labels
+from separatrix.naive_bayes.smoothing import Smoothing, log_shares
+from separatrix.tables.names import Key
+
+
+def class_totals(cells: Cells, labels: Labels) -> Floats:
+    """The weighted sum of each column within each class."""
+
+    def count_share(chunks: Iterator[slice]) -> Floats:
+        totals = np.zeros((len(labels.classes), cells.width))
+        for rows in chunks:
+            if cells.is_sparse:
+                loops.count_sparse_totals(cells.sparse(rows), labels.codes[rows], labels.weights[rows], totals)
+            else:
+                loops.count_totals(cells.dense(rows), labels.codes[rows], labels.weights[rows], totals)
+        return totals
+
+    totals, *others = map_shares(count_share, len(cells), cells.chunk_rows(as_sparse=True))
+    for other in others:
+        totals += other
+    return totals
+
+
+@dataclass(frozen=True, eq=False)
+class Multinomial(Family):
+    counts: Floats
+
+    tallies = ("counts",)
+
+    @classmethod
+    def count(cls, cells: Cells, labels: Labels) -> Self:
+        return cls(class_totals(cells, labels))
+
+    def likelihood(self, keys: Sequence[Key], class_count: Floats, smoothing: Smoothing) -> "MultinomialLikelihood":
+        log_prob = log_shares(self.counts, smoothing.pseudo_counts(keys))
+        return MultinomialLikelihood(log_prob.T.copy(), ratio(self.counts.sum(axis=1), class_count))
+
+
+@dataclass(frozen=True, eq=False)
+class MultinomialLikelihood(Likelihood):
+    """log P(x | class) = sum of x_j log_prob_j, leaving out the number of orderings, which no class changes."""
+
+    log_prob: Floats
+    mean_length: Floats  # Of a row, in each class. Only sampling needs it.
+
+    family = "counts"
+    reads_sparse = True
+
+    @functools.cached_property
+    def _seen(self) -> tuple[Floats, Bools]:
+        return without_unseen(self.log_prob)
+
+    def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
+        if cells.is_sparse:
+            loops.score_sparse_linear(cells.sparse(rows), self._seen[0], scores)
+        else:
+            loops.score_linear(cells.dense(rows), self._seen[0], scores)
+
+    def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
+        (table, unseen), counts = self._seen, cells.row(row)
+        for j in np.flatnonzero(counts).tolist():
+            yield self._evidence(cells, row, j, counts[j], counts[j] * table[j], "unseen" if unseen[j] else None)
+
+    def terms(self, keys: Sequence[Key]) -> Terms:
+        table = self._seen[0]
+        return Terms([*map(term_name, keys), *missing_names(keys)], np.vstack([table, np.zeros_like(table)]))
+
+    def design(self, cells: Cells, rows: slice) -> Matrix:
+        if not cells.is_sparse:
+            counts = cells.dense(rows)
+            return np.hstack([np.nan_to_num(counts), np.isnan(counts)])
+        counts, columns, starts = cells.sparse(rows)
+        entries = np.nan_to_num(counts, nan=1.0), columns + cells.width * np.isnan(counts), starts
+        return sparse.csr_array(entries, shape=(len(starts) - 1, 2 * cells.width))
+
+    def sample(self, labels: Ints, rng: np.random.Generator) -> Matrix:
+        """The model says nothing of a row's total, so it is drawn as a Poisson with the class's mean."""
+        rows = np.repeat(np.arange(len(labels)), rng.poisson(self.mean_length[labels]))
+        columns, label_of_draw = np.empty(len(rows), dtype=np.int64), labels[rows]
+        for label in np.unique(label_of_draw):
+            own = label_of_draw == label
+            columns[own] = draw(self.log_prob[:, label], int(own.sum()), rng)
+        return sparse.csr_array((np.ones(len(rows)), (rows, columns)), shape=(len(labels), len(self.log_prob)))

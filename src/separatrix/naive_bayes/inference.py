@@ -1,0 +1,128 @@
+"""Choose a family for a column from its summary."""
+
+import math
+import re
+
+import numpy as np
+from scipy.special import ndtr, pdtr
+
+from separatrix._types import Floats, Ints
+from separatrix.naive_bayes.columns import Choice
+from separatrix.naive_bayes.families.base import ratio
+from separatrix.naive_bayes.survey import Histogram, NumberSummary, Summary, WordSummary
+from separatrix.tables.column import MIN_IDENTIFIER_ROWS
+from separatrix.tables.names import Key
+
+MAX_CATEGORIES = 250_000  # A column with more is a key into some other table, and its counts would fill memory.
+MAX_BINS = 32
+BINS_PER_CUBE_ROOT = 1.5
+MIN_ROWS_TO_JUDGE_SHAPE = 30
+
+# What "clearly favour" means, in log-likelihood. Chance gives the first; the second keeps a slight skew from
+# outweighing the Gaussian's finer resolution, however many the rows.
+CLEAR_GAIN = 10.0
+CLEAR_GAIN_PER_ROW = 0.05
+CLEAR_POISSON_GAIN = 3.0  # Less, since a Poisson has fewer parameters than a Gaussian to fit noise with.
+
+NAMED_AS_IDENTIFIER = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
+
+
+def natural_family(summary: Summary) -> Choice:
+    if isinstance(summary, WordSummary):
+        return "text" if summary.kind == "text" else "categorical"
+    histogram = summary.histogram
+    values = histogram.highest
+    if summary.kind == "boolean" or (histogram.shift == 0 and len(values) and np.isin(values, (0, 1)).all()):
+        return "bernoulli"
+    rows = histogram.counts.sum()
+    if len(values) < 2 or rows < MIN_ROWS_TO_JUDGE_SHAPE or not np.isfinite(summary.moments.scatters).all():
+        return "gaussian"
+
+    starts = _bin_starts(histogram)
+    counts, edges = np.add.reduceat(histogram.counts, starts, axis=1), _edges(histogram, starts)
+    binned: Choice = "binned", tuple(edges.tolist())
+    moments = summary.moments
+    if len(values) == 2:
+        return binned
+    best, fit = "gaussian", _gaussian_fit(summary, counts, edges)
+    if summary.kind == "number" and summary.whole_numbers is not None and histogram.lowest[0] >= 0:
+        poisson_fit = _fit(counts, pdtr(np.ceil(edges) - 1, moments.means), 0.0, 1.0) - len(counts)
+        if poisson_fit > fit + CLEAR_POISSON_GAIN:
+            best, fit = "poisson", poisson_fit
+    # A class that sits on one value fits a Gaussian of no width perfectly, and would veto every other value.
+    is_degenerate = best == "gaussian" and ((moments.scatters == 0) & (moments.counts >= 5)).any()
+    is_clear = _histogram_fit(counts) > fit + max(CLEAR_GAIN, CLEAR_GAIN_PER_ROW * rows)
+    return binned if is_degenerate or is_clear else best
+
+
+def is_constant(summary: Summary) -> bool:
+    if isinstance(summary, WordSummary):
+        return summary.values.distinct < 2
+    return len(summary.histogram.lowest) < 2
+
+
+def is_identifier(key: Key, summary: Summary) -> bool:
+    """Whether a column only names its rows. In a file sorted by label, a serial number would even seem to predict."""
+    sample = summary.values if isinstance(summary, WordSummary) else summary.whole_numbers
+    if sample is None or summary.kind not in ("category", "number") or not sample.total_rows:
+        return False
+    if sample.total_rows < MIN_IDENTIFIER_ROWS and not NAMED_AS_IDENTIFIER.search(str(key)):
+        return False
+    if isinstance(summary, WordSummary):
+        return sample.share_of_unique_rows > 0.9 or sample.distinct > MAX_CATEGORIES
+    if (sample.rows > 1).any() or sample.share_of_unique_rows <= 0.9:
+        return False
+    # Measurements that fill a quarter of their grid would collide; serial numbers do not.
+    step = int(np.gcd.reduce(sample.keys - sample.keys[0]))
+    is_crowded = summary.histogram.highest[-1] - summary.histogram.lowest[0] < 4 * step * sample.total_rows
+    return bool(is_crowded or NAMED_AS_IDENTIFIER.search(str(key)))
+
+
+def bin_edges(histogram: Histogram) -> tuple[float, ...]:
+    return tuple(_edges(histogram, _bin_starts(histogram)).tolist()) if len(histogram.lowest) else ()
+
+
+def _bin_starts(histogram: Histogram) -> Ints:
+    """The first bucket of each bin. A value common enough to fill a bin has its own; the rest share bins equally."""
+
+    def bins_for(rows: float) -> int:
+        return min(max(round(BINS_PER_CUBE_ROOT * math.cbrt(rows / len(histogram.counts))), 2), MAX_BINS)
+
+    weights = histogram.counts.sum(axis=0)
+    is_common = weights >= weights.sum() / bins_for(weights.sum())
+    rare = np.where(is_common, 0.0, weights)
+    quantile = np.floor(ratio(np.cumsum(rare) - rare / 2, rare.sum()) * bins_for(rare.sum()))
+    return np.flatnonzero(np.r_[True, (quantile[1:] != quantile[:-1]) | is_common[1:] | is_common[:-1]])
+
+
+def _edges(histogram: Histogram, starts: Ints) -> Floats:
+    below, above = histogram.highest[starts[1:] - 1], histogram.lowest[starts[1:]]
+    middle = below / 2 + above / 2
+    return np.where(middle > below, middle, above)
+
+
+# Every family is judged on the same question: how likely is each row's bin, given its class? Those with parameters
+# pay one unit for each (Akaike's rule), and the histogram is judged with the row itself left out.
+
+
+def _fit(counts: Floats, below_edges: Floats, below_all: Floats | float, below_none: Floats | float) -> float:
+    ends = [np.broadcast_to(end, (len(counts), 1)) for end in (below_all, below_none)]
+    probability = np.diff(np.hstack([ends[0], below_edges, ends[1]]), axis=1)
+    return float((counts * np.log(np.maximum(probability, 1e-12))).sum())
+
+
+def _gaussian_fit(summary: NumberSummary, counts: Floats, edges: Floats) -> float:
+    moments, lowest, highest = summary.moments, summary.histogram.lowest, summary.histogram.highest
+    # Probability spent beyond the data, as below zero for an amount, is lost.
+    ends = lowest[0] - (lowest[1] - highest[0]) / 2, highest[-1] + (lowest[-1] - highest[-2]) / 2
+    deviation = np.sqrt(ratio(moments.scatters, moments.counts))
+    offsets = np.r_[ends[0], edges, ends[1]] - moments.means
+    below = ndtr(ratio(offsets, deviation, np.where(offsets > 0, np.inf, -np.inf)))
+    return _fit(counts, below[:, 1:-1], below[:, :1], below[:, -1:]) - 2 * len(counts)
+
+
+def _histogram_fit(counts: Floats) -> float:
+    others = np.maximum(counts - 1, 0) + 1
+    return float(
+        (counts * np.log(others / (np.maximum(counts.sum(axis=1, keepdims=True) - 1, 0) + counts.shape[1]))).sum()
+    )

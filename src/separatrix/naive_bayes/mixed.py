@@ -1,0 +1,221 @@
+"""One Naive Bayes over any mix of columns."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from separatrix._types import Floats, Matrix
+from separatrix.naive_bayes.base import BaseNaiveBayes
+from separatrix.naive_bayes.cells import Cells, chunks
+from separatrix.naive_bayes.columns import Layout, checked_choice, given_choices
+from separatrix.naive_bayes.explanation import Evidence
+from separatrix.naive_bayes.families.base import Family, Likelihood
+from separatrix.naive_bayes.families.bernoulli import Bernoulli
+from separatrix.naive_bayes.labels import declared_classes, read_labels, require_declared
+from separatrix.naive_bayes.planning import Plan, holds_negative
+from separatrix.naive_bayes.samples import CONTAINERS, assemble, container_of
+from separatrix.naive_bayes.smoothing import Smoothing, check_amount, checked_priors, log
+from separatrix.naive_bayes.statistics import Statistics
+from separatrix.tables.convert import as_table
+from separatrix.tables.names import Key, listed, quoted
+from separatrix.tables.schema import Schema
+from separatrix.tables.table import Table
+
+
+class NaiveBayes(BaseNaiveBayes):
+    """P(class | row) is proportional to P(class) times, for each column, P(cell | class) in the column's own family.
+
+    ``X`` is a data frame, a ``Table``, an array or a sparse matrix. A missing cell or an unseen value is left out of
+    the product.
+
+    - ``columns`` maps a column's name or position to "bernoulli", "categorical", "gaussian", "poisson", "binned",
+      ("binned", edges), "text", "counts" or "ignore". The others are inferred.
+    - ``alpha`` is a pseudo-count for every value, or a mapping from value to pseudo-count. At 0, a zero count vetoes.
+    - ``prior_alpha`` is a pseudo-count for every class. ``priors``, in the order of the classes or by label, replaces
+      their observed shares.
+    - A Gaussian variance divides by the rows less ``ddof``, and with ``variance="pooled"`` is shared by the classes.
+
+    Attributes: ``columns_`` (every column's family, valid as ``columns``), and ``classes_``, ``class_count_`` and
+    ``class_prior_`` of shape (classes,).
+
+    >>> days = {"sky": ["clear", "clear", "rain", "rain"], "windy": [False, True, True, True]}
+    >>> model = NaiveBayes().fit(days, ["walk", "walk", "stay", "stay"])
+    >>> model.columns_
+    {'sky': 'categorical', 'windy': 'bernoulli'}
+    >>> model.predict_proba([{"sky": "rain", "windy": None}]).round(9)  # (2 + 1)/(2 + 2) against (0 + 1)/(2 + 2)
+    array([[0.75, 0.25]])
+    """
+
+    _reads_tables = True
+
+    def __init__(
+        self,
+        columns: Mapping[Any, Any] | None = None,
+        *,
+        alpha: float | Mapping[Any, float] = 1.0,
+        prior_alpha: float = 0.0,
+        priors: Any = None,
+        ddof: float = 0,
+        variance: str = "per_class",
+    ) -> None:
+        self.columns = columns
+        self.alpha = alpha
+        self.prior_alpha = prior_alpha
+        self.priors = priors
+        self.ddof = ddof
+        self.variance = variance
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Choose the families and count. A weight of k is k copies of a row."""
+        with self._all_or_nothing():
+            return self._adopt(self._start(X, y, sample_weight, saw_all_rows=True))
+
+    def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
+        """Learn from one more batch. The first fixes ``columns_``; later ones may bring new values and new classes."""
+        with self._all_or_nothing():
+            is_first = not self.__sklearn_is_fitted__()
+            if is_first:
+                batch = self._start(X, y, sample_weight, saw_all_rows=False)
+            else:
+                batch = self._count(X, y, sample_weight)
+                self._check_still_zero_or_one(X, batch)
+            if classes is not None:
+                declared = declared_classes(classes)
+                require_declared(batch.classes, declared)
+                batch = batch.for_classes(declared)
+            elif not batch.class_count.any() and not is_first:
+                return self
+            return self._adopt(batch if is_first else self._statistics.merge(batch))
+
+    def _start(self, X: Any, y: Any, sample_weight: Any, *, saw_all_rows: bool) -> Statistics:
+        table = as_table(X)
+        plan = Plan.of(table, self.columns, has_negative=holds_negative(table))
+        if not len(table):
+            raise ValueError(f"{table.where()} has no rows to learn from.")
+        labels = read_labels(y, sample_weight, len(table))
+        self._note_container(X)
+        self._lay_out(plan.layout(plan.survey(table, labels), saw_all_rows=saw_all_rows))
+        return self._layout.count(table, labels)
+
+    def _note_container(self, X: Any) -> None:
+        self._container = container_of(X)
+
+    def _lay_out(self, layout: Layout) -> None:
+        self._layout, self.columns_, self.n_features_in_ = layout, dict(layout.choices), len(layout.choices)
+        vars(self).pop("feature_names_in_", None)
+        if layout.schema.named and layout.schema.names:
+            self.feature_names_in_ = np.array(layout.schema.names, dtype=object)
+
+    def _matched(self, X: Any) -> Table:
+        schema = self._layout.schema
+        table = as_table(X, like=schema)
+        if not (schema.named or table.origin.named or table.origin.format) and table.shape[1] != self.n_features_in_:
+            raise ValueError(
+                f"X has {table.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
+                "features as input."
+            )
+        return schema.match(table)
+
+    def _count(self, X: Any, y: Any, sample_weight: Any = None) -> Statistics:
+        table = self._matched(X)
+        return self._layout.count(table, read_labels(y, sample_weight, len(table)))
+
+    def _check_still_zero_or_one(self, X: Any, batch: Statistics) -> None:
+        """A column taken for Bernoulli on a first batch must not go on to turn measurements into ones."""
+        if not any(isinstance(family, Bernoulli) and family.other_values for family in batch.families):
+            return
+        block = next(block for block in self._layout.blocks if block.name == "bernoulli")
+        given = given_choices(self.columns, self._layout.schema)
+        is_inferred = np.array([position not in given for position in block.positions])
+        cells = block.cells(self._matched(X))
+        for rows in chunks(slice(0, len(cells) * bool(is_inferred.any())), cells.chunk_rows()):
+            values = cells.dense(rows)
+            for row, j in np.argwhere(is_inferred & (np.abs(values) > 0) & (values != 1))[:1].tolist():
+                raise ValueError(
+                    f"{cells.place(rows.start + row, j)} is {values[row, j]:g}, but earlier rows held only 0 and 1, so "
+                    "the column was taken for Bernoulli. Give its family in columns, and start again."
+                )
+
+    def _check_parameters(self) -> None:
+        if isinstance(self.alpha, Mapping):
+            for value, pseudo_count in self.alpha.items():
+                check_amount(f"alpha[{quoted(value)}]", pseudo_count)
+        else:
+            check_amount("alpha", self.alpha)
+        check_amount("prior_alpha", self.prior_alpha)
+        check_amount("ddof", self.ddof)
+        if not isinstance(self.variance, str) or self.variance not in ("per_class", "pooled"):
+            raise ValueError(f"variance={quoted(self.variance)} is not valid; use 'per_class' or 'pooled'.")
+
+    def _smooth(self, statistics: Statistics) -> None:
+        smoothing = Smoothing(self.alpha, float(self.ddof), pooled=self.variance == "pooled")
+        self.class_prior_ = self._prior(statistics)
+        self._smoothed = tuple(
+            family.likelihood(block.keys, statistics.class_count, smoothing)
+            for family, block in zip(statistics.families, self._layout.blocks, strict=True)
+        )
+
+    def _prior(self, statistics: Statistics) -> Floats:
+        priors, classes = self.priors, statistics.classes.tolist()
+        if priors is None:
+            counts = statistics.class_count + float(self.prior_alpha)
+            return np.asarray(counts / counts.sum())
+        if isinstance(priors, Mapping):
+            if priors.keys() != set(classes):
+                raise ValueError(f"priors has the labels {listed(priors)}; give one for each of {listed(classes)}.")
+            priors = [priors[label] for label in classes]
+        return checked_priors(priors, len(classes))
+
+    def _read(self, X: Any) -> tuple[int, Sequence[Cells]]:
+        table, pairs = self._matched(X), zip(self._statistics.families, self._layout.blocks, strict=True)
+        return len(table), [family.encode(block.cells(table)) for family, block in pairs]
+
+    def _likelihoods(self) -> Sequence[Likelihood]:
+        return self._smoothed
+
+    def _log_prior(self) -> Floats:
+        return log(np.asarray(self.class_prior_, dtype=np.float64).reshape(len(self.classes_)))
+
+    def _blocks(self) -> Sequence[tuple[type[Family], Sequence[Key]]]:
+        return [(block.family, block.keys) for block in self._layout.blocks]
+
+    def _in_column_order(self, evidence: list[Evidence]) -> tuple[Evidence, ...]:
+        return tuple(sorted(evidence, key=lambda item: self._layout.positions[item.column]))
+
+    def _as_input(self, blocks: Sequence[Matrix], rows: int) -> Any:
+        return assemble(self._layout, blocks, rows, self._container)
+
+    def _check_same_columns(self, other: Self) -> None:
+        ours, theirs = self._layout.choices, other._layout.choices
+        for key in (*ours, *theirs):
+            if key not in ours or key not in theirs:
+                raise ValueError(
+                    f"Cannot merge: only one model has column {quoted(key)}. Fit both on the same columns."
+                )
+            if ours[key] != theirs[key]:
+                both = [choice if isinstance(choice, str) else "binned" for choice in (ours[key], theirs[key])]
+                how = "has other bin edges" if both[0] == both[1] else f"is {both[0]} in one model and {both[1]}"
+                raise ValueError(
+                    f"Cannot merge: column {quoted(key)} {how} in the other. Fit both with the same columns_."
+                )
+
+    def _columns_state(self) -> dict[str, Any]:
+        return {"schema": self._layout.schema, "columns": dict(self._layout.choices), "container": self._container}
+
+    def _restore_columns(self, state: Mapping[str, Any]) -> None:
+        schema, choices = state["schema"], {key: checked_choice(key, c) for key, c in state["columns"].items()}
+        if not isinstance(schema, Schema) or state["container"] not in CONTAINERS:
+            raise ValueError("it does not describe its table")
+        if len(choices) != (schema.sparse_width or len(schema.names)) or tuple(choices) not in (
+            schema.names,
+            tuple(range(len(choices))),
+        ):
+            raise ValueError("its families do not fit its columns")
+        self._container = state["container"]
+        self._lay_out(Layout(schema, choices))
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.string = True
+        return tags

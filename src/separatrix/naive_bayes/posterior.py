@@ -1,0 +1,55 @@
+"""Bayes' rule over all rows: each chunk is scored and normalised while it is in cache."""
+
+import warnings
+from collections.abc import Callable, Iterator
+from typing import Literal
+
+import numpy as np
+
+from separatrix._types import Array, Floats
+from separatrix.naive_bayes import loops
+from separatrix.naive_bayes.cells import CHUNK_CELLS, map_shares
+from separatrix.naive_bayes.explanation import CURE, decided
+from separatrix.tables.names import listed
+
+Answer = Literal["joint", "log_proba", "proba", "class"]
+
+
+def posterior(
+    add_scores: Callable[[slice, Floats], None],
+    log_prior: Floats,
+    rows: int,
+    chunk_rows: int,
+    answer: Answer,
+    first_row: int = 0,
+) -> Array:
+    """``add_scores(rows, scores)`` adds the log-likelihood of those rows. The answer "class" is a class's position."""
+    classes = len(log_prior)
+    result: Array = np.empty(rows, dtype=np.intp) if answer == "class" else np.empty((rows, classes))
+
+    def score_share(chunks: Iterator[slice]) -> list[int]:
+        vetoed: list[int] = []
+        for chunk in chunks:
+            scores = np.empty((chunk.stop - chunk.start, classes)) if answer == "class" else result[chunk]
+            scores[:] = log_prior
+            add_scores(chunk, scores)
+            if answer == "joint":
+                continue
+            if loops.subtract_best(scores):
+                vetoed += (chunk.start + np.flatnonzero(np.isneginf(scores).all(axis=1))).tolist()
+                scores[:] = decided(scores, log_prior)
+                loops.subtract_best(scores)
+            if answer == "class":
+                result[chunk] = scores.argmax(axis=1)
+            else:
+                loops.normalise(scores, answer == "log_proba")
+        return vetoed
+
+    shares = map_shares(score_share, rows, max(1, min(chunk_rows, CHUNK_CELLS // classes)))
+    if vetoed := [first_row + row + 1 for share in shares for row in share]:
+        warnings.warn(
+            f"Every class is vetoed in row{'s' * (len(vetoed) > 1)} {listed(vetoed)} (counting from 1): each has "
+            f"probability zero, so the posterior is undefined and the prior stands in for it. {CURE}",
+            stacklevel=4,
+        )
+    return result
