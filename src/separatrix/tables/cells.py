@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from separatrix.tables.detect import format_of, with_grid
-from separatrix.tables.grid import Grid, is_blank, no_rows
+from separatrix.tables.grid import Grid, no_rows, rows_of
 from separatrix.tables.names import Key, default_names, position_of, positions_of, quoted, tidy
 from separatrix.tables.options import ReadOptions
 from separatrix.tables.source import Source
@@ -51,13 +51,7 @@ def read_cells(source: Any, **given: Any) -> Cells:
 
 
 def _rows(grid: Grid) -> list[list[str]]:
-    rows = []
-    for block in grid.blocks():
-        cells = (
-            block if isinstance(block, list) else zip(*(column.to_pylist() for column in block.columns), strict=True)
-        )
-        rows += [["" if cell is None else tidy(str(cell).strip()) for cell in row] for row in cells]
-    return [row for row in rows if not is_blank(row)]
+    return [[tidy(cell.strip()) for cell in row] for block in grid.blocks() for row in rows_of(block)]
 
 
 def _with_points(

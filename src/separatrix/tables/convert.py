@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 import pyarrow as pa
@@ -36,7 +36,7 @@ def as_table(X: Any, like: "Schema | None" = None) -> Table:
     if isinstance(X, Table):
         return X
     if sparse.issparse(X):
-        return Table((), UNNAMED, sparse=sparse.csr_matrix(X))
+        return Table((), UNNAMED, sparse=sparse.csr_matrix(cast(Any, X)))
     if isinstance(X, str | bytes) or hasattr(X, "__fspath__"):
         raise ValueError(f"X is {quoted(str(X))}, not a table; read a file with read_table first.")
     if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
@@ -114,7 +114,16 @@ def _table(given_names: list[Any] | None, cells: list[Any], like: "Schema | None
         raise ValueError(f"The columns of X differ in length: {sorted({len(column) for column in cells})}.")
     kinds = {} if like is None else like.kinds_at(names, origin.named)
     order = None if like is None else like.date_order
-    return Table((_column(name, cells[i], origin, kinds.get(i), order) for i, name in enumerate(names)), origin)
+
+    def column(position: int) -> Column:
+        try:
+            return _column(names[position], cells[position], origin, kinds.get(position), order)
+        except (ValueError, TypeError):
+            if like is None or position in like.locate(names, names, origin.named).values():
+                raise
+            return Column(names[position], "number", np.full(len(cells[position]), np.nan))  # The model ignores it.
+
+    return Table(map(column, range(len(names))), origin)
 
 
 def _column(name: str, cells: Any, origin: Origin, kind: Kind | None, date_order: str | None) -> Column:

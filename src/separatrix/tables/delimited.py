@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from separatrix.tables.filler import without_filler
 from separatrix.tables.grid import HEAD_ROWS, Block, Grid, Row, find_start, is_blank, usual_width
 from separatrix.tables.options import MAX_LINE_BYTES, ReadOptions
 from separatrix.tables.source import Source
@@ -91,7 +92,9 @@ def delimited_grid(source: Source, options: ReadOptions) -> Grid:
     width = usual if len(first) > usual and is_blank(first[usual:]) else len(first)
     parser = _Parser(source, options, dialect, width, skip + ends[start + named])
     decimal = None if dialect.delimiter == ";" else "."
-    return Grid(first[:width] if named else None, width, parser.blocks, decimal)
+    return Grid(
+        first[:width] if named else None, width, lambda: without_filler(parser.blocks(), source, options), decimal
+    )
 
 
 def _check_header_quotes(source: Source, dialect: Dialect, head: str, lines: list[int], skip: int) -> None:
@@ -152,6 +155,17 @@ def _quoting(head: str, dialect: Dialect, options: ReadOptions) -> Dialect:
     return dialect
 
 
+def _has_bare_row(block: Block) -> bool:
+    import pyarrow.compute as pc
+
+    for position in range(block.num_columns):
+        lengths = pc.binary_length(pc.utf8_trim_whitespace(block.column(position)))
+        block = block.filter(pc.or_kleene(lengths.is_null(), pc.invert(pc.cast(lengths, "bool"))))
+        if not len(block):
+            return False
+    return True
+
+
 @dataclass(frozen=True)
 class _Parser:
     source: Source
@@ -167,7 +181,7 @@ class _Parser:
             if block is None:
                 block = list(self._with_csv(text, line, rows_before))
             self._check_not_merged(text, line, len(block))
-            rows_before += len(block)
+            rows_before += len(block) - (sum(map(is_blank, block)) if isinstance(block, list) else 0)
             yield block
 
     def _whole_records(self) -> Iterator[tuple[int, str]]:
@@ -197,7 +211,7 @@ class _Parser:
 
         names, data, missing = [str(i) for i in range(self.width)], text.encode(), self.options.missing_words
         try:
-            return arrow_csv.read_csv(
+            block = arrow_csv.read_csv(
                 pa.py_buffer(data),
                 arrow_csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
                 arrow_csv.ParseOptions(
@@ -205,6 +219,7 @@ class _Parser:
                     quote_char=dialect.quote or False,
                     escape_char=dialect.escape or False,
                     newlines_in_values=has_quotes,
+                    ignore_empty_lines=self.width > 1,
                 ),
                 arrow_csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()),
@@ -215,11 +230,15 @@ class _Parser:
             )
         except pa.ArrowInvalid:
             return None
+        # Arrow has made nulls of NA and of nothing alike, and only a row of nothing is skipped.
+        return None if _has_bare_row(block) else block
 
     def _with_csv(self, text: str, line: int, rows_before: int) -> Iterator[Row]:
         reader, width, number = self.dialect.reader(_trimmed(text, self.dialect)), self.width, rows_before
         for row in reader:
             if is_blank(row):
+                if len(row) > 1 or width == 1:  # Unlike a blank line between rows, it could stand for a row.
+                    yield [""] * width
                 continue
             number += 1
             if len(row) < width or not is_blank(row[width:]):

@@ -70,3 +70,7 @@ def with_grid(source: Source, name: str, options: ReadOptions, read_all: Callabl
             return read_all(delimited_grid(source, replace(options, quote="none")))
         except ValueError:
             raise error from None
+    except ValueError as error:
+        if name == "excel" and source.notes:  # The table may be on another sheet.
+            raise ValueError(f"{error}\n{source.notes[0]}") from error
+        raise

@@ -69,7 +69,7 @@ class OneHot:
         return [*(f"{self.column} = {level}" for level in self.levels), *gap]
 
     def transform(self, column: Column) -> Matrix:
-        codes = column.codes_in(self.levels)
+        codes = column.spelt_as(self.levels).codes_in(self.levels)
         if self.flags_missing:
             codes[column.missing] = len(self.levels)
         known = codes >= 0

@@ -67,6 +67,13 @@ def is_blank(row: Row) -> bool:
     return not "".join(row).strip()
 
 
+def rows_of(block: Block) -> list[Row]:
+    if isinstance(block, list):
+        return block
+    rows = zip(*(column.to_pylist() for column in block.columns), strict=True)
+    return [["" if cell is None else str(cell) for cell in row] for row in rows]
+
+
 def usual_width(rows: Sequence[Row]) -> int:
     widths = Counter(map(len, rows))
     return max(widths, key=lambda width: (widths[width], width))

@@ -4,9 +4,9 @@ import numpy as np
 
 from separatrix._types import Array
 from separatrix.tables.column import Column, are_whole, objects
-from separatrix.tables.names import Key, folded, listed, quoted
+from separatrix.tables.names import Key, listed, quoted
 from separatrix.tables.table import Origin, Table
-from separatrix.tables.words import meaning_of
+from separatrix.tables.words import gist_of
 
 # With more distinct values than this, a target whose values often occur only once is not a set of classes.
 MANY_CLASSES = 30
@@ -66,9 +66,9 @@ def known_labels(truth: Array, classes: Array) -> Array:
     known = np.asarray(classes).tolist()
     by_key: dict[object, list[object]] = {}
     for label in known:
-        by_key.setdefault(_label_key(label), []).append(label)
+        by_key.setdefault(gist_of(label), []).append(label)
     cells = np.asarray(truth).tolist()
-    spelling = {label: alike[0] for label in set(cells) if len(alike := by_key.get(_label_key(label), [])) == 1}
+    spelling = {label: alike[0] for label in set(cells) if len(alike := by_key.get(gist_of(label), [])) == 1}
     spelling |= {label: label for label in known}
     labels = objects(spelling.get(cell, cell) for cell in cells)
     if spelling.keys() >= set(cells):
@@ -86,7 +86,3 @@ def require_shared_labels(labels: Array, classes: Array, place: str) -> None:
             f"{place} has the labels {listed(seen, 4)}, but the model knows only {listed(classes.tolist(), 6)}. "
             "Spell them as in the training data."
         )
-
-
-def _label_key(label: object) -> object:
-    return meaning_of(folded(label).removesuffix(".")) if isinstance(label, str) else label

@@ -60,6 +60,7 @@ def _parsed(data: bytes, name: str, first_line: int) -> SparseBlock:
     is_label = indices == LABEL
     wrong = _first_unparsed(cells) if values is None else _first(np.isinf(values) | (np.isnan(values) & ~is_label))
     if values is None or wrong is not None:
+        wrong = wrong or 0
         what = "is not a numeric label" if is_label[wrong] else "has no finite value"
         raise error(places[wrong], f"{what}; correct it, or pass --input-format if this is not LIBSVM data")
     starts = np.append(np.flatnonzero(is_label), count)
@@ -133,7 +134,7 @@ def _scan(text: Array, indices: Array, places: Array, spellings: Array, ends: Ar
             return count, start
         index = 0
         for digit in range(start, colon):
-            index = 10 * index + (np.int64(text[digit]) - ZERO)
+            index = 10 * index + (np.int64(text[digit]) - ZERO)  # type: ignore[assignment]
             if not ZERO <= text[digit] <= NINE or index > MAX_LIBSVM_INDEX:
                 return count, start
         size = _copy(text, colon + 1, position, spellings, size)

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -15,9 +14,9 @@ from separatrix.tables.grid import Block, Grid, no_rows
 from separatrix.tables.names import default_names, position_of, positions_of, quoted
 from separatrix.tables.options import MAX_CELL_BYTES, ReadOptions
 from separatrix.tables.reading import Reading, holds_strings, normalised, typed_column
-from separatrix.tables.spelling import as_numpy
 from separatrix.tables.survey import DATE_ORDERS, DECIMALS, Survey, agreed
 from separatrix.tables.table import ColumnSummary, Origin, Table
+from separatrix.tables.words import gist_of
 
 PARALLEL_FROM_ROWS = 5000
 
@@ -38,11 +37,8 @@ class CellBlock:
         return thread_count(None) if len(self) >= PARALLEL_FROM_ROWS else 1
 
 
-def cell_blocks(grid: Grid, *, keep_empty_rows: bool) -> Iterator[CellBlock]:
-    for block in grid.blocks():
-        if len(block):
-            columns = _arrow_columns(block)
-            yield CellBlock(columns if keep_empty_rows else _without_empty_rows(columns))
+def cell_blocks(grid: Grid) -> Iterator[CellBlock]:
+    return (CellBlock(_arrow_columns(block)) for block in grid.blocks() if len(block))
 
 
 def _arrow_columns(block: Block) -> list[Any]:
@@ -50,15 +46,6 @@ def _arrow_columns(block: Block) -> list[Any]:
         return [normalised(column) for column in block.columns]
     columns = (pa.array(cells, pa.string()) for cells in zip(*block, strict=True))
     return [pc.if_else(pc.equal(cells, ""), None, cells) for cells in columns]
-
-
-def _without_empty_rows(columns: list[Any]) -> list[Any]:
-    empty = np.ones(len(columns[0]), dtype=bool)
-    for cells in columns:
-        empty &= as_numpy(pc.equal(pc.utf8_trim_whitespace(cells), "").fill_null(True))
-        if not empty.any():
-            return columns
-    return [cells.filter(~empty) for cells in columns]
 
 
 @dataclass(frozen=True)
@@ -131,8 +118,10 @@ class Planner:
         kinds: dict[int, Kind] = {}
         if like is not None:
             # Columns that the model does not use are kept as typed, so that nothing in them can stop a prediction.
-            kinds = {i: "category" for i in range(len(layout)) if i != target and used[i] not in self.samples}
-            kinds |= like.kinds_at(layout, named)
+            kinds = like.kinds_at(layout, named)
+            extras = set(range(len(layout))) - {target, *kinds}
+            ignored |= {i for i in extras if used[i] in self.samples and pa.types.is_nested(self.samples[used[i]].type)}
+            kinds |= {i: "category" for i in extras if used[i] not in self.samples}
         kinds |= {position_of(key, layout, source): kind for key, kind in options.kinds.items()}
         kept = {index: position for index, position in enumerate(used) if index not in ignored}
         for index, position in kept.items():
@@ -150,8 +139,17 @@ class Planner:
             target=None if target is None or target in ignored else layout[target],
             readings={column.name: column.reading.detail for column in columns},
             date_order=order,
+            notes=tuple(filter(None, (self._lookalikes(column) for column in columns if like is None))),
         )
         return Plan(origin, columns)
+
+    def _lookalikes(self, column: PlannedColumn) -> str | None:
+        first: dict[object, str] = {}
+        for level in self.surveys[column.position].levels if column.reading.kind == "category" else ():
+            if len(level) > 1 and (other := first.setdefault(gist_of(level), level)) != level:
+                place = self.origin.where(column=column.name)
+                return f"{place} has both {quoted(other)} and {quoted(level)}, which count as different values."
+        return None
 
     def _target(self, layout: tuple[str, ...], named: bool) -> int | None:
         options = self.options

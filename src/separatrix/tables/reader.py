@@ -93,7 +93,8 @@ class TableFile:
         parts = list(self.batches(progress))
         if len(parts) == 1:
             return parts[0]
-        rows = None if parts[0].sparse is None else sparse.vstack([part.sparse for part in parts], format="csr")
+        matrices = [part.sparse for part in parts if part.sparse is not None]
+        rows = sparse.vstack(matrices, format="csr") if matrices else None
         return Table(map(_joined, zip(*(part.columns for part in parts), strict=True)), self.origin, sparse=rows)
 
     def _first_pass(self, blocks: Callable[[], Iterator[Any]], progress: Progress | None) -> Iterator[Any]:
@@ -112,11 +113,10 @@ class TableFile:
 
     def _survey_cells(self, grid: Grid, origin: Origin, progress: Progress | None) -> None:
         planner = Planner(grid, origin, self._options)
-        keep_empty_rows = origin.format not in ("csv", "tsv")
-        for block in self._first_pass(lambda: cell_blocks(grid, keep_empty_rows=keep_empty_rows), progress):
+        for block in self._first_pass(lambda: cell_blocks(grid), progress):
             planner.add(block)
         plan = planner.plan()
-        self.origin = replace(plan.origin, notes=tuple(self._source.notes))
+        self.origin = replace(plan.origin, notes=(*self._source.notes, *plan.origin.notes))
         self._summary = plan.summary()
         self._table: Callable[[Any, int], Table] = replace(plan, origin=self.origin).table
 

@@ -69,9 +69,9 @@ def jsonl_grid(source: Source, options: ReadOptions) -> Grid:
     def records() -> Iterator[dict[str, str]]:
         for number, line in _lines(source, options.skip or 0):
             try:
-                record = decode(line)
+                record = None if line.startswith("[") else decode(line)
                 if not isinstance(record, dict):
-                    raise ValueError("another kind of value")
+                    raise ValueError("it is an array or a single value")
                 flat = dict(_flattened(record, ""))
                 if "\\u" in line:
                     "".join([*flat, *flat.values()]).encode()  # Half of an escaped surrogate pair is not text.

@@ -110,6 +110,8 @@ class Schema:
         spare = [name for position, name in enumerate(table.names) if position not in used]
         hint = suggestion(absent[0], spare)
         way_out = hint if hint.endswith("?") else "Add what is lacking; its cells may be empty."
+        if not found and table.origin.format is not None:
+            way_out = "If the first row is data, pass --no-header; if the columns were read as one, --delimiter."
         raise ValueError(f"{table.where()} lacks {listed(absent)}, which the model was trained on. {way_out}")
 
     def _densified(self, table: Table) -> Table:
@@ -143,7 +145,7 @@ class Schema:
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
-        schema = cls(**{key: tuple(value) if isinstance(value, list) else value for key, value in state.items()})
+        schema = cls(**state | {key: tuple(state[key]) for key in ("names", "kinds", "layout")})
         if len(schema.names) != len(schema.kinds) or not set(schema.kinds) <= set(KINDS):
             raise ValueError("The model's column names and kinds do not agree.")
         if schema.sparse_base not in (None, 0, 1) or not 0 <= (schema.sparse_width or 0) <= np.iinfo(np.int32).max:

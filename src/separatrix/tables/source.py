@@ -43,6 +43,11 @@ class Source:
     def close(self) -> None:
         self._cleanup.close()
 
+    def note(self, text: str) -> None:
+        """Tell the user once, however many passes find it."""
+        if text not in self.notes:
+            self.notes.append(text)
+
     def _stored(self, given: Any) -> tuple[str, Path]:
         if isinstance(given, str) and given == "-":
             return "standard input", self.spooled(sys.stdin.buffer)

@@ -1,5 +1,7 @@
 """How people spell missing, true and false. All are compared in lower case."""
 
+from separatrix.tables.names import folded
+
 MISSING = frozenset(
     {"", "?", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "(null)", "\\n", "(blank)"}
     | {"#div/0!", "#value!", "#ref!", "#name?", "#num!", "#null!", "#nv"}  # A spreadsheet's failed formulas.
@@ -43,3 +45,8 @@ def meaning_of(value: object) -> object:
         except ValueError:
             continue
     return TRUTH.get(value.strip().lower(), value.strip())
+
+
+def gist_of(value: object) -> object:
+    """Like ``meaning_of``, but also blind to letter case and a final dot."""
+    return meaning_of(folded(value).removesuffix(".")) if isinstance(value, str) else value

@@ -6,7 +6,8 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
-from separatrix.tables.grid import BLOCK_CELLS, HEAD_ROWS, Block, Grid, find_start, is_blank
+from separatrix.tables.filler import without_filler
+from separatrix.tables.grid import BLOCK_CELLS, HEAD_ROWS, Block, Grid, find_start
 from separatrix.tables.names import Key, folded, listed, quoted
 from separatrix.tables.options import MAX_WORKBOOK_BYTES, ReadOptions
 from separatrix.tables.source import Source
@@ -29,13 +30,13 @@ def workbook_grid(source: Source, options: ReadOptions) -> Grid:
     width = len(head[start])
 
     def blocks() -> Iterator[Block]:
-        data, done = itertools.filterfalse(is_blank, rows(skip + start + named)), 0
+        data, done = rows(skip + start + named), 0
         while block := list(itertools.islice(data, max(1, BLOCK_CELLS // width))):
             done += len(block)
             source.fraction = done / sheet.height
             yield block
 
-    return Grid(head[start] if named else None, width, blocks, decimal=".")
+    return Grid(head[start] if named else None, width, lambda: without_filler(blocks(), source, options), decimal=".")
 
 
 def _sheet(source: Source, wanted: Key | None) -> Any:
@@ -82,5 +83,6 @@ def _spelt(cell: Any) -> str:
     if isinstance(cell, bool):
         return "TRUE" if cell else "FALSE"
     if isinstance(cell, float):
-        return repr(cell).removesuffix(".0")
+        digits = repr(cell).removesuffix(".0")
+        return digits + "0" * (digits[-4:-3] == ".")  # Unlike 1.234, 1.2340 cannot be taken for thousands.
     return repr(cell.total_seconds()) if isinstance(cell, datetime.timedelta) else str(cell)

@@ -1,0 +1,296 @@
+import bz2
+import csv
+import datetime
+import gzip
+import io
+import lzma
+import sys
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pytest
+from numpy.testing import assert_array_equal
+
+from separatrix import read_table
+from separatrix.tables import options, plan, source
+from separatrix.tables.reader import TableFile
+from separatrix.tables.schema import Schema
+
+CLEAN = "name,kg,ripe,picked\nprüne,1.5,yes,2024-01-31\npear,,no,2024-02-01\nfig,1200.25,yes,2024-03-02\n"
+CONTENT = {
+    "name": ("category", ["prüne", "pear", "fig"]),
+    "kg": ("number", [1.5, None, 1200.25]),
+    "ripe": ("boolean", [1, 0, 1]),
+    "picked": ("date", [19753, 19754, 19784]),
+}
+EUROPEAN = "name;kg;ripe;picked\nprüne;1,5;WAHR;31.01.2024\npear;-;FALSCH;01.02.2024\nfig;1.200,25;WAHR;02.03.2024\n"
+
+
+def content(table):
+    def cells(column):
+        values = column.to_numpy() if column.kind in ("category", "text") else column.numbers
+        return [None if gap else value for value, gap in zip(values.tolist(), column.missing, strict=True)]
+
+    return {column.name: (column.kind, cells(column)) for column in table.columns}
+
+
+def zipped(data):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        archive.writestr("data.csv", data)
+    return buffer.getvalue()
+
+
+SAME = {
+    "clean": CLEAN,
+    "european": EUROPEAN,
+    "tabs": CLEAN.replace(",", "\t"),
+    "bars": CLEAN.replace(",", "|"),
+    "spaces": CLEAN.replace(",,", ",NA,").replace(",", "   "),
+    "crlf": CLEAN.replace("\n", "\r\n"),
+    "cr": CLEAN.replace("\n", "\r"),
+    "no final line end": CLEAN.rstrip(),
+    "mark": CLEAN.encode("utf-8-sig"),
+    "utf-16": CLEAN.encode("utf-16"),
+    "utf-16 unmarked": CLEAN.encode("utf-16-le"),
+    "utf-16 big-endian": CLEAN.encode("utf-16-be"),
+    "windows": CLEAN.encode("cp1252"),
+    "decomposed": CLEAN.replace("ü", "u\u0308"),
+    "title": "Harvest, 2024\n\n" + CLEAN,
+    "padded title": "Harvest;;;\n;;;\n" + EUROPEAN,
+    "comments": "# by: us, today, here\n# unit: kg\n" + CLEAN,
+    "sep line": "sep=;\n" + EUROPEAN,
+    "empty rows": CLEAN.replace("\npear", "\n\n,,,\n   \npear") + ",,,\n",
+    "empty columns": "".join(f",{line.replace(',', ',,', 1)},\n" for line in CLEAN.splitlines()),
+    "trailing delimiter in data only": CLEAN.replace("\n", ",\n").replace("picked,", "picked"),
+    "totals": CLEAN + "Total,1201.75,,\n",
+    "padded": CLEAN.replace(",", " , "),
+    "quoted": "".join('"' + line.replace(",", '","') + '"\n' for line in CLEAN.splitlines()),
+    "padded quotes": "".join('"' + line.replace(",", '" , "') + '"\n' for line in CLEAN.splitlines()),
+    "single quotes": "".join("'" + line.replace(",", "','") + "'\n" for line in CLEAN.splitlines()),
+    "spellings": CLEAN.replace(",,", ",#N/A,").replace("1200.25", '"$1,200.25"').replace("yes", "Yes", 1),
+    "month first": CLEAN.replace("2024-01-31", "1/31/24")
+    .replace("2024-02-01", "2/1/24")
+    .replace("2024-03-02", "3/2/24"),
+    "month names": CLEAN.replace("2024-01-31", "31-Jan-24").replace("2024-02-01", '"February 1, 2024"'),
+    "gzip": gzip.compress(CLEAN.encode()),
+    "bzip2": bz2.compress(CLEAN.encode()),
+    "xz": lzma.compress(CLEAN.encode()),
+    "zstd": pa.compress(CLEAN.encode(), "zstd", asbytes=True),
+    "zip": zipped(CLEAN),
+    "json lines": '{"name":"prüne","kg":1.5,"ripe":true,"picked":"2024-01-31"}\n'
+    '{"name":"pear","ripe":false,"picked":"2024-02-01"}\n\n'
+    '{"kg":"1200.25","name":"fig","ripe":true,"picked":"2024-03-02"}',
+    "arff": "% fruit\n@relation r\n@attribute name string\n@ATTRIBUTE 'kg' REAL\n@attribute ripe {no, yes}\n"
+    "@attribute picked date\n@data\n'prüne',1.5,yes,2024-01-31\n% gap\n{0 pear, 1 ?, 3 '2024-02-01'}\n"
+    'fig, 1200.25, yes, "2024-03-02"\n',
+}
+
+
+@pytest.mark.parametrize("variant", SAME)
+@pytest.mark.usefixtures("either_parser")
+def test_a_file_as_people_save_it_reads_as_the_clean_one(saved, variant):
+    assert content(read_table(saved(SAME[variant], "data"))) == CONTENT
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "ods", "parquet"])
+def test_typed_formats_read_as_the_clean_csv(tmp_path, suffix):
+    frame = pd.read_csv(io.StringIO(CLEAN), parse_dates=["picked"], true_values=["yes"], false_values=["no"])
+    path = tmp_path / f"data.{suffix}"
+    if suffix == "parquet":
+        frame.set_axis([7, 3, 5]).to_parquet(path)
+    else:
+        frame.to_excel(path, index=False, startrow=2, startcol=1)
+    assert content(read_table(path)) == CONTENT
+    assert content(read_table(io.BytesIO(gzip.compress(path.read_bytes())))) == CONTENT
+
+
+def test_other_sheets_are_named_and_can_be_chosen(tmp_path):
+    path = tmp_path / "book.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"a": [1.234], "b": ["2,5"]}).to_excel(book, sheet_name="One", index=False)
+        pd.DataFrame({"c": [2]}).to_excel(book, sheet_name="Two", index=False)
+    table = read_table(path)
+    assert content(table) == {"a": ("number", [1.234]), "b": ("number", [2.5])}
+    assert "'Two'" in table.origin.notes[0]
+    assert read_table(path, sheet="two").names == read_table(path, sheet="2").names == ("c",)
+    with pytest.raises(ValueError, match="no sheet 'Three'; choose from 'One', 'Two'"):
+        read_table(path, sheet="Three")
+    with pytest.raises(ValueError, match="--sheet can choose 'Two'"):
+        read_table(path, target="c")
+
+
+def test_standard_input_can_be_read_twice(monkeypatch, tiny_blocks):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CLEAN.encode()))))
+    with TableFile("-") as file:
+        assert content(file.read()) == content(file.read()) == CONTENT
+
+
+def test_an_accent_late_in_a_windows_file(saved):
+    table = read_table(saved(("a,b\n" + "plain,1\n" * 50_000 + "café,2\n").encode("cp1252")))
+    assert table["a"][-1] == "café"
+    assert "Windows-1252" in table.origin.notes[0]
+
+
+@pytest.mark.usefixtures("either_parser")
+@pytest.mark.parametrize(
+    ("text", "given", "message"),
+    [
+        ("a,b\n1,2\n3\n4,5\n", {}, r"data.csv, row 2 \(line 3\) has 1 cell, but the table has 2 columns"),
+        ("a,b\n1,2\n\n3,4,5\n4,5\n", {}, r"row 2 \(line 4\) has 3 cells"),
+        ("a,b\n1,2,3\n4,5,6\n", {}, r"row 1 \(line 2\) has 3 cells"),
+        ("a,b,a\n1,2,3\n", {}, "columns 1 and 3 are both named 'a'"),
+        ("", {}, "is empty"),
+        ("a,b\n", {}, "no rows"),
+        (bytes(range(256)) * 9, {}, "binary"),
+        (np.random.default_rng(0).bytes(5000), {}, "binary"),
+        (b"\0" * 5000, {}, "binary"),
+        (b"%PDF-1.7\nabc", {}, "binary"),
+        (b"PAR1\x15abc", {}, "cannot be read as Parquet"),
+        (b"\xd0\xcf\x11\xe0abc", {}, "cannot be read as a workbook"),
+        (gzip.compress(CLEAN.encode())[:-12], {}, "damaged or cut short"),
+        (b"a,b\n1,caf\xe9\n", {"encoding": "utf-8"}, "line 2. Pass --encoding"),
+        ('"a","b"\n1,"x\n2,y\n', {}, "line 2: a quoted cell does not close"),
+        ('a\tb\nham\t"one\nham\ttwo"\n', {}, "lines 2 to 3 could be one row.*--quote none"),
+        ("d,y\n01/02/2024,a\n", {}, "row 1, column 'd': '01/02/2024' can be read two ways; pass --date-order"),
+        ("x;y\n7;a\n1.234;b\n", {}, "row 2, column 'x': '1.234' can be read two ways; pass --decimal"),
+        ('x,y\n"1,234",a\n', {}, "--decimal"),
+        ("x,y\n1.5,a\n2.5,a\nabout 3,b\n4.5,b\n", {}, "row 3, column 'x': 'about 3' is not a finite number.*--missing"),
+        ("x,y\n1.5,a\ninf,b\n", {}, "row 2, column 'x': 'inf'"),
+        ("d,y\n2024-01-01,a\n2024-02-30,a\n2024-03-01,b\n", {}, "row 2, column 'd': '2024-02-30' is not a date"),
+        (CLEAN, {"target": "rpie"}, "Did you mean 'ripe'"),
+        (CLEAN, {"target": "9"}, "from 1 to 4"),
+        (CLEAN, {"kinds": {"name": "number"}}, "row 1, column 'name'"),
+        (CLEAN, {"delimeter": ";"}, "not a reading option"),
+        (CLEAN, {"encoding": "klingon"}, "--encoding 'klingon' is unknown"),
+        (CLEAN, {"sheet": "One"}, "not a workbook"),
+        ('{"a": 1}\n{"a": \n', {}, "line 2 is not a JSON object"),
+        ("@relation r\n@attribute a real\n@data\n1,2\n", {}, "line 4 does not fit the 1 declared"),
+        (",".join(["1"] * (options.MAX_COLUMNS + 1)), {}, "over the limit of 100,000"),
+    ],
+    ids=lambda value: ascii(value)[:30],
+)
+def test_faults_name_the_place_and_the_way_out(saved, text, given, message):
+    with pytest.raises(ValueError, match=message):
+        read_table(saved(text), **given)
+
+
+def test_oversized_cells_and_lines_are_refused(saved, monkeypatch):
+    monkeypatch.setattr(plan, "MAX_CELL_BYTES", 1000)
+    with pytest.raises(ValueError, match=r"row 2, column 'b' holds over .* the limit for a cell"):
+        read_table(saved("a,b\n1,x\n2," + "x" * 2000))
+    monkeypatch.setattr(source, "MAX_LINE_BYTES", 1000)
+    with pytest.raises(ValueError, match="line 2 is longer than"):
+        read_table(saved("a,b\n" + "x" * 100_000))
+
+
+@pytest.mark.usefixtures("either_parser")
+@pytest.mark.parametrize(
+    ("cells", "given", "expected"),
+    [
+        (["01/02/2024"], {"date_order": "dmy"}, ("date", [19754])),
+        (["01/02/2024"], {"date_order": "mdy"}, ("date", [19724])),
+        (["1970-01-01T06:00:00-06:00", "1/13/1970 6:00 PM"], {}, ("date", [0.5, 12.75])),
+        (["1.234", "5"], {"decimal": ","}, ("number", [1234, 5])),
+        (["1,234", "5"], {"decimal": ","}, ("number", [1.234, 5])),
+        (["(2.5)", "3-", "−4", "１２", "1 234.5"], {}, ("number", [-2.5, -3, -4, 12, 1234.5])),
+        (["50%", "2.5 %"], {}, ("number", [0.5, 0.025])),
+        (["1 kg", "2 lb"], {}, ("category", ["1 kg", "2 lb"])),
+        (["-999", "3"], {"missing": ["-999"]}, ("number", [None, 3])),
+        (["NA", "DE", "?"], {"keep": ["NA"]}, ("category", ["NA", "DE", None])),
+        (["none", "some"], {}, ("category", ["none", "some"])),
+        (["02134", "10001"], {}, ("category", ["02134", "10001"])),
+        (["90071992547409931", "1"], {}, ("category", ["90071992547409931", "1"])),
+        (["1", "2", "2", "3+"], {}, ("category", ["1", "2", "2", "3+"])),
+        (["F", "M"], {}, ("category", ["F", "M"])),
+        (["Y", "N", "T"], {}, ("category", ["Y", "N", "T"])),
+        (["1.2.3", "1.2.10"], {}, ("category", ["1.2.3", "1.2.10"])),
+        (["1.50", "2"], {"kinds": {"x": "category"}}, ("category", ["1.50", "2"])),
+        (["yes", "no", "unknown"], {"target": "x"}, ("category", ["yes", "no", "unknown"])),
+        (["it was a fine day", 'a 5" nail fell'], {}, ("text", ["it was a fine day", 'a 5" nail fell'])),
+    ],
+)
+def test_cells_are_read_as_meant(saved, cells, given, expected):
+    text = "x;y\n" + "".join(f"{cell};a\n" for cell in cells)
+    assert content(read_table(saved(text), header=True, **given))["x"] == expected
+
+
+@pytest.mark.usefixtures("either_parser")
+def test_no_row_is_dropped_silently(saved):
+    table = read_table(saved("a,b\n1,2\nNA,NA\n,\n3,4\n"))
+    assert content(table)["a"] == ("number", [1, None, 3])
+    assert "Skipped 1 empty row" in table.origin.notes[0]
+    assert "totals" in read_table(saved(SAME["totals"])).origin.notes[0]
+    assert len(read_table(saved(SAME["totals"]), keep="Total")) == 4
+
+
+def test_lookalike_categories_are_pointed_out(saved):
+    assert "'Oslo' and 'OSLO'" in read_table(saved("city,n\nOslo,1\nOSLO,2\n")).origin.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "names", "rows"),
+    [
+        ("1.5,a\n2.5,b\n", ("x1", "x2"), 2),
+        ("ham\thello there\nspam\twin, now\nham\tbye\n", ("x1", "x2"), 3),
+        ('ham\t"Hi" she said\nspam\t"win now\nham\tbye\n', ("x1", "x2"), 3),
+        ("|junk\n1, a, b\n2, c, d\n", ("x1", "x2", "x3"), 2),
+        ("1,,,\n2,5,6,7\n3,5,6,7\n", ("x1", "x2", "x3", "x4"), 3),
+        ("sky,go\nclear,out\nrain,in\n", ("sky", "go"), 2),
+        ("0,1,2,3\n5,2,7,1\n4,4,1,0\n", ("0", "1", "2", "3"), 2),
+        ("400,410,label\n.1,.2,1\n.3,.4,0\n", ("400", "410", "label"), 2),
+        (",a,b\n0,5,x\n1,6,y\n", ("x1", "a", "b"), 2),
+        ('a,b\n"say \\"hi\\", then",1\n', ("a", "b"), 1),
+        ("note\nhello there\ngood bye now\n", ("note",), 2),
+    ],
+)
+def test_the_header_is_found_or_found_absent(saved, text, names, rows):
+    table = read_table(saved(text))
+    assert (table.names, len(table)) == (names, rows)
+
+
+def test_ignore_takes_names_lists_and_positions(saved):
+    assert read_table(saved(CLEAN), ignore=["NAME,kg", "last"]).names == ("ripe",)
+    assert read_table(saved("d,y\n01/02/2024,a\n"), ignore="d").names == ("y",)
+
+
+def test_a_later_file_is_read_like_the_training_file(saved):
+    like = Schema.of(read_table(saved("code,day,y\nA1,31/01/2024,a\n1.50,01/02/2024,b\n")), "y")
+    later = read_table(saved("DAY,junk,Code\n01/02/2024,inf,1.50\n"), like=like)
+    assert content(like.match(later)) == {"code": ("category", ["1.50"]), "day": ("date", [19754])}
+    assert like.match(later)["day"][0] == datetime.datetime(2024, 2, 1)
+
+
+@pytest.mark.usefixtures("either_parser", "tiny_blocks")
+@pytest.mark.parametrize("seed", range(3))
+def test_batches_of_any_quoted_file_join_to_what_was_written(saved, seed):
+    rng = np.random.default_rng(seed)
+    notes = ["w" + "".join(rng.choice(list('ab ,"\n;'), rng.integers(40))) + "w" for _ in range(60)]
+    late_word = [*map(str, rng.integers(3, size=59)), "many"]
+    numbers = rng.normal(size=60)
+    buffer = io.StringIO()
+    csv.writer(buffer).writerows([("x", "note", "n"), *zip(numbers, notes, late_word, strict=True)])
+    fractions = []
+    with TableFile(saved(buffer.getvalue()), quote='"') as file:
+        batches, table = list(file.batches(fractions.append)), file.read()
+    assert len(batches) > 3
+    assert {batch.column("n").kind for batch in batches} == {"category"}
+    assert (table["note"].tolist(), table["n"].tolist(), fractions[-1]) == (notes, late_word, 1)
+    assert_array_equal(table["x"], numbers)
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "named"),
+    [
+        ("SMSSpamCollection.tsv", (5574, 2), False),
+        ("adult_original/adult.test.gz", (16281, 15), False),
+        ("reuters_r8_test.tsv.gz", (2189, 2), False),
+        ("house_votes_84.csv", (435, 17), True),
+        ("spambase.csv.gz", (4601, 58), True),
+    ],
+)
+def test_public_tables_as_they_lie(data, name, shape, named):
+    table = read_table(data / name)
+    assert (table.shape, table.origin.named) == (shape, named)
