@@ -123,6 +123,8 @@ def _dialect(head: str, delimiter: str | None, options: ReadOptions, suffix: str
         rows = itertools.islice(dialect.reader(_trimmed(head, dialect)), HEAD_ROWS)
         split = [row for row in rows if not is_blank(row) and not (len(row) == 1 and row[0].startswith("#"))]
         wide = [row for row in split if len(row) > 1]
+        if len(wide) > 1 and len(wide) == len(split) - 1 and len(split[0]) == 1:
+            split = wide  # A title.
         width = usual_width(wide) if wide else 1
         share = (len(wide) + sum(len(row) == width for row in wide)) / (2 * len(split) or 1)
         return share, width

@@ -140,6 +140,9 @@ def _is_header(first: Row, rest: Sequence[Row], options: ReadOptions, *, sure: b
         if below and sum(map(_is_value, below)) > 0.9 * len(below):
             names += not _is_value(cell) and cell.lower() not in GAPS
             numbers += _is_value(cell)
+        elif below and all(other.lower() in TRUTH for other in below):
+            names += cell.lower() not in TRUTH and cell.lower() not in GAPS
+            numbers += (len(cell) > 1 and cell.lower() in TRUTH) or cell in below  # Y or T may well be a name.
         elif cell in below or len(cell.split()) > 12 or (not below and _is_value(cell)):
             data += 1
         elif len(below) >= 20 and min(Counter(below).values()) >= 3:
@@ -155,7 +158,7 @@ def _is_header(first: Row, rest: Sequence[Row], options: ReadOptions, *, sure: b
 
 
 def _is_value(cell: str) -> bool:
-    return cell.lower() in TRUTH or _VALUE.fullmatch(cell) is not None
+    return _VALUE.fullmatch(cell) is not None
 
 
 def _counts_up(row: Row) -> bool:

@@ -127,7 +127,7 @@ class Planner:
         for index, position in kept.items():
             self.surveys[position].name = layout[index]
             if index not in kinds:
-                kinds[index] = self._kind(position, is_target=index == target)
+                kinds[index] = self._kind(position, is_target=index == target and layout[index] != grid.target)
         of_kind = {kind: [self.surveys[kept[i]] for i in kept if kinds[i] == kind] for kind in ("number", "date")}
         decimal = options.decimal or agreed(of_kind["number"], DECIMALS)
         order = options.date_order or agreed(of_kind["date"], DATE_ORDERS) or (like and like.date_order) or None
