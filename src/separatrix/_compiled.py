@@ -42,3 +42,9 @@ def inlined(function: Function) -> Function:
     """Compile a small helper into each of its compiled callers. Python cannot call it."""
     options = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True, "forceinline": True}
     return cast(Function, numba.njit(error_model="numpy", **options)(function))
+
+
+def borrowing(function: Function) -> Function:
+    """Like `inlined`, for a helper that makes and returns no array. It counts no references, and compiles sooner."""
+    options = {"no_cfunc_wrapper": True, "no_cpython_wrapper": True, "forceinline": True, "no_rewrites": True}
+    return cast(Function, numba.njit(error_model="numpy", _nrt=False, **options)(function))

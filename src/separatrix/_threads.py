@@ -1,12 +1,14 @@
 """Spread work that releases the GIL over a shared pool of threads."""
 
+import contextlib
 import functools
 import numbers
 import os
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -74,3 +76,34 @@ def parallel_map(
     finally:
         waiting.clear()
     return [results[position] for position in range(count)]
+
+
+class _BlasLimit:
+    """Holds BLAS to one thread, or its threads and ours would fight over the cores. Concurrent users share one hold."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._users = 0
+
+    @functools.cached_property
+    def _libraries(self) -> Any:
+        import threadpoolctl
+
+        return threadpoolctl.ThreadpoolController().select(user_api="blas")
+
+    @contextlib.contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._users:
+                self._limiter = self._libraries.limit(limits=1)
+            self._users += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._users -= 1
+                if not self._users:
+                    self._limiter.restore_original_limits()
+
+
+single_threaded_blas = _BlasLimit()

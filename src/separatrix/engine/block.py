@@ -1,0 +1,58 @@
+"""The kernel values among one working set."""
+
+import numpy as np
+
+from separatrix._types import Floats, Ints
+from separatrix.engine.cpu.pairs import Lines, pair_steps
+from separatrix.engine.cpu.sweeps import Sums, sweep_stored
+from separatrix.engine.evaluator import ROUNDOFF, Precision, new_block
+from separatrix.engine.gram import Gram
+from separatrix.engine.problem import Variables
+
+
+class Block:
+    """Lines are computed when first needed, where the evaluator can do that, and otherwise before the first step."""
+
+    def __init__(self, gram: Gram, rows: Ints, precision: Precision) -> None:
+        self.gram, self.rows, self.precision = gram, rows, precision
+        self.targets = gram.evaluator.targets(gram.data, rows, precision)
+        self._supplier, diagonal = gram.evaluator.supplier(gram.data, rows, self.targets) or (None, np.empty(rows.size))
+        start = np.empty(rows.size, np.int64)
+        start.fill(-1)
+        self.lines = Lines(new_block(rows.size, rows.size, precision), start, diagonal, np.zeros(1, np.int64))
+        self._ready = self._supplier is not None
+
+    def claim(self, positions: Ints) -> Ints:
+        """Where the caller must store these variables' lines."""
+        values, start, _, filled = self.lines
+        first, stop = filled[0], filled[0] + positions.size
+        values[first:stop, self.rows.size :] = 0
+        start[positions] = at = np.arange(first, stop) * values.shape[1]
+        filled[0] = stop
+        return at
+
+    def _compute(self, positions: Ints) -> None:
+        missing = positions[self.lines.start[positions] < 0]
+        if missing.size:
+            sources = self.gram.evaluator.sources(self.gram.data, self.rows[missing], self.precision)
+            self.gram.evaluator.fill(sources, self.targets, self.lines.values, self.claim(missing))
+
+    def pair_steps(self, part: Variables, goal: float, limit: int) -> tuple[int, bool]:
+        if not self._ready:
+            everyone = np.arange(self.rows.size)
+            self._compute(everyone)
+            self.lines.diagonal[:] = self.lines.values.reshape(-1)[self.lines.start + everyone]
+            self._ready = True
+        return pair_steps(self.lines, self._supplier, part, goal, limit, ROUNDOFF[self.precision])
+
+    def among(self, positions: Ints) -> Floats:
+        self._compute(positions)
+        values = self.lines.values
+        return values[self.lines.start[positions] // values.shape[1]][:, positions].astype(np.float64, copy=False)
+
+    def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
+        """Add the weighted lines of variables that have them to ``values``, and the error bound to ``error``."""
+        evaluator = self.gram.evaluator
+        doubt = evaluator.source_doubt(self.gram.data, self.rows[moved])
+        sums = Sums(weights, doubt, self.targets.doubt, evaluator.floor, values, error)
+        sweep_stored(self.lines.values, self.lines.start[moved], sums)

@@ -1,0 +1,43 @@
+"""Turns pulls that carry rounding errors into a float64 certificate, recomputing only those that could matter."""
+
+import math
+
+import numpy as np
+
+from separatrix._types import Floats, Ints
+from separatrix.engine.cpu.conditions import doubtful, measure
+from separatrix.engine.gram import Gram
+from separatrix.engine.problem import Variables
+
+
+def violation_of(v: Variables, ends: Floats, doubt: float = 0.0) -> float:
+    violation = measure(v, doubt, ends)
+    if math.isnan(violation):
+        raise ValueError("The kernel values overflow. Scale the columns, or lower gamma, degree or C.")
+    return violation
+
+
+def refresh(v: Variables, index: Ints, base: Floats, row: Ints, gram: Gram) -> None:
+    """Recompute some pulls in float64. ``base`` is each pull when every coefficient is zero."""
+    support = v.coef.nonzero()[0]
+    v.pull[index] = base[index] - gram.sums(row[index], row[support], v.coef[support], np.float64)[0]
+    v.error[index] = 0.0
+
+
+def settle_doubts(v: Variables, ends: Floats, base: Floats, row: Ints, gram: Gram, negligible: float) -> None:
+    """Recompute pulls until no error above ``negligible`` can reach the certificate. ``ends`` must be current."""
+    while (index := doubtful(v, ends, negligible)).size:
+        refresh(v, index, base, row, gram)
+        violation_of(v, ends)
+
+
+def relative_gap(squared_norm: float, objective: float, gap: float, shortfall: float) -> float:
+    """(primal - dual) / the larger of them, from the results of `appraise`.
+
+    A hard margin has no slack to pay for a shortfall, so its primal point is w stretched to meet every constraint.
+    """
+    if shortfall >= 1:
+        return 1.0
+    if shortfall > 0:
+        gap = squared_norm / 2 / (1 - shortfall) ** 2 + objective
+    return max(gap, 0.0) / max(abs(objective), abs(gap - objective), 1e-300)

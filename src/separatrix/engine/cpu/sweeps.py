@@ -1,0 +1,124 @@
+"""Runs tiles over many sources and targets, and keeps the kernel values or only their weighted sums."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from separatrix._compiled import borrowing, compiled, inlined
+from separatrix._types import Array, Floats, Ints
+from separatrix.engine.cpu.operands import PANEL, Operand, aligned
+from separatrix.engine.cpu.tiles import TILE_ROWS, Formula, close_panel, fill_tile, new_bench, open_panel
+from separatrix.engine.cpu.vectors import fma, lanes, load, magnitude, peek, poke, store, zeros
+
+SUM_ROUNDINGS = TILE_ROWS + 2  # A term's relative error from being summed, in units of roundoff.
+
+
+class Sums(NamedTuple):
+    """Adds sum_s weights[s] k(s, t) to ``values[t]``, and a bound on its rounding error to ``error[t]``.
+
+    One term's error is at most |weights[s]| source_doubt[s] target_doubt[t] (|k(s, t)| + floor).
+    """
+
+    weights: Floats
+    source_doubt: Floats
+    target_doubt: Floats
+    floor: float
+    values: Floats
+    error: Floats
+
+
+class _Terms(NamedTuple):
+    """Some sources' part in `Sums`, in the working precision."""
+
+    weights: Array
+    masses: Array
+    scratch: Array
+
+
+@inlined
+def _terms(sums: Sums, like: Array) -> _Terms:
+    weights, masses = np.empty(sums.weights.size, like.dtype), np.empty(sums.weights.size, like.dtype)
+    for s in range(weights.size):
+        weights[s], masses[s] = sums.weights[s], abs(sums.weights[s]) * sums.source_doubt[s]
+    return _Terms(weights, masses, aligned(2 * lanes(like, PANEL), like))
+
+
+@borrowing
+def _add_terms(
+    kernel: Array, starts: Ints, shift: int, terms: _Terms, r0: int, r1: int, sums: Sums, first: int
+) -> None:
+    """Add the terms from r0 to r1, whose kernel values lie at ``starts + shift``, for one panel of targets."""
+    step, scratch = lanes(kernel, PANEL), terms.scratch
+    count = min(step, sums.values.size - first)
+    whole_mass = 0.0
+    for lane in range(0, count, lanes(kernel, 4)):
+        weighted, mass, whole_mass = zeros(kernel, 4), zeros(kernel, 4), 0.0
+        for r in range(r0, r1):
+            row = load(kernel, peek(starts, r) + shift + lane, 4)
+            weighted = fma(peek(terms.weights, r), row, weighted)
+            mass = fma(peek(terms.masses, r), magnitude(row), mass)
+            whole_mass += peek(terms.masses, r)
+        store(scratch, lane, weighted)
+        store(scratch, step + lane, mass)
+    # Carrying into float64 after every few terms keeps the error from growing with the number of sources.
+    for t in range(first, first + count):
+        poke(sums.values, t, peek(sums.values, t) + peek(scratch, t - first))
+    for t in range(first, first + count):
+        bound = peek(sums.target_doubt, t) * (peek(scratch, step + t - first) + sums.floor * whole_mass)
+        poke(sums.error, t, peek(sums.error, t) + bound)
+
+
+@compiled
+def sweep(formula: Formula, sources: Operand, chosen: Ints, targets: Operand, sums: Sums, out: Array, at: Ints) -> None:
+    """Visit k(s, t) for the chosen sources and all targets.
+
+    If ``sums`` has weights, one per chosen source, it is carried out. If ``at`` is not empty, each chosen source's
+    values are stored from that flat position of ``out``, in whole panels.
+    """
+    bench = new_bench(targets)
+    tile = bench.tile
+    step = lanes(tile, PANEL)
+    terms = _terms(sums, tile)
+    starts = np.empty(chosen.size, np.int64)
+    for r in range(chosen.size):
+        starts[r] = r % TILE_ROWS * step
+    for first in range(0, targets.rows, step):
+        stop = min(first + step, targets.rows)
+        open_panel(targets, first, stop, bench)
+        for r0 in range(0, chosen.size, TILE_ROWS):
+            r1 = min(r0 + TILE_ROWS, chosen.size)
+            fill_tile(formula, sources, chosen[r0:r1], targets, first, bench)
+            if sums.weights.size:
+                _add_terms(tile, starts, np.int64(0), terms, r0, r1, sums, first)
+            for r in range(r0, min(r1, at.size)):
+                store(out, peek(at, r) + first, load(tile, peek(starts, r), PANEL))
+        close_panel(targets, first, stop, bench)
+
+
+@compiled
+def sweep_stored(kernel: Array, at: Ints, sums: Sums) -> None:
+    """Carry out ``sums`` on kernel values that lie, in whole panels, from each source's flat position ``at``."""
+    terms = _terms(sums, kernel)
+    for r0 in range(0, at.size, 12):  # The prefetcher follows only so many rows at once.
+        for first in range(0, sums.values.size, lanes(kernel, PANEL)):
+            _add_terms(kernel, at, first, terms, r0, min(r0 + 12, at.size), sums, first)
+
+
+@compiled
+def gather(matrix: Array, rows: Ints, columns: Ints, out: Array, at: Ints) -> None:
+    """Store matrix[rows[r], columns] from flat position ``at[r]`` of ``out``."""
+    for r in range(rows.size):
+        source, target = rows[r] * matrix.shape[1], at[r]
+        for c in range(columns.size):
+            poke(out, target + c, peek(matrix, source + peek(columns, c)))
+
+
+@compiled
+def spread(block: Array, count: int, starts: Ints, outputs: Ints, weights: Array, out: Array) -> None:
+    """out += W' block over the first ``count`` targets, for W in CSR form with a row per source."""
+    width, step = block.shape[1], lanes(block, 4)
+    for s in range(starts.size - 1):
+        for k in range(starts[s], starts[s + 1]):
+            weight, line = peek(weights, k), peek(outputs, k) * width
+            for t in range(0, count, step):
+                store(out, line + t, fma(weight, load(block, s * width + t, 4), load(out, line + t, 4)))

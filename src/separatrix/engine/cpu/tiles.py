@@ -1,0 +1,188 @@
+"""Kernel values between a few dozen sources and one panel of targets, in a tile that stays in the L1 cache.
+
+A tile has a row per source and a lane per target. It is filled with a geometry (products or distances), which a
+scalar formula then turns into kernel values. A value depends only on its two rows, never on the rest of the tile.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from separatrix._compiled import borrowing, inlined
+from separatrix._types import Array, Ints
+from separatrix.engine.cpu.operands import PANEL, STRIP, Operand, aligned
+from separatrix.engine.cpu.vectors import (
+    REGISTER_BYTES,
+    exp2,
+    fma,
+    lanes,
+    load,
+    magnitude,
+    minus_square,
+    peek,
+    poke,
+    store,
+    where_less,
+    zeros,
+)
+
+TILE_ROWS = 48
+_COLUMNS_AT_ONCE = 24576 // (STRIP * REGISTER_BYTES) * 2 // 3  # So much of a strip fits in L1 beside the tile.
+
+PRODUCT, SQUARED_DISTANCE, L1_DISTANCE = range(3)  # Distances come out negated.
+EXPONENTIAL, POWER, TANH = range(3)  # 2^t, t^degree and tanh(t ln(2) / 2).
+
+
+class Formula(NamedTuple):
+    """k(x, z) = shape(geometry(x, z) + offset(x) + offset(z))."""
+
+    geometry: int
+    shape: int
+    degree: int
+
+
+class Bench(NamedTuple):
+    """One thread's scratch space."""
+
+    tile: Array
+    target_offsets: Array
+    panel: Array  # Sparse targets, spread out: a line of lanes for each column that they use, after a line of zeros.
+    line_of: Array  # Where each column's line starts in ``panel``.
+
+
+@inlined
+def new_bench(targets: Operand) -> Bench:
+    like = targets.values
+    step = lanes(like, PANEL)
+    lines = width = 0
+    if targets.starts.size:
+        width = targets.width
+        for first in range(0, targets.rows, step):
+            lines = max(lines, targets.starts[min(first + step, targets.rows)] - targets.starts[first])
+    panel = aligned((min(lines, width) + 1) * step, like)
+    tile, target_offsets, line_of = aligned(TILE_ROWS * step, like), aligned(step, like), np.empty(width, np.int64)
+    store(panel, 0, zeros(like, PANEL))
+    store(target_offsets, 0, zeros(like, PANEL))
+    for at in range(0, tile.size, step):
+        store(tile, at, zeros(like, PANEL))
+    for column in range(width):
+        line_of[column] = 0
+    return Bench(tile, target_offsets, panel, line_of)
+
+
+@borrowing
+def open_panel(targets: Operand, first: int, stop: int, bench: Bench) -> None:
+    """Get ready for the targets from ``first`` to ``stop``, at most a panel of them."""
+    panel, line_of, starts = bench.panel, bench.line_of, targets.starts
+    step = lanes(panel, PANEL)
+    for t in range(first, stop):
+        poke(bench.target_offsets, t - first, peek(targets.offsets, t))
+    if starts.size:
+        end = step
+        for t in range(first, stop):
+            for k in range(starts[t], starts[t + 1]):
+                column = peek(targets.columns, k)
+                if peek(line_of, column) == 0:
+                    poke(line_of, column, end)
+                    store(panel, end, zeros(panel, PANEL))
+                    end += step
+                poke(panel, peek(line_of, column) + t - first, peek(targets.values, k))
+
+
+@borrowing
+def close_panel(targets: Operand, first: int, stop: int, bench: Bench) -> None:
+    if targets.starts.size:
+        for k in range(targets.starts[first], targets.starts[stop]):
+            poke(bench.line_of, peek(targets.columns, k), 0)
+
+
+@borrowing
+def _extend(geometry: int, so_far: Any, source: float, target: Any) -> Any:
+    if geometry == PRODUCT:
+        return fma(source, target, so_far)
+    if geometry == SQUARED_DISTANCE:
+        return minus_square(so_far, target - source)
+    return so_far - magnitude(target - source)
+
+
+@borrowing
+def _dense_geometry(geometry: int, sources: Operand, chosen: Ints, targets: Operand, first: int, bench: Bench) -> None:
+    X, Z, tile, offsets, width = sources.values, targets.values, bench.tile, sources.offsets, sources.width
+    step, strip, last = lanes(tile, PANEL), lanes(tile, STRIP), chosen.size - 1
+    for lane in range(0, min(step, targets.rows - first), strip):
+        base = load(bench.target_offsets, lane, STRIP)
+        for k0 in range(0, width, _COLUMNS_AT_ONCE):
+            for r in range(0, last + 1, 6):
+                s0, s1, s2 = peek(chosen, r), peek(chosen, min(r + 1, last)), peek(chosen, min(r + 2, last))
+                s3, s4 = peek(chosen, min(r + 3, last)), peek(chosen, min(r + 4, last))
+                s5 = peek(chosen, min(r + 5, last))
+                at = r * step + lane
+                if k0 == 0:
+                    a0, a1, a2 = base + peek(offsets, s0), base + peek(offsets, s1), base + peek(offsets, s2)
+                    a3, a4, a5 = base + peek(offsets, s3), base + peek(offsets, s4), base + peek(offsets, s5)
+                else:
+                    a0, a1 = load(tile, at, STRIP), load(tile, at + step, STRIP)
+                    a2, a3 = load(tile, at + 2 * step, STRIP), load(tile, at + 3 * step, STRIP)
+                    a4, a5 = load(tile, at + 4 * step, STRIP), load(tile, at + 5 * step, STRIP)
+                for k in range(k0, min(k0 + _COLUMNS_AT_ONCE, width)):
+                    z = load(Z, (first + lane) * width + k * strip, STRIP)
+                    a0 = _extend(geometry, a0, peek(X, s0 * width + k), z)
+                    a1 = _extend(geometry, a1, peek(X, s1 * width + k), z)
+                    a2 = _extend(geometry, a2, peek(X, s2 * width + k), z)
+                    a3 = _extend(geometry, a3, peek(X, s3 * width + k), z)
+                    a4 = _extend(geometry, a4, peek(X, s4 * width + k), z)
+                    a5 = _extend(geometry, a5, peek(X, s5 * width + k), z)
+                store(tile, at, a0)
+                store(tile, at + step, a1)
+                store(tile, at + 2 * step, a2)
+                store(tile, at + 3 * step, a3)
+                store(tile, at + 4 * step, a4)
+                store(tile, at + 5 * step, a5)
+
+
+@borrowing
+def _sparse_products(sources: Operand, chosen: Ints, bench: Bench) -> None:
+    tile, panel, line_of, starts = bench.tile, bench.panel, bench.line_of, sources.starts
+    for r in range(chosen.size):
+        s = peek(chosen, r)
+        sums = load(bench.target_offsets, 0, PANEL) + peek(sources.offsets, s)
+        for k in range(peek(starts, s), peek(starts, s + 1)):
+            sums = fma(peek(sources.values, k), load(panel, peek(line_of, peek(sources.columns, k)), PANEL), sums)
+        store(tile, r * lanes(tile, PANEL), sums)
+
+
+@borrowing
+def _apply_shape(formula: Formula, tile: Array, rows: int, used: int) -> None:
+    step, part = lanes(tile, PANEL), lanes(tile, 4)
+    for lane in range(0, used, part):
+        if formula.shape == EXPONENTIAL:
+            for at in range(lane, rows * step, step):
+                store(tile, at, exp2(load(tile, at, 4)))
+        elif formula.shape == POWER:
+            for at in range(lane, rows * step, step):
+                square, power, remaining = load(tile, at, 4), zeros(tile, 4) + 1.0, formula.degree
+                while remaining:
+                    if remaining & 1:
+                        power = power * square
+                    square, remaining = square * square, remaining >> 1
+                store(tile, at, power)
+        else:
+            for at in range(lane, rows * step, step):
+                argument = load(tile, at, 4)
+                decay = exp2(0.0 - magnitude(argument))
+                store(tile, at, where_less(argument, 0.0, decay - 1.0, 1.0 - decay) / (1.0 + decay))
+
+
+@borrowing
+def fill_tile(formula: Formula, sources: Operand, chosen: Ints, targets: Operand, first: int, bench: Bench) -> None:
+    """Kernel values between up to `TILE_ROWS` chosen sources and the open panel. Lanes past the targets hold junk."""
+    # A constant geometry gives each call its own loop, free of branches.
+    if sources.starts.size:
+        _sparse_products(sources, chosen, bench)
+    elif formula.geometry == PRODUCT:
+        _dense_geometry(np.int64(PRODUCT), sources, chosen, targets, first, bench)
+    elif formula.geometry == SQUARED_DISTANCE:
+        _dense_geometry(np.int64(SQUARED_DISTANCE), sources, chosen, targets, first, bench)
+    else:
+        _dense_geometry(np.int64(L1_DISTANCE), sources, chosen, targets, first, bench)
+    _apply_shape(formula, bench.tile, chosen.size, min(lanes(bench.tile, PANEL), targets.rows - first))

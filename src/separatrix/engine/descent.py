@@ -1,0 +1,116 @@
+"""Two-level decomposition: each round nearly solves a working set, then updates all live pulls at once."""
+
+import math
+
+import numpy as np
+
+from separatrix._types import Floats, Ints
+from separatrix.engine.certify import violation_of
+from separatrix.engine.cpu.choice import choose
+from separatrix.engine.evaluator import Precision
+from separatrix.engine.gram import Gram
+from separatrix.engine.live import LiveRows, WholeRows, live_rows
+from separatrix.engine.problem import Stop, Variables
+from separatrix.engine.shrinking import Shrinker, restless
+from separatrix.engine.subproblem import Stepper
+
+_ROUND_GOAL = 0.2  # Of the violation. A working set solved further would be undone by the rows outside it.
+_WORST_SHARE = 0.125  # Of the violators, from which a working set is sampled.
+_CARRIED_SHARE = 0.35  # Of a working set: free variables from the last round, against zigzagging.
+_IDLE_SHARE = 0.3  # Of the live variables, before it pays to set them aside.
+_EARLY_WAKE = 10.0  # Times the goal: where to check on the frozen, before polishing a solution that they may upset.
+_FLOAT32_COEF = 3000.0  # Times the pulls' scale. Larger coefficients magnify float32's errors past mending.
+_STALE_ROUNDS = 12
+
+
+class Descent:
+    def __init__(self, v: Variables, row: Ints, gram: Gram, *, scale: float, max_steps: int, shrinking: bool) -> None:
+        self.v, self.row, self.gram, self.shrinking = v, row, gram, shrinking
+        self.ends: Floats = np.empty((v.group[-1] + 1, 2))  # See `measure`; current whenever `run` returns.
+        self.stepper = Stepper(max_steps)
+        self._largest_coef = _FLOAT32_COEF * scale
+        self._all_rows: LiveRows | None = None
+        self._rounds = 0
+        self._first_violation = self._gained = 0.0
+
+    def run(self, goal: float, precision: Precision) -> Stop:
+        """Lower the violation of ``v`` to ``goal``, or say why not. Either way, every pull is then up to date."""
+        if self._all_rows is not None and self._all_rows.precision is not precision:
+            self._all_rows = None
+        while True:
+            shrinker = Shrinker(self.v)
+            stop = self._work(shrinker, goal, precision)
+            if not shrinker.frozen:
+                return stop
+            shrinker.wake(self.row, self.gram, precision)
+            if stop != "converged":
+                violation_of(self.v, self.ends)
+                return stop
+
+    def _work(self, shrinker: Shrinker, goal: float, precision: Precision) -> Stop:
+        rows = self._all_rows = self._all_rows or live_rows(self.gram, self.row, precision)
+        carried = np.empty(0, np.int64)
+        violation = least = violation_of(self.v, self.ends)
+        frozen_goal = goal * _EARLY_WAKE if violation > goal * _EARLY_WAKE**2 else goal
+        stale = 0
+        while violation > (aim := frozen_goal if shrinker.frozen else goal):
+            if stop := self._reason_to_stop(violation, goal):
+                return stop
+            live = shrinker.live
+            if isinstance(rows, WholeRows):
+                # The steps keep their own pulls, good to about half of the digits.
+                gain = self._round(
+                    live, rows, None, max(0.95 * aim, violation * (1e-4 if precision is np.float32 else 1e-8))
+                )
+            else:
+                size = rows.working_set_size
+                carried = carried[-int(size * _CARRIED_SHARE) :]
+                chosen, idle = choose(live, self.ends, carried, size - carried.size, _WORST_SHARE, self._rounds * 7919)
+                if self.shrinking and idle > _IDLE_SHARE * live.coef.size and rows.gains_from_shrinking():
+                    stay = restless(live, self.ends)
+                    stay[carried] = True
+                    if np.count_nonzero(stay) < live.coef.size * (1 - _IDLE_SHARE / 2):
+                        shrinker.keep(stay)
+                        rows, self._all_rows = rows.keep(stay), None
+                        carried = np.searchsorted(stay.nonzero()[0], carried)
+                        continue
+                gain = self._round(live, rows, chosen, max(0.5 * aim, violation * _ROUND_GOAL))
+                free = chosen[live.take(chosen).free]
+                was_carried = np.isin(free, carried, kind="table")
+                carried = np.concatenate([free[was_carried], free[~was_carried]])  # The newest stay longest.
+            violation = violation_of(live, self.ends)
+            self._gained += gain
+            stale = 0 if violation < 0.99 * least else stale + (gain <= 1e-15 * self._gained)
+            least = min(least, violation)
+            if violation > aim and (stale >= _STALE_ROUNDS or self._outgrew(live, precision)):
+                return "precision"
+        return "converged"
+
+    def _round(self, live: Variables, rows: LiveRows, chosen: Ints | None, goal: float) -> float:
+        """Returns how far the objective fell."""
+        self._rounds += 1
+        chosen = np.arange(live.coef.size) if chosen is None else chosen
+        part = live.take(chosen)
+        self.stepper.improve(rows.block(chosen), part, goal)
+        drop = live.coef[chosen] - part.coef
+        among_chosen = drop.nonzero()[0]
+        moved, drop = chosen[among_chosen], drop[among_chosen]
+        before = live.pull[moved]
+        live.coef[moved] = part.coef[among_chosen]
+        if moved.size:
+            rows.add(moved, drop, live.pull, live.error)
+        return -float(drop @ (before + live.pull[moved])) / 2
+
+    def _outgrew(self, live: Variables, precision: Precision) -> bool:
+        return precision is np.float32 and max(live.coef.max(), -live.coef.min()) > self._largest_coef
+
+    def _reason_to_stop(self, violation: float, goal: float) -> Stop | None:
+        if self.stepper.steps >= self.stepper.max_steps:
+            return "max_iter"
+        if (
+            self._rounds and self.gram.watch.expired()
+        ):  # Every problem gets one round, so that its model means something.
+            return "max_time"
+        first = self._first_violation = max(self._first_violation, violation)
+        self.gram.watch.advance(0.99 * math.log(first / violation) / math.log(2 * first / goal), violation)
+        return None

@@ -1,0 +1,83 @@
+"""The seam between the solver and the arithmetic: everything that touches a kernel value is behind it."""
+
+from abc import ABC, abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.cpu.pairs import Supplier
+from separatrix.engine.cpu.sweeps import Sums, sweep_stored
+
+Precision = type[np.float32] | type[np.float64]
+ROUNDOFF: dict[Precision, float] = {np.float32: 2.0**-24, np.float64: 2.0**-53}
+EMPTY_BLOCK = {precision: np.empty((0, 0), precision) for precision in ROUNDOFF}
+
+
+class Side(NamedTuple):
+    """Some rows, ready to be the sources or the targets of a block of kernel values."""
+
+    rows: Any
+    doubt: Floats  # Each row's factor in the error bound of `Sums`.
+    precision: Precision
+
+    @property
+    def size(self) -> int:
+        return self.doubt.size
+
+
+def new_block(rows: int, columns: int, precision: Precision) -> Array:
+    """Room for kernel values, with each row padded to whole panels and starting on a cache line."""
+    width = -(-columns // 64) * 64
+    spare = np.empty(rows * width + 16, precision)
+    skip = (-spare.ctypes.data & 63) // spare.itemsize
+    return spare[skip : skip + rows * width].reshape(rows, width)
+
+
+def row_starts(block: Array) -> Ints:
+    return np.arange(0, block.size, block.shape[1])
+
+
+class Evaluator(ABC):
+    """Computes one kernel's values between sources, which carry weights, and targets, which receive sums."""
+
+    cost: float = 200.0  # Roughly the multiply-adds per value; it sizes tasks.
+    worth_caching = True
+    has_float32 = False
+    lines_on_demand = False  # Whether it has a `supplier`.
+    thread_safe = True
+    definite = True
+    floor = 0.0  # See `Sums`.
+
+    def prepare(self, X: Matrix) -> Any:
+        """A whole matrix in the form that `sources` and `targets` pick rows from."""
+        return X
+
+    @abstractmethod
+    def sources(self, data: Any, index: Ints, precision: Precision) -> Side: ...
+
+    @abstractmethod
+    def targets(self, data: Any, index: Ints, precision: Precision) -> Side: ...
+
+    @abstractmethod
+    def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
+        """Store each source's values from its flat position ``at`` in ``out``, a `new_block`."""
+
+    def source_doubt(self, data: Any, index: Ints) -> Floats:
+        """The `Side.doubt` that `sources` would give."""
+        return np.ones(index.size)
+
+    def supplier(self, data: Any, index: Ints, targets: Side) -> tuple[Supplier, Floats] | None:
+        """If compiled code can compute these rows' values with each other on demand: how, and the diagonal."""
+        return None
+
+    def block(self, sources: Side, targets: Side) -> Array:
+        out = new_block(sources.size, targets.size, sources.precision)
+        out[:, targets.size :] = 0
+        self.fill(sources, targets, out, row_starts(out))
+        return out
+
+    def add(self, sources: Side, weights: Floats, targets: Side, values: Floats, error: Floats) -> None:
+        """Add the sources' weighted kernel values to ``values``, and a bound on their error to ``error``."""
+        block = self.block(sources, targets)
+        sweep_stored(block, row_starts(block), Sums(weights, sources.doubt, targets.doubt, self.floor, values, error))

@@ -1,0 +1,75 @@
+"""A training set's kernel matrix, never formed: blocks and weighted sums of it, on all threads, in bounded memory."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from separatrix._threads import parallel_map
+from separatrix._types import Array, Floats, Ints
+from separatrix.engine.evaluator import Evaluator, Precision
+from separatrix.engine.progress import Watch
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+# Work is counted in multiply-adds, of which a core does some 30 billion a second.
+THREAD_WORK = 6e6  # Less is done before another thread wakes.
+_BURST_WORK = 1e9  # One compiled call, during which Ctrl-C waits.
+_MOST_SOURCES = 2048
+_MOST_VALUES = 1 << 21  # In one block, for evaluators that form it.
+
+
+def cut(count: int, size: int) -> list[slice]:
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def target_pieces(targets: int, sources: int, cost: float, threads: int) -> list[slice]:
+    """Runs of whole panels: a few for each thread, and none too long to wait for."""
+    work = targets * sources * cost
+    shares = threads * (1 if work < 8 * THREAD_WORK * threads else 3) if threads > 1 and work > THREAD_WORK else 1
+    count = max(shares, int(work / _BURST_WORK), targets * sources // _MOST_VALUES)
+    count = -(-count // shares) * shares
+    return cut(targets, max(1, -(-targets // (64 * count))) * 64)
+
+
+def source_chunks(sources: int, cost: float) -> list[slice]:
+    return cut(sources, max(48, min(_MOST_SOURCES, int(2e6 / cost))))
+
+
+@dataclass
+class Gram:
+    evaluator: Evaluator
+    data: Any  # The training rows, prepared by the evaluator.
+    threads: int
+    cache_bytes: float  # For each problem.
+    watch: Watch
+
+    def map(self, function: Callable[[Item], Result], items: list[Item], work: float) -> list[Result]:
+        """Uses only the threads that other problems have no use for."""
+        alone = work < THREAD_WORK or self.watch.problems - self.watch.solved >= self.threads
+        return parallel_map(function, items, 1 if alone else self.threads)
+
+    def block(self, rows: Ints, columns: Ints, precision: Precision) -> Array:
+        evaluator = self.evaluator
+        sources = evaluator.sources(self.data, rows, precision)
+        return evaluator.block(sources, evaluator.targets(self.data, columns, precision))
+
+    def sums(self, targets: Ints, sources: Ints, weights: Floats, precision: Precision) -> tuple[Floats, Floats]:
+        """sum_s weights[s] k(s, t) for each target row, and a bound on each one's rounding error."""
+        evaluator = self.evaluator
+        values, error = np.zeros(targets.size), np.zeros(targets.size)
+        if not targets.size:
+            return values, error
+        for chunk in source_chunks(sources.size, evaluator.cost):
+            side = evaluator.sources(self.data, sources[chunk], precision)
+
+            def add(piece: slice, side: Any = side, weights: Floats = weights[chunk]) -> None:
+                self.watch.check()
+                packed = evaluator.targets(self.data, targets[piece], precision)
+                evaluator.add(side, weights, packed, values[piece], error[piece])
+
+            pieces = target_pieces(targets.size, side.size, evaluator.cost, self.threads)
+            self.map(add, pieces, targets.size * side.size * evaluator.cost)
+        return values, error

@@ -1,0 +1,115 @@
+"""How the compiled loops read rows: dense and measured from a centre, or sparse and where they lie."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.cpu.operands import dense_values, nonzeros, sparse_values, squared_distances
+from separatrix.engine.evaluator import EMPTY_BLOCK, Precision
+
+_DENSE_COPY_BYTES = 128 << 20
+_MANY_COLUMNS = 1 << 16
+_NO_STARTS, _NO_COLUMNS = np.empty(0, np.int64), np.empty(0, np.int32)
+
+Packed = tuple[Array, Ints, Array, int]  # The values, starts, columns and width of an `Operand`.
+
+
+def read_only(array: Array, dtype: Any) -> Array:
+    # To Numba, writable and read-only arrays are two types, and two compilations.
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+def dense_rows(X: Matrix) -> Array:
+    return read_only(X.toarray() if sparse.issparse(X) else X, np.float32 if X.dtype == np.float32 else np.float64)
+
+
+def sample_of(X: Matrix) -> Matrix:
+    return X[:: max(1, X.shape[0] // 100)]
+
+
+def _sparse_width(X: Matrix) -> float:
+    """How many dense columns would take as long as a typical row's non-zeros."""
+    filled = X.nnz / X.shape[0] if sparse.issparse(X) else np.count_nonzero(sample_of(X)) / len(sample_of(X))
+    return 2.2 * float(filled) + 8
+
+
+def is_mostly_zeros(X: Matrix) -> bool:
+    """True for text, and also for one-hot tables that come as dense arrays."""
+    return bool(_sparse_width(X) < X.shape[1])
+
+
+def may_densify(X: Matrix) -> bool:
+    """Whether a dense copy is small enough to make when accuracy calls for centring."""
+    return not sparse.issparse(X) or not is_mostly_zeros(X) or X.shape[0] * X.shape[1] * 8 <= _DENSE_COPY_BYTES
+
+
+def centre_of(X: Matrix) -> Floats:
+    """The mean of a sample's middle values, column by column, so that no outlier drags it away from the data."""
+    sample = np.sort(dense_rows(sample_of(X)), axis=0)
+    trim = len(sample) // 16
+    middle = sample[trim : len(sample) - trim].astype(np.float64)
+    median = middle[len(middle) // 2]  # Measured from here, a constant column comes out exactly.
+    return np.asarray(median + (middle - median).mean(axis=0))
+
+
+class DenseLayout:
+    def __init__(self, X: Matrix, *, centred: bool) -> None:
+        self.centre = centre_of(X) if centred else np.zeros(X.shape[1])
+        self.width = float(X.shape[1])
+
+    def prepare(self, X: Matrix) -> Array:
+        return dense_rows(X)
+
+    def squares(self, data: Array) -> Floats:
+        return squared_distances(data, self.centre)
+
+    def terms(self, data: Array) -> Any:
+        """How many terms each row adds to a dot product."""
+        return data.shape[1]
+
+    def pack(self, data: Array, index: Ints, scale: float, as_targets: bool, precision: Precision) -> Packed:
+        values = dense_values(data, index, self.centre, scale, as_targets, EMPTY_BLOCK[precision])
+        return values, _NO_STARTS, _NO_COLUMNS, data.shape[1]
+
+
+class _Csr(NamedTuple):
+    data: Floats
+    indices: Array
+    indptr: Ints
+    width: int
+
+
+class SparseLayout:
+    """Sparse input must be CSR with no duplicate entries."""
+
+    def __init__(self, X: Matrix) -> None:
+        self.width = _sparse_width(X)
+        # Scratch space grows with the number of columns, so those in use are renumbered when there are very many.
+        self._used = np.unique(X.indices) if sparse.issparse(X) and X.shape[1] > _MANY_COLUMNS else None
+
+    def prepare(self, X: Matrix) -> _Csr:
+        data, indices, indptr = (X.data, X.indices, X.indptr) if sparse.issparse(X) else nonzeros(dense_rows(X))
+        width = X.shape[1]
+        if self._used is not None:
+            place, width = np.searchsorted(self._used, indices), self._used.size + 1
+            # Columns that only new rows have can share one number, since no source reads it.
+            indices = np.where(np.append(self._used, -1)[place] == indices, place, width - 1)
+        return _Csr(read_only(data, np.float64), read_only(indices, np.int32), read_only(indptr, np.int64), width)
+
+    def squares(self, data: _Csr) -> Floats:
+        with np.errstate(over="ignore"):
+            sums = np.add.reduceat(np.append(data.data**2, 0.0), data.indptr[:-1])
+        return np.where(self.terms(data) > 0, sums, 0.0)
+
+    def terms(self, data: _Csr) -> Any:
+        return data.indptr[1:] - data.indptr[:-1]
+
+    def pack(self, data: _Csr, index: Ints, scale: float, as_targets: bool, precision: Precision) -> Packed:
+        return *sparse_values(data.data, data.indices, data.indptr, index, scale, EMPTY_BLOCK[precision]), data.width
+
+
+Layout = DenseLayout | SparseLayout

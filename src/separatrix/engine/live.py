@@ -1,0 +1,146 @@
+"""The rows that the solver is working on, packed once so that every round can sweep over them."""
+
+import numpy as np
+
+from separatrix._types import Bools, Floats, Ints
+from separatrix.engine.block import Block
+from separatrix.engine.cpu.sweeps import Sums, gather, sweep_stored
+from separatrix.engine.evaluator import Precision, Side, new_block
+from separatrix.engine.gram import Gram, cut, target_pieces
+
+# A block whose lines come on demand costs little more for being wide; one computed at once costs its area.
+_WHOLE_ON_DEMAND, _WHOLE_AT_ONCE = 3000, 1000
+_SET_ON_DEMAND, _SET_AT_ONCE = 768, 384
+
+
+class LiveRows:
+    """Serves a round: first the `block` among some positions, then `add` their changes to every position."""
+
+    def __init__(self, gram: Gram, rows: Ints, precision: Precision) -> None:
+        self.gram, self.rows, self.precision = gram, rows, precision
+        self.working_set_size = _SET_ON_DEMAND if gram.evaluator.lines_on_demand else _SET_AT_ONCE
+        self._pieces: list[tuple[slice, Side]] = []
+
+    def _packed(self) -> list[tuple[slice, Side]]:
+        if not self._pieces:
+            gram = self.gram
+
+            def pack(piece: slice) -> tuple[slice, Side]:
+                return piece, gram.evaluator.targets(gram.data, self.rows[piece], self.precision)
+
+            pieces = target_pieces(self.rows.size, 384, gram.evaluator.cost, gram.threads)
+            self._pieces = gram.map(pack, pieces, self.rows.size * gram.evaluator.cost * 30)
+        return self._pieces
+
+    def block(self, chosen: Ints) -> Block:
+        return Block(self.gram, self.rows[chosen], self.precision)
+
+    def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
+        evaluator = self.gram.evaluator
+        sources = evaluator.sources(self.gram.data, self.rows[moved], self.precision)
+
+        def add_piece(piece: tuple[slice, Side]) -> None:
+            self.gram.watch.check()
+            evaluator.add(sources, weights, piece[1], values[piece[0]], error[piece[0]])
+
+        self.gram.map(add_piece, self._packed(), moved.size * self.rows.size * evaluator.cost)
+
+    def gains_from_shrinking(self) -> bool:
+        return True
+
+    def keep(self, kept: Bools) -> "LiveRows":
+        return live_rows(self.gram, self.rows[kept], self.precision)
+
+
+class WholeRows(LiveRows):
+    """So few rows that one block holds them all, from round to round."""
+
+    def __init__(self, gram: Gram, rows: Ints, precision: Precision) -> None:
+        super().__init__(gram, rows, precision)
+        self._block: Block | None = None
+
+    def block(self, chosen: Ints) -> Block:
+        self._block = self._block or super().block(chosen)
+        return self._block
+
+    def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
+        assert self._block is not None
+        self._block.add(moved, weights, values, error)
+
+
+class CachedRows(LiveRows):
+    """Keeps the whole line of kernel values of each row that moves, and drops the least recently used."""
+
+    def __init__(self, gram: Gram, rows: Ints, precision: Precision, capacity: int) -> None:
+        super().__init__(gram, rows, precision)
+        self._lines = new_block(capacity, rows.size, precision)
+        self._line_of = np.full(rows.size, -1)
+        self._owner = np.full(capacity, -1)
+        self._last_use = np.zeros(capacity, np.int64)
+        self._filled = self._clock = 0
+
+    def gains_from_shrinking(self) -> bool:
+        # While lines fit, keeping a row up to date from them is far cheaper than waking it later.
+        return self._filled > 0.9 * self._owner.size < 0.9 * self.rows.size
+
+    def block(self, chosen: Ints) -> Block:
+        block, lines = super().block(chosen), self._line_of[chosen]
+        known = np.flatnonzero(lines >= 0)
+        gather(self._lines, lines[known], chosen, block.lines.values, block.claim(known))
+        return block
+
+    def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
+        for batch in cut(moved.size, self._owner.size):
+            self._add_batch(moved[batch], weights[batch], values, error)
+
+    def _add_batch(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
+        evaluator, data, width = self.gram.evaluator, self.gram.data, self._lines.shape[1]
+        self._clock += 1
+        lines = self._line_of[moved]
+        self._last_use[lines[lines >= 0]] = self._clock
+        missing = moved[lines < 0]
+        fresh = self._claim(missing)
+        sources = evaluator.sources(data, self.rows[missing], self.precision) if missing.size else None
+        lines, doubt = self._line_of[moved], evaluator.source_doubt(data, self.rows[moved])
+
+        def add_piece(piece: tuple[slice, Side]) -> None:
+            self.gram.watch.check()
+            span, targets = piece
+            if sources is not None:
+                evaluator.fill(sources, targets, self._lines, fresh * width + span.start)
+            sums = Sums(weights, doubt, targets.doubt, evaluator.floor, values[span], error[span])
+            sweep_stored(self._lines, lines * width + span.start, sums)
+
+        self.gram.map(add_piece, self._packed(), (missing.size * evaluator.cost + 12 * moved.size) * self.rows.size)
+
+    def _claim(self, positions: Ints) -> Ints:
+        if self._filled + positions.size <= self._owner.size:
+            lines = np.arange(self._filled, self._filled + positions.size)
+        else:
+            lines = np.argsort(self._last_use, kind="stable")[: positions.size]
+            evicted = self._owner[lines]
+            self._line_of[evicted[evicted >= 0]] = -1
+        self._filled = min(self._filled + positions.size, self._owner.size)
+        self._owner[lines], self._line_of[positions], self._last_use[lines] = positions, lines, self._clock
+        return lines
+
+    def keep(self, kept: Bools) -> LiveRows:
+        """Shortens the lines in place, since a second copy would break the memory budget."""
+        positions, old = np.flatnonzero(kept), self._lines
+        width = -(-positions.size // 64) * 64
+        capacity = min(positions.size, old.size // width)
+        smaller = CachedRows(self.gram, self.rows[kept], self.precision, capacity)
+        smaller._lines = old.reshape(-1)[: capacity * width].reshape(capacity, width)
+        lines = np.flatnonzero((self._owner >= 0) & kept[self._owner])
+        gather(old, lines, positions, smaller._lines, np.arange(lines.size) * width)
+        smaller._claim(np.searchsorted(positions, self._owner[lines]))
+        return smaller
+
+
+def live_rows(gram: Gram, rows: Ints, precision: Precision) -> LiveRows:
+    if rows.size <= (_WHOLE_ON_DEMAND if gram.evaluator.lines_on_demand else _WHOLE_AT_ONCE):
+        return WholeRows(gram, rows, precision)
+    capacity = min(rows.size, int(gram.cache_bytes / ((rows.size + 64) * np.dtype(precision).itemsize)))
+    if gram.evaluator.worth_caching and capacity >= 128:
+        return CachedRows(gram, rows, precision, capacity)
+    return LiveRows(gram, rows, precision)

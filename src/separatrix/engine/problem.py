@@ -1,0 +1,88 @@
+"""The one problem that the engine solves, and what it gives back."""
+
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from separatrix._types import Array, Bools, Floats, Ints
+
+Stop = Literal["converged", "max_iter", "max_time", "precision"]
+
+
+class Dual(NamedTuple):
+    """Minimise a'Qa/2 + linear'a over 0 <= a <= upper, holding sign'a fixed within each group.
+
+    Q[i, j] = sign[i] sign[j] k(row[i], row[j]), and ``start`` is a feasible a.
+    """
+
+    row: Ints  # The data row behind each variable; regression uses each row twice.
+    group: Ints  # From 0, in rising order.
+    sign: Floats
+    linear: Floats
+    upper: Floats
+    start: Floats
+
+
+class Variables(NamedTuple):
+    """The solver's state, with the signs folded in: coef = sign * a.
+
+    ``pull`` is minus the objective's slope along each coef, so it says which way that variable wants to go. At the
+    optimum a group's free variables share one pull, its level; those pulled harder sit at their upper bounds, and
+    those pulled less at their lower bounds.
+    """
+
+    coef: Floats
+    lower: Floats
+    upper: Floats
+    pull: Floats
+    error: Floats  # A bound on the rounding error in ``pull``.
+    group: Ints
+
+    def take(self, index: Array) -> "Variables":
+        return Variables(*[field[index] for field in self])
+
+    @property
+    def free(self) -> Bools:
+        return (self.coef > self.lower) & (self.coef < self.upper)
+
+
+@dataclass(frozen=True)
+class Certificate:
+    """Evidence, taken in float64 over every training row, that a fit is the optimum.
+
+    ``violation`` is how far the optimality conditions are from holding: the largest -y·G among multipliers that can
+    rise, minus the smallest among those that can fall. ``gap`` is the relative duality gap, NaN for an indefinite
+    kernel. ``stop`` is ``"converged"`` when ``violation <= tol``, else ``"max_iter"``, ``"max_time"`` or
+    ``"precision"``.
+    """
+
+    violation: float
+    gap: float
+    stop: Stop
+
+    @staticmethod
+    def worst(certificates: "list[Certificate]") -> "Certificate":
+        failed = [each for each in certificates if each.stop != "converged"]
+        return Certificate(
+            max(each.violation for each in certificates),
+            float(np.max([each.gap for each in certificates])),
+            max(failed, key=lambda each: each.violation).stop if failed else "converged",
+        )
+
+
+@dataclass(frozen=True)
+class Solution:
+    coef: Floats  # sign * a, per variable.
+    level: Floats  # Per group; with one group, the intercept.
+    expansion: Floats  # sum_j coef[j] k(row[j], row[i]), per variable.
+    error: Floats  # A bound on the rounding error in ``expansion``.
+    squared_norm: float  # |w|^2 in feature space.
+    objective: float
+    steps: int
+    certificate: Certificate
+
+    def summary(self) -> "Solution":
+        """Without the arrays over variables, which would fill the memory if kept for every pair of many classes."""
+        nothing = np.empty(0)
+        return replace(self, coef=nothing, expansion=nothing, error=nothing)

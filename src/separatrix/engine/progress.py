@@ -1,0 +1,80 @@
+"""Lets a fit be followed, timed out and interrupted."""
+
+import contextlib
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextvars import ContextVar
+from dataclasses import dataclass
+
+_REPORT_SECONDS = 0.2
+
+
+@dataclass(frozen=True)
+class Progress:
+    fraction: float  # An estimate that never falls.
+    violation: float  # Of the problem that reported last.
+    solved: int
+    problems: int
+
+
+Listener = Callable[[Progress], None]
+_listeners: ContextVar[tuple[Listener, ...]] = ContextVar("listeners", default=())
+
+
+@contextlib.contextmanager
+def watching(listener: Listener) -> Iterator[None]:
+    """Fits started in this context call ``listener`` a few times a second, from any of their threads."""
+    token = _listeners.set((*_listeners.get(), listener))
+    try:
+        yield
+    finally:
+        _listeners.reset(token)
+
+
+class Abandoned(Exception):
+    """Ends a worker's problem after the fit has failed or been interrupted elsewhere."""
+
+
+class Watch:
+    """What the problems of one fit share: a deadline, a stop flag and a tally of progress."""
+
+    def __init__(self, max_time: float | None = None) -> None:
+        self.deadline = time.monotonic() + max_time if max_time is not None else float("inf")
+        self.abandoned = False
+        self.problems = self.solved = 0
+        self._listeners = _listeners.get()
+        self._running: dict[int, float] = {}
+        self._lock = threading.Lock()
+        self._reported = time.monotonic()
+        self._fraction = self._violation = 0.0
+
+    def check(self) -> None:
+        if self.abandoned:
+            raise Abandoned
+
+    def expired(self) -> bool:
+        return time.monotonic() > self.deadline
+
+    def advance(self, fraction: float, violation: float) -> None:
+        """Note how far the calling thread's problem has come."""
+        self.check()
+        if self._listeners:
+            with self._lock:
+                self._running[threading.get_ident()], self._violation = fraction, violation
+                self._report()
+
+    def finish(self) -> None:
+        """Note that the calling thread's problem is solved."""
+        with self._lock:
+            self.solved += 1
+            self._running.pop(threading.get_ident(), None)
+            if self._listeners:
+                self._report()
+
+    def _report(self) -> None:
+        if time.monotonic() > self._reported + _REPORT_SECONDS or self.solved == self.problems:
+            self._reported = time.monotonic()
+            self._fraction = max(self._fraction, (self.solved + sum(self._running.values())) / self.problems)
+            for listener in self._listeners:
+                listener(Progress(self._fraction, self._violation, self.solved, self.problems))

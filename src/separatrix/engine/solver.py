@@ -1,0 +1,91 @@
+"""Solves a `Dual`: descends in the fastest precision that works, certifies in float64, and resumes if that fails."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from separatrix._types import Floats
+from separatrix.engine.certify import relative_gap, settle_doubts, violation_of
+from separatrix.engine.cpu.conditions import appraise
+from separatrix.engine.descent import Descent
+from separatrix.engine.evaluator import Precision
+from separatrix.engine.gram import Gram
+from separatrix.engine.problem import Certificate, Dual, Solution, Stop, Variables
+
+_HEADROOM = 0.8  # Descending a little past tol spares most second certificates.
+_NEGLIGIBLE = 0.02  # Of tol. Smaller error bounds are added to the violation instead of being recomputed.
+_POLISHED = 1e-12
+
+
+class Limits(NamedTuple):
+    tol: float
+    max_steps: int | None = None  # By default ten million, or a thousand for each variable if that is more.
+    shrinking: bool = True
+    polish: bool = False  # Go on past ``tol``, to nearly all the digits that float64 holds.
+    certify: bool = True  # If False, float32's errors stay in the result, and its certificate is only an estimate.
+
+
+def _starting_point(dual: Dual, base: Floats, gram: Gram, precision: Precision, near: Solution | None) -> Variables:
+    signed_upper, coef = dual.sign * dual.upper, dual.sign * dual.start
+    if near is None:
+        pull, error, drop = base.copy(), np.zeros(base.size), -coef
+    else:
+        pull, error, drop = base - near.expansion, near.error.copy(), near.coef - coef
+    if (moved := drop.nonzero()[0]).size:
+        values, more_error = gram.sums(dual.row, dual.row[moved], drop[moved], precision)
+        pull += values
+        error += more_error
+    return Variables(coef, np.minimum(signed_upper, 0.0), np.maximum(signed_upper, 0.0), pull, error, dual.group)
+
+
+def _polish(descent: Descent, goal: float) -> None:
+    """Descend for a bounded while longer, and keep the result only if it is better."""
+    v, stepper = descent.v, descent.stepper
+    violation, before = violation_of(v, descent.ends), (v.coef.copy(), v.pull.copy())
+    allowed, stepper.max_steps = stepper.max_steps, min(stepper.max_steps, 3 * stepper.steps + 100_000)
+    if descent.run(goal, np.float64) != "converged" and violation_of(v, descent.ends) > violation:
+        v.coef[:], v.pull[:] = before
+        violation_of(v, descent.ends)
+    stepper.max_steps = allowed
+
+
+def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) -> Solution:
+    """``near`` is any solution over the same variables; it saves computing the pulls at ``dual.start`` afresh."""
+    tol, base = limits.tol, -dual.sign * dual.linear
+    scale = float(np.abs(base).max()) or float(dual.start.max())
+    in_float32_range = 1e-12 < scale < 1e12 and tol > 1e-12 * scale
+    precision: Precision = (
+        np.float32 if gram.evaluator.has_float32 and in_float32_range and not limits.polish else np.float64
+    )
+    v = _starting_point(dual, base, gram, precision, near)
+    max_steps = max(10**7, 1000 * base.size) if limits.max_steps is None else limits.max_steps
+    descent = Descent(v, dual.row, gram, scale=scale, max_steps=max_steps, shrinking=limits.shrinking)
+    stop: Stop
+    least, setbacks = math.inf, 0
+    while True:
+        stop = descent.run(tol * _HEADROOM, precision)
+        if stop == "converged" and limits.polish:
+            _polish(descent, _POLISHED * scale)
+        if limits.certify:
+            negligible = _POLISHED * scale if limits.polish else _NEGLIGIBLE * tol
+            settle_doubts(v, descent.ends, base, dual.row, gram, min(negligible, _NEGLIGIBLE * tol))
+        violation = violation_of(v, descent.ends, float(limits.certify))
+        if violation <= tol or stop in ("max_iter", "max_time"):
+            break
+        # Rounding errors hid some violation. The corrected pulls usually finish the job in a few steps.
+        setbacks += violation > least / 2 or stop == "precision"
+        least = min(least, violation)
+        if precision is np.float32 and setbacks:
+            precision, least, setbacks = np.float64, math.inf, 0
+        elif setbacks == 3:
+            stop = "precision"
+            break
+        violation_of(v, descent.ends)
+    gram.watch.advance(0.99, violation)
+    level = np.empty(len(descent.ends))
+    violation_of(v, descent.ends)
+    squared_norm, objective, gap, shortfall = appraise(v, base, descent.ends, level)
+    gap = relative_gap(squared_norm, objective, gap, shortfall) if gram.evaluator.definite else math.nan
+    certificate = Certificate(violation, gap, "converged" if violation <= tol else stop)
+    return Solution(v.coef, level, base - v.pull, v.error, squared_norm, objective, descent.stepper.steps, certificate)

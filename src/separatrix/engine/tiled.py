@@ -1,0 +1,178 @@
+"""Evaluators for the kernels that are a formula of a product or a distance, each with its rounding-error bound.
+
+Rows are shifted and scaled as they are copied, so that gamma never appears in a loop.
+"""
+
+import math
+from abc import abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.cpu import tiles
+from separatrix.engine.cpu.operands import Operand
+from separatrix.engine.cpu.pairs import Supplier
+from separatrix.engine.cpu.sweeps import SUM_ROUNDINGS, Sums, sweep
+from separatrix.engine.cpu.vectors import EXP2_ROUNDINGS
+from separatrix.engine.evaluator import EMPTY_BLOCK, ROUNDOFF, Evaluator, Precision, Side
+from separatrix.engine.layout import DenseLayout, Layout, SparseLayout, is_mostly_zeros, may_densify
+
+_LOG2E = math.log2(math.e)
+_SAFE_SQUARE = 512.0  # Past this squared length, in units of the exponent, x·z - |x|²/2 - |z|²/2 cancels badly.
+_FAR = 16.0  # Values below exp(-_FAR) share one absolute error bound.
+_LAST_ROUNDINGS = EXP2_ROUNDINGS + SUM_ROUNDINGS
+_NOTHING, _NOWHERE = np.empty(0), np.empty(0, np.int64)
+_NO_SUMS = Sums(_NOTHING, _NOTHING, _NOTHING, 0.0, _NOTHING, _NOTHING)
+
+
+class _Rows(NamedTuple):
+    data: Any  # As the layout reads it.
+    offsets: Floats
+    diagonal: Floats
+    source_doubt: Floats
+    target_roundings: Floats  # The target's doubt, in units of roundoff.
+
+
+class Tiled(Evaluator):
+    lines_on_demand = True
+
+    def __init__(self, layout: Layout, scale: float, formula: tiles.Formula) -> None:
+        self.layout, self.scale, self.formula = layout, scale, formula
+        self.cost = 20.0 + layout.width
+        self.worth_caching = layout.width > 56  # Narrower rows are computed about as fast as memory is read.
+
+    def prepare(self, X: Matrix) -> _Rows:
+        data = self.layout.prepare(X)
+        return self.prepared(data, self.layout.squares(data))
+
+    def prepared(self, data: Any, squares: Floats) -> _Rows:
+        with np.errstate(over="ignore", invalid="ignore"):
+            # The argument takes one rounding for each term of its sum, and a few for the operands and offsets.
+            return self._describe(data, squares * self.scale**2, self.layout.terms(data) + 8)
+
+    @abstractmethod
+    def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows: ...
+
+    def _operand(self, rows: _Rows, index: Ints, as_targets: bool, precision: Precision) -> Operand:
+        values, starts, columns, width = self.layout.pack(rows.data, index, self.scale, as_targets, precision)
+        return Operand(values, starts, columns, rows.offsets[index].astype(precision, copy=False), index.size, width)
+
+    def sources(self, data: _Rows, index: Ints, precision: Precision) -> Side:
+        return Side(self._operand(data, index, False, precision), data.source_doubt[index], precision)
+
+    def targets(self, data: _Rows, index: Ints, precision: Precision) -> Side:
+        doubt = data.target_roundings[index] * ROUNDOFF[precision]
+        return Side(self._operand(data, index, True, precision), doubt, precision)
+
+    def source_doubt(self, data: _Rows, index: Ints) -> Floats:
+        return data.source_doubt[index]
+
+    def supplier(self, data: _Rows, index: Ints, targets: Side) -> tuple[Supplier, Floats]:
+        # Wide targets come from a slow cache, so each pass over them must do more.
+        return Supplier(self.formula, targets.rows, 6 if self.cost < 100 else 12), data.diagonal[index]
+
+    def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
+        sweep(self.formula, sources.rows, np.arange(at.size), targets.rows, _NO_SUMS, out, at)
+
+    def add(self, sources: Side, weights: Floats, targets: Side, values: Floats, error: Floats) -> None:
+        sums, chosen = Sums(weights, sources.doubt, targets.doubt, self.floor, values, error), np.arange(weights.size)
+        sweep(self.formula, sources.rows, chosen, targets.rows, sums, EMPTY_BLOCK[sources.precision], _NOWHERE)
+
+
+class _Exponential(Tiled):
+    """An absolute error in the exponent is a relative error in the value."""
+
+    floor = math.exp(-_FAR)
+
+    def _rows(self, data: Any, offsets: Floats, source_doubt: Floats, in_exponent: Floats) -> _Rows:
+        # The bound is first-order. The factor 1.1 covers the rest while it is small; beyond, it vouches for nothing.
+        limit = 0.02 / ROUNDOFF[np.float32 if self.has_float32 else np.float64]
+        roundings = np.where(in_exponent < limit, 1.1 * (in_exponent + _LAST_ROUNDINGS), 1e100)
+        return _Rows(
+            data,
+            np.maximum(offsets, -1e30) if self.has_float32 else offsets,
+            np.ones(offsets.size),
+            source_doubt,
+            roundings,
+        )
+
+
+class _ByProducts(_Exponential):
+    """2^(x·z - |x|²/2 - |z|²/2). The exponent's error grows with |x|² + |z|² <= (|x|² + m) max(1, |z|²/m)."""
+
+    def __init__(self, layout: Layout, scale: float, squares: Floats) -> None:
+        super().__init__(layout, scale, tiles.Formula(tiles.PRODUCT, tiles.EXPONENTIAL, 0))
+        self.typical = float(squares.mean()) * scale**2 + 0.1
+        self.has_float32 = bool(squares.max() * scale**2 <= 8 * _SAFE_SQUARE)
+
+    def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
+        in_exponent = (squares + self.typical) * (roundings / _LOG2E)
+        return self._rows(data, squares / -2, np.maximum(squares / self.typical, 1.0), in_exponent)
+
+
+class _ByDifferences(_Exponential):
+    """2^-distance. The exponent's error is relative, but for the rounding of the rows themselves."""
+
+    def __init__(self, layout: DenseLayout, scale: float, geometry: int, squares: Floats) -> None:
+        super().__init__(layout, scale, tiles.Formula(geometry, tiles.EXPONENTIAL, 0))
+        self.has_float32 = bool(squares.max() * scale**2 <= 1e7)
+        self.per_length = 8 * math.sqrt(_FAR if geometry == tiles.SQUARED_DISTANCE else layout.width)
+
+    def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
+        in_exponent = np.sqrt(squares) * self.per_length + roundings * _FAR
+        return self._rows(data, np.zeros(squares.size), np.ones(squares.size), in_exponent)
+
+
+class _OfProduct(Tiled):
+    """shape(x·z + c). With N² = |x|² + |c|, the argument is at most N(x) N(z), and its error is relative to that."""
+
+    floor = 1.0
+
+    def __init__(self, X: Matrix, shape: int, degree: int, gamma: float, coef0: float) -> None:
+        layout = SparseLayout(X) if is_mostly_zeros(X) else DenseLayout(X, centred=False)
+        super().__init__(layout, math.sqrt(gamma), tiles.Formula(tiles.PRODUCT, shape, degree))
+        self.constant = coef0
+        self.definite = shape == tiles.POWER and (coef0 >= 0 or degree <= 1)
+
+    def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
+        degree, own = self.formula.degree, squares + self.constant
+        diagonal = own**degree if self.formula.shape == tiles.POWER else np.tanh(own / (2 * _LOG2E))
+        size = (squares + abs(self.constant) + 1) ** (degree / 2)
+        offsets = np.full(squares.size, self.constant / 2)
+        return _Rows(data, offsets, diagonal, size, 1.1 * size * (degree * roundings + _LAST_ROUNDINGS))
+
+
+def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
+    """The fastest evaluator that is accurate on X, and X prepared for it."""
+    scale = math.sqrt(2 * gamma * _LOG2E)
+    layout: Layout
+    evaluator: Tiled
+    if is_mostly_zeros(X):
+        layout = SparseLayout(X)
+        squares = layout.squares(nonzeros := layout.prepare(X))
+        if squares.max() * scale**2 <= _SAFE_SQUARE or not may_densify(X):
+            evaluator = _ByProducts(layout, scale, squares)
+            return evaluator, evaluator.prepared(nonzeros, squares)
+    layout = DenseLayout(X, centred=True)
+    squares = layout.squares(data := layout.prepare(X))
+    if squares.max() * scale**2 <= _SAFE_SQUARE:
+        evaluator = _ByProducts(layout, scale, squares)
+    else:
+        evaluator = _ByDifferences(layout, math.sqrt(gamma * _LOG2E), tiles.SQUARED_DISTANCE, squares)
+    return evaluator, evaluator.prepared(data, squares)
+
+
+def laplacian(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
+    layout = DenseLayout(X, centred=True)
+    squares = layout.squares(data := layout.prepare(X))
+    evaluator = _ByDifferences(layout, gamma * _LOG2E, tiles.L1_DISTANCE, squares)
+    return evaluator, evaluator.prepared(data, squares)
+
+
+def polynomial(X: Matrix, degree: int, gamma: float, coef0: float) -> Evaluator:
+    return _OfProduct(X, tiles.POWER, degree, gamma, coef0)
+
+
+def sigmoid(X: Matrix, gamma: float, coef0: float) -> Evaluator:
+    return _OfProduct(X, tiles.TANH, 1, 2 * _LOG2E * gamma, 2 * _LOG2E * coef0)

@@ -1,0 +1,2 @@
+from .errors import NotSeparableError as NotSeparableError
+from .svc import SVC as SVC

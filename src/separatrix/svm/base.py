@@ -1,0 +1,268 @@
+"""What every SVM estimator shares: its kernel, its support vectors, and how both are saved."""
+
+import copy
+import dataclasses
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import sklearn
+from scipy import sparse
+from sklearn.base import BaseEstimator
+from sklearn.exceptions import NotFittedError
+
+from separatrix._threads import thread_count
+from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.evaluators import PRECOMPUTED, explicit_features
+from separatrix.engine.expansion import Expansion
+from separatrix.engine.plain import row_count, take_rows
+from separatrix.engine.problem import Certificate, Solution
+from separatrix.kernels.base import Kernel
+from separatrix.kernels.geometry import dense
+from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
+from separatrix.svm.inputs import cell_variance, checked_rows, checked_weights
+from separatrix.svm.parameters import check_parameters
+from separatrix.svm.training import Training
+from separatrix.tables.table import Table
+
+
+def _as_sklearn_sparse(matrix: Matrix) -> Matrix:
+    wants_arrays = sklearn.get_config().get("sparse_interface") == "sparray"
+    return sparse.csr_array(matrix) if wants_arrays else sparse.csr_matrix(matrix)
+
+
+class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
+    """A model of the form f(x) = sum over support vectors of coef * k(support vector, x) + intercept."""
+
+    _balanced: ClassVar[bool] = True  # Whether each function's coefficients sum to zero.
+    _saved: ClassVar[tuple[str, ...]] = ("support_", "n_support_", "intercept_", "n_iter_", "margin_", "shape_fit_")
+
+    kernel: Any
+    degree: int
+    gamma: float | str
+    coef0: float
+    n_jobs: int | None
+    n_support_: Array
+    n_iter_: Any
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit on the rows X. A sample weight of k counts as k copies of its row.
+
+        A fit that fails or is interrupted leaves the estimator as it was.
+        """
+        check_parameters(self)
+        fitting = copy.copy(self)
+        X = fitting._checked(X, reset=True)
+        fitting.shape_fit_ = tuple(X.shape) if hasattr(X, "shape") else (len(X),)
+        fitting._fit(X, y, checked_weights(sample_weight, row_count(X)))
+        self.__dict__ = vars(fitting)
+        return self
+
+    @abstractmethod
+    def _fit(self, X: Any, y: Any, weights: Floats) -> None: ...
+
+    @abstractmethod
+    def _weights(self, dual_coef: Floats) -> sparse.csr_array:
+        """The coefficients with a row per support vector and a column per function."""
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_expansion" in vars(self)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.pairwise = self._is_precomputed
+        tags.input_tags.sparse = not self._is_precomputed
+        return tags
+
+    @property
+    def _is_precomputed(self) -> bool:
+        return isinstance(self.kernel, str) and self.kernel == PRECOMPUTED
+
+    @property
+    def _is_function(self) -> bool:
+        return callable(self.kernel) and not isinstance(self.kernel, Kernel)
+
+    def _require_fitted(self) -> None:
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
+
+    def _checked(self, X: Any, *, reset: bool = False) -> Any:
+        if not reset:
+            self._require_fitted()
+        if self._is_function and not isinstance(X, np.ndarray | Table) and not sparse.issparse(X):
+            # A callable may compare anything, such as strings, so it gets what the user gave.
+            if not row_count(X):
+                raise ValueError("X has no rows; give at least one.")
+            return X
+        if self._is_function and isinstance(X, np.ndarray) and (X.dtype.kind not in "fiub" or X.ndim != 2):
+            return X
+        if self._is_precomputed and sparse.issparse(X):
+            raise ValueError("Sparse precomputed kernels are not supported; pass X.toarray().")
+        X = checked_rows(self, X, reset=reset)
+        if reset and self._is_precomputed and X.shape[0] != X.shape[1]:
+            raise ValueError(
+                f"Precomputed matrix must be a square matrix. Input is a {X.shape[0]}x{X.shape[1]} matrix."
+            )
+        return X
+
+    def _resolve_gamma(self, X: Any, weights: Floats) -> float:
+        if not isinstance(self.kernel, str) or self.kernel in ("linear", PRECOMPUTED):
+            return 0.0
+        if self.gamma != "scale":
+            return 1 / X.shape[1] if self.gamma == "auto" else float(self.gamma)
+        variance = cell_variance(X, weights)
+        gamma = 1 / (X.shape[1] * variance) if variance else 1.0
+        if not 0 < gamma < math.inf:
+            raise ValueError(
+                f"The cells of X have variance {variance:g}, which float64 cannot work with. Scale the columns."
+            )
+        return float(gamma)
+
+    def _resolve_kernel(self) -> Any:
+        """A kernel object, a plain callable or `PRECOMPUTED`."""
+        if isinstance(self.kernel, Kernel):
+            names = getattr(self, "feature_names_in_", None)
+            return copy.deepcopy(self.kernel)._bound(None if names is None else list(names))
+        if callable(self.kernel):
+            return self.kernel
+        gamma = self._gamma
+        kernels = {
+            "linear": Linear(),
+            "poly": Polynomial(int(self.degree), gamma, float(self.coef0)),
+            "rbf": RBF(gamma),
+            "laplacian": Laplacian(gamma),
+            "sigmoid": Sigmoid(gamma, float(self.coef0)),
+        }
+        return kernels.get(self.kernel, PRECOMPUTED)
+
+    def _begin(self, X: Any, weights: Floats) -> Training:
+        self._gamma = self._resolve_gamma(X, weights)
+        self._kernel = self._resolve_kernel()
+        return Training(self, self._kernel, X, weights.nonzero()[0], balanced=self._balanced)
+
+    def _conclude(
+        self, training: Training, X: Any, support: Ints, dual_coef: Floats, intercept: Floats, solutions: list[Solution]
+    ) -> None:
+        """Store what the engine found. ``intercept`` is in the space where the engine worked, which may be centred."""
+        self.support_ = support.astype(np.int32)
+        rows = support if self._is_precomputed else take_rows(X, support)
+        self._assemble(rows.astype(np.float64, copy=False) if isinstance(self._kernel, Kernel) else rows, dual_coef)
+        if training.centre is not None:
+            intercept = intercept - self._expansion.directions @ training.centre
+        self.intercept_ = intercept
+        margins = [1 / math.sqrt(s.squared_norm) if s.squared_norm > 0 else math.inf for s in solutions]
+        self.margin_ = margins[0] if len(margins) == 1 else np.array(margins)
+        self.certificate_ = Certificate.worst([solution.certificate for solution in solutions])
+        training.report(self.certificate_, sum(solution.steps for solution in solutions))
+
+    def _assemble(self, rows: Any, dual_coef: Floats) -> None:
+        has_vectors = isinstance(self._kernel, Kernel)
+        is_sparse = has_vectors and sparse.issparse(rows)
+        self.support_vectors_ = _as_sklearn_sparse(rows) if is_sparse else rows if has_vectors else np.empty((0, 0))
+        self.dual_coef_ = _as_sklearn_sparse(dual_coef) if is_sparse else dual_coef
+        self._expansion = Expansion(self._kernel, rows, self._weights(dual_coef), balanced=self._balanced)
+
+    @property
+    def fit_status_(self) -> int:
+        """0 if the fit converged, else 1."""
+        return int(self.certificate_.stop != "converged")
+
+    @property
+    def coef_(self) -> Matrix:
+        """w, a row per function, for the linear kernel or over the features of a feature map."""
+        self._require_fitted()
+        if explicit_features(self._kernel) is None:
+            raise AttributeError("coef_ is only available when using a linear kernel")
+        directions = self._expansion.directions
+        w = _as_sklearn_sparse(directions.copy()) if sparse.issparse(self.dual_coef_) else dense(directions).copy()
+        (w.data if sparse.issparse(w) else w).flags.writeable = False
+        return w
+
+    def _values(self, X: Any, then: Callable[[Floats], Array] = np.asarray) -> Array:
+        """Every function at every checked row, in float64. ``then`` maps a piece at a time, which bounds the memory."""
+
+        def finish(values: Array, error: Floats) -> Array:
+            self._refuse_overflow(values[:, : error.size])
+            return then(values[:, : error.size].T + self.intercept_)
+
+        return self._expansion.map(X, finish, thread_count(self.n_jobs))
+
+    @staticmethod
+    def _refuse_overflow(values: Floats) -> None:
+        if not np.isfinite(values).all():
+            raise ValueError("The kernel overflows on some rows of X; scale them as the training rows were scaled.")
+
+    def _equations(self) -> list[Any]:
+        from separatrix.kernels.expansion import boundary_equation
+
+        self._require_fitted()
+        if not isinstance(self._kernel, Kernel):
+            raise ValueError("A callable or precomputed kernel has no formula; use a kernel object such as FeatureMap.")
+        names, expansion = getattr(self, "feature_names_in_", None), self._expansion
+        columns = None if names is None else list(names)
+        if type(self._kernel) is Linear:
+            terms = [([w], [1.0]) for w in dense(expansion.directions)]
+        else:
+            terms = [(expansion.sources, coef) for coef in expansion.weights.toarray().T]
+        return [
+            boundary_equation(self._kernel, *pair, b, columns) for pair, b in zip(terms, self.intercept_, strict=True)
+        ]
+
+    def _widened(self, width: int) -> Self:
+        """A copy that takes rows with extra columns, in which the training rows count as zero."""
+        wide, rows = copy.copy(self), sparse.csr_array(self._expansion.sources)
+        wide.n_features_in_ = width
+        rows = sparse.csr_array((rows.data, rows.indices, rows.indptr), shape=(rows.shape[0], width))
+        wide._assemble(rows, dense(self.dual_coef_))
+        return wide
+
+    def _state(self) -> dict[str, Any]:
+        if not (isinstance(self._kernel, Kernel) or self._kernel == PRECOMPUTED):
+            raise ValueError(
+                "A model with a plain function as its kernel cannot be saved, since a model file holds no code. "
+                "Use a kernel object from separatrix.kernels, such as RBF, Polynomial or FeatureMap."
+            )
+        parameters = self.get_params(deep=False)
+        if isinstance(parameters.get("random_state"), np.random.RandomState):
+            parameters["random_state"] = None
+        return {
+            "parameters": parameters,
+            "kernel": self._kernel,
+            "gamma": self._gamma,
+            "columns": self.n_features_in_,
+            "column_names": getattr(self, "feature_names_in_", None),
+            "support_vectors": None if self._kernel == PRECOMPUTED else self._expansion.sources,
+            "dual_coef": dense(self.dual_coef_),
+            "certificate": dataclasses.asdict(self.certificate_),
+        } | {name.removesuffix("_"): getattr(self, name) for name in self._saved}
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        model = cls(**state["parameters"])
+        check_parameters(model)
+        for name in cls._saved:
+            setattr(model, name, state[name.removesuffix("_")])
+        model._kernel, model._gamma, model.n_features_in_ = state["kernel"], state["gamma"], int(state["columns"])
+        model.certificate_ = Certificate(**state["certificate"])
+        if model._kernel == PRECOMPUTED:
+            rows = model.support_.astype(np.int64)
+            fits = rows.ndim == 1 and 0 <= rows.min(initial=0) <= rows.max(initial=0) < model.n_features_in_
+        else:
+            model._kernel._validate()
+            rows = state["support_vectors"]
+            rows = checked_rows(model, rows, reset=False) if row_count(rows) else rows
+            fits = rows.shape[1:] == (model.n_features_in_,)
+        dual_coef = np.asarray(state["dual_coef"], np.float64)
+        fits = fits and dual_coef.ndim == 2 and row_count(rows) == model.support_.size == dual_coef.shape[1]
+        fits = fits and model.n_support_.min() >= 0 and model.n_support_.sum() == model.support_.size
+        if not (fits and np.isfinite(dual_coef).all() and model._is_consistent(dual_coef)):
+            raise ValueError("its support vectors and coefficients do not match")
+        if state["column_names"] is not None:
+            model.feature_names_in_ = np.asarray(state["column_names"], dtype=object)
+        model._assemble(rows, dual_coef)
+        return model
+
+    def _is_consistent(self, dual_coef: Floats) -> bool:
+        return len(dual_coef) == 1 and self.intercept_.shape == (1,)

@@ -1,0 +1,21 @@
+"""The error that comes with its own proof. It imports nothing heavy, so that anyone can catch it."""
+
+from typing import Any
+
+from separatrix._types import Floats
+
+
+class NotSeparableError(ValueError):
+    """No hard margin exists, because the convex hulls of two classes meet.
+
+    ``witness`` has one weight per training row. The weights are non-negative and sum to 1 within each of the two
+    ``classes``, and the two weighted means are the same point in feature space. No boundary can have one point on both
+    sides.
+    """
+
+    def __init__(self, message: str, witness: Floats, classes: tuple[Any, Any]) -> None:
+        super().__init__(message)
+        self.witness, self.classes = witness, classes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (str(self), self.witness, self.classes)

@@ -1,0 +1,108 @@
+"""Checks rows and weights once, and brings them into the forms that the engine reads."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+from sklearn.utils.validation import validate_data
+
+from separatrix._types import Floats, Matrix
+from separatrix.engine.layout import DenseLayout
+from separatrix.tables.table import Table
+
+_MOST_COLUMNS = 2**31 - 1
+
+
+def _check_names(estimator: Any, table: Table, reset: bool) -> None:
+    """What scikit-learn does for a data frame's column names."""
+    names = list(table.names) if table.sparse is None and table.origin.named else None
+    if reset and names is not None:
+        estimator.feature_names_in_ = np.array(names, dtype=object)
+    elif reset:
+        vars(estimator).pop("feature_names_in_", None)
+    elif names is not None and names != (known := list(getattr(estimator, "feature_names_in_", names))):
+        raise ValueError(f"The table has the columns {names}; give the model's, {known}, or use TableModel.")
+
+
+def _refuse_non_finite(X: Matrix, names: Any) -> None:
+    values = X.data if sparse.issparse(X) else X
+    with np.errstate(over="ignore", invalid="ignore"):
+        if np.isfinite(values.sum()) or np.isfinite(values).all():
+            return
+    cells = sparse.coo_array(X) if sparse.issparse(X) else None
+    first = int(np.argmin(np.isfinite(values)))
+    row, column = (cells.row[first], cells.col[first]) if cells is not None else divmod(first, X.shape[1])
+    what = "NaN" if np.isnan(values.flat[first]) else "infinity"
+    raise ValueError(
+        f"Input X contains {what} in row {row} (counting from 0), column {int(column) if names is None else names[column]!r}. "
+        "Fill in or drop such cells; TableModel fills in missing ones itself."
+    )
+
+
+def _canonical(X: Matrix) -> sparse.csr_array:
+    if X.shape[1] > _MOST_COLUMNS:
+        raise ValueError(f"X has {X.shape[1]:,} columns; the limit is {_MOST_COLUMNS:,}. Drop the empty ones.")
+    rows = sparse.csr_array(X, dtype=np.float64)
+    if rows.nnz and not 0 <= rows.indices.min() <= rows.indices.max() < rows.shape[1]:
+        raise ValueError(f"X is a damaged sparse matrix: it has entries outside its {rows.shape[1]} columns.")
+    if not rows.has_canonical_format:
+        rows = rows.copy()
+        rows.sum_duplicates()
+    return rows
+
+
+def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
+    """X as a C-ordered float array or a canonical CSR matrix. With ``reset``, the estimator notes its width and names."""
+    if is_table := isinstance(X, Table):
+        _check_names(estimator, X, reset)
+        X = X.to_matrix()
+        X = X if sparse.issparse(X) or X.dtype == np.float32 else np.asarray(X, np.float64)
+    is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in (np.float64, np.float32)
+    # scikit-learn's checks take longer than predicting a row does, and a plain array of the right width needs none.
+    if (
+        (is_plain or (is_table and X.shape[0]))
+        and (reset or X.shape[1] == estimator.n_features_in_)
+        and (is_table or not hasattr(estimator, "feature_names_in_"))
+    ):
+        if reset:
+            estimator.n_features_in_ = X.shape[1]
+    else:
+        X = validate_data(
+            estimator, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False
+        )
+    X = _canonical(X) if sparse.issparse(X) else np.ascontiguousarray(X)
+    _refuse_non_finite(X, getattr(estimator, "feature_names_in_", None))
+    return X
+
+
+def checked_weights(sample_weight: Any, count: int) -> Floats:
+    if sample_weight is None:
+        return np.ones(count)
+    weights = np.array(sample_weight, dtype=np.float64)
+    weights = np.full(count, weights) if weights.ndim == 0 else weights
+    if weights.shape != (count,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {count} rows; give one weight for each.")
+    if not (valid := np.isfinite(weights) & (weights >= 0)).all():
+        row = int(valid.argmin())
+        raise ValueError(f"sample_weight[{row}] is {weights[row]}; weights must be finite and not negative.")
+    if not weights.any():
+        raise ValueError("Every sample weight is zero; at least one must be above zero.")
+    return weights
+
+
+def cell_variance(X: Matrix, weights: Floats) -> float:
+    """The variance of all cells, with each row counted as often as its weight says."""
+    used, width = weights > 0, X.shape[1]
+    share = weights[used] / weights.sum() / width
+    with np.errstate(over="ignore", invalid="ignore"):
+        mean = float(share @ X.sum(axis=1, dtype=np.float64)[used])
+        if sparse.issparse(X):
+            deviations = sparse.csr_array(((X.data - mean) ** 2, X.indices, X.indptr), shape=X.shape)
+            squares = deviations.sum(axis=1) + (width - np.diff(X.indptr)) * mean**2
+        else:
+            layout = DenseLayout(X, centred=False)
+            layout.centre[:] = mean
+            squares = layout.squares(layout.prepare(X))
+        variance = float(share @ squares[used])
+    # The mean of equal cells can be a rounding away from them.
+    return 0.0 if variance <= (1e-15 * mean) * (1e-15 * mean) < np.inf else variance

@@ -1,0 +1,88 @@
+"""What each parameter may be, and how to say so."""
+
+import math
+from collections.abc import Callable, Mapping
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from separatrix._threads import thread_count
+from separatrix.kernels.base import Kernel
+
+KERNEL_NAMES = ("linear", "poly", "rbf", "laplacian", "sigmoid", "precomputed")
+
+Rule = tuple[Callable[[Any], bool], str]
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, Real) and not isinstance(value, bool)
+
+
+def _positive(value: Any) -> bool:
+    return _is_number(value) and 0 < value < math.inf
+
+
+def _not_negative(value: Any) -> bool:
+    return _is_number(value) and 0 <= value < math.inf
+
+
+def _whole(least: int) -> Callable[[Any], bool]:
+    return lambda value: isinstance(value, Integral) and int(value) >= least
+
+
+def _among(value: Any, *words: str) -> bool:
+    return isinstance(value, str) and value in words
+
+
+def _valid_class_weight(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        return all(map(_not_negative, value.values()))
+    return value is None or _among(value, "balanced")
+
+
+_FLAG: Rule = (lambda value: isinstance(value, bool | np.bool_), "True or False")
+_RULES: dict[str, Rule] = {
+    "C": (lambda value: _is_number(value) and value > 0, "a positive number"),
+    "nu": (lambda value: _positive(value) and value <= 1, "above 0 and at most 1"),
+    "epsilon": (_not_negative, "a number that is not negative"),
+    "kernel": (
+        lambda value: _among(value, *KERNEL_NAMES) or (callable(value) and not isinstance(value, type)),
+        f"one of {', '.join(map(repr, KERNEL_NAMES))}, a kernel object such as RBF(), or a function of two matrices",
+    ),
+    "degree": (_whole(0), "a whole number that is not negative"),
+    "gamma": (
+        lambda value: _among(value, "scale", "auto") or _not_negative(value),
+        "'scale', 'auto' or a number that is not negative",
+    ),
+    "coef0": (lambda value: _is_number(value) and math.isfinite(value), "a finite number"),
+    "tol": (_positive, "a positive number"),
+    "cache_size": (_positive, "a positive number of megabytes"),
+    "class_weight": (_valid_class_weight, "None, 'balanced' or a dict from label to a weight that is not negative"),
+    "verbose": (lambda value: isinstance(value, np.bool_) or _whole(0)(value), "True, False or a whole number"),
+    "max_iter": (_whole(-1), "a whole number of steps, or -1 for the default limit"),
+    "max_time": (
+        lambda value: value is None or (_is_number(value) and value > 0),
+        "a positive number of seconds, or None",
+    ),
+    "decision_function_shape": (lambda value: _among(value, "ovr", "ovo"), "'ovr' or 'ovo'"),
+    "random_state": (
+        lambda value: value is None or isinstance(value, np.random.RandomState) or (_whole(0)(value) and value < 2**32),
+        "None, a whole number from 0 to 2**32 - 1, or a RandomState",
+    ),
+    "device": (lambda value: _among(value, "cpu"), "'cpu', as this version has no GPU back end"),
+    "shrinking": _FLAG,
+    "probability": _FLAG,
+    "break_ties": _FLAG,
+    "warm_start": _FLAG,
+}
+
+
+def check_parameters(estimator: Any) -> None:
+    for name, value in vars(estimator).items():
+        if name in _RULES and not _RULES[name][0](value):
+            owner = type(estimator).__name__
+            raise ValueError(f"The {name!r} parameter of {owner} must be {_RULES[name][1]}. Got {name}={value!r}.")
+    thread_count(estimator.n_jobs)
+    if isinstance(estimator.kernel, Kernel):
+        estimator.kernel._validate()

@@ -1,0 +1,89 @@
+"""The support vector classifier."""
+
+import math
+from typing import Any
+
+from separatrix.engine.problem import Solution
+from separatrix.engine.solver import solve
+from separatrix.svm.classifier import Pair, PairwiseClassifier
+from separatrix.svm.formulations import balanced, soft_margin
+from separatrix.svm.training import Training
+
+
+class SVC(PairwiseClassifier):
+    """Minimises |w|²/2 + C Σ weight · max(0, 1 − y f(x)) for each pair of classes, and proves that it did.
+
+    It takes the parameters of scikit-learn's ``SVC`` and has its fitted attributes. Beyond them:
+
+    C
+        ``math.inf`` is a true hard margin; if none exists, ``fit`` raises `NotSeparableError`.
+    kernel
+        Also ``"laplacian"``, or any object from `separatrix.kernels`.
+    n_jobs
+        Threads; by default, all the cores that this process may use.
+    max_time
+        Seconds after which the fit stops, certifies what it has, and warns.
+    warm_start
+        Start from the last fit's multipliers.
+    certificate_
+        ``violation``, ``gap`` and ``stop``: how close to the optimum the fit is, in float64, over all rows.
+    margin_
+        1/|w|; an array over pairs for more than two classes.
+
+    >>> model = SVC(kernel="linear", C=10).fit([[1.0], [5.0]], ["low", "high"])
+    >>> model.margin_, model.certificate_.stop
+    (2.0, 'converged')
+    >>> model.predict([[2.9], [3.1]]).tolist()
+    ['low', 'high']
+    """
+
+    def __init__(
+        self,
+        *,
+        C: float = 1.0,
+        kernel: Any = "rbf",
+        degree: int = 3,
+        gamma: float | str = "scale",
+        coef0: float = 0.0,
+        shrinking: bool = True,
+        probability: bool = False,
+        tol: float = 1e-3,
+        cache_size: float = 200,
+        class_weight: Any = None,
+        verbose: bool | int = False,
+        max_iter: int = -1,
+        decision_function_shape: str = "ovr",
+        break_ties: bool = False,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        device: str = "cpu",
+        max_time: float | None = None,
+        warm_start: bool = False,
+    ) -> None:
+        self.C = C
+        self.kernel = kernel
+        self.degree = degree
+        self.gamma = gamma
+        self.coef0 = coef0
+        self.shrinking = shrinking
+        self.probability = probability
+        self.tol = tol
+        self.cache_size = cache_size
+        self.class_weight = class_weight
+        self.verbose = verbose
+        self.max_iter = max_iter
+        self.decision_function_shape = decision_function_shape
+        self.break_ties = break_ties
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.device = device
+        self.max_time = max_time
+        self.warm_start = warm_start
+
+    def _solve(self, pair: Pair, training: Training) -> Solution:
+        if math.inf == self.C or self.probability:
+            raise ValueError("C=inf and probability=True are not available yet.")
+        dual = soft_margin(pair.row, pair.sign, float(self.C) * pair.weight)
+        if pair.earlier is not None:
+            dual = dual._replace(start=balanced(pair.earlier, dual.sign, dual.upper))
+        return solve(dual, training.gram, training.limits)

@@ -1,0 +1,125 @@
+"""One fit's use of the engine: shared kernel values, threads, progress and the verdict on how it ended."""
+
+import contextlib
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+
+from separatrix._threads import parallel_map, single_threaded_blas, thread_count
+from separatrix._types import Floats, Ints
+from separatrix.engine.evaluators import centred, evaluator_for, explicit_features
+from separatrix.engine.gram import Gram
+from separatrix.engine.plain import Function, Precomputed
+from separatrix.engine.problem import Certificate
+from separatrix.engine.progress import Progress, Watch, watching
+from separatrix.engine.solver import Limits
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+_SMALL = 1000  # Rows. A fit this small is finished to full precision, which costs next to nothing.
+_PAIR_THREAD_WORK = 2e6  # Multiply-adds. Smaller problems spend their time in Python, where threads take turns.
+
+
+def _print_progress(progress: Progress) -> None:
+    problems = f"{progress.solved} of {progress.problems} problems solved, " if progress.problems > 1 else ""
+    print(f"[separatrix] {progress.fraction:4.0%}: {problems}violation {progress.violation:.2g}", file=sys.stderr)
+
+
+class Training:
+    """``balanced`` promises that every problem's coefficients sum to zero, which lets explicit features be centred."""
+
+    def __init__(self, estimator: Any, kernel: Any, X: Any, used: Ints, *, balanced: bool) -> None:
+        self._estimator, self._began = estimator, time.monotonic()
+        with watching(_print_progress) if estimator.verbose else contextlib.nullcontext():
+            watch = Watch(estimator.max_time)
+        evaluator, data = evaluator_for(kernel, X)
+        self.centre: Floats | None = None
+        if balanced and explicit_features(kernel) is not None:
+            data, self.centre = centred(data)
+        threads = thread_count(estimator.n_jobs) if evaluator.thread_safe else 1
+        self.gram = Gram(evaluator, data, threads, estimator.cache_size * 2**20, watch)
+        self.limits = Limits(
+            tol=float(estimator.tol),
+            max_steps=None if estimator.max_iter == -1 else int(estimator.max_iter),
+            shrinking=bool(estimator.shrinking),
+            polish=used.size <= _SMALL and estimator.tol <= 1e-3,
+        )
+        if isinstance(evaluator, Function | Precomputed):
+            self._inspect_kernel(used[:: max(1, used.size // 100)])
+
+    def _inspect_kernel(self, sample: Ints) -> None:
+        """A user's own kernel values may not be a kernel at all; a sample shows most such mistakes."""
+        values = self.gram.block(sample, sample, np.float64)[:, : sample.size]
+        slack = 1e-5 * np.abs(values).max()  # Values computed in float32 must pass.
+        if np.abs(values - values.T).max() > 100 * slack:
+            i, j = np.unravel_index(np.abs(values - values.T).argmax(), values.shape)
+            raise ValueError(
+                f"This is not a kernel, as it is not symmetric: it gives {values[i, j]:.6g} for rows {sample[i]} and "
+                f"{sample[j]}, but {values[j, i]:.6g} the other way round. Use (K + K.T) / 2."
+            )
+        if (lowest := np.linalg.eigvalsh(values)[0]) < -slack * sample.size**0.5:
+            self.gram.evaluator.definite = False
+            warnings.warn(
+                f"This is not a valid kernel: it is not positive semi-definite (eigenvalue {lowest:.3g} on {sample.size} "
+                "rows), so the fit may not be the optimum. A kernel measures similarity, not distance; check its sign.",
+                stacklevel=5,
+            )
+
+    def each(self, solve: Callable[[Task], Result], tasks: Sequence[Task], sizes: Sequence[int]) -> list[Result]:
+        """Solve problems side by side, the largest first so that the threads finish together."""
+        gram, order = self.gram, sorted(range(len(tasks)), key=lambda position: -sizes[position])
+        gram.watch.problems += len(tasks)
+        threads = gram.threads if max(sizes) ** 2 * gram.evaluator.cost > _PAIR_THREAD_WORK else 1
+        budget = gram.cache_bytes
+        gram.cache_bytes /= min(threads, len(tasks))
+
+        def solve_one(position: int) -> Result:
+            result = solve(tasks[position])
+            gram.watch.finish()
+            return result
+
+        with self._holding_blas(max(sizes)):
+            try:
+                results = dict(zip(order, parallel_map(solve_one, order, threads, caller_works=False), strict=True))
+            except BaseException:
+                gram.watch.abandoned = True
+                raise
+        gram.cache_bytes = budget
+        return [results[position] for position in range(len(tasks))]
+
+    @contextlib.contextmanager
+    def _holding_blas(self, size: int) -> Iterator[None]:
+        # A callable kernel runs on one thread of ours, so its own matrix products may have the others.
+        with single_threaded_blas() if self.gram.evaluator.thread_safe and size > 150 else contextlib.nullcontext():
+            yield
+
+    def report(self, certificate: Certificate, steps: int) -> None:
+        if self._estimator.verbose:
+            print(
+                f"[separatrix] {certificate.stop} after {steps:,} steps and {time.monotonic() - self._began:.2f} s: "
+                f"violation {certificate.violation:.2g}, duality gap {certificate.gap:.2g}",
+                file=sys.stderr,
+            )
+        if certificate.stop == "converged":
+            return
+        limit = (
+            "its default limit of steps" if self._estimator.max_iter == -1 else f"max_iter={self._estimator.max_iter}"
+        )
+        scale = "Unscaled columns or a very large C are the usual cause: scale the columns (StandardScaler), lower C"
+        advice = {
+            "max_iter": f"Solver terminated early ({limit})",
+            "max_time": f"Solver terminated early (max_time={self._estimator.max_time})",
+            "precision": "Solver reached the limit of float64 precision",
+        }[certificate.stop]
+        raised = "tol" if certificate.stop == "precision" else certificate.stop
+        warnings.warn(
+            f"{advice}, with violation {certificate.violation:.2g} above tol={self.limits.tol:g}. {scale}, or raise {raised}.",
+            ConvergenceWarning,
+            stacklevel=4,
+        )
