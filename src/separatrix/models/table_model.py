@@ -69,6 +69,8 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_batches(self, batches: Callable[[], Iterable[Table]], target: Key | None = None) -> Self:
         """Fit Naive Bayes to data too large for memory. Each call of ``batches`` starts at the first batch again."""
+        from separatrix.naive_bayes.streaming import fit_batches
+
         if not self._reads_tables:
             raise ValueError(f"{type(self.estimator).__name__} needs all rows at once; use fit, or NaiveBayes.")
         first = next(iter(batches()), None)
@@ -90,7 +92,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
                 yield features if features.sparse is None else features.sparse, labels
             check_class_sizes(np.array(list(sizes.values())), column, origin)
 
-        return self._adopt(clone(self.estimator)._fit_batches(pairs), schema, None)
+        return self._adopt(fit_batches(clone(self.estimator), pairs), schema, None)
 
     def prepare(self, X: Any) -> Any:
         """What ``estimator_`` is given for these rows: a matrix, or the matched Table."""
