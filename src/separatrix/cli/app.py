@@ -12,12 +12,14 @@ from separatrix.cli.evaluate import evaluate
 from separatrix.cli.explain import explain
 from separatrix.cli.fit import fit
 from separatrix.cli.predict import predict
+from separatrix.cli.solve import solve
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command()(fit)
 app.command()(predict)
 app.command()(evaluate)
 app.command()(explain)
+app.add_typer(solve, name="solve")
 
 
 def _print_version(asked: bool) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from separatrix._types import Floats, Matrix
-from separatrix.kernels.base import Kernel, require_number
+from separatrix.kernels.base import Kernel, Number, require_number
 
 
 class _Pair(Kernel):
@@ -42,7 +42,7 @@ class Product(_Pair):
 class Scaled(Kernel):
     """k(x, z) = factor·kernel(x, z): the same features, times √factor."""
 
-    def __init__(self, kernel: Kernel, factor: float) -> None:
+    def __init__(self, kernel: Kernel, factor: Number) -> None:
         self.kernel = kernel
         self.factor = factor
 

@@ -4,6 +4,7 @@ import inspect
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from fractions import Fraction
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
@@ -12,6 +13,9 @@ from separatrix.kernels.geometry import as_rows
 
 if TYPE_CHECKING:
     from separatrix.kernels.feature_map import FeatureMap
+
+
+Number = float | Fraction
 
 
 class Kernel(ABC):
@@ -45,11 +49,12 @@ class Kernel(ABC):
         >>> Polynomial(degree=2).feature_map(2)
         FeatureMap('1, sqrt(2)*x1, sqrt(2)*x2, x1^2, sqrt(2)*x1*x2, x2^2')
         """
-        from separatrix.kernels.expansion import real_features_of
+        from separatrix.kernels.expansion import real_features_of, variable_names
         from separatrix.kernels.feature_map import FeatureMap
         from separatrix.kernels.features import source
 
-        return FeatureMap(", ".join(map(source, real_features_of(self, n_columns))))
+        features, names = real_features_of(self, n_columns), variable_names(n_columns, None)
+        return FeatureMap(", ".join(source(feature.unweighted(), names) for feature in features))
 
     @abstractmethod
     def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
@@ -69,7 +74,7 @@ class Kernel(ABC):
             return Sum(self, other)
         return NotImplemented
 
-    def __mul__(self, other: "Kernel | float") -> "Kernel":
+    def __mul__(self, other: "Kernel | Number") -> "Kernel":
         from separatrix.kernels.algebra import Product, Scaled
 
         if isinstance(other, Kernel):
@@ -134,8 +139,12 @@ class Kernel(ABC):
 
 def column_names(X: Any) -> list[str] | None:
     """The names of a data frame's or table's columns; None where there are only positions."""
-    names = list(getattr(X, "column_names", None) or getattr(X, "columns", ()))
-    return names if names and all(isinstance(name, str) for name in names) else None
+    # Data frames use the first attribute, Arrow the second and our own tables the third.
+    for attribute in ("columns", "column_names", "names"):
+        names = list(getattr(X, attribute, ()))
+        if names and all(isinstance(name, str) for name in names):
+            return names
+    return None
 
 
 def require_number(kernel: Kernel, name: str, *, at_least: float = -math.inf, whole: bool = False) -> None:

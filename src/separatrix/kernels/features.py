@@ -1,11 +1,11 @@
 """One coordinate of a feature space, multiplied out from its formula."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from fractions import Fraction
 from functools import reduce
 from typing import NamedTuple
 
-from separatrix.kernels.symbolic import ONE, Atom, Poly, Surd
+from separatrix.kernels.symbolic import ONE, Atom, Poly, Surd, digits_of
 from separatrix.kernels.syntax import Node
 
 
@@ -78,24 +78,24 @@ def _call(function: str, argument: Poly) -> Feature:
     return Feature(ONE, Poly.atom(Atom(function, argument=argument)))
 
 
-def source(feature: Feature) -> str:
-    """The feature in the grammar of ``FeatureMap``."""
-    return _source(feature.unweighted())
+def source(poly: Poly, names: Sequence[str]) -> str:
+    """A polynomial in the grammar of ``FeatureMap``."""
 
-
-def _source(poly: Poly) -> str:
     def of_atom(atom: Atom) -> str:
         if atom.argument is None:
-            return f"x{atom.column + 1}"
-        inner = _source(atom.argument)
+            return names[atom.column] if names[atom.column].isidentifier() else f"`{names[atom.column]}`"
+        inner = source(atom.argument, names)
         return f"(1/({inner}))" if atom.function == "reciprocal" else f"{atom.function}({inner})"
 
-    terms = []
-    for monomial, coefficient in poly.terms:
+    text = ""
+    for monomial, coefficient in poly.leading_first():
         constants_first = sorted(monomial, key=lambda factor: not (factor[0].argument or poly).is_constant)
         factors = [of_atom(atom) + (f"^{power}" if power > 1 else "") for atom, power in constants_first]
-        terms.append("*".join(factors if factors and coefficient == 1 else [str(coefficient), *factors]))
-    return " + ".join(terms).replace("+ -", "- ") or "0"
+        sign = (" - " if text else "-") if coefficient < 0 else (" + " if text else "")
+        text += sign + "*".join(
+            factors if factors and abs(coefficient) == 1 else [digits_of(abs(coefficient)), *factors]
+        )
+    return text or "0"
 
 
 def as_written(value: float | Fraction) -> Fraction:

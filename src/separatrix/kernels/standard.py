@@ -3,7 +3,7 @@
 import numpy as np
 
 from separatrix._types import Floats, Matrix
-from separatrix.kernels.base import Kernel, require_number
+from separatrix.kernels.base import Kernel, Number, require_number
 from separatrix.kernels.geometry import dots, manhattan_distances, squared_distances
 
 
@@ -25,7 +25,7 @@ class Polynomial(Kernel):
     array([[144.]])
     """
 
-    def __init__(self, degree: int = 3, gamma: float = 1, coef0: float = 1) -> None:
+    def __init__(self, degree: int = 3, gamma: Number = 1, coef0: Number = 1) -> None:
         self.degree = degree
         self.gamma = gamma
         self.coef0 = coef0
@@ -46,7 +46,7 @@ class RBF(Kernel):
     array([[-10.]])
     """
 
-    def __init__(self, gamma: float = 1) -> None:
+    def __init__(self, gamma: Number = 1) -> None:
         self.gamma = gamma
 
     def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
@@ -63,7 +63,7 @@ class Laplacian(Kernel):
     array([[-6.]])
     """
 
-    def __init__(self, gamma: float = 1) -> None:
+    def __init__(self, gamma: Number = 1) -> None:
         self.gamma = gamma
 
     def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
@@ -80,7 +80,7 @@ class Sigmoid(Kernel):
     array([[0.]])
     """
 
-    def __init__(self, gamma: float = 1, coef0: float = 0) -> None:
+    def __init__(self, gamma: Number = 1, coef0: Number = 0) -> None:
         self.gamma = gamma
         self.coef0 = coef0
 

@@ -8,6 +8,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any, NamedTuple
 
@@ -58,6 +59,10 @@ class Poly:
     @property
     def is_constant(self) -> bool:
         return not any(monomial for monomial, _ in self.terms)
+
+    def leading_first(self) -> list[tuple[Monomial, Fraction]]:
+        """The terms as one writes them, from high degree to low."""
+        return sorted(self.terms, key=lambda term: -rank(term[0])[0])
 
     def __mul__(self, other: "Poly | Fraction") -> "Poly":
         if not isinstance(other, Poly):
@@ -149,3 +154,9 @@ def _split_square(n: int) -> tuple[int, int]:
             n, inside = n // factor, inside * factor
     root = math.isqrt(n)
     return (outside * root, inside) if root * root == n else (outside, inside * n)
+
+
+def digits_of(number: Fraction | int) -> str:
+    """``str`` without Python's limit on the length of an integer."""
+    top, bottom = Decimal(number.numerator), Decimal(number.denominator)
+    return f"{top}" if bottom == 1 else f"{top}/{bottom}"

@@ -1,0 +1,169 @@
+"""``separatrix solve``: worked solutions. It loads neither Numba, scikit-learn nor SymPy, so it answers at once."""
+
+import io
+import sys
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from separatrix.cli.console import note
+from separatrix.cli.fit import Target
+from separatrix.cli.flags import given, panel, with_groups
+from separatrix.cli.output import output_file
+from separatrix.cli.reading import Reading
+
+if TYPE_CHECKING:
+    from separatrix.exact.notebook import Displayed
+    from separatrix.kernels import Kernel
+
+solve = typer.Typer(help="Work a small problem out in exact fractions, step by step.", no_args_is_help=True)
+
+Data = Annotated[str, typer.Argument(metavar="DATA", help="A small table, or - for standard input.")]
+Text = str | None
+Texts = list[str] | None
+
+_flag, _kernel_flag, _output_flag = panel("Options"), panel("Kernel (linear unless given)"), panel("Output")
+
+
+class Format(StrEnum):
+    text = "text"
+    markdown = "markdown"
+    latex = "latex"
+    json = "json"
+
+
+_SUFFIXES = {".md": Format.markdown, ".tex": Format.latex, ".json": Format.json}
+
+
+@dataclass(frozen=True)
+class Output:
+    format: Annotated[Format | None, _output_flag("--format", None, "By default, text.", case_sensitive=False)] = None
+    path: Annotated[
+        Path | None, _output_flag("--output -o", "FILE", "Write to a file; .md, .tex and .json imply the format.")
+    ] = None
+
+    def write(self, result: "Displayed", inputs: Iterable[str] = ()) -> None:
+        text = result.render(self.format or _SUFFIXES.get(self.path.suffix.lower() if self.path else "", Format.text))
+        if self.path:
+            with output_file(self.path, inputs) as stream:
+                stream.write(text.encode())
+            return
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8")  # A legacy code page has no Σ or √ to redirect.
+        sys.stdout.write(text)
+
+
+@dataclass(frozen=True)
+class KernelFlags:
+    feature_map: Annotated[Text, _kernel_flag("--feature-map", "FORMULAS", 'Features, such as "x1, x1*x2".')] = None
+    kernel: Annotated[Text, _kernel_flag("--kernel", "KERNEL", 'linear, poly, or a formula: "(1 + x.z)^2".')] = None
+    degree: Annotated[int | None, _kernel_flag("--degree", "N", "Of poly, (gamma x.z + coef0)^degree; 3.")] = None
+    gamma: Annotated[Text, _kernel_flag("--gamma", "NUMBER", "Of poly; 1.")] = None
+    coef0: Annotated[Text, _kernel_flag("--coef0", "NUMBER", "Of poly; 1.")] = None
+
+    def build(self) -> "Kernel":
+        from separatrix.exact.inputs import as_fraction, plain
+        from separatrix.exact.kernel_trick import read_kernel
+        from separatrix.kernels import FeatureMap, Linear, Polynomial
+
+        flags = given(self)
+        if self.feature_map is not None:
+            if len(flags) > 1:
+                raise ValueError("--feature-map fixes the kernel; leave out --kernel, --degree, --gamma and --coef0.")
+            return FeatureMap(self.feature_map)
+        name = flags.pop("kernel", "poly" if flags else "linear")
+        if name.lower() in ("poly", "polynomial"):
+            numbers = {flag: value if (n := as_fraction(value)) is None else n for flag, value in flags.items()}
+            return Polynomial().set_params(**{flag: plain(value) for flag, value in numbers.items()})
+        kernel = Linear() if name.lower() == "linear" else read_kernel(name)
+        if flags:
+            raise ValueError(f"--{next(iter(flags))} belongs to --kernel poly; leave it out, or choose that kernel.")
+        return kernel
+
+
+@solve.command("nb")
+@with_groups
+def naive_bayes(
+    data: Data,
+    query: Annotated[list[str], _flag("--query -q", "COL=VALUE,...", "The row to classify. Repeatable.")],
+    target: Target = None,
+    alpha: Annotated[str, _flag("--alpha", "N", "The pseudo-count of every value, or by value: 1=1,0=0.")] = "1",
+    prior_alpha: Annotated[str, _flag("--prior-alpha", "N", "The pseudo-count of every class.")] = "0",
+    family: Annotated[
+        Texts,
+        _flag(
+            "--family", "[COL=]NAME", "categorical, bernoulli, gaussian or counts, for one column or all. Repeatable."
+        ),
+    ] = None,
+    variance: Annotated[str, _flag("--variance", "KIND", "per_class or pooled, for Gaussian columns.")] = "per_class",
+    ddof: Annotated[int, _flag("--ddof", "N", "1 divides a variance by n - 1.")] = 0,
+    *,
+    output: Output,
+    reading: Reading,
+) -> None:
+    """Naive Bayes: counts, priors, likelihoods, posterior and the logistic form."""
+    from separatrix import exact
+    from separatrix.cli.solve_input import read_alpha, read_examples, read_families, read_query
+
+    examples = read_examples(data, target, reading)
+    solution = exact.naive_bayes(
+        examples.grid,
+        examples.labels,
+        read_query(query, examples),
+        alpha=read_alpha(alpha),
+        prior_alpha=prior_alpha,
+        columns=read_families(family or [], examples.grid),
+        variance=variance.lower().replace("-", "_"),
+        ddof=ddof,
+    )
+    for column, value, why in solution.skipped:
+        if why == "unseen":
+            note(f"No row has {column} = {value}, so it is left out. Check the spelling, or see --family gaussian.")
+    output.write(replace(solution, target=examples.target), [data])
+
+
+@solve.command("svm")
+@with_groups
+def svm(
+    data: Data,
+    target: Target = None,
+    cost: Annotated[str, _flag("-C", "NUMBER", "The cost of slack; inf is a hard margin.")] = "inf",
+    add: Annotated[Text, _flag("--add", "DATA", "More points: say whether they move the boundary.")] = None,
+    positive: Annotated[Text, _flag("--positive", "LABEL", "The class with y = +1; by default the later.")] = None,
+    *,
+    kernel: KernelFlags,
+    output: Output,
+    reading: Reading,
+) -> None:
+    """A support vector machine: w, b, multipliers, margin and boundary, with the proof."""
+    from separatrix import exact
+    from separatrix.cli.solve_input import read_examples, read_more
+
+    chosen = kernel.build()
+    examples = read_examples(data, target, reading)
+    more = None if add is None else read_more(add, examples, reading)
+    if positive is None and set(examples.labels) == {"+", "-"}:
+        positive = "+"  # It sorts first, but nobody means it as the negative class.
+    label = None if positive is None else examples.label_for(positive)
+    solution = exact.svm(examples.numbers(), examples.labels, kernel=chosen, C=cost, positive=label)
+    output.write(solution.add(more.numbers(), more.labels) if more else solution, [data, add or data])
+
+
+@solve.command("kernel")
+@with_groups
+def kernel_trick(
+    columns: Annotated[int, _flag("--columns", "N", "How many coordinates a point has, for --kernel.", min=1)] = 2,
+    *,
+    kernel: KernelFlags,
+    output: Output,
+) -> None:
+    """The kernel of a feature map, or the feature map of a polynomial kernel."""
+    from separatrix.exact.kernel_trick import written_out
+
+    if not given(kernel):
+        raise ValueError('Give a feature map or a kernel, as in --feature-map "x1, x1*x2" or --kernel "(1 + x.z)^2".')
+    output.write(written_out(kernel.build(), columns))

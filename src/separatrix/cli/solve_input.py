@@ -1,0 +1,136 @@
+"""What ``separatrix solve`` reads: the table as typed, the query and the flags that name its columns."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Any
+
+from separatrix.cli.console import note
+from separatrix.cli.reading import Reading
+from separatrix.exact.inputs import Grid, Label, as_fraction, plain
+from separatrix.tables.cells import read_cells
+from separatrix.tables.names import folded, listed, position_of, quoted
+from separatrix.tables.table import Origin
+from separatrix.tables.words import gist_of
+
+
+@dataclass(frozen=True)
+class Examples:
+    grid: Grid
+    labels: list[Label]
+    target: str
+    origin: Origin
+
+    def label_for(self, text: object) -> Label:
+        """The label that ``text`` spells, if any; otherwise ``text``."""
+        alike = {label for label in self.labels if gist_of(label) == gist_of(text)}
+        return alike.pop() if len(alike) == 1 else text
+
+    def numbers(self) -> Grid:
+        """The grid, once every cell is known to be a number."""
+        for i, row in enumerate(self.grid.rows):
+            for name, cell in zip(self.grid.names, row, strict=True):
+                if as_fraction(cell) is None:
+                    raise ValueError(
+                        f"{self.origin.where(i, name)} {'is empty' if cell is None else 'holds ' + quoted(cell)}; "
+                        f"write a number such as 2, 0.5 or 1/3, or pass --ignore {quoted(name)}."
+                    )
+        return self.grid
+
+
+def read_examples(data: str, target: str | None, reading: Reading) -> Examples:
+    if reading.kinds:
+        raise ValueError("solve takes cells as typed, so --kind has no effect; solve nb has --family.")
+    cells = read_cells(data, target=target, **reading.options())
+    for remark in cells.origin.notes:
+        note(remark)
+    if cells.origin.target is None:
+        raise ValueError(f"Say which column holds the labels with --target; the columns are {listed(cells.names)}.")
+    at = cells.position(cells.origin.target)
+    spelt = [row[at] for row in cells.rows]
+    if None in spelt:
+        raise ValueError(
+            f"{cells.origin.where(spelt.index(None), cells.names[at])}: the label is missing. "
+            "Fill it in or remove the row; if the cell is a real label, pass --keep with its spelling."
+        )
+    # As numbers, -1 sorts before +1 and 9 before 10.
+    numbers = {label: plain(as_fraction(label)) for label in set(spelt)}
+    labels = spelt if None in numbers.values() else [numbers[label] for label in spelt]
+    names = cells.names[:at] + cells.names[at + 1 :]
+    rows: list[list[Any]] = [row[:at] + row[at + 1 :] for row in cells.rows]
+    return Examples(Grid(names, rows, named=True), labels, cells.names[at], cells.origin)
+
+
+def read_more(data: str, first: Examples, reading: Reading) -> Examples:
+    """Points for --add. Where either file has no header, the columns must be in the same order."""
+    layout = first.origin.layout
+    cells = read_cells(data, **replace(reading, ignore=None).options())
+    for remark in cells.origin.notes:
+        note(remark)
+    wanted = [*first.grid.names, first.target]
+    if cells.origin.named and first.origin.named:
+        order = [cells.position(name) for name in wanted]
+    elif len(cells.names) == len(layout):
+        order = [layout.index(name) for name in wanted]
+    else:
+        raise ValueError(f"{cells.origin.name} has {len(cells.names)} columns; it needs {listed(layout)}.")
+    rows = [[row[j] for j in order] for row in cells.rows]
+    labels = [first.label_for(row.pop()) for row in rows]
+    for i, label in enumerate(labels):
+        if label not in first.labels:
+            found = "the label is missing" if label is None else f"{quoted(label)} is no class of {first.origin.name}"
+            raise ValueError(
+                f"{cells.origin.where(i, first.target)}: {found}; use {listed(dict.fromkeys(first.labels))}."
+            )
+    return replace(first, grid=first.grid._replace(rows=rows), labels=labels, origin=cells.origin)
+
+
+def read_query(words: list[str], examples: Examples) -> dict[str, str]:
+    """``COL=VALUE`` pairs parted by commas, where a name or a value may itself hold a comma or an equals sign."""
+    names = examples.grid.names
+    awkward = [re.escape(name) for name in sorted(names, key=len, reverse=True) if set(name) & set(",=")]
+    name = "|".join([*awkward, "[^,=]+"])
+    pair = re.compile(rf"\s*({name})\s*=(.*?)(?:,(?=\s*(?:{name})\s*=)|,?\s*\Z)", re.DOTALL)
+    query: dict[str, str] = {}
+    for word in words:
+        at = 0
+        while at < len(word) or not at:
+            match = pair.match(word, at)
+            if not match:
+                raise ValueError(
+                    f"--query {quoted(word)} needs columns and values, as in {names[0] if names else 'a'}=1."
+                )
+            key, value, at = match[1].strip(), match[2].strip(), match.end()
+            if folded(key) == folded(examples.target) and key not in names:
+                raise ValueError(f"--query gives {quoted(key)}, which is the target; leave it out.")
+            j = position_of(key, names, examples.origin.name)
+            if names[j] in query:
+                raise ValueError(f"--query gives {quoted(names[j])} twice; give each column one value.")
+            if set(value) & set(",;=") and all(row[j] != value for row in examples.grid.rows):
+                raise ValueError(
+                    f"--query gives {quoted(names[j])} the value {quoted(value)}, which no row has. "
+                    "Write COL=VALUE pairs parted by commas, and decimals with a point."
+                )
+            query[names[j]] = value
+    return query
+
+
+def read_alpha(text: str) -> str | dict[str, str]:
+    if "=" not in text:
+        return text
+    pairs = [pair.rpartition("=") for pair in text.split(",")]
+    if not all(value.strip() for value, _, _ in pairs):
+        raise ValueError(f"--alpha {quoted(text)} needs a value and a pseudo-count in each pair, as in 1=1,0=0.")
+    return {value.strip(): count for value, _, count in pairs}
+
+
+def read_families(words: list[str], grid: Grid) -> dict[str, str]:
+    """A column of 0s and 1s is Bernoulli, so that it has both values even if the table shows only one."""
+    families = {
+        name: "bernoulli" if all(as_fraction(cell) in (0, 1) for cell in set(cells) - {None}) else "categorical"
+        for name, cells in zip(grid.names, zip(*grid.rows, strict=True), strict=True)
+    }
+    for word in sorted(words, key=lambda word: "=" in word):
+        column, _, family = word.rpartition("=")
+        chosen = [grid.names[grid.position(column.strip())]] if column else grid.names
+        families |= dict.fromkeys(chosen, family.strip().lower())
+    return families

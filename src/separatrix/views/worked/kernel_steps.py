@@ -1,0 +1,133 @@
+"""From a feature map to its kernel, and back."""
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+
+from separatrix.exact.kernel_trick import KernelSolution
+from separatrix.kernels.algebra import Product, Scaled, Sum
+from separatrix.kernels.base import Kernel
+from separatrix.kernels.feature_map import FeatureMap
+from separatrix.kernels.features import Feature, as_written
+from separatrix.kernels.standard import Linear, Polynomial
+from separatrix.kernels.symbolic import Poly, Surd
+from separatrix.views.text import counted
+from separatrix.views.worked.document import (
+    Block,
+    Brackets,
+    Document,
+    Heading,
+    Math,
+    Name,
+    Power,
+    display,
+    formula,
+    joined,
+    say,
+)
+from separatrix.views.worked.notation import SignedTerm, combination, number, polynomial, product, vector
+
+
+def kernel_document(solution: KernelSolution) -> Document:
+    features, (x, z) = solution.features, both_points(solution.columns)
+    maps = display(formula("φ(x) = {}", feature_vector(features, x)), formula("φ(z) = {}", feature_vector(features, z)))
+    blocks: list[Block]
+    if isinstance(solution.kernel, FeatureMap):
+        pairs = (formula("{}·{}", Brackets(_feature(f, x)), Brackets(_feature(f, z))) for f in features)
+        blocks = [
+            Heading("The feature map"),
+            say("Apply the map to two points {} and {}:", formula("x = {}", vector(x)), formula("z = {}", vector(z))),
+            maps,
+            Heading("The kernel"),
+            say("The kernel is the dot product of the two images: multiply matching features, and add."),
+            display(formula("k(x, z) = φ(x)·φ(z) = {}", joined(" + ", pairs))),
+            say(
+                "It is a valid kernel: a dot product is symmetric, and for any points and numbers $cᵢ$, "
+                "$Σᵢ Σⱼ cᵢ cⱼ k(xᵢ, xⱼ) = ‖Σᵢ cᵢ φ(xᵢ)‖² ≥ 0$."
+            ),
+            Heading("Answer"),
+            display(formula("k(x, z) = {}", _multiplied_out(features, x, z))),
+        ]
+        return Document("The kernel of a feature map", tuple(blocks))
+    dot = joined(" + ", (formula("{}·{}", a, b) for a, b in zip(x, z, strict=True)))
+    blocks = [
+        Heading("The kernel"),
+        say("Take two points {} and {}, and multiply out.", formula("x = {}", vector(x)), formula("z = {}", vector(z))),
+        display(
+            formula("k(x, z) = {}", _closed_form(solution.kernel, "x·z") or "φ(x)·φ(z)"),
+            formula("= {}", _closed_form(solution.kernel, dot) or "φ(x)·φ(z)"),
+            formula("= {}", _multiplied_out(features, x, z)),
+        ),
+        say(
+            "Each term is a coefficient, times a product of coordinates of $x$, times the same product for $z$. "
+            "Giving each side the square root of the coefficient turns the sum into a dot product."
+        ),
+        Heading("Answer"),
+        maps,
+        say(
+            "Then $k(x, z) = φ(x)·φ(z)$. The kernel works in a space of {} without computing a coordinate there.",
+            counted(len(features), "dimension"),
+        ),
+    ]
+    return Document("The feature map of a kernel", tuple(blocks))
+
+
+def kernel_steps(kernel: Kernel, columns: Sequence[str], features: Sequence[Feature]) -> Iterator[Block]:
+    x, z = both_points(columns)
+    closed = _closed_form(kernel, "x·z")
+    yield say("The boundary is a hyperplane among the images $φ(x)$, and the kernel is their dot product.")
+    yield display(
+        formula("φ(x) = {}", feature_vector(features, x)),
+        formula("k(x, z) = φ(x)·φ(z) = {}", closed or _multiplied_out(features, x, z)),
+    )
+    if not closed and z[0] != Name("z" + columns[0][1:]):
+        yield say("A prime marks a coordinate of $z$.")
+
+
+def both_points(columns: Sequence[str]) -> tuple[list[Math], list[Math]]:
+    """The coordinates of x and of z."""
+    if all(name[:1] == "x" and name[1:].isdecimal() for name in columns):
+        return [Name(name) for name in columns], [Name("z" + name[1:]) for name in columns]
+    return [Name(name) for name in columns], [formula("{}′", Name(name)) for name in columns]
+
+
+def feature_vector(features: Sequence[Feature], names: Sequence[Math]) -> Math:
+    return vector(_feature(feature, names) for feature in features)
+
+
+def _feature(feature: Feature, names: Sequence[Math]) -> Math:
+    return polynomial(feature.poly, names, Surd.root(feature.weight))
+
+
+def _multiplied_out(features: Sequence[Feature], x: Sequence[Math], z: Sequence[Math]) -> Math:
+    def term(weight: Fraction, poly: Poly) -> SignedTerm:
+        if len(poly.terms) != 1:
+            return weight * bool(poly.terms), joined("·", (Brackets(polynomial(poly, side)) for side in (x, z)))
+        monomial, coefficient = poly.terms[0]
+        sides = [side for names in (x, z) if (side := product(monomial, names))]
+        return weight * coefficient**2, joined("·", sides) if sides else None
+
+    return combination(term(*feature) for feature in features)
+
+
+def _closed_form(kernel: Kernel, dot: Math) -> Math | None:
+    """The kernel as a formula of the dot product, if it is one."""
+    match kernel:
+        case Linear():
+            return dot
+        case Polynomial():
+            gamma = as_written(kernel.gamma)
+            inner = combination([(gamma, dot if gamma == 1 else Brackets(dot)), (as_written(kernel.coef0), None)])
+            return inner if kernel.degree == 1 else Power(Brackets(inner), int(kernel.degree))
+        case Scaled() if part := _closed_form(kernel.kernel, dot):
+            return formula("{}·{}", number(as_written(kernel.factor)), _enclosed(part))
+        case Sum() | Product() if (left := _closed_form(kernel.left, dot)) and (
+            right := _closed_form(kernel.right, dot)
+        ):
+            return (
+                joined(" + ", [left, right]) if isinstance(kernel, Sum) else joined("·", map(_enclosed, [left, right]))
+            )
+    return None
+
+
+def _enclosed(math: Math) -> Math:
+    return math if isinstance(math, Power) else Brackets(math)

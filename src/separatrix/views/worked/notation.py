@@ -1,0 +1,174 @@
+"""Numbers, surds, logarithms and polynomials as one writes them by hand."""
+
+import decimal
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+from separatrix.exact.logarithm import Log, to_decimal
+from separatrix.exact.tallies import Share
+from separatrix.kernels.symbolic import Atom, Monomial, Poly, Surd
+from separatrix.views.worked.document import Brackets, Cut, Formula, Math, Name, Power, Ratio, Root, formula, joined
+
+# A fraction of more digits than this tells a reader nothing.
+MAX_DIGITS = 24
+SHOWN_DIGITS = 4
+CUT_DIGITS = 7
+
+Exact = Fraction | int | Surd
+SignedTerm = tuple[Exact, Math | None]  # A coefficient and what it multiplies, if anything.
+
+
+def number(value: Exact) -> Formula:
+    """A fraction or surd in lowest terms."""
+    coefficient, radicand = (value.coefficient, value.radicand) if isinstance(value, Surd) else (Fraction(value), 1)
+    if is_long(value):
+        return _decimal(approximate(value), cut=True)
+    top: Math = str(abs(coefficient.numerator))
+    if radicand != 1:
+        top = Root(str(radicand)) if top == "1" else formula("{}{}", top, Root(str(radicand)))
+    size = top if coefficient.denominator == 1 else Ratio(top, str(coefficient.denominator))
+    return Formula(("−", size) if coefficient < 0 else (size,))
+
+
+def is_long(value: Exact) -> bool:
+    coefficient, radicand = (value.coefficient, value.radicand) if isinstance(value, Surd) else (value, 1)
+    return bool(abs(coefficient.numerator) * coefficient.denominator * radicand >= 10**MAX_DIGITS)
+
+
+def datum(value: Exact) -> Formula:
+    """A number from the user's table: a decimal wherever one is exact, as it was probably typed."""
+    if isinstance(value, Surd):
+        return datum(value.coefficient) if value.radicand == 1 else number(value)
+    if 10**MAX_DIGITS % value.denominator or abs(value) >= 10**MAX_DIGITS:
+        return number(value)
+    with decimal.localcontext(prec=2 * MAX_DIGITS):
+        return Formula((f"{to_decimal(Fraction(value)):f}".replace("-", "−"),))
+
+
+def value_of(cell: object) -> Math:
+    """A label or a categorical value."""
+    return datum(cell) if isinstance(cell, int | Fraction) and not isinstance(cell, bool) else Name(str(cell))
+
+
+def approximate(value: Exact) -> Decimal:
+    if isinstance(value, Surd):
+        return to_decimal(value.coefficient) * Decimal(value.radicand).sqrt()
+    return to_decimal(Fraction(value))
+
+
+def rounded(value: Decimal) -> Formula:
+    return _decimal(value, cut=False)
+
+
+def with_decimal(value: Exact) -> Formula:
+    """A number, followed by its decimal value where that helps."""
+    whole = (value.radicand == 1 and value.coefficient.denominator == 1) if isinstance(value, Surd) else value % 1 == 0
+    if whole or is_long(value):
+        return number(value)
+    close = approximate(value)
+    sign = "=" if decimal.Context(prec=SHOWN_DIGITS).plus(close) == close else "≈"
+    return formula(f"{{}} {sign} {{}}", number(value), rounded(close.normalize()))
+
+
+def _decimal(value: Decimal, *, cut: bool) -> Formula:
+    digits, rounding = (CUT_DIGITS, decimal.ROUND_DOWN) if cut else (SHOWN_DIGITS, decimal.ROUND_HALF_UP)
+    value = decimal.Context(prec=digits, rounding=rounding).plus(value)
+    exponent = value.adjusted() if value and not -5 <= value.adjusted() < digits else 0
+    text = f"{value.scaleb(-exponent):f}".replace("-", "−") if value else "0"
+    mantissa = Cut(text) if cut else text
+    return formula("{}·{}", mantissa, Power("10", exponent)) if exponent else Formula((mantissa,))
+
+
+def operand(value: Exact) -> Math:
+    """A number that is about to be multiplied or subtracted."""
+    return Brackets(number(value)) if _is_negative(value) else number(value)
+
+
+def vector(items: Iterable[Math]) -> Formula:
+    return Formula((Brackets(joined(", ", items)),))
+
+
+def indexed(symbol: str, index: int) -> str:
+    return symbol + str(index).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))
+
+
+def combination(terms: Iterable[SignedTerm]) -> Formula:
+    """A sum with no zero terms, no coefficients of 1 and no "+ −"."""
+    parts: list[Math] = []
+    for coefficient, body in terms:
+        surd = coefficient if isinstance(coefficient, Surd) else Surd(Fraction(coefficient))
+        if not surd.coefficient:
+            continue
+        negative = _is_negative(surd)
+        size = surd * Fraction(-1) if negative else surd
+        parts.append((" − " if parts else "−") if negative else (" + " if parts else ""))
+        if body is None:
+            parts.append(number(size))
+        elif size == Surd(Fraction(1)):
+            parts.append(body)
+        else:
+            parts.append(formula("{}·{}", number(size), body))
+    return Formula(tuple(parts) or ("0",))
+
+
+def polynomial(poly: Poly, names: Sequence[Math], factor: Surd | None = None) -> Formula:
+    terms = poly.leading_first()
+    return combination((factor * c if factor else c, product(monomial, names)) for monomial, c in terms)
+
+
+def product(monomial: Monomial, names: Sequence[Math]) -> Math | None:
+    factors = [_atom(atom, power, names) for atom, power in monomial]
+    return joined("·", factors) if factors else None
+
+
+def _atom(atom: Atom, power: int, names: Sequence[Math]) -> Math:
+    base: Math
+    if atom.argument is None:
+        base = names[atom.column]
+    elif atom.function == "reciprocal":
+        base = Ratio("1", polynomial(atom.argument, names))
+    elif atom.function == "sqrt":
+        base = Root(polynomial(atom.argument, names))
+    elif atom.function == "abs":
+        base = formula("|{}|", polynomial(atom.argument, names))
+    else:
+        base = formula("{}{}", atom.function.replace("log", "ln"), Brackets(polynomial(atom.argument, names)))
+    return base if power == 1 else Power(base if atom.argument is None else Brackets(base), power)
+
+
+def logarithm(log: Log) -> Formula:
+    inside = log.root or log.square
+    ln = formula("ln {}", number(inside)) if inside.denominator == 1 else formula("ln{}", Brackets(number(inside)))
+    return combination([(log.rational, None), (0 if inside == 1 else 1 if log.root else Fraction(1, 2), ln)])
+
+
+def log_with_decimal(log: Log) -> Formula:
+    if log.square == 1:
+        return with_decimal(log.rational)
+    return formula("{} ≈ {}", logarithm(log), rounded(log.approximate()))
+
+
+def listing(items: Iterable[object]) -> str:
+    """Items as "1, 2 and 3"."""
+    *rest, last = map(str, items)
+    return f"{', '.join(rest)} and {last}" if rest else last
+
+
+def rows_named(rows: Sequence[int], limit: int = 12) -> str:
+    """Row indices as a reader counts them."""
+    shown = [str(i + 1) for i in rows[:limit]] + ([f"{len(rows) - limit} more"] if len(rows) > limit else [])
+    return ("row " if len(rows) == 1 else "rows ") + listing(shown)
+
+
+def _is_negative(value: Exact) -> bool:
+    return (value.coefficient if isinstance(value, Surd) else value) < 0
+
+
+def event(column: str, value: object) -> Formula:
+    return formula("{} = {}", Name(column), value_of(value))
+
+
+def unreduced(share: Share) -> Math:
+    """A share as it was counted: 2/4, not 1/2."""
+    return Ratio(datum(share.seen + share.added), datum(share.total + share.all_added))

@@ -1,0 +1,139 @@
+"""Results as JSON data. Exact numbers are strings such as "3/2" or "sqrt(10)/10", and rows count from 1."""
+
+from collections.abc import Iterable
+from fractions import Fraction
+from typing import Any
+
+from separatrix.exact.bayes_result import BayesSolution, Factor
+from separatrix.exact.kernel_trick import KernelSolution
+from separatrix.exact.log_odds import contrast
+from separatrix.exact.logarithm import Log
+from separatrix.exact.margin import Addition, SVMSolution, lowest_terms
+from separatrix.exact.tallies import Tally
+from separatrix.kernels.features import Feature, source
+from separatrix.kernels.symbolic import Surd, digits_of
+
+Record = dict[str, Any]
+
+
+def svm_record(solution: SVMSolution) -> Record:
+    problem, optimum = solution.problem, solution.optimum
+    record: Record = {
+        "columns": problem.columns,
+        "classes": [str(label) for label in problem.classes],
+        "C": digits_of(problem.C) if problem.C else "inf",
+        "features": [source(feature.unweighted(), problem.columns) for feature in problem.features],
+        "images": [_numbers(problem.with_roots(image)) for image in problem.images],
+        "separable": solution.separable,
+        "witness": _numbers(solution.witness) if solution.witness else None,
+        **dict.fromkeys(
+            ["w", "b", "b_interval", "alpha", "unique", "support", "on_margin", "margin", "boundary", "conditions"]
+        ),
+    }
+    if optimum is None:
+        return record
+    if not optimum.decision.is_constant:
+        left, right = lowest_terms(optimum.decision)
+        record["boundary"] = f"{source(left, problem.columns)} = {digits_of(right)}"
+    return record | {
+        "w": _numbers(optimum.w),
+        "b": digits_of(optimum.b),
+        "b_interval": _numbers(optimum.b_interval),
+        "alpha": _numbers(optimum.alpha),
+        "unique": solution.unique,
+        "support": [i + 1 for i in optimum.support],
+        "on_margin": [i + 1 for i in optimum.on_margin],
+        "margin": _number(optimum.margin) if optimum.margin else "inf",
+        "conditions": optimum.conditions,
+    }
+
+
+def addition_record(addition: Addition) -> Record:
+    added = {"changed": addition.changed, "reason": addition.reason, "scores": _numbers(addition.scores)}
+    return svm_record(addition.before) | {"added": added | {"solution": svm_record(addition.solution)}}
+
+
+def kernel_record(solution: KernelSolution) -> Record:
+    numbered = all(name[:1] == "x" and name[1:].isdecimal() for name in solution.columns)
+    x, z = ([side + (name[1:] if numbered else f"_{name}") for name in solution.columns] for side in "xz")
+
+    def term(feature: Feature) -> str:
+        sides = [source(feature.poly, names) for names in (x, z)]
+        factors = [
+            digits_of(feature.weight),
+            *(f"({side})" if " " in side or side[0] == "-" else side for side in sides),
+        ]
+        return "*".join(factor for factor in factors if factor != "1") or "1"
+
+    return {
+        "features": [source(feature.unweighted(), solution.columns) for feature in solution.features],
+        "kernel": " + ".join(map(term, solution.features)),
+    }
+
+
+def bayes_record(solution: BayesSolution) -> Record:
+    def by_class(values: Iterable[Any]) -> Record:
+        return dict(zip(map(str, solution.classes), values, strict=True))
+
+    classes = range(len(solution.classes))
+    gaussians = [[_factor(f, k) for f in solution.factors if f.densities] for k in classes]
+    joints = ["*".join([digits_of(solution.products[k]), *gaussians[k]]) for k in classes]
+    posterior = (
+        _numbers(solution.fractions) if solution.fractions else [f"({j})/({' + '.join(joints)})" for j in joints]
+    )
+    tallies = [part for part in solution.parts if isinstance(part, Tally)]
+    return {
+        "target": solution.target,
+        "query": {column: None if value is None else str(value) for column, value in solution.query.items()},
+        "priors": by_class(_numbers(solution.priors.values())),
+        "counts": {
+            t.name: by_class(dict(zip(map(str, t.values), _numbers(row), strict=True)) for row in t.counts)
+            for t in tallies
+        },
+        "likelihoods": by_class({f.column: _factor(f, k) for f in solution.factors} for k in classes),
+        "skipped": {skipped.column: skipped.why for skipped in solution.skipped},
+        "joint": by_class(joints),
+        "posterior": by_class(posterior) if solution.winners else None,
+        "probabilities": by_class(map(float, solution.decimals)) if solution.winners else None,
+        "prediction": str(solution.prediction) if solution.winners else None,
+        "vetoes": [
+            {key: None if part is None else str(part) for key, part in veto._asdict().items()}
+            for veto in solution.vetoes
+        ],
+        "smoothed": bayes_record(solution.smoothed) if solution.vetoes else None,
+        "logistic": None if solution.zeros else _logistic(solution),
+    }
+
+
+def _logistic(solution: BayesSolution) -> Record:
+    def signed(logs: tuple[Log, ...]) -> str | list[str]:
+        texts = [_log(log) for log in contrast(logs)]
+        return texts[0] if len(logs) == 2 else texts
+
+    form = solution.logistic
+    return {"intercept": signed(form.offsets), "weights": {term.name: signed(term.weights) for term in form.terms}}
+
+
+def _factor(factor: Factor, k: int) -> str:
+    if factor.shares:
+        return digits_of(factor.fraction(k))
+    density = factor.densities[k]
+    return f"exp({digits_of(density.log.rational)})/sqrt(2*pi*{digits_of(density.variance)})"
+
+
+def _log(log: Log) -> str:
+    logarithm = f"log({digits_of(log.root)})" if log.root else f"log({digits_of(log.square)})/2"
+    return " + ".join([digits_of(log.rational)] * bool(log.rational) + [logarithm] * (log.square != 1)) or "0"
+
+
+def _numbers(values: Iterable[Fraction | Surd]) -> list[str]:
+    return list(map(_number, values))
+
+
+def _number(value: Fraction | Surd) -> str:
+    if not isinstance(value, Surd):
+        return digits_of(value)
+    if value.radicand == 1:
+        return digits_of(value.coefficient)
+    top, slash, bottom = digits_of(value.coefficient).partition("/")
+    return {"1": "", "-1": "-"}.get(top, top + "*") + f"sqrt({digits_of(value.radicand)}){slash}{bottom}"
