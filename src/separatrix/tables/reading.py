@@ -37,8 +37,8 @@ class Reading:
     missing: frozenset[str] = MISSING
 
     def column(self, name: str, cells: Strings, origin: Origin) -> Column:
-        if self.kind == "number" and self.decimal == "." and not self.hides_numbers:
-            plain = spelling.plain_numbers(cells)
+        if self.kind == "number" and not self.hides_numbers:
+            plain = spelling.plain_numbers(cells, self.decimal)
             if plain is not None and not np.isinf(plain).any():
                 return Column(name, "number", plain)
         codes, distinct = distinct_cells(cells, self.missing)

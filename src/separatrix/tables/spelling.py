@@ -38,6 +38,7 @@ _BY_ORDER = {
     ),
     "mdy": (rf"{_MONTH}[-/]{_DAY}[-/]{_YEAR}",),
 }
+_TRIAL_CELLS = 64
 _FIRST_TWO_DIGIT_YEAR = 1969  # As in POSIX.
 
 
@@ -45,13 +46,31 @@ def as_numpy(array: Any) -> Array:
     return np.asarray(array.to_numpy(zero_copy_only=False))
 
 
-def plain_numbers(cells: Strings) -> Floats | None:
-    """The cells if all are numbers as a program writes them, or null. This is the fast path."""
-    try:
-        pc.cast(cells[:32], pa.float64())  # A cast that fails still visits every cell, slowly.
-        return as_numpy(pc.cast(cells, pa.float64()))
-    except pa.ArrowInvalid:
-        return None
+def characters(cells: Strings) -> bytes:
+    """All the cells' bytes, run together."""
+    _, offsets, data = cells.buffers()
+    if data is None or not len(cells):
+        return b""
+    ends = np.frombuffer(offsets, np.int32, count=cells.offset + len(cells) + 1)
+    return bytes(data[int(ends[cells.offset]) : int(ends[-1])])
+
+
+def plain_numbers(cells: Strings, decimal: str = ".") -> Floats | None:
+    """The cells if all are null or bare numbers, with no grouping or unit. This is the fast path."""
+
+    def cast(some: Strings) -> Floats | None:
+        text = characters(some)
+        if decimal == "," and b"." in text:
+            return None
+        some = pc.ascii_trim_whitespace(some) if b" " in text else some
+        some = pc.replace_substring(some, ",", ".") if decimal == "," else some
+        try:
+            return as_numpy(pc.cast(some, pa.float64()))
+        except pa.ArrowInvalid:
+            return None
+
+    # A cast that fails still visits every cell, slowly, so try a few first.
+    return None if len(cells) > _TRIAL_CELLS and cast(cells[:_TRIAL_CELLS]) is None else cast(cells)
 
 
 def numbers(cells: Strings, decimal: str) -> tuple[Floats, set[str]]:
@@ -67,7 +86,13 @@ def numbers(cells: Strings, decimal: str) -> tuple[Floats, set[str]]:
         text = pc.replace_substring(text, "’", "'")
     infinite = as_numpy(pc.match_substring_regex(text, r"^(?i:[-+]?(?:inf|infinity|∞))$").fill_null(False))
     values[infinite] = np.inf
-    parts = pc.extract_regex(text, _NUMBER)
+    # Matching is far cheaper than extracting, and cheaper to compile without Unicode classes.
+    possible = as_numpy(
+        pc.match_substring_regex(text, r"^\D{0,7}\d[\d.,' ]*(?:[eE][-+]?\d+)?(?:\D[\D23]{0,9})?$").fill_null(False)
+    )
+    if not possible.any():
+        return values, set()
+    parts = pc.extract_regex(text.filter(possible), _NUMBER)
     point, group = (r"\.", "[,' ]") if decimal == "." else (",", "[.' ]")
     whole = rf"\d+|[1-9]\d{{0,2}}(?:{group}\d{{3}})+" + (r"|[1-9]\d?(?:,\d\d)+,\d{3}" if decimal == "." else "")
     valid = rf"^(?:(?:{whole})(?:{point}\d*)?|{point}\d+)(?:[eE][-+]?\d+)?$"
@@ -78,7 +103,7 @@ def numbers(cells: Strings, decimal: str) -> tuple[Floats, set[str]]:
     sign = np.array([1, 1, -1, -1, np.nan])[as_numpy(pc.index_in(signs, pa.array(["", "+", "-", "()"])).fill_null(4))]
     units = pc.utf8_trim_whitespace(pc.binary_join_element_wise(parts.field("currency"), parts.field("unit"), ""))
     scale = np.where(as_numpy(pc.equal(units, "%")), 100, 1)
-    values[as_numpy(fits)] = sign * as_numpy(pc.cast(digits, pa.float64())) / scale
+    values[np.flatnonzero(possible)[as_numpy(fits)]] = sign * as_numpy(pc.cast(digits, pa.float64())) / scale
     return values, set(pc.unique(units).to_pylist()) - {""}
 
 

@@ -21,6 +21,7 @@ STRAY_SHARE = 0.05  # Up to this share of words among numbers or dates are mista
 MIN_TEXT_WORDS = 2  # Text averages more words a cell than this; a person's name does not.
 DECIMALS, DATE_ORDERS = (".", ","), ("dmy", "mdy")
 _CODE = r"^0\d+$|^\d{16,}$"  # Leading zeros, or more digits than a float holds.
+_NOT_THOUSANDS = r"^[-+]?0*[.,]|[.,]\d{0,2}$|[.,]\d{4}|\d{4}[.,]|[.,].*[eE]"
 _MIXABLE_TRUTHS = {"yes", "no", "y", "n", "true", "false"}
 
 
@@ -55,21 +56,23 @@ class Survey:
         self.rows += len(cells)
 
     def _add_plain_numbers(self, cells: Strings) -> bool:
-        values = None if self.base.hides_numbers else spelling.plain_numbers(cells)
+        text = spelling.characters(cells)
+        mark, other = (",", ".") if b"," in text else (".", ",")
+        values = None if self.base.hides_numbers else spelling.plain_numbers(cells, mark)
         if values is None or np.isinf(values).any():
             return False
+        cells = pc.ascii_trim_whitespace(cells) if b" " in text else cells
         absent = np.isnan(values)
         present = len(cells) - int(np.count_nonzero(absent))
-        characters = cells.buffers()[2]
-        dotted = characters is not None and b"." in characters.to_pybytes()
-        if dotted and not self.misses[","].count:
-            # Only three digits after every point could be thousands; the general path weighs that.
-            decimals = pc.match_substring_regex(cells, r"^[-+]?0?\.|\.\d{0,2}$|\.\d{4}|\d{4}\.|[eE]")
-            row = pc.index(decimals, True).as_py()
+        dotted = mark.encode() in text
+        if dotted and not self.misses[other].count:
+            # Only three digits after every mark could be thousands; the general path weighs that.
+            row = pc.index(pc.match_substring_regex(cells, _NOT_THOUSANDS), True).as_py()
             if row < 0:
                 return False
-            self.misses[","] = Misses(0, self.rows + row, cells[row].as_py())
-        self.misses[","].count += present if dotted else 0
+            self._miss(other, present, row, cells[row].as_py())
+        elif dotted:
+            self.misses[other].count += present
         for order in DATE_ORDERS if present else ():
             row = int(np.argmin(absent))
             self._miss(order, present, row, cells[row].as_py())
@@ -78,7 +81,7 @@ class Survey:
                 pc.starts_with(cells, "0").fill_null(False)
             )
             self.has_codes = _has_codes(cells.filter(suspects | (values >= 1e15)))
-        self.has_fractions = self.has_fractions or (dotted and bool(np.any(values % 1 > 0)))
+        self.has_fractions = self.has_fractions or (dotted and bool(np.any(values > np.floor(values))))
         if len(self.levels) <= FEW_LEVELS:
             self._count_levels(cells[:MAX_COUNTED_LEVELS].filter(~absent[:MAX_COUNTED_LEVELS]).unique())
         self.absent += len(cells) - present
@@ -104,7 +107,7 @@ class Survey:
         for decimal in DECIMALS:
             parsed[decimal], units = spelling.numbers(distinct, decimal)
             self.units |= units if len(self.units) < 2 else set()
-            self.has_fractions = self.has_fractions or bool(np.any(np.modf(parsed[decimal])[0] > 0))
+            self.has_fractions = self.has_fractions or bool(np.any(parsed[decimal] > np.floor(parsed[decimal])))
         for style, values in parsed.items():
             missed = np.isnan(values) & (counts > 0)
             if missed.any():
