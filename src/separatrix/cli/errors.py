@@ -22,10 +22,14 @@ def guarded(command: Callable[[], object]) -> int:
     """Run ``command`` and return its exit status. An exception not named here is a bug, and keeps its traceback."""
     try:
         with _warnings_as_notes(), _clean_termination():
-            command()
-            sys.stdout.flush()
+            try:
+                command()
+            finally:
+                sys.stdout.flush()
     except typer.Exit as request:
         return request.exit_code
+    except SystemExit as request:
+        return int(request.code or 0)
     except KeyboardInterrupt:
         note("no output file was changed.", "Interrupted")
         return INTERRUPTED

@@ -39,6 +39,8 @@ def evaluate(
     from separatrix.views.evaluation import evaluation_json, evaluation_text
 
     fitted = load_model(model)
+    if target is None and fitted.schema_.target is None:
+        raise ValueError(f"{model} was fitted on labels kept apart from its table; name their column with --target.")
     with announcing_compilation(), open_data(data, reading, like=fitted.schema_, target=target) as file:
         scores = score(fitted, file, file.origin.target if target else None)
     present = np.array(scores.labels, dtype=object)[scores.support > 0]

@@ -1,5 +1,6 @@
 """``separatrix explain``."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -36,6 +37,8 @@ def explain(
     from separatrix.views.explanation import naive_bayes_text, svm_text
 
     fitted = load_model(model)
+    if not hasattr(fitted, "explain"):
+        raise ValueError(f"{model} holds a {type(fitted.estimator_).__name__}, which has no explanation; use predict.")
     with announcing_compilation(), open_data(data, reading, like=fitted.schema_) as file:
         (explanation,) = fitted.explain(_row_of(file, row), top=top or LISTED_PULLS)
     view = naive_bayes_text if isinstance(explanation, BayesExplanation) else svm_text
@@ -43,8 +46,6 @@ def explain(
 
 
 def _row_of(file: "TableFile", row: int) -> "Table":
-    from dataclasses import replace
-
     for batch in file.batches() if row <= file.rows else ():
         position = row - 1 - batch.origin.first_row
         if position < len(batch):

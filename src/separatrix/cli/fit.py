@@ -71,34 +71,44 @@ def _target_of(file: "TableFile") -> str:
     return file.origin.target
 
 
+def _require_two(classes: list[Any], file: "TableFile", target: str) -> None:
+    from separatrix.tables.names import listed
+
+    if len(classes) < 2:
+        raise ValueError(
+            f"{file.origin.where(column=target)} has only one class, {listed(classes)}, so there is nothing to tell "
+            "apart. Add rows of another class, or choose another --target."
+        )
+
+
 def _fit_svm(file: "TableFile", target: str, parameters: dict[str, Any]) -> "TableModel":
     from separatrix.engine.progress import watching
     from separatrix.models import TableModel
     from separatrix.svm import SVC
+    from separatrix.tables.labels import class_labels
 
-    table = file.read()
+    with progress_bar("Loading") as progress:
+        table = file.read(progress)
+    classes = list(dict.fromkeys(class_labels(table, target).tolist()))
+    _require_two(classes, file, target)
     if isinstance(weights := parameters.get("class_weight"), dict):
-        parameters = parameters | {"class_weight": _by_class(weights, table, target)}
+        parameters = parameters | {"class_weight": _by_class(weights, classes, table.where(column=target))}
     with progress_bar("Fitting") as progress, watching(lambda state: progress(state.fraction)):
         return TableModel(SVC(**parameters)).fit(table, target)
 
 
-def _by_class(weights: dict[str, float], table: "Table", target: str) -> dict[Any, float]:
+def _by_class(weights: dict[str, float], classes: list[Any], place: str) -> dict[Any, float]:
     """Typed labels are text, while the classes may be numbers."""
     import numpy as np
 
-    from separatrix.tables.labels import class_labels, known_labels
+    from separatrix.tables.labels import known_labels
     from separatrix.tables.names import listed, quoted
 
-    classes = np.unique(class_labels(table, target))
     by_class = {}
     for typed, weight in weights.items():
-        (label,) = known_labels(np.array([typed]), classes).tolist()
-        if label not in classes.tolist():
-            raise ValueError(
-                f"--class-weight names {quoted(typed)}, but the classes in {table.where(column=target)} are "
-                f"{listed(classes.tolist(), 20)}."
-            )
+        (label,) = known_labels(np.array([typed]), np.array(classes)).tolist()
+        if label not in classes:
+            raise ValueError(f"--class-weight names {quoted(typed)}, but {place} has only {listed(classes, 20)}.")
         by_class[label] = weight
     return by_class
 
@@ -115,7 +125,9 @@ def _fit_naive_bayes(file: "TableFile", target: str, parameters: dict[str, Any])
         with progress_bar(f"Fitting, pass {next(passes)}") as progress:
             yield from file.batches(progress)
 
-    return TableModel(NaiveBayes(**parameters)).fit_batches(batches, target)
+    model = TableModel(NaiveBayes(**parameters)).fit_batches(batches, target)
+    _require_two(model.classes_.tolist(), file, target)
+    return model
 
 
 def _by_column(families: dict[str, str], file: "TableFile", target: str) -> dict[str, str]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 
 import typer
 
-from separatrix.cli.flags import assignments, given, panel, with_groups
+from separatrix.cli.flags import assignments, given, panel
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A table or LIBSVM file, or - for standard input.")]
 
@@ -39,6 +39,3 @@ class Reading:
         if self.kinds:
             options["kinds"] = assignments(self.kinds, "--kind", "zip=category")
         return options
-
-
-reads_files = with_groups

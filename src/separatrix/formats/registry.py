@@ -19,8 +19,11 @@ CLASSES = {
     "kernel.Laplacian": "separatrix.kernels:Laplacian",
     "kernel.Linear": "separatrix.kernels:Linear",
     "kernel.Polynomial": "separatrix.kernels:Polynomial",
+    "kernel.Product": "separatrix.kernels.algebra:Product",
     "kernel.RBF": "separatrix.kernels:RBF",
+    "kernel.Scaled": "separatrix.kernels.algebra:Scaled",
     "kernel.Sigmoid": "separatrix.kernels:Sigmoid",
+    "kernel.Sum": "separatrix.kernels.algebra:Sum",
 }
 
 
