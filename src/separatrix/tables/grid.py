@@ -15,6 +15,7 @@ Row = Sequence[str]
 Block = Any  # A list of rows of strings, or an Arrow table.
 BLOCK_CELLS = 1_000_000
 HEAD_ROWS = 1000
+_MAX_TITLE_ROWS = 20
 _ABSENT = MISSING | GAPS
 _VALUE = re.compile(r"[-+−($€£ ]*[.,]?\d[\d.,:/'\s+-]*(?:[eET][-+\d:.Z]+)?[ %)€]*")  # A number, date or time.
 
@@ -95,15 +96,29 @@ def find_start(rows: Sequence[Row], options: ReadOptions, source: str, notes: li
     def may_be_title(start: int) -> bool:
         row = filled[start]
         count = sum(map(bool, row))
-        apart = indices[start + 1] > indices[start] + 1
+        ahead = indices[start : start + _MAX_TITLE_ROWS]
+        apart = ahead[-1] - ahead[0] >= len(ahead) or len(row) < width  # A blank line follows soon, or it is narrow.
         return not _names_known(row, options) and (
             2 * count <= in_use or (apart and count < in_use) or (row[0].startswith("#") and len(row) != width)
         )
 
+    def is_whole(index: int) -> bool:
+        return len(filled[index]) >= width and 2 * sum(map(bool, filled[index])) > in_use
+
+    def heads_table(index: int) -> bool:
+        if not is_whole(index) or options.header is False:
+            return False
+        rivalled = width <= 2 or (index > 0 and is_whole(index - 1))
+        return _is_header(filled[index], filled[index + 1 :], options, sure=rivalled)
+
     start = 0
     while options.skip is None and start < len(filled) - 1 and may_be_title(start):
         start += 1
-    if start and not (has_header(start) and _is_header(filled[start], filled[start + 1 :], options, sure=width <= 2)):
+    # The header may itself have looked like a title, if some column has no name.
+    headers = (index for index in range(start, -1, -1)[:_MAX_TITLE_ROWS] if heads_table(index))
+    if start and (found := next(headers, None)) is not None:
+        start = found
+    elif start:
         # With no header below, a thin row is data unless it is a bare line of text or a comment.
         is_remark = (len(row) != width and (len(row) == 1 or row[0].startswith("#")) for row in filled[:start])
         start = next((index for index, remark in enumerate(is_remark) if not remark), start)
@@ -127,7 +142,10 @@ def _names_known(row: Row, options: ReadOptions) -> bool:
 
 
 def _is_header(first: Row, rest: Sequence[Row], options: ReadOptions, *, sure: bool = False) -> bool:
-    """Each column votes: a word above values is a name, and a cell like those below it is data."""
+    """Each column votes: a word above values is a name, and a cell like those below it is data.
+
+    With no votes it is a header, unless the caller must be ``sure``.
+    """
     if _names_known(first, options):
         return True
     like = options.like
