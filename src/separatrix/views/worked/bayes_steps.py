@@ -51,7 +51,8 @@ def bayes_document(solution: BayesSolution) -> Document:
 
 
 def _question(solution: BayesSolution) -> Iterator[Block]:
-    target, asked = Name(solution.target), [event(c, value) for c, value in solution.query.items() if value is not None]
+    spelt = {**solution.query, **{factor.column: factor.value for factor in solution.factors}}
+    target, asked = Name(solution.target), [event(c, value) for c, value in spelt.items() if value is not None]
     yield Heading("The question")
     yield say("From a table of {}, predict {} for the query $x$:", counted(sum(solution.sizes), "row"), target)
     yield display(joined(",  ", asked)) if asked else say("It gives no column a value.")
@@ -165,11 +166,9 @@ def _bells(solution: BayesSolution, bells: list[Bell]) -> Iterator[Block]:
                 ]
             )
     yield table(["column", "class", say("mean $μ$"), say("variance $σ²$")], rows)
-    yield say(
-        "Its likelihood is the normal density ${}$.",
-        Ratio(formula("exp{}", Brackets(formula("−{}", Ratio("(x − μ)²", "2·σ²")))), Root("2 π σ²")),
-    )
-    lines = []
+    yield say("Its likelihood is the normal density.")
+    exponent = Brackets(formula("−{}", Ratio("(x − μ)²", "2·σ²")))
+    lines = [formula("p(x | k) = {}", Ratio(formula("exp{}", exponent), Root("2π·σ²")))]
     for factor in solution.factors:
         for label, density in zip(_classes(solution), factor.densities, strict=False):
             value = Ratio(
@@ -181,8 +180,7 @@ def _bells(solution: BayesSolution, bells: list[Bell]) -> Iterator[Block]:
                     "p({} | {}) = {} ≈ {}", event(factor.column, factor.value), label, value, rounded(density.decimal)
                 )
             )
-    if lines:
-        yield display(*lines)
+    yield display(*lines)
 
 
 def _quotient(top: Fraction, bottom: int, value: Fraction) -> Math:

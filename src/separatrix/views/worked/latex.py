@@ -5,7 +5,7 @@ import unicodedata
 from separatrix.views.text import printable
 from separatrix.views.worked.document import Block, Display, Document, Heading, Math, Sentence, Table
 from separatrix.views.worked.plain import sentence_text
-from separatrix.views.worked.tex_math import to_tex
+from separatrix.views.worked.tex_math import Dialect
 
 CHARACTERS_PER_LINE = 84
 
@@ -14,7 +14,8 @@ _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage{amsmath,array,longtable}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{0.6em}
-\renewcommand{\arraystretch}{1.5}
+\renewcommand{\arraystretch}{1.7}
+\setcounter{LTchunksize}{2000} % Columns line up after a single run.
 \newcommand{\step}[1]{{\raggedright\leftskip=2em\hangindent=2em\lineskip=6pt\lineskiplimit=6pt
   $\displaystyle #1$\par\smallskip}}
 \sloppy
@@ -53,7 +54,7 @@ def _block(block: Block) -> str:
         case Table():
             header, *rows = (" & ".join(map(_sentence, row)) + r" \\" for row in (block.header, *block.rows))
             opening = rf"\begin{{longtable}}{{{_column_formats(block)}}}"
-            return "\n".join([opening, rf"\hline {header} \hline\endhead", *rows, r"\hline", r"\end{longtable}"])
+            return "\n".join([opening, rf"\hline {header} \hline", *rows, r"\hline", r"\end{longtable}"])
 
 
 def _column_formats(table: Table) -> str:
@@ -72,9 +73,8 @@ def _sentence(sentence: Sentence) -> str:
 
 
 def _math(math: Math) -> str:
-    tex = to_tex(math, lambda text: rf"\text{{{_escaped(text)}}}")
     # TeX breaks a formula at signs, but not at the commas of a long vector.
-    return tex.replace(", ", r",\allowbreak\ ") if tex.count(", ") > 3 else tex
+    return Dialect(name=lambda text: rf"\text{{{_escaped(text)}}}", breaking_comma=r",\allowbreak ").write(math)
 
 
 def _escaped(text: str) -> str:

@@ -60,7 +60,7 @@ def overlap_steps(overlap: Overlap) -> Iterator[Block]:
             yield say(f"{place} row {{}} {between} {{}} of the other class.", str(lone + 1), rows_named(sides[-sign]))
     yield say(
         "Each class's weights are positive and sum to 1, so the value of $f$ at that common point is a weighted "
-        "mean of its values on either class. If $f$ separated the classes, it would be both positive and negative there."
+        "mean of its values on either class. If $f$ separated the classes, it would be both above and below 0 there."
     )
 
 

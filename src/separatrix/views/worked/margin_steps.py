@@ -8,7 +8,6 @@ from separatrix.exact.margin_problem import MarginProblem
 from separatrix.exact.optimum import Optimum
 from separatrix.views.worked.document import (
     Block,
-    Brackets,
     Document,
     Heading,
     Math,
@@ -96,8 +95,8 @@ def _statement(problem: MarginProblem) -> Iterator[Block]:
         yield say("where each unit of slack $ξᵢ$ costs $C = {}$.", number(problem.C))
     yield say(f"With a multiplier $αᵢ$ for each row, $w = Σᵢ αᵢ yᵢ {at_i}$, and the dual problem is to")
     box = "αᵢ ≥ 0" if problem.C is None else "0 ≤ αᵢ ≤ C"
-    dual = f"maximise Σᵢ αᵢ − {{}} Σᵢ Σⱼ αᵢ αⱼ yᵢ yⱼ {kernel} subject to Σᵢ αᵢ yᵢ = 0 and {box}."
-    yield display(formula(dual, Brackets(Ratio("1", "2"))))
+    dual = f"maximise Σᵢ αᵢ − ½ Σᵢ Σⱼ αᵢ αⱼ yᵢ yⱼ {kernel} subject to Σᵢ αᵢ yᵢ = 0 and {box}."
+    yield display(dual)
     if len(rows) <= MAX_WRITTEN_ROWS:
         yield say(f"The values of ${kernel}$ are:")
         gram: Iterator[list[Math]] = ([str(i + 1), *(number(problem.similarity(i, j)) for j in rows)] for i in rows)

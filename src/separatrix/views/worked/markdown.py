@@ -6,7 +6,7 @@ import re
 from separatrix.views.text import printable
 from separatrix.views.worked.document import Block, Display, Document, Heading, Math, Name, Sentence, Table, walk
 from separatrix.views.worked.plain import math_text
-from separatrix.views.worked.tex_math import to_tex
+from separatrix.views.worked.tex_math import Dialect
 
 # Markdown readers disagree on escapes inside formulas, so a formula that would need them is set as text.
 _SAFE_IN_FORMULAS = re.compile(r"[^\W_]+(?:[ ._-][^\W_]+)*")
@@ -37,7 +37,7 @@ def _sentence(sentence: Sentence) -> str:
 def _math(math: Math, fence: str) -> str:
     if not all(_SAFE_IN_FORMULAS.fullmatch(node.text) for node in walk(math) if isinstance(node, Name)):
         return _escaped(math_text(math))
-    tex = to_tex(math, lambda text: r"\_".join(rf"\text{{{word}}}" for word in text.split("_")))
+    tex = Dialect(name=lambda text: r"\_".join(rf"\text{{{word}}}" for word in text.split("_"))).write(math)
     return fence + tex.replace("|", r"\vert ").replace("<", r"\lt ").replace(">", r"\gt ").strip() + fence
 
 

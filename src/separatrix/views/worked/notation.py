@@ -171,4 +171,5 @@ def event(column: str, value: object) -> Formula:
 
 def unreduced(share: Share) -> Math:
     """A share as it was counted: 2/4, not 1/2."""
-    return Ratio(datum(share.seen + share.added), datum(share.total + share.all_added))
+    sides = share.seen + share.added, share.total + share.all_added
+    return Ratio(*(str(side) if side.denominator == 1 and not is_long(side) else datum(side) for side in sides))

@@ -1,0 +1,137 @@
+import json
+import shutil
+import subprocess
+import sys
+
+import pytest
+
+ADVERT = ["solve", "nb", "advert.csv", "--target", "clicked", "--query", "looking=1,likes_red=0,free=1"]
+POINTS = ["solve", "svm", "points.csv", "--target", "y"]
+
+
+@pytest.fixture(autouse=True)
+def _example_files(examples, tmp_path):
+    shutil.copytree(examples, tmp_path, dirs_exist_ok=True)
+
+
+@pytest.fixture
+def record(run):
+    def record(*words):
+        status, out, err = run(*words, "--format", "json")
+        assert status == 0, err
+        return json.loads(out)
+
+    return record
+
+
+@pytest.mark.parametrize(("alpha", "posterior"), [("0", "1"), ("1", "343/388"), ("1=1,0=0", "6912/7537")])
+def test_the_advert(record, alpha, posterior):
+    result = record(*ADVERT, "--alpha", alpha)
+    assert (result["posterior"]["1"], result["prediction"]) == (posterior, "1")
+
+
+def test_the_working_shows_counts_unreduced_and_names_the_veto(run):
+    out = run(*ADVERT, "--alpha", "0").out
+    assert "4/9 × 3/4 × 2/4 × 3/4 = 1/8" in out
+    assert "looking = 1 never occurs with clicked = 0" in out
+    assert "ln(343/810) ≈ −0.8593   ln(810/343)" in out
+
+
+def test_added_points(record):
+    result = record(*POINTS, "--add", "more.csv")
+    assert (result["boundary"], result["on_margin"]) == ("x1 = 3/2", [2, 3, 4, 5])
+    after = result["added"]["solution"]
+    assert (after["boundary"], after["margin"], after["support"]) == ("3*x1 + x2 = 5", "sqrt(10)/10", [3, 4, 7])
+    assert not record(*POINTS, "--add", "more_outside.csv")["added"]["changed"]
+    assert not record(*POINTS, "--add", "more_between.csv")["added"]["solution"]["separable"]
+
+
+@pytest.mark.parametrize("text", ["Y;X2;X1\n+1;3;1\n", "1,3,1\n", "x1,x2,y,note\n1.0,3,1.0,new\n"])
+def test_added_points_as_people_save_them(record, tmp_path, text):
+    (tmp_path / "new.csv").write_text(text)
+    assert record(*POINTS, "--add", "new.csv")["added"]["solution"]["w"] == ["3", "1"]
+
+
+def test_feature_maps(run, record):
+    out = run("solve", "svm", "xor.csv", "-t", "y", "--feature-map", "x1, x1*x2").out
+    assert all(part in out for part in ["(−1, −1)   (−1, 1)", "are separable in feature", "φ₂ = 0", "x1·x2 = 0"])
+    assert "have the same image" in run("solve", "svm", "xor01.csv", "-t", "y", "--feature-map", "x1, x1*x2").out
+    assert record("solve", "svm", "xor.csv", "-t", "y", "--degree", "2")["alpha"] == ["1/8"] * 4
+
+
+@pytest.mark.parametrize("flags", [["--kernel", "poly", "--degree", "2"], ["--kernel", "(1 + x·z)²"]])
+def test_kernels_both_ways(record, flags):
+    assert record("solve", "kernel", "--feature-map", "x1, x1*x2")["kernel"] == "x1*z1 + x1*x2*z1*z2"
+    features = record("solve", "kernel", *flags)["features"]
+    assert features == ["1", "sqrt(2)*x1", "sqrt(2)*x2", "x1^2", "sqrt(2)*x1*x2", "x2^2"]
+
+
+@pytest.mark.parametrize(("negative", "positive"), [("-1", "+1"), ("9", "10"), ("-", "+"), ("no", "yes")])
+def test_the_positive_class(record, tmp_path, negative, positive):
+    (tmp_path / "t.csv").write_text(f"x;y\n0,1;{negative}\n1/2;{positive}\n")
+    assert record("solve", "svm", "t.csv", "-t", "y")["w"] == ["5"]
+    assert record("solve", "svm", "t.csv", "-t", "y", f"--positive={negative}")["w"] == ["-5"]
+
+
+def test_queries_with_signs_commas_and_other_spellings(run, record, tmp_path):
+    (tmp_path / "t.csv").write_text('age,"a,b",windy,y\n<=30,"p,q",TRUE,yes\n>30,r,FALSE,no\n')
+    words = ["solve", "nb", "t.csv", "-t", "y", "-q"]
+    assert record(*words, "Age=<=30, a,b=p,q", "-q", "windy=true")["posterior"]["yes"] == "8/9"
+    assert "No row has age = old" in run(*words, "age=old").err
+
+
+def test_a_column_of_ones_still_has_two_values(record, tmp_path):
+    (tmp_path / "t.csv").write_text("a,y\n1,p\n1,p\n1,q\n")
+    assert record("solve", "nb", "t.csv", "-t", "y", "-q", "a=0")["likelihoods"] == {
+        "p": {"a": "1/4"},
+        "q": {"a": "1/3"},
+    }
+
+
+def test_an_output_file_implies_its_format(run, tmp_path):
+    assert run(*POINTS, "-o", "answer.tex") == (0, "", "")
+    assert (tmp_path / "answer.tex").read_text().startswith(r"\documentclass")
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ([*ADVERT[:-1], "lookng=1"], "Did you mean 'looking'"),
+        ([*ADVERT[:-1], "looking"], "needs columns and values"),
+        ([*ADVERT[:-1], "looking=1;free=1"], "parted by commas"),
+        ([*ADVERT[:-1], "looking=1,looking=0"], "twice"),
+        ([*ADVERT[:-1], "clicked=1"], "is the target"),
+        ([*ADVERT, "--alpha", "1=1,0"], "in each pair"),
+        ([*ADVERT, "--family", "free=poisson"], "use one of"),
+        (POINTS[:-2], "--target"),
+        ([*POINTS, "-C", "-1"], "positive number"),
+        ([*POINTS, "--kernel", "rbf"], "no exact form"),
+        ([*POINTS, "--kernel", "x.z - 1"], "not a kernel"),
+        ([*POINTS, "--gamma", "scale"], "gamma='scale'"),
+        ([*POINTS, "--feature-map", "x1, x3"], "'x3', which is not a column"),
+        ([*POINTS, "--feature-map", "x1", "--degree", "2"], "fixes the kernel"),
+        ([*POINTS, "--add", "advert.csv"], "advert.csv has no column 'x1'"),
+        ([*POINTS, "-o", "points.csv"], "overwrite an input"),
+        (["solve", "svm", "penguins.csv", "-t", "species"], "penguins.csv, row 1, column 'island'"),
+        (["solve", "kernel"], "--feature-map"),
+        (["solve", "kernel", "--feature-map", "__import__('os')"], "Cannot read the formula"),
+        (["solve", "kernel", "--degree", "9", "--columns", "50"], "limit"),
+    ],
+)
+def test_mistakes(refused, words, message):
+    assert message in refused(*words)
+
+
+def test_a_large_table_is_sent_to_fit(refused, tmp_path):
+    (tmp_path / "big.csv").write_text("x,y\n" + "1,0\n2,1\n" * 20_000)
+    assert "separatrix fit" in refused("solve", "svm", "big.csv", "-t", "y")
+
+
+def test_nothing_slow_is_imported(tmp_path):
+    commands = [ADVERT, [*POINTS, "--add", "more.csv", "--degree", "2"], ["solve", "kernel", "--feature-map", "x1"]]
+    script = (
+        f"import sys; from separatrix.cli import main; assert not any(map(main, {commands}));"
+        "sys.exit(' '.join({'numba', 'sklearn', 'pandas', 'sympy', 'scipy'} & set(sys.modules)) or 0)"
+    )
+    run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=False)
+    assert run.returncode == 0, run.stderr

@@ -1,0 +1,119 @@
+import json
+import math
+import re
+import shutil
+import subprocess
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import sympy
+
+from separatrix import exact
+from separatrix.exact.kernel_trick import read_kernel, written_out
+from separatrix.kernels import FeatureMap, Linear, Polynomial
+
+AWKWARD = ["a_b & c", "$x^$", "<script>", "größe 中 λ ę", "\\input{x}%#~", '[1]|*`"--', "\x1b[31m\nred", "{} $"]
+XOR = [(1, 1), (-1, -1), (1, -1), (-1, 1)], [1, 1, -1, -1]
+
+
+def awkward_solutions():
+    labels = [AWKWARD[1], AWKWARD[2]] * 2
+    words = {name: [name, name, "plain", name] for name in AWKWARD}
+    numbers = {name: [0, 1, i % 2, 3] for i, name in enumerate(AWKWARD)}
+    return [
+        exact.naive_bayes(words, labels, ["plain", *AWKWARD[:-1]], alpha={AWKWARD[1]: 1}),
+        exact.svm(numbers, labels),
+        exact.svm(numbers, labels, kernel=FeatureMap("`a_b & c`^2, `$x^$`*`<script>`"), C=1),
+    ]
+
+
+def varied_solutions():
+    random = np.random.default_rng(0)
+    X, y = random.integers(0, [2, 3, 40, 4, 4], (12, 5)), np.arange(12)
+    columns = {2: "gaussian", 3: "counts", 4: "counts"}
+    wide = random.normal(size=(30, 10))
+    return [
+        exact.naive_bayes(X, y % 2, X[0], columns=columns, alpha="1/3", prior_alpha=1),
+        exact.naive_bayes(X, y % 3, {0: 7, 2: 900, 3: 2}, columns=columns, variance="pooled", ddof=1, alpha=0),
+        exact.naive_bayes([[0, 0], [1, 1]], ["a", "b"], [0, 1], alpha=0),
+        exact.naive_bayes([[0], [None]], ["a", "b"], {}, alpha=0),
+        exact.svm(*XOR).add([(2, 2)], [1]),
+        exact.svm(*XOR, C=1),
+        exact.svm(*XOR, kernel=2 * Polynomial(2) + Linear(), C="0.1").add([("0.5", 0)], [1]),
+        exact.svm(*XOR, kernel=FeatureMap("abs(x1 + x2), 1/(x1 + 3)^2")),
+        exact.svm(wide, wide[:, 0] > 0, C=1),
+        written_out(FeatureMap("exp(mass), sqrt(2)*(age - 1), log(age)^2, 0, sqrt(age)"), 2),
+        written_out(read_kernel("2*x.z + (x.z)^3 + 1"), 3),
+    ]
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, from Debian's texlive-latex-base")
+def test_latex_compiles(tmp_path):
+    # One run for all: the first document has the fullest preamble, and lends it to the rest.
+    sources = [solution.render("latex") for solution in awkward_solutions() + varied_solutions()]
+    bodies = [source.partition(r"\begin{document}")[2].partition(r"\end{document}")[0] for source in sources[1:]]
+    whole = sources[0].replace(r"\end{document}", "".join(bodies) + r"\end{document}")
+    (tmp_path / "all.tex").write_text(whole, encoding="utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "-no-shell-escape", "-draftmode", "all.tex"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", check=False)
+    assert run.returncode == 0, run.stdout[-2000:]
+    assert "Missing character" not in (tmp_path / "all.log").read_text(errors="replace")
+
+
+def test_users_text_stays_text():
+    for solution in awkward_solutions():
+        text, markdown, latex = map(solution.render, ["text", "markdown", "latex"])
+        assert all(name in " ".join(text.split()) for name in AWKWARD[:6])
+        assert "\x1b" not in text + markdown + latex
+        assert "<script>" not in markdown + latex
+        assert r"\$x^\$" in markdown
+        assert r"a\_b \& c" in latex
+        assert "größe 中 λ" in latex
+        assert r"\input" not in latex
+        for table in re.findall(r"(?:^\|.*\n)+", markdown, re.MULTILINE):
+            assert len({len(re.findall(r"(?<!\\)\|", row)) for row in table.splitlines()}) == 1
+
+
+def test_no_format_prints_an_internal_value():
+    for solution in varied_solutions():
+        for name in ("text", "markdown", "latex"):
+            assert not re.search(r"\bnan\b|NaN|None|Fraction|\+ −|\{\} ", solution.render(name))
+        json.loads(solution.render("json"), parse_constant=pytest.fail)
+
+
+def test_degenerate_problems_all_render():
+    random = np.random.default_rng(1)
+    for _ in range(60):
+        X, y = random.integers(-1, 2, (6, 2)), [0, 1, *random.integers(0, 2, 4)]
+        kernel, C = random.choice([Linear(), FeatureMap("x1*x2, x1")]), random.choice([math.inf, 1, 0.1])
+        added = exact.svm(X[:4], y[:4], kernel=kernel, C=C).add(X[4:], y[4:])
+        assert added.reason in " ".join(str(added).split())
+        assert json.loads(added.render("json"))["added"]["changed"] == added.changed
+
+
+def test_json_holds_the_exact_numbers():
+    gaussian, *_, wide, _, _ = varied_solutions()
+    record = json.loads(gaussian.render("json"))
+    assert float(sympy.sympify(record["posterior"]["1"])) == pytest.approx(record["probabilities"]["1"])
+    assert sympy.sympify(record["logistic"]["intercept"]) == gaussian.logistic.intercept
+    assert tuple(map(Fraction, json.loads(wide.render("json"))["w"])) == wide.w
+    assert "too long to print" in str(wide)
+
+
+def test_what_a_student_is_told():
+    def told(solution):
+        return " ".join(str(solution).split())
+
+    always = exact.naive_bayes([[1], [1], [0], [1]], [1, 1, 0, 0], [0], alpha={1: 1, 0: 0})
+    assert "one-sided" in told(always)
+    assert "P(x1 = 0 | y = 1) = 0" in told(always)
+    assert "the posterior is undefined" in told(varied_solutions()[2])
+    data = [[0], [2], [4], [8]], [0, 0, 1, 1], [3]
+    assert "squared terms remain" in told(exact.naive_bayes(*data, columns="gaussian"))
+    assert "the squares cancel" in told(exact.naive_bayes(*data, columns="gaussian", variance="pooled"))
+    assert "(1/2)·(1, 1) + (1/2)·(−1, −1) = (0, 0)" in told(exact.svm(*XOR))
+
+
+def test_notebooks_get_markdown():
+    assert r"$$x_{1} = \frac{1}{2}$$" in exact.svm([[0], [1]], [0, 1])._repr_markdown_()
