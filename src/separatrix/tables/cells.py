@@ -3,6 +3,7 @@
 import re
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from separatrix.tables.detect import format_of, with_grid
@@ -28,14 +29,17 @@ class Cells:
         return position_of(key, self.names, self.origin.name)
 
 
-def read_cells(source: Any, **given: Any) -> Cells:
-    """Takes the options of ``read_table``. Cells are trimmed, and numbers get a decimal point and no grouping."""
+def read_cells(source: Any, *, max_rows: int | None = None, **given: Any) -> Cells:
+    """Takes the options of ``read_table``. Cells are trimmed, and numbers get a decimal point and no grouping.
+
+    Reading stops after ``max_rows`` rows, so that a caller can refuse a large file at once.
+    """
     options = ReadOptions.of(given)
     with closing(Source(source, options.encoding)) as file:
         name = format_of(file, options)
         if name == "libsvm":
             raise ValueError(f"{file.name} holds LIBSVM data; give a table with a cell for every value, such as CSV.")
-        grid, rows = with_grid(file, name, options, lambda grid: (grid, _rows(grid)))
+        grid, rows = with_grid(file, name, options, lambda grid: (grid, _rows(grid, max_rows)))
     if not rows:
         raise no_rows(file.name)
     used = grid.used(lambda position: not any(row[position] for row in rows), options)
@@ -50,8 +54,9 @@ def read_cells(source: Any, **given: Any) -> Cells:
     return Cells(tuple(kept), _with_points(cells, tuple(kept), options.decimal, grid.decimal, origin), origin)
 
 
-def _rows(grid: Grid) -> list[list[str]]:
-    return [[tidy(cell.strip()) for cell in row] for block in grid.blocks() for row in rows_of(block)]
+def _rows(grid: Grid, max_rows: int | None) -> list[list[str]]:
+    rows = (row for block in grid.blocks() for row in rows_of(block))
+    return [[tidy(cell.strip()) for cell in row] for row in islice(rows, max_rows)]
 
 
 def _with_points(
