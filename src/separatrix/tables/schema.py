@@ -145,7 +145,8 @@ class Schema:
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
-        schema = cls(**state | {key: tuple(state[key]) for key in ("names", "kinds", "layout")})
+        sequences: dict[str, Any] = {key: tuple(state[key]) for key in ("names", "kinds", "layout")}
+        schema = cls(**state | sequences)
         if len(schema.names) != len(schema.kinds) or not set(schema.kinds) <= set(KINDS):
             raise ValueError("The model's column names and kinds do not agree.")
         if schema.sparse_base not in (None, 0, 1) or not 0 <= (schema.sparse_width or 0) <= np.iinfo(np.int32).max:
