@@ -57,7 +57,7 @@ class Cells:
         if isinstance(self.source, tuple):
             block = np.stack([column[rows] for column in self.source], axis=1, dtype=np.float64)
         else:
-            block = self.source[rows].toarray() if self.is_sparse else self.source[rows]
+            block = densified(self.source[rows])
         block = frozen(block, np.float64)
         if (position := self._first_refused(block.reshape(-1))) is not None:
             row, column = divmod(position, self.width)
@@ -113,6 +113,10 @@ def frozen(array: Array, dtype: Any = None) -> Array:
     view = np.ascontiguousarray(array, dtype=dtype).view()
     view.flags.writeable = False
     return view
+
+
+def densified(matrix: Matrix) -> Array:
+    return np.asarray(matrix.toarray() if hasattr(matrix, "toarray") else matrix)
 
 
 def chunks(rows: slice, size: int) -> Iterator[slice]:

@@ -39,7 +39,7 @@ class DiscreteDropIn(DropIn):
             check_amount("alpha", alpha)
 
     def _check_alpha(self) -> Any:
-        alpha = self.alpha if isinstance(self.alpha, numbers.Real) else np.asarray(self.alpha, dtype=np.float64)
+        alpha: Any = self.alpha if isinstance(self.alpha, numbers.Real) else np.asarray(self.alpha, dtype=np.float64)
         if np.ndim(alpha) and np.shape(alpha) != (self.n_features_in_,):
             raise ValueError(f"alpha has {np.size(alpha)} values for {self.n_features_in_} columns; give one for each.")
         if self.force_alpha or np.min(alpha) >= SMALLEST_UNFORCED_ALPHA:

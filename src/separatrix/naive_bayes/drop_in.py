@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 
 from separatrix._types import Floats, Matrix
 from separatrix.naive_bayes.base import BaseNaiveBayes
-from separatrix.naive_bayes.cells import Cells
+from separatrix.naive_bayes.cells import Cells, densified
 from separatrix.naive_bayes.families.base import Family
 from separatrix.naive_bayes.labels import Labels, declared_classes, read_labels, require_declared
 from separatrix.naive_bayes.statistics import Statistics
@@ -83,7 +83,7 @@ class DropIn(BaseNaiveBayes):
         return [(self._family, self._keys())]
 
     def _as_input(self, blocks: Sequence[Matrix], rows: int) -> Any:
-        return blocks[0].toarray() if sparse.issparse(blocks[0]) and not self._sparse_input else blocks[0]
+        return blocks[0] if self._sparse_input else densified(blocks[0])
 
     def _check_same_columns(self, other: Self) -> None:
         if list(self._keys()) != list(other._keys()):

@@ -14,8 +14,8 @@ from separatrix.tables.column import MIN_IDENTIFIER_ROWS
 from separatrix.tables.names import Key
 
 MAX_CATEGORIES = 250_000  # A column with more is a key into some other table, and its counts would fill memory.
-MAX_BINS = 32
-BINS_PER_CUBE_ROOT = 1.5
+MAX_BINS = 64
+BINS_PER_CUBE_ROOT = 2  # Of the rows in a class: the Rice rule.
 MIN_ROWS_TO_JUDGE_SHAPE = 30
 
 # What "clearly favour" means, in log-likelihood. Chance gives the first; the second keeps a slight skew from

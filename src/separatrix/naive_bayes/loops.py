@@ -4,15 +4,19 @@ Counting runs along a row, into its class's tallies. Scoring runs down the colum
 vector lanes however few the classes are, and without reordering any sum.
 """
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from separatrix._compiled import compiled, inlined
 from separatrix._types import Array, Floats, Ints
+from separatrix.naive_bayes.prefetch import prefetch
 
 TILE = 128
+LOOK_AHEAD = 32
+
+# The rows of a class's Gaussian tallies.
+COUNT, ORIGIN, MEAN, SCATTER = range(4)
 
 # How a Bernoulli column reads a number.
 ABOVE_THRESHOLD, AS_GIVEN, ZERO_OR_ONE = range(3)
@@ -50,21 +54,27 @@ def presences(values: Floats, rule: int, threshold: float) -> Floats:
 @compiled
 def count_moments(block: Floats, label: Ints, weight: Floats, tallies: Floats) -> None:
     """Welford's update, about each class's first value so that a far origin costs no digits."""
+    has_origins = np.zeros(len(tallies), np.bool_)
     for i in range(block.shape[0]):
-        if weight[i] == 0.0:
+        w, c = weight[i], label[i]
+        if w == 0.0:
             continue
-        row, w, own = block[i], weight[i], tallies[label[i]]
-        count, origin, mean, scatter = own[0], own[1], own[2], own[3]
-        for j in range(row.size):
-            present = row[j] == row[j]
-            start = row[j] if present & (count[j] == 0.0) else origin[j]
-            total = count[j] + (w if present else 0.0)
-            deviation = row[j] - start - mean[j] if present else 0.0
-            step = deviation * w / (total if present else 1.0)
-            scatter[j] += count[j] * deviation * step
-            mean[j] += step
-            count[j] = total
-            origin[j] = start
+        if not has_origins[c]:
+            has_origins[c] = True
+            for j in range(block.shape[1]):
+                if tallies[c, COUNT, j] == 0.0:
+                    is_present = block[i, j] == block[i, j]
+                    tallies[c, ORIGIN, j] = block[i, j] if is_present else 0.0
+                    has_origins[c] &= is_present
+        for j in range(block.shape[1]):
+            count, mean = tallies[c, COUNT, j], tallies[c, MEAN, j]
+            deviation = block[i, j] - tallies[c, ORIGIN, j] - mean
+            present = block[i, j] == block[i, j]
+            deviation = deviation if present else 0.0
+            step = deviation * (w / (count + w))
+            tallies[c, SCATTER, j] += count * deviation * step
+            tallies[c, MEAN, j] = mean + step
+            tallies[c, COUNT, j] = count + (w if present else 0.0)
 
 
 @compiled
@@ -98,10 +108,13 @@ def count_totals(block: Floats, label: Ints, weight: Floats, totals: Floats) -> 
 def count_sparse_totals(rows: SparseRows, label: Ints, weight: Floats, totals: Floats) -> None:
     values, columns, starts = rows
     for i in range(label.size):
-        w, own = weight[i], totals[label[i]]
+        if i + 2 < label.size:
+            for k in range(np.uint64(starts[i + 2]), np.uint64(starts[i + 3])):
+                prefetch(totals, label[i + 2], columns[k])
+        w, c = weight[i], np.uint64(label[i])
         for k in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
             if values[k] == values[k]:
-                own[np.uint64(columns[k])] += w * values[k]
+                totals[c, np.uint64(columns[k])] += w * values[k]
 
 
 @compiled
@@ -111,7 +124,7 @@ def highest_codes(block: Floats, weight: Floats) -> Floats:
         if weight[i] > 0.0:
             row = block[i]
             for j in range(row.size):
-                highest[j] = row[j] if row[j] > highest[j] else highest[j]
+                highest[j] = max(highest[j], row[j] if row[j] == row[j] else -1.0)
     return highest
 
 
@@ -197,11 +210,8 @@ def _add_tile(tile: Floats, first: int, size: int, scores: Floats) -> None:
 
 
 @inlined
-def _add_multiples(tile: Floats, amounts: Floats, weights: Floats) -> None:
-    for c in range(weights.size):
-        weight = weights[c]
-        for r in range(TILE):
-            tile[c, r] += amounts[r] * weight if amounts[r] != 0.0 else 0.0  # 0 log 0 = 0.
+def _times(amount: float, log_prob: float) -> float:
+    return amount * log_prob if abs(amount) > 0.0 else 0.0  # 0 log 0 = 0, and a missing amount adds nothing.
 
 
 @inlined
@@ -243,8 +253,12 @@ def score_presences(
                 off[r] = 1.0 - presence if presence == presence else 0.0
             for c in range(tile.shape[0]):
                 if_on, if_off = log_on[j, c], log_off[j, c]
-                for r in range(TILE):
-                    tile[c, r] += (on[r] * if_on if on[r] != 0.0 else 0.0) + (off[r] * if_off if off[r] != 0.0 else 0.0)
+                if abs(if_on + if_off) < np.inf:
+                    for r in range(TILE):
+                        tile[c, r] += on[r] * if_on + off[r] * if_off
+                else:
+                    for r in range(TILE):
+                        tile[c, r] += _times(on[r], if_on) + _times(off[r], if_off)
         _add_tile(tile, first, size, scores)
 
 
@@ -256,21 +270,46 @@ def score_linear(block: Floats, weights: Floats, scores: Floats) -> None:
         tile[:] = 0.0
         for j in range(block.shape[1]):
             _gather(block, first, size, j, column)
-            for r in range(TILE):
-                column[r] = column[r] if column[r] == column[r] else 0.0
-            _add_multiples(tile, column, weights[j])
+            for c in range(tile.shape[0]):
+                weight = weights[j, c]
+                for r in range(TILE):
+                    tile[c, r] += _times(column[r], weight)
         _add_tile(tile, first, size, scores)
+
+
+@inlined
+def _four_classes(first: int, classes: int) -> tuple[Any, Any, Any, Any]:
+    """Four sums at a time stay in registers and do not wait for one another. Spare ones repeat the last class."""
+    last = classes - 1
+    second, third, fourth = min(first + 1, last), min(first + 2, last), min(first + 3, last)
+    return np.uint64(first), np.uint64(second), np.uint64(third), np.uint64(fourth)
+
+
+@inlined
+def _add_four(scores: Floats, row: int, first: int, sums: tuple[float, float, float, float]) -> None:
+    for offset in range(4):
+        if first + offset < scores.shape[1]:
+            scores[np.uint64(row), np.uint64(first + offset)] += sums[offset]
 
 
 @compiled
 def score_sparse_linear(rows: SparseRows, weights: Floats, scores: Floats) -> None:
     values, columns, starts = rows
+    classes, last = scores.shape[1], np.uint64(max(columns.size - 1, 0))
     for i in range(scores.shape[0]):
-        for k in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
-            value, j = values[k], np.uint64(columns[k])
-            if abs(value) > 0.0:
-                for c in range(scores.shape[1]):
-                    scores[i, c] += value * weights[j, c]
+        for first in range(0, classes, 4):
+            a, b, c, d = _four_classes(first, classes)
+            sum_a = sum_b = sum_c = sum_d = 0.0
+            for k in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
+                # A large vocabulary is not in cache, and waiting for each word in turn would take most of the time.
+                prefetch(weights, columns[min(k + np.uint64(LOOK_AHEAD), last)], d if first else a)
+                value, j = values[k], np.uint64(columns[k])
+                if abs(value) > 0.0:
+                    sum_a += value * weights[j, a]
+                    sum_b += value * weights[j, b]
+                    sum_c += value * weights[j, c]
+                    sum_d += value * weights[j, d]
+            _add_four(scores, i, first, (sum_a, sum_b, sum_c, sum_d))
 
 
 @compiled
@@ -279,65 +318,12 @@ def score_codes(block: Floats, starts: Floats, log_prob: Floats, scores: Floats)
     levels = np.empty(block.shape[1], np.uint32)
     for i in range(block.shape[0]):
         _find_levels(block[i], starts, starts[-1], levels)
-        for c in range(scores.shape[1]):
-            total = 0.0
+        for first in range(0, scores.shape[1], 4):
+            a, b, c, d = _four_classes(first, scores.shape[1])
+            sum_a = sum_b = sum_c = sum_d = 0.0
             for j in range(levels.size):
-                total += log_prob[levels[j], c]
-            scores[i, c] += total
-
-
-@compiled
-def subtract_best(scores: Floats) -> bool:
-    """Makes each row's best score 0. Rows with no finite best are left alone; returns whether there are any."""
-    undecided = False
-    for i in range(scores.shape[0]):
-        best = scores[i, 0]
-        for c in range(1, scores.shape[1]):
-            best = scores[i, c] if scores[i, c] > best else best
-        if not abs(best) < np.inf:
-            undecided = True
-            continue
-        for c in range(scores.shape[1]):
-            scores[i, c] -= best
-    return undecided
-
-
-_LN2_HIGH, _LN2_LOW = 0.6931471803691238, 1.9082149292705877e-10  # The first has 32 bits, so its multiples are exact.
-_TAYLOR = tuple(1 / math.factorial(power) for power in range(13, -1, -1))
-_HEADROOM = 64  # Binary orders by which the power of two is raised, to stay normal when the result is not.
-_EXPONENT_IN_LOW_BITS = 2.0**52 + 1023 + _HEADROOM
-
-
-@inlined
-def _exp_of_negative(x: float) -> float:
-    """exp(x) for x <= 0, to a unit or two in the last place. Unlike the C library's, it vectorises."""
-    x = x if x > -746.0 else -746.0
-    halvings = np.rint(x * (1 / math.log(2)))
-    rest = x - halvings * _LN2_HIGH - halvings * _LN2_LOW
-    series = 0.0
-    for coefficient in _TAYLOR:
-        series = series * rest + coefficient
-    power_of_two = np.int64(np.float64(halvings + _EXPONENT_IN_LOW_BITS).view(np.int64) << 52).view(np.float64)
-    return series * power_of_two * 2.0**-_HEADROOM  # type: ignore[no-any-return]
-
-
-@compiled
-def normalise(scores: Floats, logarithm: bool) -> None:
-    """Turns rows whose best score is 0 into probabilities, or their logarithms."""
-    flat = scores.reshape(-1)
-    odds = np.empty(flat.size)
-    for k in range(flat.size):
-        odds[k] = _exp_of_negative(flat[k])
-    by_row = odds.reshape(scores.shape)
-    for i in range(scores.shape[0]):
-        total = 0.0
-        for c in range(scores.shape[1]):
-            total += by_row[i, c]
-        if logarithm:
-            log_total = math.log(total)
-            for c in range(scores.shape[1]):
-                scores[i, c] -= log_total
-        else:
-            share = 1.0 / total
-            for c in range(scores.shape[1]):
-                scores[i, c] = by_row[i, c] * share
+                sum_a += log_prob[levels[j], a]
+                sum_b += log_prob[levels[j], b]
+                sum_c += log_prob[levels[j], c]
+                sum_d += log_prob[levels[j], d]
+            _add_four(scores, i, first, (sum_a, sum_b, sum_c, sum_d))

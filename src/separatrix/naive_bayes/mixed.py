@@ -103,7 +103,7 @@ class NaiveBayes(BaseNaiveBayes):
 
     def _lay_out(self, layout: Layout) -> None:
         self._layout, self.columns_, self.n_features_in_ = layout, dict(layout.choices), len(layout.choices)
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         if layout.schema.named and layout.schema.names:
             self.feature_names_in_ = np.array(layout.schema.names, dtype=object)
 

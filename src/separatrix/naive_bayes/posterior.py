@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from separatrix._types import Array, Floats
-from separatrix.naive_bayes import loops
+from separatrix.naive_bayes import softmax
 from separatrix.naive_bayes.cells import CHUNK_CELLS, map_shares
 from separatrix.naive_bayes.explanation import CURE, decided
 from separatrix.tables.names import listed
@@ -31,18 +31,18 @@ def posterior(
         vetoed: list[int] = []
         for chunk in chunks:
             scores = np.empty((chunk.stop - chunk.start, classes)) if answer == "class" else result[chunk]
-            scores[:] = log_prior
+            softmax.start_from(log_prior, scores)
             add_scores(chunk, scores)
             if answer == "joint":
                 continue
-            if loops.subtract_best(scores):
+            if softmax.subtract_best(scores):
                 vetoed += (chunk.start + np.flatnonzero(np.isneginf(scores).all(axis=1))).tolist()
                 scores[:] = decided(scores, log_prior)
-                loops.subtract_best(scores)
+                softmax.subtract_best(scores)
             if answer == "class":
                 result[chunk] = scores.argmax(axis=1)
             else:
-                loops.normalise(scores, answer == "log_proba")
+                softmax.normalise(scores, answer == "log_proba")
         return vetoed
 
     shares = map_shares(score_share, rows, max(1, min(chunk_rows, CHUNK_CELLS // classes)))

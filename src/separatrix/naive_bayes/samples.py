@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Array, Matrix
+from separatrix.naive_bayes.cells import densified
 from separatrix.naive_bayes.columns import Layout
 from separatrix.tables.column import Column, Kind, objects
 from separatrix.tables.table import Origin, Table
@@ -27,7 +28,7 @@ def assemble(layout: Layout, blocks: Sequence[Matrix], rows: int, container: str
         return _sparse_matrix(layout, blocks, rows, schema.sparse_width)
     cells: dict[int, Array] = {}
     for block, drawn in zip(layout.blocks, blocks, strict=True):
-        cells |= zip(block.positions, (drawn.toarray() if sparse.issparse(drawn) else drawn).T, strict=True)
+        cells |= zip(block.positions, densified(drawn).T, strict=True)
     columns = [
         _column(name, kind, cells.get(position, np.full(rows, np.nan)))
         for position, (name, kind) in enumerate(zip(schema.names, schema.kinds, strict=True))
@@ -54,7 +55,7 @@ def _column(name: str, kind: Kind, cells: Array) -> Column:
 
 
 def _sparse_matrix(layout: Layout, blocks: Sequence[Matrix], rows: int, width: int) -> Matrix:
-    matrix = sparse.csr_matrix((rows, width))
+    matrix: Matrix = sparse.csr_matrix((rows, width))
     for block, drawn in zip(layout.blocks, blocks, strict=True):
         part = sparse.coo_matrix(drawn.astype(np.float64))
         matrix += sparse.csr_matrix((part.data, (part.row, np.asarray(block.positions)[part.col])), (rows, width))

@@ -43,7 +43,7 @@ class DistinctSample:
     total_rows: float
 
     @classmethod
-    def of(cls, keys: Ints, rows: Floats, total_rows: float) -> Self:
+    def of(cls, keys: Ints, rows: Array, total_rows: float) -> Self:
         distinct, inverse = np.unique(keys, return_inverse=True)
         return cls.of_distinct(distinct, np.bincount(inverse, rows, len(distinct)), total_rows)
 

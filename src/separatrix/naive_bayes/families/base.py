@@ -1,7 +1,8 @@
 """What every family and every likelihood provides."""
 
+import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
@@ -79,6 +80,10 @@ class Family(ABC):
         """The cells as the likelihood reads them."""
         return cells
 
+    @classmethod
+    def total(cls, parts: Iterable[Self]) -> Self:
+        return functools.reduce(lambda whole, part: whole.combine(part, +1), parts)
+
     def combine(self, other: Self, sign: int) -> Self:
         """The statistics with the rows behind ``other`` added (+1) or taken away (-1)."""
         return replace(self, **{name: added(getattr(self, name), getattr(other, name), sign) for name in self.tallies})
@@ -128,7 +133,7 @@ def without_unseen(log_prob: Floats) -> tuple[Floats, Bools]:
     infinite = np.isinf(table)
     if not infinite.any():
         return table, np.zeros(len(table), dtype=bool)
-    unseen = infinite.all(axis=1)
+    unseen = np.asarray(infinite.all(axis=1))
     return np.where(unseen[:, np.newaxis], 0.0, table), unseen
 
 

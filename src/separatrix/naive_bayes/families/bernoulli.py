@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
@@ -36,7 +36,7 @@ class Bernoulli(Family):
 
     @classmethod
     def count(cls, cells: Cells, labels: Labels, rule: int = loops.ABOVE_THRESHOLD, threshold: float = 0.0) -> Self:
-        def count_dense(chunks: Iterator[slice]) -> Self:
+        def count_dense(chunks: Iterator[slice]) -> Any:
             on, off = np.zeros((2, len(labels.classes), cells.width))
             others = sum(
                 loops.count_presences(cells.dense(r), labels.codes[r], labels.weights[r], rule, threshold, on, off)
@@ -44,7 +44,7 @@ class Bernoulli(Family):
             )
             return cls(on, off, others)
 
-        def count_sparse(chunks: Iterator[slice]) -> Self:
+        def count_sparse(chunks: Iterator[slice]) -> Any:
             on, not_off = np.zeros((2, len(labels.classes), cells.width))
             class_count, others = np.zeros(len(labels.classes)), 0.0
             for rows in chunks:
@@ -57,8 +57,7 @@ class Bernoulli(Family):
             return cls(on, added(class_count[:, np.newaxis], not_off, -1), others)
 
         count_share = count_sparse if cells.is_sparse else count_dense
-        shares = map_shares(count_share, len(cells), cells.chunk_rows(as_sparse=True))
-        return functools.reduce(lambda whole, part: whole.combine(part, +1), shares)
+        return cls.total(map_shares(count_share, len(cells), cells.chunk_rows(as_sparse=True)))
 
     def combine(self, other: Self, sign: int) -> Self:
         others = added(np.array(self.other_values), np.array(other.other_values), sign)

@@ -25,7 +25,8 @@ class Categorical(Vocabulary):
         return cls.of_seen(column.levels, counts)
 
     def encode(self, cells: Cells) -> Cells:
-        return replace(cells, source=cells.columns[0].codes_in(self.values)[:, np.newaxis])
+        codes = cells.columns[0].spelt_as(self.values).codes_in(self.values)
+        return replace(cells, source=codes[:, np.newaxis])
 
     def likelihood(self, keys: Sequence[Key], class_count: Floats, smoothing: Smoothing) -> "CategoricalLikelihood":
         log_prob = log_shares(self.counts, smoothing.pseudo_counts(self.values.tolist()))

@@ -43,7 +43,7 @@ class Codes(Family):
 
     @classmethod
     def count(cls, cells: Cells, labels: Labels) -> Self:
-        def count_share(chunks: Iterator[slice]) -> Self:
+        def count_share(chunks: Iterator[slice]) -> Any:
             # The table grows as higher codes turn up, which saves a pass to find the highest.
             sizes, starts = np.zeros(cells.width, np.int64), np.zeros(cells.width + 1)
             counts = np.zeros((len(labels.classes), 1))
@@ -59,8 +59,7 @@ class Codes(Family):
                 loops.count_codes(block, labels.codes[rows], weights, starts, counts)
             return cls(sizes, counts[:, :-1].copy())
 
-        shares = map_shares(count_share, len(cells), cells.chunk_rows())
-        return functools.reduce(lambda whole, part: whole.combine(part, +1), shares)
+        return cls.total(map_shares(count_share, len(cells), cells.chunk_rows()))
 
     def by_column(self) -> list[Floats]:
         return [self.counts[:, start:stop] for start, stop in itertools.pairwise(starts_of(self.sizes))]

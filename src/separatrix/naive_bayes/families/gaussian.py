@@ -3,7 +3,7 @@
 import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 
@@ -41,15 +41,14 @@ class Gaussian(Family):
 
     @classmethod
     def count(cls, cells: Cells, labels: Labels) -> Self:
-        def count_share(chunks: Iterator[slice]) -> Self:
+        def count_share(chunks: Iterator[slice]) -> Any:
             tallies = np.zeros((len(labels.classes), 4, cells.width))
             for rows in chunks:
                 loops.count_moments(cells.dense(rows), labels.codes[rows], labels.weights[rows], tallies)
             counts, origins, means, scatters = tallies.transpose(1, 0, 2).copy()
             return cls(counts, origins + means, scatters)
 
-        shares = map_shares(count_share, len(cells), cells.chunk_rows())
-        return functools.reduce(lambda whole, part: whole.combine(part, +1), shares)
+        return cls.total(map_shares(count_share, len(cells), cells.chunk_rows()))
 
     def combine(self, other: Self, sign: int) -> Self:
         """Chan's formula, which with a negative count undoes itself."""
