@@ -18,11 +18,11 @@ MAX_BINS = 64
 BINS_PER_CUBE_ROOT = 2  # Of the rows in a class: the Rice rule.
 MIN_ROWS_TO_JUDGE_SHAPE = 30
 
-# What "clearly favour" means, in log-likelihood. Chance gives the first; the second keeps a slight skew from
+# What "clearly favour" means, in log-likelihood. Chance gives the first two; the third keeps a slight skew from
 # outweighing the Gaussian's finer resolution, however many the rows.
-CLEAR_GAIN = 10.0
+CLEAR_GAIN, CLEAR_GAIN_PER_CLASS = 8.0, 2.0
 CLEAR_GAIN_PER_ROW = 0.05
-CLEAR_POISSON_GAIN = 3.0  # Less, since a Poisson has fewer parameters than a Gaussian to fit noise with.
+CLEAR_POISSON_GAIN = 2.0  # Less, since a Poisson has fewer parameters than a Gaussian to fit noise with.
 
 NAMED_AS_IDENTIFIER = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 
@@ -47,11 +47,12 @@ def natural_family(summary: Summary) -> Choice:
     best, fit = "gaussian", _gaussian_fit(summary, counts, edges)
     if summary.kind == "number" and summary.whole_numbers is not None and histogram.lowest[0] >= 0:
         poisson_fit = _fit(counts, pdtr(np.ceil(edges) - 1, moments.means), 0.0, 1.0) - len(counts)
-        if poisson_fit > fit + CLEAR_POISSON_GAIN:
+        if poisson_fit > fit + CLEAR_POISSON_GAIN + len(counts):
             best, fit = "poisson", poisson_fit
     # A class that sits on one value fits a Gaussian of no width perfectly, and would veto every other value.
     is_degenerate = best == "gaussian" and ((moments.scatters == 0) & (moments.counts >= 5)).any()
-    is_clear = _histogram_fit(counts) > fit + max(CLEAR_GAIN, CLEAR_GAIN_PER_ROW * rows)
+    chance = CLEAR_GAIN + CLEAR_GAIN_PER_CLASS * len(counts)
+    is_clear = _histogram_fit(counts) > fit + max(chance, CLEAR_GAIN_PER_ROW * rows)
     return binned if is_degenerate or is_clear else best
 
 

@@ -115,7 +115,7 @@ class NaiveBayes(BaseNaiveBayes):
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
                 "features as input."
             )
-        return schema.match(table)
+        return self._layout.match(table)
 
     def _count(self, X: Any, y: Any, sample_weight: Any = None) -> Statistics:
         table = self._matched(X)

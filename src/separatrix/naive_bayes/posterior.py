@@ -49,7 +49,8 @@ def posterior(
     if vetoed := [first_row + row + 1 for share in shares for row in share]:
         warnings.warn(
             f"Every class is vetoed in row{'s' * (len(vetoed) > 1)} {listed(vetoed)} (counting from 1): each has "
-            f"probability zero, so the posterior is undefined and the prior stands in for it. {CURE}",
+            f"probability zero, so the posterior is undefined and the prior stands in for it. {CURE} "
+            "If it is already so, look for an absurdly large number.",
             stacklevel=4,
         )
     return result
