@@ -119,3 +119,10 @@ def test_a_column_of_gaps_matches_any_kind():
 def test_a_mismatch_is_explained(X, message):
     with pytest.raises(ValueError, match=message):
         SCHEMA.match(X)
+
+
+@pytest.mark.parametrize("damage", [{"names": (1, 2)}, {"target": 3}, {"kinds": ("number",)}, {"date_order": "ydm"}])
+def test_a_damaged_schema_is_refused(damage):
+    assert Schema._from_state(SCHEMA._state()) == SCHEMA
+    with pytest.raises(ValueError, match="The model's"):
+        Schema._from_state(SCHEMA._state() | damage)

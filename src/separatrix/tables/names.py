@@ -64,8 +64,8 @@ def position_of(key: Key, names: Sequence[str], source: str) -> int:
         return int(wanted) - 1
     if names and tuple(names) == default_names(len(names)):
         raise ValueError(
-            f"{source} has no column {quoted(key)}, and seems to have no header. Give a position from 1 to "
-            f"{len(names)}, 'first' or 'last'; or pass --header if the first row holds names."
+            f"{source} has no column {quoted(key)}, only x1 to x{len(names)}, as in a file with no header. Give a "
+            f"position from 1 to {len(names)}, 'first' or 'last'; or pass --header if a row of names was read as data."
         )
     raise ValueError(f"{source} has no column {quoted(key)}. {suggestion(key, names)}")
 

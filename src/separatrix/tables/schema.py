@@ -149,6 +149,10 @@ class Schema:
         schema = cls(**state | sequences)
         if len(schema.names) != len(schema.kinds) or not set(schema.kinds) <= set(KINDS):
             raise ValueError("The model's column names and kinds do not agree.")
+        if not all(isinstance(name, str) for name in (*schema.names, *schema.layout, schema.target or "")):
+            raise ValueError("The model's column names are not all strings.")
+        if schema.date_order not in (None, "dmy", "mdy") or not isinstance(schema.sparse_width, int | None):
+            raise ValueError("The model's date order or number of features is not valid.")
         if schema.sparse_base not in (None, 0, 1) or not 0 <= (schema.sparse_width or 0) <= np.iinfo(np.int32).max:
             raise ValueError("The model's range of sparse features is not valid.")
         return schema
