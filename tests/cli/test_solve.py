@@ -135,3 +135,11 @@ def test_nothing_slow_is_imported(tmp_path):
     )
     run = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, check=False)
     assert run.returncode == 0, run.stderr
+
+
+def test_look_alike_values_are_named_and_an_empty_column_is_left_out(run, tmp_path):
+    (tmp_path / "t.csv").write_text("sky,wind,y\nSunny,,p\nSUNNY,,p\nRain,,q\n")
+    status, out, err = run("solve", "nb", "t.csv", "-t", "y", "-q", "sky=Rain,wind=weak")
+    assert status == 0
+    assert "has both 'Sunny', 'SUNNY'" in err
+    assert "The column wind does not vary" in out

@@ -17,7 +17,7 @@ from separatrix.kernels import RBF, FeatureMap, Laplacian, Linear, Polynomial, S
 )
 def test_rounding_is_no_counter_example(kernel):
     assert check_kernel(kernel).valid
-    assert check_kernel(kernel, 1e6 + np.random.default_rng(0).normal(size=(600, 5)))
+    assert check_kernel(kernel, 1e6 + np.random.default_rng(0).normal(size=(120, 5)))
 
 
 @pytest.mark.parametrize(

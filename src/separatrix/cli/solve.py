@@ -108,8 +108,9 @@ def naive_bayes(
     """Naive Bayes: counts, priors, likelihoods, posterior and the logistic form."""
     from separatrix import exact
     from separatrix.cli.solve_input import read_alpha, read_examples, read_families, read_query
+    from separatrix.exact.bayes import MAX_ROWS
 
-    examples = read_examples(data, target, reading)
+    examples = read_examples(data, target, reading, MAX_ROWS)
     solution = exact.naive_bayes(
         examples.grid,
         examples.labels,
@@ -142,10 +143,11 @@ def svm(
     """A support vector machine: w, b, multipliers, margin and boundary, with the proof."""
     from separatrix import exact
     from separatrix.cli.solve_input import read_examples, read_more
+    from separatrix.exact.margin_problem import MAX_ROWS
 
     chosen = kernel.build()
-    examples = read_examples(data, target, reading)
-    more = None if add is None else read_more(add, examples, reading)
+    examples = read_examples(data, target, reading, MAX_ROWS)
+    more = None if add is None else read_more(add, examples, reading, MAX_ROWS)
     if positive is None and set(examples.labels) == {"+", "-"}:
         positive = "+"  # It sorts first, but nobody means it as the negative class.
     label = None if positive is None else examples.label_for(positive)

@@ -7,7 +7,7 @@ from typing import Any
 from separatrix.cli.console import note
 from separatrix.cli.reading import Reading
 from separatrix.exact.inputs import Grid, Label, as_fraction, plain
-from separatrix.tables.cells import read_cells
+from separatrix.tables.cells import Cells, read_cells
 from separatrix.tables.names import folded, listed, position_of, quoted
 from separatrix.tables.table import Origin
 from separatrix.tables.words import gist_of
@@ -37,12 +37,10 @@ class Examples:
         return self.grid
 
 
-def read_examples(data: str, target: str | None, reading: Reading) -> Examples:
+def read_examples(data: str, target: str | None, reading: Reading, max_rows: int) -> Examples:
     if reading.kinds:
         raise ValueError("solve takes cells as typed, so --kind has no effect; solve nb has --family.")
-    cells = read_cells(data, target=target, **reading.options())
-    for remark in cells.origin.notes:
-        note(remark)
+    cells = _read(data, reading, max_rows, target)
     if cells.origin.target is None:
         raise ValueError(f"Say which column holds the labels with --target; the columns are {listed(cells.names)}.")
     at = cells.position(cells.origin.target)
@@ -55,17 +53,17 @@ def read_examples(data: str, target: str | None, reading: Reading) -> Examples:
     # As numbers, -1 sorts before +1 and 9 before 10.
     numbers = {label: plain(as_fraction(label)) for label in set(spelt)}
     labels = spelt if None in numbers.values() else [numbers[label] for label in spelt]
+    if None in numbers.values() and any(number is not None for number in numbers.values()):
+        note(f"The labels {listed(sorted(map(str, numbers)))} are not all numbers, so they are ordered as text.")
     names = cells.names[:at] + cells.names[at + 1 :]
     rows: list[list[Any]] = [row[:at] + row[at + 1 :] for row in cells.rows]
     return Examples(Grid(names, rows, named=True), labels, cells.names[at], cells.origin)
 
 
-def read_more(data: str, first: Examples, reading: Reading) -> Examples:
+def read_more(data: str, first: Examples, reading: Reading, max_rows: int) -> Examples:
     """Points for --add. Where either file has no header, the columns must be in the same order."""
     layout = first.origin.layout
-    cells = read_cells(data, **replace(reading, ignore=None).options())
-    for remark in cells.origin.notes:
-        note(remark)
+    cells = _read(data, replace(reading, ignore=None), max_rows)
     wanted = [*first.grid.names, first.target]
     if cells.origin.named and first.origin.named:
         order = [cells.position(name) for name in wanted]
@@ -82,6 +80,23 @@ def read_more(data: str, first: Examples, reading: Reading) -> Examples:
                 f"{cells.origin.where(i, first.target)}: {found}; use {listed(dict.fromkeys(first.labels))}."
             )
     return replace(first, grid=first.grid._replace(rows=rows), labels=labels, origin=cells.origin)
+
+
+def _read(data: str, reading: Reading, max_rows: int, target: str | None = None) -> Cells:
+    cells = read_cells(data, max_rows=max_rows + 1, target=target, **reading.options())
+    if len(cells.rows) > max_rows:
+        raise ValueError(
+            f"{cells.origin.name} has over {max_rows:,} rows, too many for a worked solution; use `separatrix fit`."
+        )
+    for remark in cells.origin.notes:
+        note(remark)
+    for name, column in zip(cells.names, zip(*cells.rows, strict=True), strict=True):
+        # Letter case can matter, as in the genotypes Aa and aa, so look-alikes are named and left apart.
+        spellings: dict[object, str] = {}
+        for cell in dict.fromkeys(column):
+            if cell and as_fraction(cell) is None and (first := spellings.setdefault(gist_of(cell), cell)) != cell:
+                note(f"{cells.origin.where(column=name)} has both {listed([first, cell])}; they count as two values.")
+    return cells
 
 
 def read_query(words: list[str], examples: Examples) -> dict[str, str]:
@@ -126,7 +141,9 @@ def read_alpha(text: str) -> str | dict[str, str]:
 def read_families(words: list[str], grid: Grid) -> dict[str, str]:
     """A column of 0s and 1s is Bernoulli, so that it has both values even if the table shows only one."""
     families = {
-        name: "bernoulli" if all(as_fraction(cell) in (0, 1) for cell in set(cells) - {None}) else "categorical"
+        name: "bernoulli"
+        if {as_fraction(cell) for cell in set(cells) - {None}} in ({0}, {1}, {0, 1})
+        else "categorical"
         for name, cells in zip(grid.names, zip(*grid.rows, strict=True), strict=True)
     }
     for word in sorted(words, key=lambda word: "=" in word):

@@ -124,6 +124,8 @@ def number_in(value: object, row: int, column: str) -> Fraction:
 
 def plain(value: Any) -> Any:
     """A cell as an ordinary Python value, with whole numbers as int."""
+    if isinstance(value, np.floating):
+        return float(str(value))  # Widening a float32 directly would add digits that nobody wrote.
     value = value.item() if isinstance(value, np.generic) else value
     return int(value) if isinstance(value, Fraction) and value.denominator == 1 else value
 

@@ -117,3 +117,15 @@ def test_what_a_student_is_told():
 
 def test_notebooks_get_markdown():
     assert r"$$x_{1} = \frac{1}{2}$$" in exact.svm([[0], [1]], [0, 1])._repr_markdown_()
+
+
+def test_a_query_far_from_every_class_shows_no_zero_over_zero():
+    text = str(exact.naive_bayes([[0], [2], [4], [6]], [0, 0, 1, 1], [10**9], columns="gaussian"))
+    assert "0/(0 + 0)" not in text
+    assert "Predict y = 1" in text
+
+
+@pytest.mark.parametrize("name", ["- a", "1. a", "+ a", "# a", "> a"])
+def test_a_name_starts_no_markdown_block(name):
+    markdown = exact.naive_bayes({name: [0, 1]}, [0, 1], [1], alpha=0).render("markdown")
+    assert f"\n{name}" not in markdown

@@ -233,6 +233,9 @@ def _posterior(solution: BayesSolution) -> Iterator[Block]:
     exact = not any(factor.densities for factor in solution.factors)
     joints = [number(p) if exact else rounded(solution.joint_decimal(k)) for k, p in enumerate(solution.products)]
     yield say("Divide each joint probability by their sum.")
+    if not exact and not any(map(solution.joint_decimal, range(len(joints)))):
+        yield say("They are too small to write as decimals, but not 0, and their ratios are known exactly.")
+        joints = [formula("P({}, x)", label) for label in _classes(solution)]
     lines = []
     for k, label in enumerate(_classes(solution)):
         quotient = Ratio(joints[k], joined(" + ", joints) if len(joints) <= 4 else "Σⱼ P(j, x)")

@@ -7,7 +7,8 @@ from separatrix.views.worked.document import Block, Display, Document, Heading, 
 from separatrix.views.worked.plain import sentence_text
 from separatrix.views.worked.tex_math import Dialect
 
-CHARACTERS_PER_LINE = 84
+CHARACTERS_PER_LINE = 82
+MAX_UNBROKEN_ROWS = 10
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
 \usepackage[margin=2.2cm]{geometry}
@@ -53,8 +54,10 @@ def _block(block: Block) -> str:
             return "\n".join(rf"\step{{{_math(line)}}}" for line in block.lines)
         case Table():
             header, *rows = (" & ".join(map(_sentence, row)) + r" \\" for row in (block.header, *block.rows))
-            opening = rf"\begin{{longtable}}{{{_column_formats(block)}}}"
-            return "\n".join([opening, rf"\hline {header} \hline", *rows, r"\hline", r"\end{longtable}"])
+            body = "\n".join([f"{{{_column_formats(block)}}}", rf"\hline {header} \hline", *rows, r"\hline"])
+            if len(rows) > MAX_UNBROKEN_ROWS:
+                return f"\\begin{{longtable}}{body}\n\\end{{longtable}}"
+            return f"\\begin{{center}}\\begin{{tabular}}{body}\n\\end{{tabular}}\\end{{center}}"
 
 
 def _column_formats(table: Table) -> str:

@@ -47,7 +47,7 @@ def overlap_steps(overlap: Overlap) -> Iterator[Block]:
     for sign, rows in sides.items():
         steps = [combination((overlap.weights[i], image(problem, i)) for i in rows)] if len(rows) > 1 else []
         mean = joined(" = ", [*steps, vector(map(datum, overlap.mean(sign)))])
-        lines.append(formula("{} ({}):  {}", "positive" if sign > 0 else "negative", rows_named(rows), mean))
+        lines.append(formula(f"{'positive' if sign > 0 else 'negative'} {rows_named(rows)}:  {{}}", mean))
     yield display(*lines)
     for sign, (lone, *more) in sides.items():
         if not more:

@@ -21,13 +21,18 @@ def _block(block: Block) -> str:
         case Heading():
             return f"## {block.text}"
         case Sentence():
-            return _sentence(block)
+            return _paragraph(_sentence(block))
         case Display():
-            return "\n\n".join(_math(line, "$$") for line in block.lines)
+            return "\n\n".join(_paragraph(_math(line, "$$")) for line in block.lines)
         case Table():
             rows = [[_sentence(cell) for cell in row] for row in (block.header, *block.rows)]
             rows.insert(1, ["---"] * len(block.header))
             return "\n".join(f"| {' | '.join(row)} |" for row in rows)
+
+
+def _paragraph(text: str) -> str:
+    """A name such as "- a" or "1. a" would start a list."""
+    return re.sub(r"^\s*(\d*)([-+.)])(?=\s)", r"\1\\\2", text)
 
 
 def _sentence(sentence: Sentence) -> str:

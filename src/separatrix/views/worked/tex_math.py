@@ -17,8 +17,8 @@ _COMMANDS = {
     **{" | ": "mid", "‖": "Vert"},
     **{function: function for function in ("ln", "exp", "sin", "cos", "tanh", "max")},
 }
-_SPECIAL = {"−": "-", "²": "^{2}", "′": "'", "½": r"\frac{1}{2}", ",  ": r",\quad "}
-_PIECE = re.compile(r"(?P<subscript>[₀-₉ᵢⱼₖᵥ]+)|(?P<words> ?\b[a-z]{2,}(?: [a-z]{2,})*\b ?)|,  | \| |.")
+_SPECIAL = {"−": "-", "²": "^{2}", "′": "'", "½": r"\frac{1}{2}", ",  ": r",\quad ", ":  ": r"{:}\quad "}
+_PIECE = re.compile(r"(?P<subscript>[₀-₉ᵢⱼₖᵥ]+)|(?P<words> ?\b[a-z]{2,}(?: [a-z]{2,})*\b ?)|[,:]  | \| |.")
 
 
 @dataclass(frozen=True)
