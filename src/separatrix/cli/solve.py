@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from separatrix.exact.notebook import Displayed
     from separatrix.kernels import Kernel
 
-solve = typer.Typer(help="Work a small problem out in exact fractions, step by step.", no_args_is_help=True)
+solve = typer.Typer(help="Work a small problem out in exact fractions, step by step.")
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A small table, or - for standard input.")]
 Text = str | None

@@ -43,6 +43,8 @@ def read_examples(data: str, target: str | None, reading: Reading, max_rows: int
     cells = _read(data, reading, max_rows, target)
     if cells.origin.target is None:
         raise ValueError(f"Say which column holds the labels with --target; the columns are {listed(cells.names)}.")
+    if cells.origin.target not in cells.names or len(cells.names) < 2:
+        raise ValueError(f"{cells.origin.name} needs the target and one more column, neither of them under --ignore.")
     at = cells.position(cells.origin.target)
     spelt = [row[at] for row in cells.rows]
     if None in spelt:
@@ -111,9 +113,7 @@ def read_query(words: list[str], examples: Examples) -> dict[str, str]:
         while at < len(word) or not at:
             match = pair.match(word, at)
             if not match:
-                raise ValueError(
-                    f"--query {quoted(word)} needs columns and values, as in {names[0] if names else 'a'}=1."
-                )
+                raise ValueError(f"--query {quoted(word)} needs columns and values, as in {names[0]}=1.")
             key, value, at = match[1].strip(), match[2].strip(), match.end()
             if folded(key) == folded(examples.target) and key not in names:
                 raise ValueError(f"--query gives {quoted(key)}, which is the target; leave it out.")

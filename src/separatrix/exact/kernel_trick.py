@@ -40,7 +40,10 @@ def read_kernel(text: str) -> Kernel:
     """
     advice = f'The kernel {quoted(text)} has no exact form; use linear, poly, or a polynomial such as "(1 + x.z)^2".'
     # The name keeps the usual spelling's length, so that the parser's messages point at the right character.
-    trees = parse(_DOT_PRODUCT.sub("x_z", text))
+    try:
+        trees = parse(_DOT_PRODUCT.sub("x_z", text))
+    except ValueError as error:
+        raise ValueError(str(error).replace("x_z", "x.z")) from None
     if len(trees) != 1 or set(trees[0].variables()) != {"x_z"}:
         raise ValueError(advice)
 

@@ -132,7 +132,7 @@ class _Parser:
         if self.take("("):
             inner = self.nested(self.sum)
             if not self.take(")"):
-                self.fail("a closing bracket or one of + - * / ^ is expected")
+                self.fail("a closing bracket is expected, or a sign such as the * of 2*x1")
             return inner
         token = self.tokens[self.at]
         if token.kind == "number":

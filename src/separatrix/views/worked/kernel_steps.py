@@ -87,7 +87,9 @@ def both_points(columns: Sequence[str]) -> tuple[list[Math], list[Math]]:
     """The coordinates of x and of z."""
     if all(name[:1] == "x" and name[1:].isdecimal() for name in columns):
         return [Name(name) for name in columns], [Name("z" + name[1:]) for name in columns]
-    return [Name(name) for name in columns], [formula("{}′", Name(name)) for name in columns]
+    # Bare, a name such as "a + b" would read as two terms.
+    x: list[Math] = [Name(name) if name.isidentifier() else Brackets(Name(name)) for name in columns]
+    return x, [formula("{}′", name) for name in x]
 
 
 def feature_vector(features: Sequence[Feature], names: Sequence[Math]) -> Math:
@@ -114,6 +116,10 @@ def _closed_form(kernel: Kernel, dot: Math) -> Math | None:
     match kernel:
         case Linear():
             return dot
+        case Polynomial(degree=0):
+            return "1"
+        case Scaled(kernel=Polynomial(degree=0)):
+            return number(as_written(kernel.factor))
         case Polynomial():
             gamma = as_written(kernel.gamma)
             inner = combination([(gamma, dot if gamma == 1 else Brackets(dot)), (as_written(kernel.coef0), None)])

@@ -74,7 +74,7 @@ def with_decimal(value: Exact) -> Formula:
 def _decimal(value: Decimal, *, cut: bool) -> Formula:
     digits, rounding = (CUT_DIGITS, decimal.ROUND_DOWN) if cut else (SHOWN_DIGITS, decimal.ROUND_HALF_UP)
     value = decimal.Context(prec=digits, rounding=rounding).plus(value)
-    exponent = value.adjusted() if value and not -5 <= value.adjusted() < digits else 0
+    exponent = value.adjusted() if value and not -5 <= value.adjusted() < digits - cut else 0
     text = f"{value.scaleb(-exponent):f}".replace("-", "−") if value else "0"
     mantissa = Cut(text) if cut else text
     return formula("{}·{}", mantissa, Power("10", exponent)) if exponent else Formula((mantissa,))
@@ -138,6 +138,8 @@ def _atom(atom: Atom, power: int, names: Sequence[Math]) -> Math:
 
 
 def logarithm(log: Log) -> Formula:
+    if _is_long_log(log):
+        return _decimal(log.approximate(), cut=True)
     inside = log.root or log.square
     ln = formula("ln {}", number(inside)) if inside.denominator == 1 else formula("ln{}", Brackets(number(inside)))
     return combination([(log.rational, None), (0 if inside == 1 else 1 if log.root else Fraction(1, 2), ln)])
@@ -146,7 +148,11 @@ def logarithm(log: Log) -> Formula:
 def log_with_decimal(log: Log) -> Formula:
     if log.square == 1:
         return with_decimal(log.rational)
-    return formula("{} ≈ {}", logarithm(log), rounded(log.approximate()))
+    return logarithm(log) if _is_long_log(log) else formula("{} ≈ {}", logarithm(log), rounded(log.approximate()))
+
+
+def _is_long_log(log: Log) -> bool:
+    return is_long(log.rational) or is_long(log.root or log.square)
 
 
 def listing(items: Iterable[object]) -> str:
