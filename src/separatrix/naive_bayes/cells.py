@@ -20,6 +20,7 @@ from separatrix.tables.column import Column
 from separatrix.tables.names import Key, quoted
 from separatrix.tables.table import Origin
 
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 CHUNK_CELLS = 2**17
@@ -128,6 +129,11 @@ def map_shares(work: Callable[[Iterator[slice]], Result], rows: int, size: int) 
     threads = max(1, min(thread_count(None), rows // (2 * size)))
     bounds = [rows * share // threads for share in range(threads + 1)]
     return parallel_map(work, [chunks(slice(*ends), size) for ends in itertools.pairwise(bounds)], threads)
+
+
+def map_columns(work: Callable[[Item], Result], items: Sequence[Item], rows: int) -> list[Result]:
+    """Spread columns over the threads, if they are long enough to repay it."""
+    return parallel_map(work, items, thread_count(None) if rows >= CHUNK_CELLS // 8 else 1)
 
 
 def without_duplicates(matrix: Matrix) -> Matrix:

@@ -9,9 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from separatrix._threads import parallel_map, thread_count
 from separatrix._types import Matrix
-from separatrix.naive_bayes.cells import CHUNK_CELLS, Cells, without_duplicates
+from separatrix.naive_bayes.cells import Cells, map_columns, without_duplicates
 from separatrix.naive_bayes.families.base import Family
 from separatrix.naive_bayes.families.bernoulli import Bernoulli
 from separatrix.naive_bayes.families.binned import Binned
@@ -165,6 +164,5 @@ class Layout:
         return Table((columns.get(name, Column(name, "number", blank)) for name in schema.names), found.origin)
 
     def count(self, table: Table, labels: Labels) -> Statistics:
-        threads = thread_count(None) if len(table) * len(self.blocks) > CHUNK_CELLS else 1
-        families = parallel_map(lambda block: block.count(table, labels), self.blocks, threads)
+        families = map_columns(lambda block: block.count(table, labels), self.blocks, len(table))
         return Statistics(labels.classes, labels.class_count, tuple(families))

@@ -7,7 +7,7 @@ import numpy as np
 
 from separatrix._types import Floats, Matrix
 from separatrix.naive_bayes.base import BaseNaiveBayes
-from separatrix.naive_bayes.cells import Cells, chunks
+from separatrix.naive_bayes.cells import Cells, chunks, map_columns
 from separatrix.naive_bayes.columns import Layout, checked_choice, given_choices
 from separatrix.naive_bayes.explanation import Evidence
 from separatrix.naive_bayes.families.base import Family, Likelihood
@@ -168,8 +168,8 @@ class NaiveBayes(BaseNaiveBayes):
         return checked_priors(priors, len(classes))
 
     def _read(self, X: Any) -> tuple[int, Sequence[Cells]]:
-        table, pairs = self._matched(X), zip(self._statistics.families, self._layout.blocks, strict=True)
-        return len(table), [family.encode(block.cells(table)) for family, block in pairs]
+        table, pairs = self._matched(X), list(zip(self._statistics.families, self._layout.blocks, strict=True))
+        return len(table), map_columns(lambda pair: pair[0].encode(pair[1].cells(table)), pairs, len(table))
 
     def _likelihoods(self) -> Sequence[Likelihood]:
         return self._smoothed

@@ -10,10 +10,9 @@ from typing import Self
 
 import numpy as np
 
-from separatrix._threads import parallel_map, thread_count
 from separatrix._types import Array, Floats, Ints
 from separatrix.naive_bayes import loops
-from separatrix.naive_bayes.cells import CHUNK_CELLS, Cells
+from separatrix.naive_bayes.cells import map_columns
 from separatrix.naive_bayes.columns import Block
 from separatrix.naive_bayes.families.base import take_or_zero
 from separatrix.naive_bayes.families.gaussian import Gaussian
@@ -113,7 +112,7 @@ class NumberSummary:
     whole_numbers: DistinctSample | None  # None once a fraction has turned up.
 
     @classmethod
-    def of(cls, table: Table, key: Key, position: int, labels: Labels) -> Self:
+    def of(cls, table: Table, key: Key, position: int, labels: Labels, moments: Gaussian) -> Self:
         cells = Block("binned", [key], [position]).cells(table)
         values = cells.dense(slice(0, len(cells))).reshape(-1)
         histogram = Histogram.of(values, labels)
@@ -124,7 +123,7 @@ class NumberSummary:
             elif are_whole(present := values[~np.isnan(values) & (labels.weights > 0)]):
                 sample = DistinctSample.of_distinct(*np.unique(present.astype(np.int64), return_counts=True), rows)
         kind = table.columns[position].kind if table.columns else "number"
-        return cls(kind, histogram, Gaussian.count(Cells(values[:, np.newaxis], [key]), labels), sample)
+        return cls(kind, histogram, moments, sample)
 
     def for_classes(self, positions: Ints) -> Self:
         histogram = replace(self.histogram, counts=take_or_zero(self.histogram.counts, positions))
@@ -168,16 +167,20 @@ class Survey:
 
     @classmethod
     def of(cls, table: Table, keys: Sequence[Key], positions: Sequence[int], labels: Labels) -> Self:
+        numeric = [p for p in positions if not table.columns or table.columns[p].kind not in ("category", "text")]
+        moments: dict[int, Gaussian] = {}
+        if numeric:  # All at once, since the loop runs along the rows.
+            cells = Block("gaussian", [keys[position] for position in numeric], numeric).cells(table)
+            moments |= zip(numeric, Gaussian.count(cells, labels).by_column(), strict=True)
         if table.sparse is not None and positions:
             table = Table((), table.origin, sparse=table.sparse.tocsc())
 
         def summarise(position: int) -> Summary:
-            if table.columns and table.columns[position].kind in ("category", "text"):
+            if position not in moments:
                 return WordSummary.of(table.columns[position], labels)
-            return NumberSummary.of(table, keys[position], position, labels)
+            return NumberSummary.of(table, keys[position], position, labels, moments[position])
 
-        threads = thread_count(None) if len(table) * len(positions) > CHUNK_CELLS else 1
-        return cls(labels.classes, dict(zip(positions, parallel_map(summarise, positions, threads), strict=True)))
+        return cls(labels.classes, dict(zip(positions, map_columns(summarise, positions, len(table)), strict=True)))
 
     def merge(self, other: Self) -> Self:
         classes = union(self.classes, other.classes)

@@ -62,6 +62,10 @@ class Gaussian(Family):
             scatters = np.where(scatters > ROUNDING * self.scatters, scatters, 0.0)
         return type(self)(counts, np.where(counts > 0, means, 0.0), np.where(counts > 0, scatters, 0.0))
 
+    def by_column(self) -> list[Self]:
+        tallies = self.counts, self.means, self.scatters
+        return [type(self)(*(tally[:, [j]] for tally in tallies)) for j in range(self.counts.shape[1])]
+
     def overall(self) -> tuple[Floats, Floats]:
         """Each column's mean and variance over all classes. That of a constant column is exactly 0."""
         total = self.counts.sum(axis=0)
