@@ -78,6 +78,14 @@ def test_a_closed_pipe_ends_quietly():
     assert (result.returncode, result.stderr) == (141, "")
 
 
+def test_unbuffered_output_that_is_cut_short_is_noticed():
+    code = "from separatrix.cli.output import standard_output\nwith standard_output() as out: out.write(bytes(10**7))"
+    with subprocess.Popen([sys.executable, "-u", "-c", code], stdout=subprocess.PIPE, stderr=subprocess.PIPE) as child:
+        child.stdout.read(1)
+        child.stdout.close()
+        assert b"BrokenPipeError" in child.stderr.read()
+
+
 def test_an_output_never_replaces_an_input_under_another_name(tmp_path):
     (tmp_path / "data.csv").write_text("a")
     (tmp_path / "link.csv").symlink_to(tmp_path / "data.csv")

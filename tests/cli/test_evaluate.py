@@ -4,6 +4,7 @@ import pandas as pd
 import pytest
 
 from separatrix import NaiveBayes, TableModel, save
+from separatrix.tables.reader import TableFile
 
 
 @pytest.fixture
@@ -67,3 +68,15 @@ def test_naive_bayes_on_adult_as_first_published(run, fitted, data):
     scores = json.loads(run("evaluate", model, data / "adult_original/adult.test.gz", "--json").out)
     assert scores["rows"] == 16_281
     assert scores["accuracy"] >= 0.83
+
+
+def test_a_file_of_many_batches_is_fitted_scored_and_predicted_whole(run, fitted, write, monkeypatch):
+    monkeypatch.setattr("separatrix.tables.delimited.BLOCK_BYTES", 10_000)
+    rows = [f"{index % 10 + 100 * (index >= 6000)}.5,{'ab'[index >= 6000]}" for index in range(9000)]
+    data = write("sorted.csv", "x,y", *rows)
+    with TableFile(data) as file:
+        assert len(list(file.batches())) > 3
+    model = fitted(data, "-t", "y", "--model", "nb")
+    assert json.loads(run("evaluate", model, data, "--json").out)["confusion"] == [[6000, 0], [0, 3000]]
+    assert run("predict", model, data).out == "prediction\n" + "a\n" * 6000 + "b\n" * 3000
+    assert "108.5" in run("explain", model, data, "--row", 8999).out

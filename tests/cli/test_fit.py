@@ -68,6 +68,14 @@ def test_a_hard_margin_fits_or_says_why_not(fitted, refused, write):
     assert "separa" in refused("fit", write("d.csv", "x,y", "0,a", "1,b", "2,a"), *flags)
 
 
+def test_a_fit_short_of_the_optimum_says_so_and_is_saved(run, penguins):
+    status, out, err = run("fit", penguins, "-t", "species", "--tol", "1e-30", "-o", "m.spx")
+    assert status == 0
+    assert "Not optimal." in out
+    assert "stopped short" in err
+    assert load("m.spx").estimator_.certificate_.stop != "converged"
+
+
 def test_families_are_set_by_name_or_position_in_the_file(fitted, penguins):
     flags = ["--model", "nb", "--alpha", "0.5", "--family", "Year=categorical", "--family", "6=poisson"]
     bayes = load(fitted(penguins, "-t", "species", "--ignore", "island", *flags)).estimator_

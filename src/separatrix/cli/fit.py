@@ -2,13 +2,14 @@
 
 import contextlib
 import itertools
+import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from separatrix.cli.console import show
+from separatrix.cli.console import note, show
 from separatrix.cli.data import open_data
 from separatrix.cli.estimators import Model, NbFlags, SvmFlags, parameters_for
 from separatrix.cli.evaluate import score
@@ -82,6 +83,8 @@ def _require_two(classes: list[Any], file: "TableFile", target: str) -> None:
 
 
 def _fit_svm(file: "TableFile", target: str, parameters: dict[str, Any]) -> "TableModel":
+    from sklearn.exceptions import ConvergenceWarning
+
     from separatrix.engine.progress import watching
     from separatrix.models import TableModel
     from separatrix.svm import SVC
@@ -93,8 +96,15 @@ def _fit_svm(file: "TableFile", target: str, parameters: dict[str, Any]) -> "Tab
     _require_two(classes, file, target)
     if isinstance(weights := parameters.get("class_weight"), dict):
         parameters = parameters | {"class_weight": _by_class(weights, classes, table.where(column=target))}
-    with progress_bar("Fitting") as progress, watching(lambda state: progress(state.fraction)):
-        return TableModel(SVC(**parameters)).fit(table, target)
+    with (
+        progress_bar("Fitting") as progress,
+        watching(lambda state: progress(state.fraction)),
+        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),  # Its advice is for Python.
+    ):
+        model = TableModel(SVC(**parameters)).fit(table, target)
+    if model.estimator_.certificate_.stop != "converged":
+        note("the fit stopped short of the optimum; its certificate says why.")
+    return model
 
 
 def _by_class(weights: dict[str, float], classes: list[Any], place: str) -> dict[Any, float]:

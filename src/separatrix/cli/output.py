@@ -1,6 +1,7 @@
 """Output files: checked before the work starts, and replaced only when it has succeeded."""
 
 import contextlib
+import io
 import os
 import sys
 from collections.abc import Iterable, Iterator
@@ -20,6 +21,13 @@ def output_file(path: Path, inputs: Iterable[str | Path] = ()) -> Iterator[Binar
         raise ValueError(f"Cannot write {path}: there is no folder {path.parent}. Create it, or choose another path.")
     with atomic_write(path) as stream:
         yield stream
+
+
+def standard_output() -> contextlib.AbstractContextManager[BinaryIO]:
+    """Standard output for bytes. Under ``python -u`` its own stream may write only part of them, without an error."""
+    if isinstance(sys.stdout.buffer, io.RawIOBase):
+        return open(sys.stdout.fileno(), "wb", closefd=False)
+    return contextlib.nullcontext(sys.stdout.buffer)
 
 
 def _is_same_file(path: Path, source: str | Path) -> bool:

@@ -1,7 +1,6 @@
 """``separatrix predict``."""
 
 import contextlib
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,7 +9,7 @@ import typer
 from separatrix.cli.console import note
 from separatrix.cli.data import ModelFile, load_model, open_data
 from separatrix.cli.flags import with_groups
-from separatrix.cli.output import output_file
+from separatrix.cli.output import output_file, standard_output
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
 from separatrix.views.text import counted
@@ -34,7 +33,7 @@ def predict(
         raise ValueError(f"predict writes plain CSV, not {output.suffix}; use -o {output.with_suffix('.csv')}.")
     to_file = output != Path("-")
     with contextlib.ExitStack() as stack:
-        stream = stack.enter_context(output_file(output, [model, data])) if to_file else sys.stdout.buffer
+        stream = stack.enter_context(output_file(output, [model, data]) if to_file else standard_output())
         fitted = load_model(model)
         if proba and not hasattr(fitted, "predict_proba"):
             raise ValueError(f"{model} was fitted without probabilities; fit it again with --probability.")

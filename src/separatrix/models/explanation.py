@@ -1,13 +1,17 @@
-"""An SVM's explanation in terms of a table's own columns."""
+"""Explanations in terms of a table's own columns."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import functools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from separatrix._types import Floats
+from separatrix.kernels import Linear
+from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
 from separatrix.svm.explanation import Explanation
+from separatrix.tables.schema import Schema
 
 if TYPE_CHECKING:
     from separatrix.models.table_model import TableModel
@@ -24,19 +28,39 @@ class TableExplanation(Explanation):
     column_shares: Mapping[str, float] | None = None
 
 
-def with_columns(explanation: Explanation, model: "TableModel") -> TableExplanation:
-    """``explanation``, of a row as ``model`` encoded it, with its shares traced back to columns."""
-    parts: dict[str, Any] = vars(explanation)
-    shares = explanation.shares
-    return TableExplanation(**parts, column_shares=None if shares is None else _by_column(shares, model))
+def explained(model: "TableModel", estimator: Any, rows: Any, top: int) -> tuple[Any, ...]:
+    """What ``estimator`` says of ``rows``, which ``model`` prepared for it, traced back to the columns."""
+    if not hasattr(estimator, "support_"):
+        return tuple(_with_feature_names(each, model) for each in estimator.explain(rows))
+    sources = None if model.encoder_ is None else model.encoder_.sources
+    linear = estimator.kernel == "linear" or isinstance(estimator.kernel, Linear)  # A feature map mixes columns.
+    return tuple(
+        TableExplanation(
+            **vars(each), column_shares=_by_column(each.shares, sources, model.schema_) if linear else None
+        )
+        for each in estimator.explain(rows, top=top)
+    )
 
 
-def _by_column(shares: Floats, model: "TableModel") -> dict[str, float]:
-    if model.encoder_ is None:
-        base = 1 if model.schema_.sparse_base is None else model.schema_.sparse_base
-        return {f"feature {index + base}": float(shares[index]) for index in np.flatnonzero(shares)}
-    totals = dict.fromkeys(model.schema_.names, 0.0)
-    sources = model.encoder_.sources
-    for index in np.flatnonzero(shares):
-        totals[sources[index]] += float(shares[index])
+def _with_feature_names(explanation: BayesExplanation, model: "TableModel") -> BayesExplanation:
+    """Naive Bayes knows the columns of a matrix only by their position."""
+    if model.encoder_ is not None:
+        name_of: Callable[[int], str] = model.encoder_.feature_names.__getitem__
+    elif model.schema_.sparse_width is not None:
+        name_of = functools.partial(_sparse_name, model.schema_)
+    else:
+        return explanation
+    evidence = (replace(item, column=name_of(int(item.column))) for item in explanation.evidence)
+    return replace(explanation, evidence=tuple(evidence))
+
+
+def _by_column(shares: Floats, sources: list[str] | None, schema: Schema) -> dict[str, float]:
+    totals = dict.fromkeys(schema.names, 0.0)
+    for index in np.flatnonzero(shares).tolist():
+        column = _sparse_name(schema, index) if sources is None else sources[index]
+        totals[column] = totals.get(column, 0.0) + float(shares[index])
     return totals
+
+
+def _sparse_name(schema: Schema, index: int) -> str:
+    return f"feature {index + (schema.sparse_base or 0)}"

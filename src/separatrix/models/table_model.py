@@ -116,12 +116,9 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     @available_if(_estimator_has("explain"))  # type: ignore[untyped-decorator]
     def explain(self, X: Any, top: int = 5) -> tuple[Any, ...]:
         """The estimator's explanation of each row. An SVM's lists ``top`` rows each way, and adds ``column_shares``."""
-        estimator, rows = self._estimator_and_rows(X)
-        if not hasattr(estimator, "support_"):
-            return tuple(estimator.explain(rows))
-        from separatrix.models.explanation import with_columns
+        from separatrix.models.explanation import explained
 
-        return tuple(with_columns(explanation, self) for explanation in estimator.explain(rows, top=top))
+        return explained(self, *self._estimator_and_rows(X), top)
 
     def labels(self, X: Any) -> Array:
         """The true labels in a table that has the target column, spelt as in ``classes_``."""

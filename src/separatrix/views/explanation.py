@@ -34,7 +34,9 @@ def naive_bayes_text(explanation: "Explanation", title: str, top: int) -> Text:
     classes, proba = explanation.classes.tolist(), explanation.proba
     # The second key ranks classes whose probabilities underflow.
     order = np.lexsort((-explanation.joint_log_proba, -proba))
-    ranking = ((name(classes[index]), percent(proba[index])) for index in order[:LISTED_CLASSES])
+    possible = np.isfinite(explanation.joint_log_proba)
+    shown = np.where(possible & (possible.sum() > 1), proba.clip(1e-9, 1 - 1e-9), proba)  # Only a veto is certain.
+    ranking = ((name(classes[index]), percent(shown[index])) for index in order[:LISTED_CLASSES])
     parts: list[Text | str] = [
         _verdict(title, explanation.prediction),
         "",
@@ -124,4 +126,4 @@ def _sum(terms: Sequence[Term], heading: tuple[str, str], best: object, rival: o
 
 
 def _weight(weight: float) -> str:
-    return "veto" if not math.isfinite(weight) else f"{weight:+.3f}" if abs(weight) < 1e6 else f"{weight:+.3e}"
+    return "veto" if not math.isfinite(weight) else f"{weight:+z.3f}" if abs(weight) < 1e6 else f"{weight:+.3e}"

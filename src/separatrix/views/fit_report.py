@@ -66,24 +66,26 @@ def _classes(scores: Evaluation) -> str:
 
 
 def _columns(model: "TableModel", origin: Origin, columns: Sequence[ColumnSummary]) -> Text:
-    schema, read = model.schema_, {column.name: column for column in columns}
-    uses = {**_uses(model), schema.target: "target"}
-    alike: dict[object, list[tuple[str, str, int, str]]] = defaultdict(list)
-    for column in origin.layout:
-        summary = read.get(column)
-        row = (
-            (column, summary.detail, summary.missing, uses[column]) if summary else (column, "", 0, "left out: ignored")
-        )
-        alike[column if len(origin.layout) <= LISTED_COLUMNS else (row[1], row[3])].append(row)
-    rows: list[Sequence[Text | str]] = []
-    for group in alike.values():
-        column, detail, _, use = group[0]
-        names = name(column) + (f" and {len(group) - 1:,} more" if len(group) > 1 else "")
-        missing = sum(row[2] for row in group)
-        rows.append((names, printable(detail), f"{missing:,}" if missing else "", use))
+    heading, align, schema = ("Column", "Read as", "Missing", "Used as"), "<<><", model.schema_
     if schema.sparse_width is not None:
-        rows.append((counted(schema.sparse_width, "feature"), "sparse numbers", "", _sparse_use(model.estimator_)))
-    return grid(("Column", "Read as", "Missing", "Used as"), rows, "<<><")
+        features = (
+            counted(schema.sparse_width, "feature"),
+            f"sparse, from index {origin.base}",
+            "",
+            _sparse_use(model),
+        )
+        return grid(heading, [(name(schema.target), columns[0].kind, "", "target"), features], align)
+    read, uses = {column.name: column for column in columns}, {**_uses(model), schema.target: "target"}
+    alike: dict[tuple[str, str, str | None], list[str]] = defaultdict(list)
+    for column in origin.layout:
+        detail, use = (read[column].detail, uses[column]) if column in read else ("", "left out: ignored")
+        alike[detail, use, column if len(origin.layout) <= LISTED_COLUMNS else None].append(column)
+    rows: list[Sequence[Text | str]] = []
+    for (detail, use, _), group in alike.items():
+        names = name(group[0]) + (f" and {len(group) - 1:,} more" if len(group) > 1 else "")
+        missing = sum(read[column].missing for column in group if column in read)
+        rows.append((names, printable(detail), f"{missing:,}" if missing else "", use))
+    return grid(heading, rows, align)
 
 
 def _uses(model: "TableModel") -> dict[Any, str]:
@@ -105,11 +107,9 @@ def _family(family: Any) -> str:
     return "left out: no evidence" if family == "ignore" else str(family)
 
 
-def _sparse_use(estimator: Any) -> str:
-    families = {
-        family[0] if isinstance(family, tuple) else family for family in getattr(estimator, "columns_", {}).values()
-    }
-    return ", ".join(sorted(families - {"ignore"})) or "they are"
+def _sparse_use(model: "TableModel") -> str:
+    choices = set(getattr(model.estimator_, "columns_", {}).values()) - {"ignore"}
+    return ", ".join(sorted({choice[0] if isinstance(choice, tuple) else choice for choice in choices})) or "given"
 
 
 def _svm(svm: Any) -> Iterator[str]:
