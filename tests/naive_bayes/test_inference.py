@@ -58,6 +58,13 @@ def test_ignored_columns_need_not_come_back():
     assert_allclose(model.predict_proba(X.filter(regex="^(?!ignore)")), model.predict_proba(X), rtol=0)
 
 
+def test_bins_are_cut_where_the_classes_change():
+    x = np.repeat(np.arange(40), 100)
+    _, edges = NaiveBayes({0: "binned"}).fit(x[:, np.newaxis], (x == 17) | (x > 30)).columns_[0]
+    assert {16.5, 17.5, 30.5} <= set(edges)
+    assert len(edges) < 12
+
+
 def test_a_lone_sequence_is_a_measurement():
     X = np.arange(100)[:, np.newaxis]
     assert NaiveBayes().fit(X, X[:, 0] >= 50).score(X, X[:, 0] >= 50) > 0.9

@@ -1,21 +1,18 @@
 """Choose a family for a column from its summary."""
 
-import math
 import re
 
 import numpy as np
 from scipy.special import ndtr, pdtr
 
-from separatrix._types import Floats, Ints
-from separatrix.naive_bayes.columns import Choice
+from separatrix._types import Floats
+from separatrix.naive_bayes.binning import edges_of, even_bins
 from separatrix.naive_bayes.families.base import ratio
-from separatrix.naive_bayes.survey import Histogram, NumberSummary, Summary, WordSummary
+from separatrix.naive_bayes.survey import NumberSummary, Summary, WordSummary
 from separatrix.tables.column import MIN_IDENTIFIER_ROWS
 from separatrix.tables.names import Key
 
 MAX_CATEGORIES = 250_000  # A column with more is a key into some other table, and its counts would fill memory.
-MAX_BINS = 64
-BINS_PER_CUBE_ROOT = 2  # Of the rows in a class: the Rice rule.
 MIN_ROWS_TO_JUDGE_SHAPE = 30
 
 # What "clearly favour" means, in log-likelihood. Chance gives the first two; the third keeps a slight skew from
@@ -27,7 +24,7 @@ CLEAR_POISSON_GAIN = 2.0  # Less, since a Poisson has fewer parameters than a Ga
 NAMED_AS_IDENTIFIER = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 
 
-def natural_family(summary: Summary) -> Choice:
+def natural_family(summary: Summary) -> str:
     if isinstance(summary, WordSummary):
         return "text" if summary.kind == "text" else "categorical"
     histogram = summary.histogram
@@ -38,12 +35,11 @@ def natural_family(summary: Summary) -> Choice:
     if len(values) < 2 or rows < MIN_ROWS_TO_JUDGE_SHAPE or not np.isfinite(summary.moments.scatters).all():
         return "gaussian"
 
-    starts = _bin_starts(histogram)
-    counts, edges = np.add.reduceat(histogram.counts, starts, axis=1), _edges(histogram, starts)
-    binned: Choice = "binned", tuple(edges.tolist())
+    starts = even_bins(histogram)
+    counts, edges = np.add.reduceat(histogram.counts, starts, axis=1), edges_of(histogram, starts)
     moments = summary.moments
     if len(values) == 2:
-        return binned
+        return "binned"
     best, fit = "gaussian", _gaussian_fit(summary, counts, edges)
     if summary.kind == "number" and summary.whole_numbers is not None and histogram.lowest[0] >= 0:
         poisson_fit = _fit(counts, pdtr(np.ceil(edges) - 1, moments.means), 0.0, 1.0) - len(counts)
@@ -53,7 +49,7 @@ def natural_family(summary: Summary) -> Choice:
     is_degenerate = best == "gaussian" and ((moments.scatters == 0) & (moments.counts >= 5)).any()
     chance = CLEAR_GAIN + CLEAR_GAIN_PER_CLASS * len(counts)
     is_clear = _histogram_fit(counts) > fit + max(chance, CLEAR_GAIN_PER_ROW * rows)
-    return binned if is_degenerate or is_clear else best
+    return "binned" if is_degenerate or is_clear else best
 
 
 def is_constant(summary: Summary) -> bool:
@@ -77,29 +73,6 @@ def is_identifier(key: Key, summary: Summary) -> bool:
     step = int(np.gcd.reduce(sample.keys - sample.keys[0]))
     is_crowded = summary.histogram.highest[-1] - summary.histogram.lowest[0] < 4 * step * sample.total_rows
     return bool(is_crowded or NAMED_AS_IDENTIFIER.search(str(key)))
-
-
-def bin_edges(histogram: Histogram) -> tuple[float, ...]:
-    return tuple(_edges(histogram, _bin_starts(histogram)).tolist()) if len(histogram.lowest) else ()
-
-
-def _bin_starts(histogram: Histogram) -> Ints:
-    """The first bucket of each bin. A value common enough to fill a bin has its own; the rest share bins equally."""
-
-    def bins_for(rows: float) -> int:
-        return min(max(round(BINS_PER_CUBE_ROOT * math.cbrt(rows / len(histogram.counts))), 2), MAX_BINS)
-
-    weights = histogram.counts.sum(axis=0)
-    is_common = weights >= weights.sum() / bins_for(weights.sum())
-    rare = np.where(is_common, 0.0, weights)
-    quantile = np.floor(ratio(np.cumsum(rare) - rare / 2, rare.sum()) * bins_for(rare.sum()))
-    return np.flatnonzero(np.r_[True, (quantile[1:] != quantile[:-1]) | is_common[1:] | is_common[:-1]])
-
-
-def _edges(histogram: Histogram, starts: Ints) -> Floats:
-    below, above = histogram.highest[starts[1:] - 1], histogram.lowest[starts[1:]]
-    middle = below / 2 + above / 2
-    return np.where(middle > below, middle, above)
 
 
 # Every family is judged on the same question: how likely is each row's bin, given its class? Those with parameters

@@ -4,8 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from separatrix.naive_bayes.binning import bin_edges
 from separatrix.naive_bayes.columns import Choice, Layout, given_choices
-from separatrix.naive_bayes.inference import bin_edges, is_constant, is_identifier, natural_family
+from separatrix.naive_bayes.inference import is_constant, is_identifier, natural_family
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.survey import NumberSummary, Survey
 from separatrix.tables.names import Key, quoted
@@ -42,15 +43,12 @@ class Plan:
 
     def layout(self, survey: Survey | None, *, saw_all_rows: bool = True) -> Layout:
         """A column that is constant so far is ignored only if no more rows can come to vary it."""
+        summaries = {} if survey is None else survey.summaries
         choices, identifiers = dict(self.given), []
-        for position, summary in ({} if survey is None else survey.summaries).items():
+        for position, summary in summaries.items():
             if position in self.given:
-                if not isinstance(summary, NumberSummary):
-                    raise ValueError(
-                        f"Column {quoted(self.keys[position])} holds words, which have no bins; use 'categorical'."
-                    )
-                choices[position] = "binned", bin_edges(summary.histogram)
-            elif saw_all_rows and is_constant(summary):
+                continue
+            if saw_all_rows and is_constant(summary):
                 choices[position] = "ignore"
             elif is_identifier(self.keys[position], summary):
                 choices[position] = "ignore"
@@ -59,6 +57,13 @@ class Plan:
                 choices[position] = natural_family(summary)
         if all(choice == "ignore" for choice in choices.values()):  # Then 0, 1, 2, ... was meant as a measurement.
             choices |= {p: natural_family(summary) for p, summary in identifiers if isinstance(summary, NumberSummary)}
+        for position, summary in summaries.items():
+            if choices[position] != "binned":
+                continue
+            if not isinstance(summary, NumberSummary):
+                name = quoted(self.keys[position])
+                raise ValueError(f"Column {name} holds words, which have no bins; use 'categorical'.")
+            choices[position] = "binned", bin_edges(summary.histogram, saw_all_rows=saw_all_rows)
         return Layout(self.schema, {key: choices[position] for position, key in enumerate(self.keys)})
 
 
