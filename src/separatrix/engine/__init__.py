@@ -1,3 +1,3 @@
-"""Solves one dual problem and proves it. It knows arrays and kernels, not labels or estimators. All of it is private."""
+"""Solves one dual problem and proves it. It knows arrays and kernels, not labels or estimators."""
 
 __all__: list[str] = []

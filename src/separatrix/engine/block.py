@@ -3,7 +3,7 @@
 import numpy as np
 
 from separatrix._types import Floats, Ints
-from separatrix.engine.cpu.pairs import Lines, pair_steps
+from separatrix.engine.cpu.pairs import Lines, Supplier, pair_steps
 from separatrix.engine.cpu.sweeps import Sums, sweep_stored
 from separatrix.engine.evaluator import ROUNDOFF, Precision, new_block
 from separatrix.engine.gram import Gram
@@ -16,6 +16,7 @@ class Block:
     def __init__(self, gram: Gram, rows: Ints, precision: Precision) -> None:
         self.gram, self.rows, self.precision = gram, rows, precision
         self.targets = gram.evaluator.targets(gram.data, rows, precision)
+        self._supplier: Supplier | None
         self._supplier, diagonal = gram.evaluator.supplier(gram.data, rows, self.targets) or (None, np.empty(rows.size))
         start = np.empty(rows.size, np.int64)
         start.fill(-1)
@@ -27,7 +28,8 @@ class Block:
         values, start, _, filled = self.lines
         first, stop = filled[0], filled[0] + positions.size
         values[first:stop, self.rows.size :] = 0
-        start[positions] = at = np.arange(first, stop) * values.shape[1]
+        at: Ints = np.arange(first, stop) * values.shape[1]
+        start[positions] = at
         filled[0] = stop
         return at
 
@@ -48,7 +50,7 @@ class Block:
     def among(self, positions: Ints) -> Floats:
         self._compute(positions)
         values = self.lines.values
-        return values[self.lines.start[positions] // values.shape[1]][:, positions].astype(np.float64, copy=False)
+        return np.asarray(values[np.ix_(self.lines.start[positions] // values.shape[1], positions)], np.float64)
 
     def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
         """Add the weighted lines of variables that have them to ``values``, and the error bound to ``error``."""

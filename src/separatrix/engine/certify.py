@@ -9,11 +9,13 @@ from separatrix.engine.cpu.conditions import doubtful, measure
 from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables
 
+OVERFLOW = "The kernel values overflow. Scale the columns, or lower gamma, degree or C."
+
 
 def violation_of(v: Variables, ends: Floats, doubt: float = 0.0) -> float:
     violation = measure(v, doubt, ends)
     if math.isnan(violation):
-        raise ValueError("The kernel values overflow. Scale the columns, or lower gamma, degree or C.")
+        raise ValueError(OVERFLOW)
     return violation
 
 

@@ -81,3 +81,7 @@ class Evaluator(ABC):
         """Add the sources' weighted kernel values to ``values``, and a bound on their error to ``error``."""
         block = self.block(sources, targets)
         sweep_stored(block, row_starts(block), Sums(weights, sources.doubt, targets.doubt, self.floor, values, error))
+
+    def combine(self, sources: Side, weights: Any, targets: Side) -> Array:
+        """W'K for a CSR matrix W with a row per source, 32-bit indices and the sources' precision. Rows are padded."""
+        return np.asarray(weights.T @ self.block(sources, targets))

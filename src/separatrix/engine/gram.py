@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 import numpy as np
 
 from separatrix._threads import parallel_map
-from separatrix._types import Array, Floats, Ints
+from separatrix._types import Floats, Ints
 from separatrix.engine.evaluator import Evaluator, Precision
 from separatrix.engine.progress import Watch
 
@@ -38,6 +38,12 @@ def source_chunks(sources: int, cost: float) -> list[slice]:
     return cut(sources, max(48, min(_MOST_SOURCES, int(2e6 / cost))))
 
 
+def merged(index: Ints, weights: Floats) -> tuple[Ints, Floats]:
+    """Each index once, with the sum of its weights."""
+    distinct, place = np.unique(index, return_inverse=True)
+    return distinct, np.bincount(place, weights).astype(np.float64, copy=False)
+
+
 @dataclass
 class Gram:
     evaluator: Evaluator
@@ -45,19 +51,28 @@ class Gram:
     threads: int
     cache_bytes: float  # For each problem.
     watch: Watch
+    repeats: bool = False  # Whether a row may stand behind several variables, which then share its kernel values.
 
     def map(self, function: Callable[[Item], Result], items: list[Item], work: float) -> list[Result]:
         """Uses only the threads that other problems have no use for."""
         alone = work < THREAD_WORK or self.watch.problems - self.watch.solved >= self.threads
         return parallel_map(function, items, 1 if alone else self.threads)
 
-    def block(self, rows: Ints, columns: Ints, precision: Precision) -> Array:
-        evaluator = self.evaluator
-        sources = evaluator.sources(self.data, rows, precision)
-        return evaluator.block(sources, evaluator.targets(self.data, columns, precision))
+    def sample(self, rows: Ints) -> tuple[Ints, Floats]:
+        """A hundred or two of the rows, evenly spread, and the kernel values among them."""
+        evaluator, rows = self.evaluator, rows[:: max(1, rows.size // 100)].copy()
+        sides = evaluator.sources(self.data, rows, np.float64), evaluator.targets(self.data, rows, np.float64)
+        return rows, evaluator.block(*sides)[:, : rows.size]
 
     def sums(self, targets: Ints, sources: Ints, weights: Floats, precision: Precision) -> tuple[Floats, Floats]:
         """sum_s weights[s] k(s, t) for each target row, and a bound on each one's rounding error."""
+        if not self.repeats:
+            return self._sums(targets, sources, weights, precision)
+        targets, place = np.unique(targets, return_inverse=True)
+        values, error = self._sums(targets, *merged(sources, weights), precision)
+        return values[place], error[place]
+
+    def _sums(self, targets: Ints, sources: Ints, weights: Floats, precision: Precision) -> tuple[Floats, Floats]:
         evaluator = self.evaluator
         values, error = np.zeros(targets.size), np.zeros(targets.size)
         if not targets.size:

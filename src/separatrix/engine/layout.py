@@ -3,11 +3,12 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from scipy import sparse
 
 from separatrix._types import Array, Floats, Ints, Matrix
-from separatrix.engine.cpu.operands import dense_values, nonzeros, sparse_values, squared_distances
+from separatrix.engine.cpu.operands import dense_values, nonzeros, sparse_squares, sparse_values, squared_distances
+from separatrix.engine.cpu.tiles import COLUMNS_AT_ONCE
 from separatrix.engine.evaluator import EMPTY_BLOCK, Precision
+from separatrix.kernels.geometry import is_sparse
 
 _DENSE_COPY_BYTES = 128 << 20
 _MANY_COLUMNS = 1 << 16
@@ -24,7 +25,7 @@ def read_only(array: Array, dtype: Any) -> Array:
 
 
 def dense_rows(X: Matrix) -> Array:
-    return read_only(X.toarray() if sparse.issparse(X) else X, np.float32 if X.dtype == np.float32 else np.float64)
+    return read_only(X.toarray() if is_sparse(X) else X, np.float32 if X.dtype == np.float32 else np.float64)
 
 
 def sample_of(X: Matrix) -> Matrix:
@@ -33,7 +34,7 @@ def sample_of(X: Matrix) -> Matrix:
 
 def _sparse_width(X: Matrix) -> float:
     """How many dense columns would take as long as a typical row's non-zeros."""
-    filled = X.nnz / X.shape[0] if sparse.issparse(X) else np.count_nonzero(sample_of(X)) / len(sample_of(X))
+    filled = X.nnz / X.shape[0] if is_sparse(X) else np.count_nonzero(sample_of(X)) / len(sample_of(X))
     return 2.2 * float(filled) + 8
 
 
@@ -44,7 +45,7 @@ def is_mostly_zeros(X: Matrix) -> bool:
 
 def may_densify(X: Matrix) -> bool:
     """Whether a dense copy is small enough to make when accuracy calls for centring."""
-    return not sparse.issparse(X) or not is_mostly_zeros(X) or X.shape[0] * X.shape[1] * 8 <= _DENSE_COPY_BYTES
+    return not is_sparse(X) or not is_mostly_zeros(X) or X.shape[0] * X.shape[1] * 8 <= _DENSE_COPY_BYTES
 
 
 def centre_of(X: Matrix) -> Floats:
@@ -68,8 +69,8 @@ class DenseLayout:
         return squared_distances(data, self.centre)
 
     def terms(self, data: Array) -> Any:
-        """How many terms each row adds to a dot product."""
-        return data.shape[1]
+        """The longest chain of roundings in a dot product with each row, counting twice those that join its runs."""
+        return min(data.shape[1], COLUMNS_AT_ONCE) + 2 * -(-data.shape[1] // COLUMNS_AT_ONCE)
 
     def pack(self, data: Array, index: Ints, scale: float, as_targets: bool, precision: Precision) -> Packed:
         values = dense_values(data, index, self.centre, scale, as_targets, EMPTY_BLOCK[precision])
@@ -89,10 +90,10 @@ class SparseLayout:
     def __init__(self, X: Matrix) -> None:
         self.width = _sparse_width(X)
         # Scratch space grows with the number of columns, so those in use are renumbered when there are very many.
-        self._used = np.unique(X.indices) if sparse.issparse(X) and X.shape[1] > _MANY_COLUMNS else None
+        self._used = np.unique(X.indices) if is_sparse(X) and X.shape[1] > _MANY_COLUMNS else None
 
     def prepare(self, X: Matrix) -> _Csr:
-        data, indices, indptr = (X.data, X.indices, X.indptr) if sparse.issparse(X) else nonzeros(dense_rows(X))
+        data, indices, indptr = (X.data, X.indices, X.indptr) if is_sparse(X) else nonzeros(dense_rows(X))
         width = X.shape[1]
         if self._used is not None:
             place, width = np.searchsorted(self._used, indices), self._used.size + 1
@@ -101,12 +102,10 @@ class SparseLayout:
         return _Csr(read_only(data, np.float64), read_only(indices, np.int32), read_only(indptr, np.int64), width)
 
     def squares(self, data: _Csr) -> Floats:
-        with np.errstate(over="ignore"):
-            sums = np.add.reduceat(np.append(data.data**2, 0.0), data.indptr[:-1])
-        return np.where(self.terms(data) > 0, sums, 0.0)
+        return sparse_squares(data.data, data.indptr)
 
     def terms(self, data: _Csr) -> Any:
-        return data.indptr[1:] - data.indptr[:-1]
+        return data.indptr[1:] - data.indptr[:-1] + 2
 
     def pack(self, data: _Csr, index: Ints, scale: float, as_targets: bool, precision: Precision) -> Packed:
         return *sparse_values(data.data, data.indices, data.indptr, index, scale, EMPTY_BLOCK[precision]), data.width

@@ -6,7 +6,7 @@ from separatrix._types import Bools, Floats, Ints
 from separatrix.engine.block import Block
 from separatrix.engine.cpu.sweeps import Sums, gather, sweep_stored
 from separatrix.engine.evaluator import Precision, Side, new_block
-from separatrix.engine.gram import Gram, cut, target_pieces
+from separatrix.engine.gram import Gram, cut, merged, target_pieces
 
 # A block whose lines come on demand costs little more for being wide; one computed at once costs its area.
 _WHOLE_ON_DEMAND, _WHOLE_AT_ONCE = 3000, 1000
@@ -137,10 +137,31 @@ class CachedRows(LiveRows):
         return smaller
 
 
+class SharedRows(LiveRows):
+    """Several positions on one row, as in regression: the work is done once, on the distinct rows."""
+
+    def __init__(self, rows: Ints, distinct: LiveRows) -> None:
+        super().__init__(distinct.gram, rows, distinct.precision)
+        self._distinct, self._place = distinct, np.searchsorted(distinct.rows, rows)
+
+    def gains_from_shrinking(self) -> bool:
+        return self._distinct.gains_from_shrinking()
+
+    def block(self, chosen: Ints) -> Block:
+        return self._distinct.block(self._place[chosen])
+
+    def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
+        more_values, more_error = np.zeros((2, self._distinct.rows.size))
+        self._distinct.add(*merged(self._place[moved], weights), more_values, more_error)
+        values += more_values[self._place]
+        error += more_error[self._place]
+
+
 def live_rows(gram: Gram, rows: Ints, precision: Precision) -> LiveRows:
     if rows.size <= (_WHOLE_ON_DEMAND if gram.evaluator.lines_on_demand else _WHOLE_AT_ONCE):
         return WholeRows(gram, rows, precision)
-    capacity = min(rows.size, int(gram.cache_bytes / ((rows.size + 64) * np.dtype(precision).itemsize)))
-    if gram.evaluator.worth_caching and capacity >= 128:
-        return CachedRows(gram, rows, precision, capacity)
-    return LiveRows(gram, rows, precision)
+    distinct = np.unique(rows) if gram.repeats else rows
+    capacity = min(distinct.size, int(gram.cache_bytes / ((distinct.size + 64) * np.dtype(precision).itemsize)))
+    cached = gram.evaluator.worth_caching and capacity >= 128
+    live = CachedRows(gram, distinct, precision, capacity) if cached else LiveRows(gram, distinct, precision)
+    return SharedRows(rows, live) if gram.repeats else live

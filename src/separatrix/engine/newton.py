@@ -19,7 +19,7 @@ def _factor(kernel: Floats, roundoff: float) -> Floats | None:
     for ridge in (4, 64, 4096):
         np.fill_diagonal(kernel, diagonal + sizes * (ridge * roundoff * len(kernel) ** 0.5))
         try:
-            return np.linalg.cholesky(kernel).T
+            return np.asarray(np.linalg.cholesky(kernel).T, np.float64)
         except np.linalg.LinAlgError:
             continue
     return None

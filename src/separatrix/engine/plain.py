@@ -4,13 +4,12 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.cpu.sweeps import SUM_ROUNDINGS, gather
 from separatrix.engine.evaluator import ROUNDOFF, Evaluator, Precision, Side
 from separatrix.engine.layout import dense_rows, read_only
-from separatrix.kernels.geometry import dots
+from separatrix.kernels.geometry import dense, dots
 
 
 def row_count(X: Any) -> int:
@@ -56,7 +55,7 @@ class Function(_Plain):
     def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
         # New rows come first and training rows second, as in scikit-learn.
         result = self.function(targets.rows, sources.rows)
-        values = np.asarray(result.toarray() if sparse.issparse(result) else result, dtype=np.float64)
+        values = dense(result)
         if values.shape != (targets.size, sources.size):
             raise ValueError(
                 f"The kernel returned shape {values.shape} for {targets.size} and {sources.size} rows; "
@@ -98,7 +97,8 @@ class Features(_Plain):
         return self.transform(X)
 
     def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
-        _store(dots(sources.rows, targets.rows), out, at)
+        with np.errstate(over="ignore", invalid="ignore"):  # The solver reports overflow.
+            _store(dots(sources.rows, targets.rows), out, at)
 
     def add(self, sources: Side, weights: Floats, targets: Side, values: Floats, error: Floats) -> None:
         values += targets.rows @ (weights @ sources.rows)

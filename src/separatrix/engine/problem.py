@@ -40,7 +40,7 @@ class Variables(NamedTuple):
     group: Ints
 
     def take(self, index: Array) -> "Variables":
-        return Variables(*[field[index] for field in self])
+        return Variables._make([field[index] for field in self])
 
     @property
     def free(self) -> Bools:
@@ -81,6 +81,7 @@ class Solution:
     objective: float
     steps: int
     certificate: Certificate
+    direction: Floats | None = None  # w over explicit features, if ``coef`` cannot give it accurately.
 
     def summary(self) -> "Solution":
         """Without the arrays over variables, which would fill the memory if kept for every pair of many classes."""

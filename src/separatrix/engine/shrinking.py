@@ -13,7 +13,7 @@ from separatrix.engine.problem import Variables
 class _Frozen(NamedTuple):
     """Variables set aside together, those that stayed live, and what the coefficients of those were then."""
 
-    index: Ints
+    members: Ints
     others: Ints
     their_coef: Floats
 

@@ -1,12 +1,13 @@
 """Solves a `Dual`: descends in the fastest precision that works, certifies in float64, and resumes if that fails."""
 
+import dataclasses
 import math
 from typing import NamedTuple
 
 import numpy as np
 
 from separatrix._types import Floats
-from separatrix.engine.certify import relative_gap, settle_doubts, violation_of
+from separatrix.engine.certify import OVERFLOW, relative_gap, settle_doubts, violation_of
 from separatrix.engine.cpu.conditions import appraise
 from separatrix.engine.descent import Descent
 from separatrix.engine.evaluator import Precision
@@ -16,6 +17,7 @@ from separatrix.engine.problem import Certificate, Dual, Solution, Stop, Variabl
 _HEADROOM = 0.8  # Descending a little past tol spares most second certificates.
 _NEGLIGIBLE = 0.02  # Of tol. Smaller error bounds are added to the violation instead of being recomputed.
 _POLISHED = 1e-12
+_FEW = 1000  # Variables, among which repeated rows cost less than finding them.
 
 
 class Limits(NamedTuple):
@@ -23,7 +25,11 @@ class Limits(NamedTuple):
     max_steps: int | None = None  # By default ten million, or a thousand for each variable if that is more.
     shrinking: bool = True
     polish: bool = False  # Go on past ``tol``, to nearly all the digits that float64 holds.
+    allow_float32: bool = True
     certify: bool = True  # If False, float32's errors stay in the result, and its certificate is only an estimate.
+
+    def step_budget(self, variables: int) -> int:
+        return max(10**7, 1000 * variables) if self.max_steps is None else self.max_steps
 
 
 def _starting_point(dual: Dual, base: Floats, gram: Gram, precision: Precision, near: Solution | None) -> Variables:
@@ -54,12 +60,13 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
     """``near`` is any solution over the same variables; it saves computing the pulls at ``dual.start`` afresh."""
     tol, base = limits.tol, -dual.sign * dual.linear
     scale = float(np.abs(base).max()) or float(dual.start.max())
-    in_float32_range = 1e-12 < scale < 1e12 and tol > 1e-12 * scale
-    precision: Precision = (
-        np.float32 if gram.evaluator.has_float32 and in_float32_range and not limits.polish else np.float64
-    )
+    if base.size > _FEW and np.bincount(dual.row).max() > 1:
+        gram = dataclasses.replace(gram, repeats=True)
+    in_range = 1e-12 < scale < 1e12 and tol > 1e-12 * scale
+    fast = gram.evaluator.has_float32 and in_range and limits.allow_float32 and not limits.polish
+    precision: Precision = np.float32 if fast else np.float64
     v = _starting_point(dual, base, gram, precision, near)
-    max_steps = max(10**7, 1000 * base.size) if limits.max_steps is None else limits.max_steps
+    max_steps = limits.step_budget(base.size)
     descent = Descent(v, dual.row, gram, scale=scale, max_steps=max_steps, shrinking=limits.shrinking)
     stop: Stop
     least, setbacks = math.inf, 0
@@ -79,6 +86,8 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
         if precision is np.float32 and setbacks:
             precision, least, setbacks = np.float64, math.inf, 0
         elif setbacks == 3:
+            if not np.isfinite(gram.sample(dual.row)[1]).all():
+                raise ValueError(OVERFLOW)
             stop = "precision"
             break
         violation_of(v, descent.ends)

@@ -13,9 +13,9 @@ from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.cpu import tiles
 from separatrix.engine.cpu.operands import Operand
 from separatrix.engine.cpu.pairs import Supplier
-from separatrix.engine.cpu.sweeps import SUM_ROUNDINGS, Sums, sweep
+from separatrix.engine.cpu.sweeps import SUM_ROUNDINGS, Sums, sweep, sweep_outputs
 from separatrix.engine.cpu.vectors import EXP2_ROUNDINGS
-from separatrix.engine.evaluator import EMPTY_BLOCK, ROUNDOFF, Evaluator, Precision, Side
+from separatrix.engine.evaluator import EMPTY_BLOCK, ROUNDOFF, Evaluator, Precision, Side, new_block
 from separatrix.engine.layout import DenseLayout, Layout, SparseLayout, is_mostly_zeros, may_densify
 
 _LOG2E = math.log2(math.e)
@@ -43,7 +43,7 @@ class Tiled(Evaluator):
         self.worth_caching = layout.width > 56  # Narrower rows are computed about as fast as memory is read.
 
     def prepare(self, X: Matrix) -> _Rows:
-        data = self.layout.prepare(X)
+        data: Any = self.layout.prepare(X)
         return self.prepared(data, self.layout.squares(data))
 
     def prepared(self, data: Any, squares: Floats) -> _Rows:
@@ -79,6 +79,11 @@ class Tiled(Evaluator):
         sums, chosen = Sums(weights, sources.doubt, targets.doubt, self.floor, values, error), np.arange(weights.size)
         sweep(self.formula, sources.rows, chosen, targets.rows, sums, EMPTY_BLOCK[sources.precision], _NOWHERE)
 
+    def combine(self, sources: Side, weights: Any, targets: Side) -> Array:
+        out = new_block(weights.shape[1], targets.size, sources.precision)
+        sweep_outputs(self.formula, sources.rows, targets.rows, weights.indptr, weights.indices, weights.data, out)
+        return out
+
 
 class _Exponential(Tiled):
     """An absolute error in the exponent is a relative error in the value."""
@@ -89,17 +94,11 @@ class _Exponential(Tiled):
         # The bound is first-order. The factor 1.1 covers the rest while it is small; beyond, it vouches for nothing.
         limit = 0.02 / ROUNDOFF[np.float32 if self.has_float32 else np.float64]
         roundings = np.where(in_exponent < limit, 1.1 * (in_exponent + _LAST_ROUNDINGS), 1e100)
-        return _Rows(
-            data,
-            np.maximum(offsets, -1e30) if self.has_float32 else offsets,
-            np.ones(offsets.size),
-            source_doubt,
-            roundings,
-        )
+        return _Rows(data, offsets, np.ones(offsets.size), source_doubt, roundings)
 
 
 class _ByProducts(_Exponential):
-    """2^(x·z - |x|²/2 - |z|²/2). The exponent's error grows with |x|² + |z|² <= (|x|² + m) max(1, |z|²/m)."""
+    """2^(x·z - |x|²/2 - |z|²/2). Its error grows with 2|x||z| <= |x|² + |z|² <= (|x|² + m) max(1, |z|²/m)."""
 
     def __init__(self, layout: Layout, scale: float, squares: Floats) -> None:
         super().__init__(layout, scale, tiles.Formula(tiles.PRODUCT, tiles.EXPONENTIAL, 0))
@@ -107,8 +106,10 @@ class _ByProducts(_Exponential):
         self.has_float32 = bool(squares.max() * scale**2 <= 8 * _SAFE_SQUARE)
 
     def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
-        in_exponent = (squares + self.typical) * (roundings / _LOG2E)
-        return self._rows(data, squares / -2, np.maximum(squares / self.typical, 1.0), in_exponent)
+        in_exponent = (squares + self.typical) * (roundings / 2 / _LOG2E)
+        # A new row too far out for float32 is far from every source, and an infinite offset says just that.
+        offsets = np.where(squares < 1e38, squares / -2, -np.inf) if self.has_float32 else squares / -2
+        return self._rows(data, offsets, np.maximum(squares / self.typical, 1.0), in_exponent)
 
 
 class _ByDifferences(_Exponential):

@@ -20,7 +20,7 @@ from separatrix.engine.expansion import Expansion
 from separatrix.engine.plain import row_count, take_rows
 from separatrix.engine.problem import Certificate, Solution
 from separatrix.kernels.base import Kernel
-from separatrix.kernels.geometry import dense
+from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
 from separatrix.svm.inputs import cell_variance, checked_rows, checked_weights
 from separatrix.svm.parameters import check_parameters
@@ -57,7 +57,7 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
         X = fitting._checked(X, reset=True)
         fitting.shape_fit_ = tuple(X.shape) if hasattr(X, "shape") else (len(X),)
         fitting._fit(X, y, checked_weights(sample_weight, row_count(X)))
-        self.__dict__ = vars(fitting)
+        self.__dict__ = dict(vars(fitting))
         return self
 
     @abstractmethod
@@ -77,6 +77,11 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
         return tags
 
     @property
+    def _orientation(self) -> float:
+        """-1 if the fitted attributes have the opposite sign to the engine's solutions."""
+        return 1.0
+
+    @property
     def _is_precomputed(self) -> bool:
         return isinstance(self.kernel, str) and self.kernel == PRECOMPUTED
 
@@ -91,14 +96,14 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
     def _checked(self, X: Any, *, reset: bool = False) -> Any:
         if not reset:
             self._require_fitted()
-        if self._is_function and not isinstance(X, np.ndarray | Table) and not sparse.issparse(X):
+        if self._is_function and not isinstance(X, np.ndarray | Table) and not is_sparse(X):
             # A callable may compare anything, such as strings, so it gets what the user gave.
             if not row_count(X):
                 raise ValueError("X has no rows; give at least one.")
             return X
         if self._is_function and isinstance(X, np.ndarray) and (X.dtype.kind not in "fiub" or X.ndim != 2):
             return X
-        if self._is_precomputed and sparse.issparse(X):
+        if self._is_precomputed and is_sparse(X):
             raise ValueError("Sparse precomputed kernels are not supported; pass X.toarray().")
         X = checked_rows(self, X, reset=reset)
         if reset and self._is_precomputed and X.shape[0] != X.shape[1]:
@@ -147,8 +152,13 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
     ) -> None:
         """Store what the engine found. ``intercept`` is in the space where the engine worked, which may be centred."""
         self.support_ = support.astype(np.int32)
+        dual_coef, intercept = self._orientation * dual_coef + 0.0, self._orientation * intercept + 0.0  # No -0.0.
         rows = support if self._is_precomputed else take_rows(X, support)
         self._assemble(rows.astype(np.float64, copy=False) if isinstance(self._kernel, Kernel) else rows, dual_coef)
+        if given := {at: each.direction for at, each in enumerate(solutions) if each.direction is not None}:
+            directions = dense(self._expansion.directions)
+            directions[list(given)] = self._orientation * np.array(list(given.values()))
+            self._assemble(self._expansion.sources, dual_coef, directions)
         if training.centre is not None:
             intercept = intercept - self._expansion.directions @ training.centre
         self.intercept_ = intercept
@@ -157,12 +167,12 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
         self.certificate_ = Certificate.worst([solution.certificate for solution in solutions])
         training.report(self.certificate_, sum(solution.steps for solution in solutions))
 
-    def _assemble(self, rows: Any, dual_coef: Floats) -> None:
+    def _assemble(self, rows: Any, dual_coef: Floats, directions: Floats | None = None) -> None:
         has_vectors = isinstance(self._kernel, Kernel)
-        is_sparse = has_vectors and sparse.issparse(rows)
-        self.support_vectors_ = _as_sklearn_sparse(rows) if is_sparse else rows if has_vectors else np.empty((0, 0))
-        self.dual_coef_ = _as_sklearn_sparse(dual_coef) if is_sparse else dual_coef
-        self._expansion = Expansion(self._kernel, rows, self._weights(dual_coef), balanced=self._balanced)
+        keeps_sparse = has_vectors and is_sparse(rows)
+        self.support_vectors_ = _as_sklearn_sparse(rows) if keeps_sparse else rows if has_vectors else np.empty((0, 0))
+        self.dual_coef_ = _as_sklearn_sparse(dual_coef) if keeps_sparse else dual_coef
+        self._expansion = Expansion(self._kernel, rows, self._weights(dual_coef), self._balanced, directions)
 
     @property
     def fit_status_(self) -> int:
@@ -176,23 +186,20 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
         if explicit_features(self._kernel) is None:
             raise AttributeError("coef_ is only available when using a linear kernel")
         directions = self._expansion.directions
-        w = _as_sklearn_sparse(directions.copy()) if sparse.issparse(self.dual_coef_) else dense(directions).copy()
-        (w.data if sparse.issparse(w) else w).flags.writeable = False
+        w = _as_sklearn_sparse(directions.copy()) if is_sparse(self.dual_coef_) else dense(directions).copy()
+        (w.data if is_sparse(w) else w).flags.writeable = False
         return w
 
     def _values(self, X: Any, then: Callable[[Floats], Array] = np.asarray) -> Array:
         """Every function at every checked row, in float64. ``then`` maps a piece at a time, which bounds the memory."""
 
         def finish(values: Array, error: Floats) -> Array:
-            self._refuse_overflow(values[:, : error.size])
-            return then(values[:, : error.size].T + self.intercept_)
+            values = values[:, : error.shape[1]].T + self.intercept_
+            if not np.isfinite(values).all():
+                raise ValueError("The kernel overflows on some rows of X; scale them as the training rows were scaled.")
+            return then(values)
 
         return self._expansion.map(X, finish, thread_count(self.n_jobs))
-
-    @staticmethod
-    def _refuse_overflow(values: Floats) -> None:
-        if not np.isfinite(values).all():
-            raise ValueError("The kernel overflows on some rows of X; scale them as the training rows were scaled.")
 
     def _equations(self) -> list[Any]:
         from separatrix.kernels.expansion import boundary_equation
@@ -215,7 +222,12 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
         wide, rows = copy.copy(self), sparse.csr_array(self._expansion.sources)
         wide.n_features_in_ = width
         rows = sparse.csr_array((rows.data, rows.indices, rows.indptr), shape=(rows.shape[0], width))
-        wide._assemble(rows, dense(self.dual_coef_))
+        given = self._expansion.given_directions
+        wide._assemble(
+            rows,
+            dense(self.dual_coef_),
+            None if given is None else np.pad(given, [(0, 0), (0, width - given.shape[1])]),
+        )
         return wide
 
     def _state(self) -> dict[str, Any]:
@@ -235,6 +247,7 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
             "column_names": getattr(self, "feature_names_in_", None),
             "support_vectors": None if self._kernel == PRECOMPUTED else self._expansion.sources,
             "dual_coef": dense(self.dual_coef_),
+            "directions": self._expansion.given_directions,
             "certificate": dataclasses.asdict(self.certificate_),
         } | {name.removesuffix("_"): getattr(self, name) for name in self._saved}
 
@@ -257,11 +270,12 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
         dual_coef = np.asarray(state["dual_coef"], np.float64)
         fits = fits and dual_coef.ndim == 2 and row_count(rows) == model.support_.size == dual_coef.shape[1]
         fits = fits and model.n_support_.min() >= 0 and model.n_support_.sum() == model.support_.size
+        fits = fits and (state["directions"] is None or len(state["directions"]) == model.intercept_.size)
         if not (fits and np.isfinite(dual_coef).all() and model._is_consistent(dual_coef)):
             raise ValueError("its support vectors and coefficients do not match")
         if state["column_names"] is not None:
             model.feature_names_in_ = np.asarray(state["column_names"], dtype=object)
-        model._assemble(rows, dual_coef)
+        model._assemble(rows, dual_coef, state["directions"])
         return model
 
     def _is_consistent(self, dual_coef: Floats) -> bool:

@@ -1,144 +1,89 @@
 """Classification into any number of classes, by one two-class problem for each pair."""
 
-import warnings
 from abc import abstractmethod
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import ClassifierMixin
-from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import column_or_1d
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import check_random_state
+from sklearn.utils.metaestimators import available_if
 
 from separatrix._threads import thread_count
-from separatrix._types import Array, Floats, Ints
-from separatrix.engine.evaluator import Precision
-from separatrix.engine.plain import take_rows
+from separatrix._types import Array, Bools, Floats, Ints
+from separatrix.engine.evaluators import explicit_features
+from separatrix.engine.plain import row_count, take_rows
 from separatrix.engine.problem import Solution
+from separatrix.kernels.geometry import dense
 from separatrix.svm.base import KernelMachine
+from separatrix.svm.errors import NotSeparableError
+from separatrix.svm.explanation import Explanation, hardest_pulls
+from separatrix.svm.labels import classes_of
+from separatrix.svm.pairs import Pair, Pairing, pair_number, pairs_of, weights_by_pair
+from separatrix.svm.probability import class_probabilities, fit_sigmoid, fold_numbers, held_out_values
 from separatrix.svm.training import Training
-from separatrix.svm.voting import UNSURE, class_scores, pairs_of, winners
-
-MOST_CLASSES = 2000
+from separatrix.svm.voting import UNSURE, class_scores, winners
 
 
-class Pair(NamedTuple):
-    """Two classes' rows, with the first class positive."""
-
-    labels: tuple[Any, Any]
-    row: Ints
-    sign: Floats
-    weight: Floats
-    earlier: Floats | None  # The last fit's multipliers, for a warm start.
-
-
-def _checked_labels(y: Any, count: int) -> Array:
-    if y is None:
-        raise ValueError("This classifier requires y to be passed, but the target y is None.")
-    if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iubU"):
-        y = column_or_1d(y, warn=True)
-        if y.dtype.kind in "fO" and (
-            missing := [row for row, label in enumerate(y.tolist()) if label is None or (label != label) is not False]
-        ):
-            raise ValueError(
-                f"Input y contains NaN or None in row {missing[0]} (counting from 0); label or drop that row."
-            )
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RuntimeWarning)
-            check_classification_targets(y)
-    if len(y) != count:
-        raise ValueError(f"X has {count} rows and y has {len(y)} labels: inconsistent numbers of samples.")
-    return np.asarray(y)
+def _gives_probabilities(estimator: Any) -> bool:
+    if not estimator.probability:
+        raise AttributeError("predict_proba is not available when probability=False")
+    return True
 
 
 class PairwiseClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
-    _saved = (*KernelMachine._saved, "classes_", "class_weight_")
+    _saved = (*KernelMachine._saved, "classes_", "class_weight_", "probA_", "probB_")
 
+    classes_: Array
     class_weight: Any
     decision_function_shape: str
     break_ties: bool
+    probability: bool
+    random_state: Any
     warm_start: bool
 
     @abstractmethod
     def _solve(self, pair: Pair, training: Training) -> Solution: ...
 
-    def _encode(self, y: Any, weights: Floats) -> Ints:
-        """Sets ``classes_`` and ``class_weight_``. Returns each row's class, or -1 for a row of no weight."""
-        y = _checked_labels(y, weights.size)
-        classes, codes = np.unique(y, return_inverse=True)
-        totals = np.bincount(codes, weights)
-        if self.class_weight is None:
-            factors = np.ones(classes.size)
-        elif isinstance(self.class_weight, str):
-            factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1.0)
-        else:
-            factors = compute_class_weight(dict(self.class_weight), classes=classes, y=y)
-        present = totals * factors > 0
-        self.classes_, self.class_weight_ = classes[present], factors[present]
-        if self.classes_.size < 2:
-            found = f"{self.classes_.tolist()}" + (" with any weight" if classes.size > 1 else "")
-            raise ValueError(
-                f"The number of classes has to be greater than one; got {self.classes_.size} class: {found}. "
-                "Give rows of at least two classes."
-            )
-        if self.classes_.size > MOST_CLASSES:
-            raise ValueError(
-                f"y has {self.classes_.size:,} classes, and the limit is {MOST_CLASSES:,}, as each pair needs its own "
-                "model. Check that y holds labels rather than measurements or identifiers."
-            )
-        return np.where(present[codes] & (weights > 0), np.cumsum(present)[codes] - 1, -1)
+    @abstractmethod
+    def _solve_fold(self, pair: Pair, kept: Bools, whole: Solution, training: Training) -> Solution:
+        """The same problem on the kept rows alone. The others stay in it, unable to move, to get their values."""
 
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
-        earlier = self._earlier_multipliers(weights.size)
-        codes = self._encode(y, weights)
-        weights = np.where(codes >= 0, weights, 0.0)
-        training, labels = self._begin(X, weights), self.classes_.tolist()
-        weights *= self.class_weight_[codes]
-        order = np.argsort(codes, kind="stable")
-        members = np.split(order, np.searchsorted(codes[order], np.arange(len(labels))))[1:]
-        signs = [np.ones(rows.size) for rows in members]
-        tasks = list(zip(*(side.tolist() for side in pairs_of(len(labels))), strict=True))
+        classes = classes_of(y, weights, self.class_weight)
+        weights = np.where(classes.codes >= 0, weights, 0.0)
+        pairing = Pairing(classes.codes, classes.labels.tolist(), weights * classes.factors[classes.codes])
+        if self.warm_start and self.__sklearn_is_fitted__():
+            pairing.remember(self.classes_.tolist(), self.support_, self._expansion.weights)
+        self.classes_, self.class_weight_ = classes.labels, classes.factors
+        training, sigmoids = self._begin(X, weights), {}
+        # Unseeded folds would break the promise that the same call gives the same model.
+        folds = fold_numbers(classes.codes, check_random_state(self.random_state or 0)) if self.probability else None
 
-        def pair_of(i: int, j: int) -> Pair:
-            row, names = np.concatenate((members[i], members[j])), (labels[i], labels[j])
-            start = None
-            if names in earlier:
-                start = np.zeros(weights.size)
-                start[earlier[names][0]] = earlier[names][1]
-            return Pair(
-                names, row, np.concatenate((signs[i], -signs[j])), weights[row], None if start is None else start[row]
-            )
+        def solve(task: tuple[int, int]) -> Solution | NotSeparableError:
+            pair = pairing.pair(*task)
+            try:
+                whole = self._solve(pair, training)
+            except NotSeparableError as error:
+                return error  # Raised below for the first such pair, whichever thread finds its own soonest.
+            pairing.record(*task, whole.coef)
+            if folds is not None:
+                values = held_out_values(pair, whole, folds, lambda kept: self._solve_fold(pair, kept, whole, training))
+                sigmoids[task] = fit_sigmoid(values, pair.sign, pair.weight)
+            return whole.summary()
 
-        # Row j - 1 holds class i's coefficients against class j, and row i holds class j's against class i.
-        table = np.zeros((len(labels) - 1, weights.size))
-
-        def solve(task: tuple[int, int]) -> Solution:
-            i, j = task
-            solution = self._solve(pair_of(i, j), training)
-            table[j - 1, members[i]], table[i, members[j]] = (
-                solution.coef[: members[i].size],
-                solution.coef[members[i].size :],
-            )
-            return solution.summary()
-
-        solutions = training.each(solve, tasks, [members[i].size + members[j].size for i, j in tasks])
-        support = order[table.any(axis=0)[order]]
-        self.n_support_ = np.bincount(codes[support], minlength=len(labels)).astype(np.int32)
+        solutions = []
+        for result in training.each(solve, pairing.pairs, pairing.sizes):
+            if isinstance(result, NotSeparableError):
+                raise result
+            solutions.append(result)
+        support, dual_coef = pairing.support()
+        self.probA_, self.probB_ = np.array([sigmoids[task] for task in sorted(sigmoids)]).reshape(-1, 2).T.copy()
+        self.n_support_ = np.bincount(classes.codes[support], minlength=self.classes_.size).astype(np.int32)
         self.n_iter_ = np.array([solution.steps for solution in solutions], np.int32)
-        intercept = self._orientation * np.array([solution.level[0] for solution in solutions])
-        self._conclude(training, X, support, self._orientation * table[:, support] + 0.0, intercept + 0.0, solutions)
-
-    def _earlier_multipliers(self, count: int) -> dict[tuple[Any, Any], tuple[Array, Floats]]:
-        """For a warm start: by pair of labels, the last fit's support rows that still exist, and their multipliers."""
-        if not (self.warm_start and self.__sklearn_is_fitted__()):
-            return {}
-        weights, labels, earlier = self._expansion.weights.tocsc(), self.classes_.tolist(), {}
-        for pair, (i, j) in enumerate(zip(*pairs_of(len(labels)), strict=True)):
-            span = slice(*weights.indptr[pair : pair + 2])
-            rows = self.support_[weights.indices[span]]
-            earlier[labels[i], labels[j]] = rows[rows < count], np.abs(weights.data[span][rows < count])
-        return earlier
+        intercept = np.array([solution.level[0] for solution in solutions])
+        self._conclude(training, X, support, dual_coef, intercept, solutions)
 
     @property
     def _orientation(self) -> float:
@@ -146,19 +91,14 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
         return -1.0 if self.classes_.size == 2 else 1.0
 
     def _weights(self, dual_coef: Floats) -> sparse.csr_array:
-        count = self.classes_.size
-        vector, line = dual_coef.T.nonzero()
-        own = np.repeat(np.arange(count), self.n_support_)[vector]
-        other = line + (line >= own)
-        first, second = np.minimum(own, other), np.maximum(own, other)
-        pair = first * (2 * count - first - 3) // 2 + second - 1
-        starts = np.searchsorted(vector, np.arange(dual_coef.shape[1] + 1))
-        return sparse.csr_array((dual_coef[line, vector], pair, starts), (dual_coef.shape[1], count * (count - 1) // 2))
+        return weights_by_pair(dual_coef, self.n_support_)
 
     def _is_consistent(self, dual_coef: Floats) -> bool:
         count = self.classes_.size
+        pairs = (count * (count - 1) // 2,)
         shapes = (self.classes_.shape, self.n_support_.shape, len(dual_coef), self.intercept_.shape)
-        return count > 1 and shapes == ((count,), (count,), count - 1, (count * (count - 1) // 2,))
+        has_sigmoids = self.probA_.shape == self.probB_.shape and self.probA_.shape in ((0,), pairs)
+        return count > 1 and has_sigmoids and shapes == ((count,), (count,), count - 1, pairs)
 
     def decision_function(self, X: Any) -> Floats:
         """f at each row, in float64.
@@ -174,32 +114,78 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Array:
         """The class of each row. It is always the one that float64 arithmetic gives."""
-        return np.asarray(self.classes_[self._predicted(self._checked(X))])
+        codes = self._predicted(self._checked(X))
+        return np.asarray(self.classes_[codes])
+
+    def _decided(self, values: Floats) -> Ints:
+        """The class numbers for decision values in float64, a column per pair."""
+        count = self.classes_.size
+        if self.break_ties and count > 2:
+            return np.asarray(class_scores(values, count).argmax(axis=1))
+        lines, error = np.ascontiguousarray(values.T), np.zeros((1, len(values)))
+        return winners(lines, np.zeros(len(lines)), error, count, self._orientation)
 
     def _predicted(self, X: Any) -> Ints:
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
-        count = self.classes_.size
-        if self.break_ties and count > 2:
-            return np.asarray(self._values(X, lambda values: class_scores(values, count)).argmax(axis=1))
-        if not self._expansion.has_float32:
-            return self._voted(X, np.float64)
-        codes = self._voted(X, np.float32)
-        if (close := (codes == UNSURE).nonzero()[0]).size:
-            codes[close] = self._voted(take_rows(X, close), np.float64)
-        return codes
+        if (self.break_ties and self.classes_.size > 2) or not self._expansion.has_float32:
+            return self._values(X, self._decided)
 
-    def _voted(self, X: Any, precision: Precision) -> Ints:
-        def finish(values: Array, error: Floats) -> Ints:
-            if precision is np.float64:
-                self._refuse_overflow(values[:, : error.size])
-                error = np.zeros(error.size)
+        def vote(values: Array, error: Floats) -> Ints:
             return winners(values, self.intercept_, error, self.classes_.size, self._orientation)
 
-        return self._expansion.map(X, finish, thread_count(self.n_jobs), precision)
+        codes = self._expansion.map(X, vote, thread_count(self.n_jobs), np.float32)
+        if (close := (codes == UNSURE).nonzero()[0]).size:
+            codes[close] = self._values(take_rows(X, close), self._decided)
+        return codes
+
+    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        """Each class's probability, shape (rows, classes). The likeliest is always the class that `predict` gives."""
+        X, count = self._checked(X), self.classes_.size
+        if not self.probA_.size:
+            raise NotFittedError("predict_proba is not available when fitted with probability=False")
+
+        def probabilities(values: Floats) -> Floats:
+            return class_probabilities(
+                self._orientation * values, self.probA_, self.probB_, self._decided(values), count
+            )
+
+        return self._values(X, probabilities)
+
+    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    def predict_log_proba(self, X: Any) -> Floats:
+        return np.asarray(np.log(self.predict_proba(X)))
+
+    def explain(self, X: Any, top: int = 5) -> tuple[Explanation, ...]:
+        """For each row, the ``top`` training rows that pull hardest toward its predicted class, and against it."""
+        if not isinstance(top, int | np.integer) or top < 0:
+            raise ValueError(f"top={top!r} is not valid; ask for 0 or more training rows.")
+        X, by_pair = self._checked(X), self._expansion.weights.tocsc()
+        return tuple(self._explained(take_rows(X, slice(row, row + 1)), by_pair, top) for row in range(row_count(X)))
+
+    def _explained(self, x: Any, by_pair: sparse.csc_array, top: int) -> Explanation:
+        values, count = self._values(x), self.classes_.size
+        winner = self._decided(values)[0]
+        rivals = np.delete(np.arange(count), winner)
+        pairs, signs = pair_number(winner, rivals, count), np.where(winner < rivals, 1, -1) * self._orientation
+        closest = (signs * values[0, pairs]).argmin()
+        pair, sign = pairs[closest], signs[closest]
+        span = slice(*by_pair.indptr[pair : pair + 2])
+        vectors, labels = by_pair.indices[span], np.repeat(self.classes_, self.n_support_)
+        similarities = self._expansion.similarities(x)[0, vectors]
+        toward, against = hardest_pulls(
+            self.support_[vectors], labels[vectors], sign * by_pair.data[span], similarities, top
+        )
+        decision, intercept, shares = float(sign * values[0, pair]), float(sign * self.intercept_[pair]), None
+        if (transform := explicit_features(self._kernel)) is not None:
+            shares = sign * dense(self._expansion.directions[[pair]])[0] * dense(transform(x))[0]
+        rest = decision - intercept - sum(pull.value for pull in toward + against)
+        prediction, rival = self.classes_[[winner, rivals[closest]]].tolist()
+        return Explanation(prediction, rival, decision, intercept, toward, against, rest, shares)
 
     def boundary(self) -> Any:
-        """The boundary f(x) = 0 as a SymPy equation in the original columns; for many classes, a dict by pair of labels.
+        """f(x) = 0 as a SymPy equation in the original columns; for more than two classes, a dict by pair of labels.
 
         The kernel must have a finite feature map: linear, polynomial, `FeatureMap`, or a combination of them.
         """

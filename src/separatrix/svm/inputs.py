@@ -8,6 +8,7 @@ from sklearn.utils.validation import validate_data
 
 from separatrix._types import Floats, Matrix
 from separatrix.engine.layout import DenseLayout
+from separatrix.kernels.geometry import is_sparse
 from separatrix.tables.table import Table
 
 _MOST_COLUMNS = 2**31 - 1
@@ -25,24 +26,25 @@ def _check_names(estimator: Any, table: Table, reset: bool) -> None:
 
 
 def _refuse_non_finite(X: Matrix, names: Any) -> None:
-    values = X.data if sparse.issparse(X) else X
+    values = X.data if is_sparse(X) else X
     with np.errstate(over="ignore", invalid="ignore"):
         if np.isfinite(values.sum()) or np.isfinite(values).all():
             return
-    cells = sparse.coo_array(X) if sparse.issparse(X) else None
+    cells = sparse.coo_array(X) if is_sparse(X) else None
     first = int(np.argmin(np.isfinite(values)))
     row, column = (cells.row[first], cells.col[first]) if cells is not None else divmod(first, X.shape[1])
     what = "NaN" if np.isnan(values.flat[first]) else "infinity"
+    name = int(column) if names is None else names[column]
     raise ValueError(
-        f"Input X contains {what} in row {row} (counting from 0), column {int(column) if names is None else names[column]!r}. "
+        f"Input X contains {what} in row {row} (counting from 0), column {name!r}. "
         "Fill in or drop such cells; TableModel fills in missing ones itself."
     )
 
 
-def _canonical(X: Matrix) -> sparse.csr_array:
+def _canonical(X: Matrix) -> Matrix:
     if X.shape[1] > _MOST_COLUMNS:
         raise ValueError(f"X has {X.shape[1]:,} columns; the limit is {_MOST_COLUMNS:,}. Drop the empty ones.")
-    rows = sparse.csr_array(X, dtype=np.float64)
+    rows: Matrix = sparse.csr_array(X, dtype=np.float64)
     if rows.nnz and not 0 <= rows.indices.min() <= rows.indices.max() < rows.shape[1]:
         raise ValueError(f"X is a damaged sparse matrix: it has entries outside its {rows.shape[1]} columns.")
     if not rows.has_canonical_format:
@@ -52,25 +54,20 @@ def _canonical(X: Matrix) -> sparse.csr_array:
 
 
 def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
-    """X as a C-ordered float array or a canonical CSR matrix. With ``reset``, the estimator notes its width and names."""
-    if is_table := isinstance(X, Table):
+    """X as a C-ordered float array or a canonical CSR matrix. ``reset`` makes the estimator note width and names."""
+    names_are_checked = isinstance(X, Table) or not hasattr(estimator, "feature_names_in_")
+    if isinstance(X, Table):
         _check_names(estimator, X, reset)
         X = X.to_matrix()
-        X = X if sparse.issparse(X) or X.dtype == np.float32 else np.asarray(X, np.float64)
+        X = X if X.dtype == np.float32 else X.astype(np.float64, copy=False)
     is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in (np.float64, np.float32)
     # scikit-learn's checks take longer than predicting a row does, and a plain array of the right width needs none.
-    if (
-        (is_plain or (is_table and X.shape[0]))
-        and (reset or X.shape[1] == estimator.n_features_in_)
-        and (is_table or not hasattr(estimator, "feature_names_in_"))
-    ):
-        if reset:
-            estimator.n_features_in_ = X.shape[1]
+    if is_plain and names_are_checked and (reset or X.shape[1] == estimator.n_features_in_):
+        estimator.n_features_in_ = X.shape[1]
     else:
-        X = validate_data(
-            estimator, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False
-        )
-    X = _canonical(X) if sparse.issparse(X) else np.ascontiguousarray(X)
+        dtypes = [np.float64, np.float32]
+        X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=dtypes, ensure_all_finite=False)
+    X = _canonical(X) if is_sparse(X) else np.ascontiguousarray(X)
     _refuse_non_finite(X, getattr(estimator, "feature_names_in_", None))
     return X
 
@@ -96,7 +93,7 @@ def cell_variance(X: Matrix, weights: Floats) -> float:
     share = weights[used] / weights.sum() / width
     with np.errstate(over="ignore", invalid="ignore"):
         mean = float(share @ X.sum(axis=1, dtype=np.float64)[used])
-        if sparse.issparse(X):
+        if is_sparse(X):
             deviations = sparse.csr_array(((X.data - mean) ** 2, X.indices, X.indptr), shape=X.shape)
             squares = deviations.sum(axis=1) + (width - np.diff(X.indptr)) * mean**2
         else:

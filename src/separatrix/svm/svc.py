@@ -3,10 +3,15 @@
 import math
 from typing import Any
 
+import numpy as np
+
+from separatrix._types import Bools
 from separatrix.engine.problem import Solution
 from separatrix.engine.solver import solve
-from separatrix.svm.classifier import Pair, PairwiseClassifier
+from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.formulations import balanced, soft_margin
+from separatrix.svm.hard_margin import hard_margin
+from separatrix.svm.pairs import Pair
 from separatrix.svm.training import Training
 
 
@@ -17,6 +22,8 @@ class SVC(PairwiseClassifier):
 
     C
         ``math.inf`` is a true hard margin; if none exists, ``fit`` raises `NotSeparableError`.
+    probability
+        Calibrated probabilities that never contradict ``predict``, which they leave unchanged.
     kernel
         Also ``"laplacian"``, or any object from `separatrix.kernels`.
     n_jobs
@@ -81,9 +88,15 @@ class SVC(PairwiseClassifier):
         self.warm_start = warm_start
 
     def _solve(self, pair: Pair, training: Training) -> Solution:
-        if math.inf == self.C or self.probability:
-            raise ValueError("C=inf and probability=True are not available yet.")
+        if math.isinf(self.C):
+            return hard_margin(pair, training)
         dual = soft_margin(pair.row, pair.sign, float(self.C) * pair.weight)
         if pair.earlier is not None:
             dual = dual._replace(start=balanced(pair.earlier, dual.sign, dual.upper))
         return solve(dual, training.gram, training.limits)
+
+    def _solve_fold(self, pair: Pair, kept: Bools, whole: Solution, training: Training) -> Solution:
+        # Leaving rows out cannot make the classes inseparable, so a hard margin needs no second verdict.
+        dual = soft_margin(pair.row, pair.sign, np.where(kept, float(self.C) * pair.weight, 0.0))
+        dual = dual._replace(start=balanced(np.abs(whole.coef), dual.sign, dual.upper))
+        return solve(dual, training.gram, training.rough_limits, near=whole)

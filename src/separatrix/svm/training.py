@@ -14,7 +14,7 @@ from separatrix._threads import parallel_map, single_threaded_blas, thread_count
 from separatrix._types import Floats, Ints
 from separatrix.engine.evaluators import centred, evaluator_for, explicit_features
 from separatrix.engine.gram import Gram
-from separatrix.engine.plain import Function, Precomputed
+from separatrix.engine.plain import Function, Precomputed, row_count
 from separatrix.engine.problem import Certificate
 from separatrix.engine.progress import Progress, Watch, watching
 from separatrix.engine.solver import Limits
@@ -39,6 +39,7 @@ class Training:
         with watching(_print_progress) if estimator.verbose else contextlib.nullcontext():
             watch = Watch(estimator.max_time)
         evaluator, data = evaluator_for(kernel, X)
+        self.rows = row_count(X)
         self.centre: Floats | None = None
         if balanced and explicit_features(kernel) is not None:
             data, self.centre = centred(data)
@@ -50,12 +51,15 @@ class Training:
             shrinking=bool(estimator.shrinking),
             polish=used.size <= _SMALL and estimator.tol <= 1e-3,
         )
+        # For models that only score held-out rows, where an error of 0.02 in f is lost in the sampling noise.
+        rough = self.limits._replace(tol=max(self.limits.tol, 0.02), certify=False)
+        self.rough_limits = self.limits if self.limits.polish else rough
         if isinstance(evaluator, Function | Precomputed):
-            self._inspect_kernel(used[:: max(1, used.size // 100)])
+            self._inspect_kernel(used)
 
-    def _inspect_kernel(self, sample: Ints) -> None:
+    def _inspect_kernel(self, rows: Ints) -> None:
         """A user's own kernel values may not be a kernel at all; a sample shows most such mistakes."""
-        values = self.gram.block(sample, sample, np.float64)[:, : sample.size]
+        sample, values = self.gram.sample(rows)
         slack = 1e-5 * np.abs(values).max()  # Values computed in float32 must pass.
         if np.abs(values - values.T).max() > 100 * slack:
             i, j = np.unravel_index(np.abs(values - values.T).argmax(), values.shape)
@@ -66,8 +70,9 @@ class Training:
         if (lowest := np.linalg.eigvalsh(values)[0]) < -slack * sample.size**0.5:
             self.gram.evaluator.definite = False
             warnings.warn(
-                f"This is not a valid kernel: it is not positive semi-definite (eigenvalue {lowest:.3g} on {sample.size} "
-                "rows), so the fit may not be the optimum. A kernel measures similarity, not distance; check its sign.",
+                f"This is not a valid kernel: it is not positive semi-definite (eigenvalue {lowest:.3g} on "
+                f"{sample.size} rows), so the fit may not be the optimum. A kernel measures similarity, not distance; "
+                "check its sign.",
                 stacklevel=5,
             )
 
@@ -119,7 +124,8 @@ class Training:
         }[certificate.stop]
         raised = "tol" if certificate.stop == "precision" else certificate.stop
         warnings.warn(
-            f"{advice}, with violation {certificate.violation:.2g} above tol={self.limits.tol:g}. {scale}, or raise {raised}.",
+            f"{advice}, with violation {certificate.violation:.2g} above tol={self.limits.tol:g}. "
+            f"{scale}, or raise {raised}.",
             ConvergenceWarning,
             stacklevel=4,
         )

@@ -1,33 +1,30 @@
-"""One-against-one voting. Pairs run (0, 1), (0, 2), ..., (1, 2), ..., and a positive value votes for the first."""
+"""From the decision values of all pairs to a class."""
 
 import numpy as np
 from scipy import sparse
 
 from separatrix._compiled import compiled
 from separatrix._types import Array, Floats, Ints
+from separatrix.svm.pairs import pairs_of
 
 UNSURE = -1
-
-
-def pairs_of(classes: int) -> tuple[Ints, Ints]:
-    first, second = np.nonzero(np.arange(classes)[:, None] < np.arange(classes))
-    return first, second
 
 
 @compiled
 def winners(values: Array, intercept: Floats, error: Floats, classes: int, orientation: float) -> Ints:
     """The class with the most votes, the earliest on a tie; `UNSURE` if an error within the bound could change that.
 
-    ``values`` has a line per pair and a column per row.
+    ``values`` has a line per pair and a column per row; ``error`` has those, or one line for all pairs.
     """
-    count = error.size
+    count = error.shape[1]
     sure, possible = np.zeros((classes, count), np.int32), np.zeros((classes, count), np.int32)
     pair = 0
     for i in range(classes):
         for j in range(i + 1, classes):
+            bound = error[pair if error.shape[0] > 1 else 0]
             for t in range(count):
                 value = orientation * (values[pair, t] + intercept[pair])
-                for_first, for_second = value > error[t], value <= -error[t]
+                for_first, for_second = value > bound[t], value <= -bound[t]
                 sure[i, t] += for_first
                 sure[j, t] += for_second
                 possible[i, t] += not for_second
@@ -51,5 +48,5 @@ def class_scores(values: Floats, classes: int) -> Floats:
     pairs, shape = np.arange(first.size), (first.size, classes)
     to_first = sparse.csr_array((np.ones(first.size), (pairs, first)), shape=shape)
     to_second = sparse.csr_array((np.ones(first.size), (pairs, second)), shape=shape)
-    confidence = values @ (to_first - to_second)
+    confidence = np.asarray(values @ (to_first - to_second))
     return np.asarray((values >= 0) @ to_first + (values < 0) @ to_second + confidence / (3 * (np.abs(confidence) + 1)))

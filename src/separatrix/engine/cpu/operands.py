@@ -116,6 +116,18 @@ def squared_distances(X: Array, centre: Floats) -> Floats:
 
 
 @compiled
+def sparse_squares(data: Floats, indptr: Ints) -> Floats:
+    """Each CSR row's squared length."""
+    squares = np.empty(indptr.size - 1)
+    for r in range(squares.size):
+        square = 0.0
+        for k in range(indptr[r], indptr[r + 1]):
+            square += peek(data, k) * peek(data, k)
+        squares[r] = square
+    return squares
+
+
+@compiled
 def nonzeros(X: Array) -> tuple[Floats, Array, Ints]:
     """The data, indices and row starts of a dense matrix's CSR form."""
     count, width = X.shape

@@ -45,7 +45,7 @@ def _terms(sums: Sums, like: Array) -> _Terms:
 
 @borrowing
 def _add_terms(
-    kernel: Array, starts: Ints, shift: int, terms: _Terms, r0: int, r1: int, sums: Sums, first: int
+    kernel: Array, starts: Ints, shift: Any, terms: _Terms, r0: int, r1: int, sums: Sums, first: int
 ) -> None:
     """Add the terms from r0 to r1, whose kernel values lie at ``starts + shift``, for one panel of targets."""
     step, scratch = lanes(kernel, PANEL), terms.scratch
@@ -114,11 +114,29 @@ def gather(matrix: Array, rows: Ints, columns: Ints, out: Array, at: Ints) -> No
 
 
 @compiled
-def spread(block: Array, count: int, starts: Ints, outputs: Ints, weights: Array, out: Array) -> None:
-    """out += W' block over the first ``count`` targets, for W in CSR form with a row per source."""
-    width, step = block.shape[1], lanes(block, 4)
-    for s in range(starts.size - 1):
-        for k in range(starts[s], starts[s + 1]):
-            weight, line = peek(weights, k), peek(outputs, k) * width
-            for t in range(0, count, step):
-                store(out, line + t, fma(weight, load(block, s * width + t, 4), load(out, line + t, 4)))
+def sweep_outputs(
+    formula: Formula, sources: Operand, targets: Operand, starts: Array, outputs: Array, weights: Array, out: Array
+) -> None:
+    """out = W'K, for W in CSR form with a row per source. Each kernel value serves all the outputs that use it."""
+    bench = new_bench(targets)
+    tile = bench.tile
+    step = lanes(tile, PANEL)
+    totals, everyone = aligned(out.shape[0] * step, tile), np.empty(sources.rows, np.int64)
+    for s in range(sources.rows):
+        everyone[s] = s
+    for first in range(0, targets.rows, step):
+        stop = min(first + step, targets.rows)
+        open_panel(targets, first, stop, bench)
+        for at in range(0, totals.size, step):
+            store(totals, at, zeros(tile, PANEL))
+        for s0 in range(0, sources.rows, TILE_ROWS):
+            s1 = min(s0 + TILE_ROWS, sources.rows)
+            fill_tile(formula, sources, everyone[s0:s1], targets, first, bench)
+            for s in range(s0, s1):
+                values = load(tile, (s - s0) * step, PANEL)
+                for k in range(peek(starts, s), peek(starts, s + 1)):
+                    at = peek(outputs, k) * step
+                    store(totals, at, fma(peek(weights, k), values, load(totals, at, PANEL)))
+        for output in range(out.shape[0]):
+            store(out, output * out.shape[1] + first, load(totals, output * step, PANEL))
+        close_panel(targets, first, stop, bench)

@@ -27,7 +27,8 @@ from separatrix.engine.cpu.vectors import (
 )
 
 TILE_ROWS = 48
-_COLUMNS_AT_ONCE = 24576 // (STRIP * REGISTER_BYTES) * 2 // 3  # So much of a strip fits in L1 beside the tile.
+# So much of a strip fits in L1 beside the tile. Summing such runs apart also bounds the rounding error by their length.
+COLUMNS_AT_ONCE = 128 if STRIP * REGISTER_BYTES <= 64 else 96
 
 PRODUCT, SQUARED_DISTANCE, L1_DISTANCE = range(3)  # Distances come out negated.
 EXPONENTIAL, POWER, TANH = range(3)  # 2^t, t^degree and tanh(t ln(2) / 2).
@@ -106,25 +107,23 @@ def _extend(geometry: int, so_far: Any, source: float, target: Any) -> Any:
 
 
 @borrowing
-def _dense_geometry(geometry: int, sources: Operand, chosen: Ints, targets: Operand, first: int, bench: Bench) -> None:
+def _settle(tile: Array, at: int, run: Any, first_column: int, target_offsets: Any, source_offset: float) -> None:
+    store(tile, at, run + (load(tile, at, STRIP) if first_column else target_offsets + source_offset))
+
+
+@borrowing
+def _dense_geometry(geometry: Any, sources: Operand, chosen: Ints, targets: Operand, first: int, bench: Bench) -> None:
     X, Z, tile, offsets, width = sources.values, targets.values, bench.tile, sources.offsets, sources.width
     step, strip, last = lanes(tile, PANEL), lanes(tile, STRIP), chosen.size - 1
     for lane in range(0, min(step, targets.rows - first), strip):
         base = load(bench.target_offsets, lane, STRIP)
-        for k0 in range(0, width, _COLUMNS_AT_ONCE):
+        for k0 in range(0, width, COLUMNS_AT_ONCE):
             for r in range(0, last + 1, 6):
                 s0, s1, s2 = peek(chosen, r), peek(chosen, min(r + 1, last)), peek(chosen, min(r + 2, last))
                 s3, s4 = peek(chosen, min(r + 3, last)), peek(chosen, min(r + 4, last))
                 s5 = peek(chosen, min(r + 5, last))
-                at = r * step + lane
-                if k0 == 0:
-                    a0, a1, a2 = base + peek(offsets, s0), base + peek(offsets, s1), base + peek(offsets, s2)
-                    a3, a4, a5 = base + peek(offsets, s3), base + peek(offsets, s4), base + peek(offsets, s5)
-                else:
-                    a0, a1 = load(tile, at, STRIP), load(tile, at + step, STRIP)
-                    a2, a3 = load(tile, at + 2 * step, STRIP), load(tile, at + 3 * step, STRIP)
-                    a4, a5 = load(tile, at + 4 * step, STRIP), load(tile, at + 5 * step, STRIP)
-                for k in range(k0, min(k0 + _COLUMNS_AT_ONCE, width)):
+                a0 = a1 = a2 = a3 = a4 = a5 = zeros(tile, STRIP)
+                for k in range(k0, min(k0 + COLUMNS_AT_ONCE, width)):
                     z = load(Z, (first + lane) * width + k * strip, STRIP)
                     a0 = _extend(geometry, a0, peek(X, s0 * width + k), z)
                     a1 = _extend(geometry, a1, peek(X, s1 * width + k), z)
@@ -132,12 +131,13 @@ def _dense_geometry(geometry: int, sources: Operand, chosen: Ints, targets: Oper
                     a3 = _extend(geometry, a3, peek(X, s3 * width + k), z)
                     a4 = _extend(geometry, a4, peek(X, s4 * width + k), z)
                     a5 = _extend(geometry, a5, peek(X, s5 * width + k), z)
-                store(tile, at, a0)
-                store(tile, at + step, a1)
-                store(tile, at + 2 * step, a2)
-                store(tile, at + 3 * step, a3)
-                store(tile, at + 4 * step, a4)
-                store(tile, at + 5 * step, a5)
+                at = r * step + lane
+                _settle(tile, at, a0, k0, base, peek(offsets, s0))
+                _settle(tile, at + step, a1, k0, base, peek(offsets, s1))
+                _settle(tile, at + 2 * step, a2, k0, base, peek(offsets, s2))
+                _settle(tile, at + 3 * step, a3, k0, base, peek(offsets, s3))
+                _settle(tile, at + 4 * step, a4, k0, base, peek(offsets, s4))
+                _settle(tile, at + 5 * step, a5, k0, base, peek(offsets, s5))
 
 
 @borrowing
@@ -145,10 +145,10 @@ def _sparse_products(sources: Operand, chosen: Ints, bench: Bench) -> None:
     tile, panel, line_of, starts = bench.tile, bench.panel, bench.line_of, sources.starts
     for r in range(chosen.size):
         s = peek(chosen, r)
-        sums = load(bench.target_offsets, 0, PANEL) + peek(sources.offsets, s)
+        sums = zeros(tile, PANEL)
         for k in range(peek(starts, s), peek(starts, s + 1)):
             sums = fma(peek(sources.values, k), load(panel, peek(line_of, peek(sources.columns, k)), PANEL), sums)
-        store(tile, r * lanes(tile, PANEL), sums)
+        store(tile, r * lanes(tile, PANEL), sums + (load(bench.target_offsets, 0, PANEL) + peek(sources.offsets, s)))
 
 
 @borrowing

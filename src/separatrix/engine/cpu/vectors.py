@@ -44,6 +44,8 @@ def _vector_of(array: Any, registers: Any) -> Vector:
 
 
 def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+    if signature.args[0].layout != "C":
+        raise TypeError("Flat positions need a contiguous array.")
     data = context.make_array(signature.args[0])(context, builder, args[0]).data
     return builder.gep(data, [context.cast(builder, args[1], signature.args[1], types.intp)])
 

@@ -1,0 +1,159 @@
+"""A true hard margin: the widest separating boundary, or a witness that there is none.
+
+The margin is half the distance between the classes' convex hulls. That nearest-points problem is always bounded, so it
+gives the verdict; its solution, rescaled, then starts the ordinary dual with no upper bounds.
+"""
+
+import dataclasses
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from separatrix._types import Floats, Matrix
+from separatrix.engine.evaluators import centred
+from separatrix.engine.gram import Gram
+from separatrix.engine.plain import Features
+from separatrix.engine.problem import Certificate, Solution
+from separatrix.engine.solver import Limits, solve
+from separatrix.kernels.geometry import dense, is_sparse
+from separatrix.svm.errors import NotSeparableError
+from separatrix.svm.formulations import nearest_points, soft_margin
+from separatrix.svm.pairs import Pair
+from separatrix.svm.training import Training
+
+WITNESS_TOLERANCE = 1e-7  # Of the rows' radius in feature space. Kernel values hold squares, so 1e-8 is all rounding.
+_TOUCHING = 1e-13  # The same for explicit features, whose means can be compared directly.
+
+
+class _Hulls(NamedTuple):
+    nearest: Solution
+    distance: float  # As a share of the radius.
+    apart: bool  # Whether the plane between the nearest points is proved to separate the classes.
+
+
+def _approach(pair: Pair, gram: Gram, limits: Limits) -> _Hulls:
+    """Bring a point of each hull together, until a plane separates the classes or the points meet."""
+    explicit = isinstance(gram.evaluator, Features)
+    radius2 = float(np.abs(gram.sample(pair.row)[1]).max()) or 1.0
+    floor = (_TOUCHING if explicit else WITNESS_TOLERANCE) ** 2 * radius2
+    dual, budget = nearest_points(pair.row, pair.sign), limits.step_budget(pair.row.size)
+    nearest, distance2, steps = None, radius2, 0
+    while True:
+        stage = Limits(distance2 / 30, budget - steps, limits.shrinking, allow_float32=distance2 > 1e-3 * radius2)
+        nearest = solve(dual, gram, stage, near=nearest)
+        dual, steps = dual._replace(start=np.abs(nearest.coef)), steps + nearest.steps
+        distance2 = float(np.sum((nearest.coef @ gram.data) ** 2)) if explicit else max(nearest.squared_norm, 0.0)
+        # Each class's least projection is within the violation of its mean's, and the means' differ by distance2.
+        apart = distance2 > max(4 * nearest.certificate.violation, floor)
+        if apart or distance2 <= floor or nearest.certificate.stop != "converged":
+            nearest = dataclasses.replace(nearest, steps=steps, squared_norm=distance2)
+            return _Hulls(nearest, math.sqrt(distance2 / radius2), apart)
+
+
+def _sharpened(hulls: _Hulls, sign: Floats, features: Matrix) -> _Hulls:
+    """Least squares on the features themselves keeps the digits that their dot products lose."""
+    coef = hulls.nearest.coef
+    used = coef.nonzero()[0]
+    if hulls.apart or not _TOUCHING < hulls.distance <= 10 * WITNESS_TOLERANCE or used.size * features.shape[1] > 1e6:
+        return hulls
+    system = np.vstack([dense(features[used]).T, sign[used] > 0, sign[used] < 0])
+    goal, alive, best = np.r_[np.zeros(features.shape[1]), 1, -1], np.ones(used.size, bool), coef[used]
+    while True:
+        best[alive] += np.linalg.lstsq(system[:, alive], goal - system @ best)[0]
+        if not (crossed := best * sign[used] < 0).any():
+            break
+        best[crossed], alive = 0.0, alive & ~crossed
+    distance = float(np.linalg.norm(goal - system @ best))
+    if distance >= hulls.distance:
+        return hulls
+    coef[used] = best
+    return hulls._replace(distance=distance)
+
+
+def _widest(pair: Pair, hulls: _Hulls, gram: Gram, limits: Limits) -> Solution:
+    dual = soft_margin(pair.row, pair.sign, np.full(pair.row.size, np.inf))
+    dual = dual._replace(start=np.abs(hulls.nearest.coef) * (2 / max(hulls.nearest.squared_norm, 1e-300)))
+    budget = max(0, limits.step_budget(pair.row.size) - hulls.nearest.steps)
+    solution = solve(dual, gram, limits._replace(max_steps=budget))
+    return dataclasses.replace(solution, steps=solution.steps + hulls.nearest.steps)
+
+
+def _refuse_if_meeting(pair: Pair, hulls: _Hulls, rows: int, *, explicit: bool) -> None:
+    if hulls.apart or hulls.distance > WITNESS_TOLERANCE:
+        return
+    weights = np.abs(hulls.nearest.coef)
+    for side in (pair.sign > 0, pair.sign < 0):
+        weights[side] /= weights[side].sum()
+    witness = np.zeros(rows)
+    witness[pair.row] = weights
+    names = f"classes {pair.labels[0]!r} and {pair.labels[1]!r}"
+    if explicit and hulls.distance <= _TOUCHING:
+        verdict = f"No hard margin separates {names}: their convex hulls meet"
+    else:
+        verdict = (
+            f"No hard margin that float64 can resolve separates {names}: their convex hulls are within "
+            f"{WITNESS_TOLERANCE:g} of the data's radius of each other, too close to decide whether they touch"
+        )
+    raise NotSeparableError(f"{verdict}. Use a finite C, or another kernel.", witness, pair.labels)
+
+
+def _spreads(features: Matrix) -> Floats:
+    spreads = dense(abs(features).max(axis=0)).ravel()
+    return np.where(spreads > 0, spreads, 1.0)
+
+
+def _on_features(pair: Pair, training: Training) -> Solution:
+    """Whether a plane exists does not depend on the columns' units, so it is decided with all columns of one size."""
+    features, shift = centred(training.gram.data[pair.row])
+    own_rows, spreads = pair._replace(row=np.arange(pair.row.size)), _spreads(features)
+
+    def approach(divisors: Floats) -> tuple[_Hulls, Gram]:
+        scaled = features @ sparse.diags_array(1 / divisors) if is_sparse(features) else features / divisors
+        gram = dataclasses.replace(training.gram, data=scaled)
+        return _approach(own_rows, gram, training.limits), gram
+
+    verdict, even_gram = approach(spreads)
+    verdict = _sharpened(verdict, pair.sign, even_gram.data)
+    _refuse_if_meeting(pair, verdict, training.rows, explicit=True)
+    # The widest margin does depend on the units. If they are too unlike for float64, each try halves their logarithms.
+    for kept in (1.0, 0.5, 0.25, 0.125, 0.0):
+        divisors = spreads ** (1 - kept)
+        hulls, gram = approach(divisors) if kept else (verdict, even_gram)
+        if hulls.apart or not kept or hulls.nearest.certificate.stop in ("max_iter", "max_time"):
+            solution = _widest(own_rows, hulls, gram, training.limits)
+            if solution.certificate.stop != "precision":
+                break
+    w = solution.coef @ gram.data / divisors
+    if verdict.apart and solution.certificate.stop == "precision":
+        w = verdict.nearest.coef @ even_gram.data / spreads
+    if kept == 1:
+        return dataclasses.replace(solution, level=solution.level - w @ shift)
+    # The boundary is right, but the multipliers belong to other units, so they certify nothing here.
+    projection = features @ w
+    low, high = projection[pair.sign > 0].min(), projection[pair.sign < 0].max()
+    stretch = 2 / (low - high) if low > high else 1.0
+    w, level = stretch * w, -stretch * (low + high) / 2
+    stop = "precision" if solution.certificate.stop == "converged" else solution.certificate.stop
+    return dataclasses.replace(
+        solution,
+        level=np.array([level - w @ shift]),
+        expansion=stretch * projection,
+        squared_norm=float(w @ w),
+        certificate=Certificate(math.inf, math.nan, stop),
+        direction=w,
+    )
+
+
+def hard_margin(pair: Pair, training: Training) -> Solution:
+    if isinstance(training.gram.evaluator, Features):
+        return _on_features(pair, training)
+    if not training.gram.evaluator.definite:
+        raise ValueError(
+            "C=inf needs a positive semi-definite kernel, since a margin is a distance in its feature space. "
+            "Use a finite C, or another kernel."
+        )
+    hulls = _approach(pair, training.gram, training.limits)
+    _refuse_if_meeting(pair, hulls, training.rows, explicit=False)
+    return _widest(pair, hulls, training.gram, training.limits)

@@ -1,0 +1,80 @@
+"""One-against-one bookkeeping. Pairs run (0, 1), (0, 2), ..., (1, 2), ..., and the first of each is positive.
+
+``dual_coef`` is LIBSVM's table, with a column per support vector: against class j, a vector of class i has its
+coefficient in line j - 1 if i < j, and in line j otherwise.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from separatrix._types import Array, Floats, Ints
+
+
+class Pair(NamedTuple):
+    """Two classes' rows, the positive ones first."""
+
+    labels: tuple[Any, Any]
+    row: Ints
+    sign: Floats
+    weight: Floats
+    earlier: Floats | None  # The last fit's multipliers, for a warm start.
+
+
+def pairs_of(classes: int) -> tuple[Ints, Ints]:
+    first, second = np.nonzero(np.arange(classes)[:, None] < np.arange(classes))
+    return first, second
+
+
+def pair_number(i: Any, j: Any, classes: int) -> Any:
+    first, second = np.minimum(i, j), np.maximum(i, j)
+    return first * (2 * classes - first - 3) // 2 + second - 1
+
+
+def weights_by_pair(dual_coef: Floats, per_class: Array) -> sparse.csr_array:
+    """The coefficients with a row per support vector and a column per pair."""
+    classes, count = per_class.size, dual_coef.shape[1]
+    vector, line = dual_coef.T.nonzero()
+    own = np.repeat(np.arange(classes), per_class)[vector]
+    pair, starts = pair_number(own, line + (line >= own), classes), np.searchsorted(vector, np.arange(count + 1))
+    return sparse.csr_array((dual_coef[line, vector], pair, starts), shape=(count, classes * (classes - 1) // 2))
+
+
+class Pairing:
+    """Splits rows into pairs, and gathers the pairs' coefficients. Rows of class -1 take no part."""
+
+    def __init__(self, codes: Ints, labels: list[Any], weights: Floats) -> None:
+        self.codes, self.labels, self.weights = codes, labels, weights
+        self._order = np.argsort(codes, kind="stable")
+        self._members = np.split(self._order, np.searchsorted(codes[self._order], np.arange(len(labels))))[1:]
+        self._table = np.zeros((len(labels) - 1, codes.size))
+        self.pairs: list[tuple[int, int]] = list(zip(*(side.tolist() for side in pairs_of(len(labels))), strict=True))
+        self.sizes = [self._members[i].size + self._members[j].size for i, j in self.pairs]
+        self._earlier: dict[tuple[Any, Any], tuple[Array, Floats]] = {}
+
+    def remember(self, labels: list[Any], support: Array, weights: sparse.csr_array) -> None:
+        """Take an earlier model's multipliers as starting points, for the labels and rows that still exist."""
+        by_pair = weights.tocsc()
+        for pair, (i, j) in enumerate(zip(*pairs_of(len(labels)), strict=True)):
+            span = slice(*by_pair.indptr[pair : pair + 2])
+            rows = support[by_pair.indices[span]]
+            exists = rows < self.codes.size
+            self._earlier[labels[i], labels[j]] = rows[exists], np.abs(by_pair.data[span][exists])
+
+    def pair(self, i: int, j: int) -> Pair:
+        row, labels = np.concatenate((self._members[i], self._members[j])), (self.labels[i], self.labels[j])
+        sign, start = np.ones(row.size), None
+        sign[self._members[i].size :] = -1
+        if labels in self._earlier:
+            start = np.bincount(*self._earlier[labels], minlength=self.codes.size)[row].astype(np.float64)
+        return Pair(labels, row, sign, self.weights[row], start)
+
+    def record(self, i: int, j: int, coef: Floats) -> None:
+        first, second = self._members[i], self._members[j]
+        self._table[j - 1, first], self._table[i, second] = coef[: first.size], coef[first.size :]
+
+    def support(self) -> tuple[Ints, Floats]:
+        """The support rows, grouped by class, and their ``dual_coef``."""
+        support = self._order[np.asarray(self._table.any(axis=0))[self._order]]
+        return support, self._table[:, support]

@@ -1,0 +1,101 @@
+"""Probabilities from decision values: a sigmoid for each pair of classes, coupled into one distribution."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy.special import expit
+
+from separatrix._types import Bools, Floats, Ints
+from separatrix.engine.problem import Solution
+from separatrix.svm.pairs import Pair, pairs_of
+
+_FOLDS = 5
+_SUREST = 1e-7  # No pair is surer than this, which keeps the coupling solvable and logarithms finite.
+
+
+def fold_numbers(codes: Ints, random_state: np.random.RandomState) -> Ints:
+    """Each class is dealt evenly over the folds. All pairs use the same folds."""
+    shuffled = random_state.permutation(codes.size)
+    folds = np.empty(codes.size, np.int64)
+    folds[shuffled[np.argsort(codes[shuffled], kind="stable")]] = np.arange(codes.size) % _FOLDS
+    return folds
+
+
+def held_out_values(pair: Pair, whole: Solution, folds: Ints, solve_fold: Callable[[Bools], Solution]) -> Floats:
+    """Each row's decision value from a model that has not seen it. A class's only row is never held out."""
+    values, fold = whole.expansion + whole.level[0], folds[pair.row]
+    for side in (pair.sign > 0, pair.sign < 0):
+        if np.count_nonzero(side) == 1:
+            fold[side] = -1
+    for number in range(_FOLDS):
+        held = fold == number
+        # Rows that are not support vectors leave the model as it is.
+        if whole.coef[held].any() and whole.direction is None:
+            solution = solve_fold(~held)
+            values[held] = solution.expansion[held] + solution.level[0]
+    return np.asarray(values)
+
+
+def fit_sigmoid(values: Floats, sign: Floats, weight: Floats) -> tuple[float, float]:
+    """A and B of P(positive) = 1 / (1 + exp(A f + B)), by Platt's method, with A kept negative.
+
+    Targets are pulled in from 0 and 1 by one imaginary row of each class, so that separated classes give a finite fit.
+    """
+    weight = weight / min(weight.mean(), 1.0)
+    positives, negatives = weight[sign > 0].sum(), weight[sign < 0].sum()
+    target = np.where(sign > 0, (positives + 1) / (positives + 2), 1 / (negatives + 2))
+    spread = float(np.abs(values).max()) or 1.0
+    design, share = np.array([values / spread, np.ones(values.size)]), weight / weight.sum()
+
+    def loss(theta: Floats) -> float:
+        logit = theta @ design
+        return float(share @ (np.logaddexp(0, logit) - target * logit))
+
+    theta = prior = np.array([0.0, np.log((positives + 1) / (negatives + 1))])
+    current = loss(theta)
+    for _ in range(100):
+        p = expit(theta @ design)
+        slope = design @ (share * (p - target))
+        step = np.linalg.solve((design * (share * p * (1 - p))) @ design.T + 1e-12 * np.eye(2), slope)
+        if step @ slope < 1e-16:
+            break
+        while (trial := loss(theta - step)) > current and np.abs(step).max() > 1e-12:
+            step /= 2
+        theta, current = theta - step, trial
+    if (
+        theta[0] <= 0
+    ):  # On few or hopeless rows, held-out values can point the wrong way. They then say next to nothing.
+        return -1e-3, -float(prior[1])
+    return -float(theta[0]) / spread, -float(theta[1])
+
+
+def _couple(first_wins: Floats, classes: int) -> Floats:
+    """The p that minimises sum (r_ji p_i - r_ij p_j)² with sum p = 1 (Wu, Lin and Weng, 2004, second method)."""
+    first, second = pairs_of(classes)
+    r = np.zeros((len(first_wins), classes, classes))
+    r[:, first, second], r[:, second, first] = first_wins, 1 - first_wins
+    quadratic = 1 - r * r.transpose(0, 2, 1)  # A constant changes nothing on sum p = 1, and makes the matrix regular.
+    quadratic[:, np.arange(classes), np.arange(classes)] += (r**2).sum(axis=1)
+    p = np.maximum(np.linalg.solve(quadratic, np.ones((len(r), classes, 1)))[..., 0], _SUREST**2)
+    return np.asarray(p / p.sum(axis=1, keepdims=True))
+
+
+def _agreeing(p: Floats, predicted: Ints) -> Floats:
+    """The nearest distributions in which the predicted class is the likeliest: it pools with those above it."""
+    rows = (p >= p[np.arange(len(p)), predicted][:, None]).sum(axis=1) > 1
+    doubted, mine = p[rows], np.arange(p.shape[1]) == predicted[rows, None]
+    own = doubted[mine][:, None]
+    others = -np.sort(-doubted[~mine].reshape(len(doubted), p.shape[1] - 1), axis=1)
+    level = ((own + others.cumsum(axis=1)) / np.arange(2, p.shape[1] + 1)).max(axis=1, keepdims=True)
+    # A sliver breaks the tie. It grows with the class's own share, so that rows keep their order.
+    pooled = np.where(mine, level * (1 + 1e-9 + 1e-6 * own), np.minimum(doubted, level))
+    p[rows] = pooled / pooled.sum(axis=1, keepdims=True)
+    return p
+
+
+def class_probabilities(values: Floats, A: Floats, B: Floats, predicted: Ints, classes: int) -> Floats:
+    """``values`` has a column per pair, positive for its first class."""
+    first_wins = np.clip(expit(-(A * values + B)), _SUREST, 1 - _SUREST)
+    return _agreeing(
+        np.hstack([first_wins, 1 - first_wins]) if classes == 2 else _couple(first_wins, classes), predicted
+    )

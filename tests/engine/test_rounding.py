@@ -1,0 +1,59 @@
+"""The certificate rests on the evaluators' error bounds, so they are checked against extended precision."""
+
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from separatrix.engine.evaluators import evaluator_for
+from separatrix.engine.gram import Gram
+from separatrix.engine.progress import Watch
+from separatrix.kernels import RBF, Laplacian, Polynomial, Sigmoid
+
+
+def exact_matrix(kernel, X):
+    X = X.astype(np.longdouble)
+    if isinstance(kernel, RBF | Laplacian):
+        power = 2 if isinstance(kernel, RBF) else 1
+        return np.exp(-kernel.gamma * np.array([(abs(X - x) ** power).sum(axis=1) for x in X]))
+    argument = kernel.gamma * (X @ X.T) + kernel.coef0
+    return argument**kernel.degree if isinstance(kernel, Polynomial) else np.tanh(argument)
+
+
+@pytest.mark.parametrize("columns", [1, 7, 131, 300])
+@pytest.mark.parametrize("shape", ["normal", "far", "outliers", "sparse"])
+@pytest.mark.parametrize("family", [RBF, Laplacian, Polynomial, Sigmoid])
+def test_the_error_bound_holds_and_is_small(family, shape, columns):
+    random = np.random.default_rng(columns)
+    X = random.normal(size=(149, columns))
+    X = {"far": X + 1e3, "outliers": X * np.exp(2 * X[:, :1]), "sparse": X * (abs(X) > 1.8)}.get(shape, X)
+    kernel, rows, weights = family(gamma=1 / columns), np.arange(149), random.normal(size=149)
+    evaluator, data = evaluator_for(kernel, sparse.csr_array(X) if shape == "sparse" else X)
+    exact = exact_matrix(kernel, X)
+    for precision in [np.float64, np.float32][: 1 + evaluator.has_float32]:
+        values, bound = Gram(evaluator, data, 1, 0, Watch()).sums(rows, rows, weights, precision)
+        assert (abs(values - exact @ weights) <= bound).all()
+        if shape in ("normal", "sparse") and family in (RBF, Laplacian):
+            assert (bound <= 1e4 * np.finfo(precision).eps * (abs(exact) @ abs(weights))).all()
+
+
+def test_the_widest_vectors_give_the_same_values(tmp_path):
+    """Runs AVX-512's tile shapes on any processor: LLVM splits vectors that are too wide for it."""
+    script = """
+import numpy as np
+from separatrix.engine.cpu import vectors
+vectors.REGISTER_BYTES, vectors.REGISTER_COUNT = (64, 32) if vectors.REGISTER_BYTES < 64 else (32, 16)
+from problems import blobs, mostly_zeros
+from reference import violation
+from separatrix import SVC
+for X, y in (blobs(1300, 131, 3), mostly_zeros(3300)):
+    model = SVC().fit(X, y)
+    assert violation(model, X, y) <= 1e-3
+    assert (model.predict(X[:77]) == model.set_params(break_ties=True).predict(X[:77])).mean() > 0.95
+"""
+    tests = os.path.dirname(os.path.dirname(__file__))
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path), "PYTHONPATH": tests}
+    subprocess.run([sys.executable, "-c", script], env=environment, check=True)

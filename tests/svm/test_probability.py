@@ -1,0 +1,55 @@
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from problems import blobs, column
+from sklearn import svm
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.metrics import log_loss
+
+from separatrix import SVC
+
+pytestmark = pytest.mark.filterwarnings("error")
+
+
+@pytest.mark.parametrize("C", [1, math.inf])
+def test_one_row_per_class(C):
+    p = SVC(kernel="linear", C=C, probability=True).fit(column(-1, 1), [0, 1]).predict_proba(column(-1, 1))
+    assert_allclose(p, [[2 / 3, 1 / 3], [1 / 3, 2 / 3]], atol=1e-6)  # One row of evidence, and one imagined each way.
+    model = SVC(C=C, probability=True).fit(column(0, 1, 2), [0, 1, 2])
+    assert_array_equal(model.predict_proba(column(0, 1, 2)).argmax(axis=1), [0, 1, 2])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_probabilities_never_contradict_or_change_the_labels(seed):
+    random = np.random.default_rng(seed)
+    X, y = blobs([8, 40, 300, 1300][seed % 4], 2, classes=2 + seed % 3, seed=seed, spread=random.choice([0.3, 3]))
+    y[random.random(len(y)) < 0.4 * (len(y) > 8)] = 0
+    parameters = {
+        "C": 10.0 ** random.integers(-2, 3),
+        "break_ties": seed % 5 == 0,
+        "class_weight": [None, "balanced"][seed % 2],
+    }
+    model, plain = SVC(probability=True, **parameters).fit(X, y), SVC(**parameters).fit(X, y)
+    Z = 3 * random.normal(size=(3000, 2))
+    p = model.predict_proba(Z)
+    assert_array_equal(model.dual_coef_, plain.dual_coef_)
+    assert_array_equal(model.classes_[p.argmax(axis=1)], plain.predict(Z))
+    assert_allclose(p.sum(axis=1), 1)
+    assert_allclose(np.exp(model.predict_log_proba(Z)), p)
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+def test_they_are_as_well_calibrated_as_scikit_learns(classes):
+    X, y = blobs(6000, 6, classes, spread=1.5)
+    peer = CalibratedClassifierCV(svm.SVC(C=10), ensemble=False).fit(X[:1500], y[:1500])
+    ours = SVC(C=10, probability=True).fit(X[:1500], y[:1500])
+    assert log_loss(y[1500:], ours.predict_proba(X[1500:])) <= 1.01 * log_loss(y[1500:], peer.predict_proba(X[1500:]))
+
+
+def test_they_exist_only_when_asked_for():
+    model = SVC().fit(*blobs(20))
+    assert not hasattr(model, "predict_proba")
+    with pytest.raises(ValueError, match="probability=False"):
+        model.set_params(probability=True).predict_proba(blobs(20)[0])
