@@ -1,0 +1,94 @@
+"""The data sets that the benchmarks race on, with their parameters."""
+
+import gzip
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist.
+
+
+class Workload(NamedTuple):
+    X: np.ndarray
+    y: np.ndarray
+    X_test: np.ndarray
+    y_test: np.ndarray
+    parameters: dict
+
+
+def split(X: np.ndarray, y: np.ndarray, rows: int, **parameters: object) -> Workload:
+    X = np.ascontiguousarray(X)
+    return Workload(X[:rows].copy(), y[:rows], X[rows:].copy(), y[rows:], parameters)
+
+
+def standardised(X: np.ndarray, rows: int) -> np.ndarray:
+    """By the mean and deviation of the first rows."""
+    return (X - X[:rows].mean(axis=0)) / X[:rows].std(axis=0)
+
+
+def table(path: Path, target: str, rows: int, **parameters: object) -> Workload:
+    frame = pd.read_csv(path)
+    y = pd.factorize(frame.pop(target), sort=True)[0]
+    return split(standardised(frame.to_numpy(float), rows), y, rows, **parameters)
+
+
+def adult(folder: Path) -> Workload:
+    """The six numeric columns come first, and age is the first of them."""
+    train, test = (pd.read_csv(folder / f"adult_{part}.csv.gz") for part in ("train", "test"))
+    frame = pd.concat([train, test])
+    y = (frame.pop("income") == ">50K").to_numpy(int)
+    numbers = standardised(frame.select_dtypes("number").to_numpy(float), len(train))
+    categories = pd.get_dummies(frame.select_dtypes(exclude="number")).to_numpy(float)
+    return split(np.hstack([numbers, categories]), y, len(train), C=1, gamma=0.05)
+
+
+def fashion(folder: Path) -> Workload:
+    def read(name: str, header: int, count: int) -> np.ndarray:
+        with gzip.open((folder if (folder / name).exists() else FASHION) / name) as file:
+            return np.frombuffer(file.read(header + count), np.uint8, offset=header)
+
+    parts = (("train", 10_000), ("t10k", 5_000))
+    X = np.concatenate([read(f"{part}-images-idx3-ubyte.gz", 16, 784 * rows) for part, rows in parts])
+    y = np.concatenate([read(f"{part}-labels-idx1-ubyte.gz", 8, rows) for part, rows in parts])
+    X = X.reshape(-1, 784)
+    return Workload(X[:10_000] / 255, y[:10_000], X[10_000:] / 255, y[10_000:], {"C": 10, "gamma": 0.01})
+
+
+def letter(folder: Path) -> Workload:
+    return table(folder / "letter.csv.gz", "lettr", 16_000, C=10, gamma=1 / 8)
+
+
+def shuttle(folder: Path) -> Workload:
+    return table(folder / "shuttle.csv.gz", "Class", 43_500, C=10, gamma=1 / 9)
+
+
+def checker(folder: Path, rows: int = 50_000) -> Workload:
+    random = np.random.default_rng(0)
+    X = random.uniform(0, 4, (rows + 10_000, 2))
+    return split(X + random.normal(0, 0.03, X.shape), X.astype(int).sum(axis=1) % 2, rows, C=10, gamma=4)
+
+
+def noisy(rows: int, **parameters: object) -> Workload:
+    """Twenty normal columns; the label is the sign of x1·x2 + x3 plus noise."""
+    random = np.random.default_rng(0)
+    X = random.normal(size=(rows + 5_000, 20))
+    y = X[:, 0] * X[:, 1] + X[:, 2] + random.normal(0, 0.3, len(X)) > 0
+    return split(X, y.astype(int), rows, **{"gamma": 0.05} | parameters)
+
+
+def first_rows(workload: Workload, rows: int) -> Workload:
+    return workload._replace(X=workload.X[:rows].copy(), y=workload.y[:rows])
+
+
+MAIN = {"adult": adult, "fashion": fashion, "letter": letter, "shuttle": shuttle, "checker": checker}
+OTHERS = {
+    "noisy-2k": lambda folder: noisy(2_000, C=1),
+    "noisy-20k": lambda folder: noisy(20_000, C=1),
+    "large-C": lambda folder: noisy(8_000, C=100),
+    "letter-2k": lambda folder: first_rows(letter(folder), 2_000),
+    "fashion-2k": lambda folder: first_rows(fashion(folder), 2_000),
+    "cubic": lambda folder: noisy(10_000, C=1, kernel="poly", coef0=1),
+}
+LARGE = {"checker-500k": lambda folder: checker(folder, 500_000)}
