@@ -5,7 +5,7 @@ import enum
 import math
 from typing import Annotated, Any
 
-from separatrix.cli.flags import assignments, given, panel
+from separatrix.cli.flags import Number, Text, Texts, assignments, given, panel
 
 
 class Model(enum.StrEnum):
@@ -23,10 +23,6 @@ KERNELS = {
 
 _svm = panel("With --model svm")
 _nb = panel("With --model nb")
-
-Number = float | None
-Text = str | None
-Texts = list[str] | None
 
 
 @dataclasses.dataclass(frozen=True)

@@ -8,6 +8,11 @@ from typing import Any
 
 import typer
 
+# The types of flags that may be left out.
+Number = float | None
+Text = str | None
+Texts = list[str] | None
+
 
 def panel(title: str) -> Callable[..., Any]:
     """A maker of flags that ``--help`` lists together. ``names`` holds a flag's spellings, parted by spaces."""

@@ -5,14 +5,11 @@ from typing import Annotated, Any
 
 import typer
 
-from separatrix.cli.flags import assignments, given, panel
+from separatrix.cli.flags import Text, Texts, assignments, given, panel
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A table or LIBSVM file, or - for standard input.")]
 
 _flag = panel("Reading the file (detected unless given)")
-
-Text = str | None
-Texts = list[str] | None
 
 
 @dataclasses.dataclass(frozen=True)
