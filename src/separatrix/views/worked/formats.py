@@ -11,13 +11,14 @@ from separatrix.exact.margin import Addition, SVMSolution
 from separatrix.views.worked import records
 from separatrix.views.worked.bayes_steps import bayes_document
 from separatrix.views.worked.document import Cut, Document, say, walk
+from separatrix.views.worked.hypertext import to_html
 from separatrix.views.worked.kernel_steps import kernel_document
 from separatrix.views.worked.latex import to_latex
 from separatrix.views.worked.margin_steps import addition_document, svm_document
 from separatrix.views.worked.markdown import to_markdown
 from separatrix.views.worked.plain import to_text
 
-RENDERERS = {"text": to_text, "markdown": to_markdown, "latex": to_latex}
+RENDERERS = {"text": to_text, "markdown": to_markdown, "latex": to_latex, "html": to_html}
 
 _VIEWS: dict[type, tuple[Callable[[Any], Document], Callable[[Any], records.Record]]] = {
     BayesSolution: (bayes_document, records.bayes_record),

@@ -1,0 +1,45 @@
+"""A document as a piece of HTML, for a page that includes ``views/html/templates/document.css``."""
+
+import html
+import re
+
+from separatrix.views.text import printable
+from separatrix.views.worked.document import Block, Display, Document, Heading, Sentence, Table
+from separatrix.views.worked.mathml import to_mathml
+
+
+def to_html(document: Document) -> str:
+    return blocks_html(document.blocks, title=document.title)
+
+
+def blocks_html(blocks: tuple[Block, ...], *, title: str | None = None, level: int = 2) -> str:
+    """``level`` is the rank of the first heading: the title's if there is one."""
+    parts = [] if title is None else [f"<h{level}>{_escaped(title)}</h{level}>"]
+    parts += [_block(block, level + (title is not None)) for block in blocks]
+    # The last two classes keep a notebook's MathJax away from dollar signs in users' names.
+    return '<div class="separatrix tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>\n"
+
+
+def _block(block: Block, level: int) -> str:
+    match block:
+        case Heading():
+            return f"<h{level}>{_escaped(block.text)}</h{level}>"
+        case Sentence():
+            return f"<p>{_sentence(block)}</p>"
+        case Display():
+            return "\n".join(f'<div class="formula">{to_mathml(line, display=True)}</div>' for line in block.lines)
+        case Table():
+            header = "".join(f'<th scope="col">{_sentence(cell)}</th>' for cell in block.header)
+            rows = ("".join(f"<td>{_sentence(cell)}</td>" for cell in row) for row in block.rows)
+            body = "\n".join(f"<tr>{row}</tr>" for row in rows)
+            return f'<div class="scroll"><table><thead><tr>{header}</tr></thead><tbody>\n{body}\n</tbody></table></div>'
+
+
+def _sentence(sentence: Sentence) -> str:
+    text = "".join(_escaped(part) if isinstance(part, str) else to_mathml(part) for part in sentence.parts)
+    # Outside the formula, a comma or full stop could begin the next line.
+    return re.sub(r"</math>([,.;:])", r"<mtext>\1</mtext></math>", text)
+
+
+def _escaped(text: str) -> str:
+    return html.escape(printable(text))
