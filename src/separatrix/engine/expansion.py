@@ -107,7 +107,8 @@ class Expansion:
                 return self._sides[precision]
             if precision is np.float32:
                 # More outputs sum the magnitudes, to bound the errors. One serves all, if sums cost more than kernels.
-                sizes = abs(weights) if evaluator.worth_caching else abs(weights).max(axis=1).reshape((-1, 1))
+                sizes: Matrix = abs(weights)
+                sizes = sizes if evaluator.worth_caching else sizes.max(axis=1).reshape((-1, 1))
                 weights = sparse.hstack([weights, sizes.multiply(side.doubt[:, None])], format="csr")
             parts = weights.data.astype(precision), weights.indices.astype(np.int32), weights.indptr.astype(np.int32)
             self._sides[precision] = side, sparse.csr_array(parts, shape=weights.shape)

@@ -186,7 +186,7 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
         if explicit_features(self._kernel) is None:
             raise AttributeError("coef_ is only available when using a linear kernel")
         directions = self._expansion.directions
-        w = _as_sklearn_sparse(directions.copy()) if is_sparse(self.dual_coef_) else dense(directions).copy()
+        w: Matrix = _as_sklearn_sparse(directions.copy()) if is_sparse(self.dual_coef_) else dense(directions).copy()
         (w.data if is_sparse(w) else w).flags.writeable = False
         return w
 

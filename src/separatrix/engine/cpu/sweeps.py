@@ -1,6 +1,6 @@
 """Runs tiles over many sources and targets, and keeps the kernel values or only their weighted sums."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
