@@ -22,6 +22,7 @@ from separatrix.engine.problem import Certificate, Solution
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
+from separatrix.svm.imported import Imported, resized
 from separatrix.svm.inputs import cell_variance, checked_rows, checked_weights
 from separatrix.svm.parameters import check_parameters
 from separatrix.svm.training import Training
@@ -46,6 +47,7 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
     n_jobs: int | None
     n_support_: Array
     n_iter_: Any
+    _imported = Imported()
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on the rows X. A sample weight of k counts as k copies of its row.
@@ -54,6 +56,7 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
         """
         check_parameters(self)
         fitting = copy.copy(self)
+        vars(fitting).pop("_imported", None)
         X = fitting._checked(X, reset=True)
         fitting.shape_fit_ = tuple(X.shape) if hasattr(X, "shape") else (len(X),)
         fitting._fit(X, y, checked_weights(sample_weight, row_count(X)))
@@ -105,12 +108,24 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
             return X
         if self._is_precomputed and is_sparse(X):
             raise ValueError("Sparse precomputed kernels are not supported; pass X.toarray().")
+        if self._imported.any_width:
+            return self._checked_at_any_width(X)
         X = checked_rows(self, X, reset=reset)
         if reset and self._is_precomputed and X.shape[0] != X.shape[1]:
             raise ValueError(
                 f"Precomputed matrix must be a square matrix. Input is a {X.shape[0]}x{X.shape[1]} matrix."
             )
         return X
+
+    def _checked_at_any_width(self, X: Any) -> Matrix:
+        """Absent columns are zero. Extra ones matter only to a distance, for which `_widened` takes them."""
+        X, width = checked_rows(copy.copy(self), X, reset=True), self.n_features_in_
+        if self._is_precomputed and X.shape[1] < width:
+            raise ValueError(f"X has {X.shape[1]} columns, but the model needs kernel values up to row {width}.")
+        return resized(X, max(width, X.shape[1]) if isinstance(self._kernel, RBF) else width)
+
+    def _is_too_narrow_for(self, X: Any) -> bool:
+        return self._imported.any_width and X.shape[1] > self.n_features_in_
 
     def _resolve_gamma(self, X: Any, weights: Floats) -> float:
         if not isinstance(self.kernel, str) or self.kernel in ("linear", PRECOMPUTED):
@@ -164,6 +179,7 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
         self.intercept_ = intercept
         margins = [1 / math.sqrt(s.squared_norm) if s.squared_norm > 0 else math.inf for s in solutions]
         self.margin_ = margins[0] if len(margins) == 1 else np.array(margins)
+        self._optima = np.array([(s.squared_norm, s.objective, *s.level) for s in solutions])  # For logs; not saved.
         self.certificate_ = Certificate.worst([solution.certificate for solution in solutions])
         training.report(self.certificate_, sum(solution.steps for solution in solutions))
 
@@ -192,6 +208,8 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
 
     def _values(self, X: Any, then: Callable[[Floats], Array] = np.asarray) -> Array:
         """Every function at every checked row, in float64. ``then`` maps a piece at a time, which bounds the memory."""
+        if self._is_too_narrow_for(X):
+            return self._widened(X.shape[1])._values(X, then)
 
         def finish(values: Array, error: Floats) -> Array:
             values = values[:, : error.shape[1]].T + self.intercept_
@@ -249,6 +267,7 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
             "dual_coef": dense(self.dual_coef_),
             "directions": self._expansion.given_directions,
             "certificate": dataclasses.asdict(self.certificate_),
+            "imported": self._imported._asdict() if "_imported" in vars(self) else None,
         } | {name.removesuffix("_"): getattr(self, name) for name in self._saved}
 
     @classmethod
@@ -259,6 +278,8 @@ class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
             setattr(model, name, state[name.removesuffix("_")])
         model._kernel, model._gamma, model.n_features_in_ = state["kernel"], state["gamma"], int(state["columns"])
         model.certificate_ = Certificate(**state["certificate"])
+        if state.get("imported") is not None:
+            model._imported = Imported(**state["imported"])
         if model._kernel == PRECOMPUTED:
             rows = model.support_.astype(np.int64)
             fits = rows.ndim == 1 and 0 <= rows.min(initial=0) <= rows.max(initial=0) < model.n_features_in_

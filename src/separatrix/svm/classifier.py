@@ -20,7 +20,7 @@ from separatrix.svm.base import KernelMachine
 from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.explanation import Explanation, hardest_pulls
 from separatrix.svm.labels import classes_of
-from separatrix.svm.pairs import Pair, Pairing, pair_number, pairs_of, weights_by_pair
+from separatrix.svm.pairs import Pair, Pairing, pair_number, pairs_in_order, pairs_of, weights_by_pair
 from separatrix.svm.probability import class_probabilities, fit_sigmoid, fold_numbers, held_out_values
 from separatrix.svm.training import Training
 from separatrix.svm.voting import UNSURE, class_scores, winners
@@ -98,7 +98,8 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
         pairs = (count * (count - 1) // 2,)
         shapes = (self.classes_.shape, self.n_support_.shape, len(dual_coef), self.intercept_.shape)
         has_sigmoids = self.probA_.shape == self.probB_.shape and self.probA_.shape in ((0,), pairs)
-        return count > 1 and has_sigmoids and shapes == ((count,), (count,), count - 1, pairs)
+        is_ordered = sorted(self._imported.class_order) in ([], list(range(count)))
+        return count > 1 and has_sigmoids and is_ordered and shapes == ((count,), (count,), count - 1, pairs)
 
     def decision_function(self, X: Any) -> Floats:
         """f at each row, in float64.
@@ -123,16 +124,29 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
         if self.break_ties and count > 2:
             return np.asarray(class_scores(values, count).argmax(axis=1))
         lines, error = np.ascontiguousarray(values.T), np.zeros((1, len(values)))
-        return winners(lines, np.zeros(len(lines)), error, count, self._orientation)
+        return self._voted(lines, np.zeros(len(lines)), error)
+
+    def _voted(self, lines: Array, intercept: Floats, error: Floats) -> Ints:
+        """`winners`, with ties settled in an imported model's own order of classes."""
+        count = self.classes_.size
+        if not self._imported.class_order:
+            return winners(lines, intercept, error, count, self._orientation)
+        order = np.array(self._imported.class_order, np.int64)
+        pairs, signs = pairs_in_order(order)
+        lines, error = lines[pairs] * signs[:, None].astype(lines.dtype), error[pairs] if len(error) > 1 else error
+        places = winners(lines, signs * intercept[pairs], error, count, self._orientation)
+        return np.where(places == UNSURE, UNSURE, order[places])
 
     def _predicted(self, X: Any) -> Ints:
+        if self._is_too_narrow_for(X):
+            return self._widened(X.shape[1])._predicted(X)
         if self.break_ties and self.decision_function_shape == "ovo":
             raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
         if (self.break_ties and self.classes_.size > 2) or not self._expansion.has_float32:
             return self._values(X, self._decided)
 
         def vote(values: Array, error: Floats) -> Ints:
-            return winners(values, self.intercept_, error, self.classes_.size, self._orientation)
+            return self._voted(values, self.intercept_, error)
 
         codes = self._expansion.map(X, vote, thread_count(self.n_jobs), np.float32)
         if (close := (codes == UNSURE).nonzero()[0]).size:
@@ -162,6 +176,8 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
         if not isinstance(top, int | np.integer) or top < 0:
             raise ValueError(f"top={top!r} is not valid; ask for 0 or more training rows.")
         X, by_pair = self._checked(X), self._expansion.weights.tocsc()
+        if self._is_too_narrow_for(X):
+            return self._widened(X.shape[1]).explain(X, top)
         return tuple(self._explained(take_rows(X, slice(row, row + 1)), by_pair, top) for row in range(row_count(X)))
 
     def _explained(self, x: Any, by_pair: sparse.csc_array, top: int) -> Explanation:

@@ -32,6 +32,12 @@ def pair_number(i: Any, j: Any, classes: int) -> Any:
     return first * (2 * classes - first - 3) // 2 + second - 1
 
 
+def pairs_in_order(order: Ints) -> tuple[Ints, Floats]:
+    """With the classes listed in ``order``: each pair's present number, and -1 where its two classes change places."""
+    first, second = (order[side] for side in pairs_of(order.size))
+    return pair_number(first, second, order.size), np.where(first < second, 1.0, -1.0)
+
+
 def weights_by_pair(dual_coef: Floats, per_class: Array) -> sparse.csr_array:
     """The coefficients with a row per support vector and a column per pair."""
     classes, count = per_class.size, dual_coef.shape[1]

@@ -18,6 +18,7 @@ BLOCK_BYTES = 8 * 2**20
 NEWLINE, SPACE, HASH, ZERO, NINE, COLON, Q, I, D = b"\n #09:qid"  # noqa: E741
 LABEL = -1  # In place of an index.
 NO_FAULT = -1
+_WAY_OUT = "correct it, or pass --input-format if this is not LIBSVM data"
 
 
 @dataclass(frozen=True)
@@ -39,10 +40,11 @@ class SparseBlock:
 
 def sparse_blocks(source: Source, skip: int) -> Iterator[SparseBlock]:
     for line, text in source.blocks(BLOCK_BYTES, skip):
-        yield _parsed(text.encode(), source.name, line)
+        yield parsed_block(text.encode(), source.name, line, _WAY_OUT)
 
 
-def _parsed(data: bytes, name: str, first_line: int) -> SparseBlock:
+def parsed_block(data: bytes, name: str, first_line: int, way_out: str) -> SparseBlock:
+    """Whole lines, each ending in a line feed. ``way_out`` is the advice for a number that cannot be read."""
     most = data.count(b":") + data.count(b"\n")
     indices, places, ends = np.empty(most, np.int32), np.empty(most, np.int32), np.zeros(most + 1, np.int32)
     spellings = np.empty(len(data) + 3 * most, np.uint8)
@@ -62,7 +64,7 @@ def _parsed(data: bytes, name: str, first_line: int) -> SparseBlock:
     if values is None or wrong is not None:
         wrong = wrong or 0
         what = "is not a numeric label" if is_label[wrong] else "has no finite value"
-        raise error(places[wrong], f"{what}; correct it, or pass --input-format if this is not LIBSVM data")
+        raise error(places[wrong], f"{what}; {way_out}")
     starts = np.append(np.flatnonzero(is_label), count)
     indptr = starts - np.arange(len(starts))
     shape = (len(starts) - 1, int(indices.max(initial=0)) + 1)
