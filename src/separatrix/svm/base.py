@@ -24,7 +24,7 @@ from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
 from separatrix.svm.imported import Imported, resized
 from separatrix.svm.inputs import cell_variance, checked_rows, checked_weights
-from separatrix.svm.parameters import check_parameters
+from separatrix.svm.parameters import MachineParameters, check_parameters
 from separatrix.svm.training import Training
 from separatrix.tables.table import Table
 
@@ -34,17 +34,12 @@ def _as_sklearn_sparse(matrix: Matrix) -> Matrix:
     return sparse.csr_array(matrix) if wants_arrays else sparse.csr_matrix(matrix)
 
 
-class KernelMachine(BaseEstimator, ABC):  # type: ignore[misc]
+class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc]
     """A model of the form f(x) = sum over support vectors of coef * k(support vector, x) + intercept."""
 
     _balanced: ClassVar[bool] = True  # Whether each function's coefficients sum to zero.
     _saved: ClassVar[tuple[str, ...]] = ("support_", "n_support_", "intercept_", "n_iter_", "margin_", "shape_fit_")
 
-    kernel: Any
-    degree: int
-    gamma: float | str
-    coef0: float
-    n_jobs: int | None
     n_support_: Array
     n_iter_: Any
     _imported = Imported()

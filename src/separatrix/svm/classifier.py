@@ -21,6 +21,7 @@ from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.explanation import Explanation, hardest_pulls
 from separatrix.svm.labels import classes_of
 from separatrix.svm.pairs import Pair, Pairing, pair_number, pairs_in_order, pairs_of, weights_by_pair
+from separatrix.svm.parameters import ClassifierParameters
 from separatrix.svm.probability import class_probabilities, fit_sigmoid, fold_numbers, held_out_values
 from separatrix.svm.training import Training
 from separatrix.svm.voting import UNSURE, class_scores, winners
@@ -32,16 +33,10 @@ def _gives_probabilities(estimator: Any) -> bool:
     return True
 
 
-class PairwiseClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
+class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters):  # type: ignore[misc]
     _saved = (*KernelMachine._saved, "classes_", "class_weight_", "probA_", "probB_")
 
     classes_: Array
-    class_weight: Any
-    decision_function_shape: str
-    break_ties: bool
-    probability: bool
-    random_state: Any
-    warm_start: bool
 
     @abstractmethod
     def _solve(self, pair: Pair, training: Training) -> Solution: ...
@@ -50,10 +45,14 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine):  # type: ignore[misc]
     def _solve_fold(self, pair: Pair, kept: Bools, whole: Solution, training: Training) -> Solution:
         """The same problem on the kept rows alone. The others stay in it, unable to move, to get their values."""
 
+    def _check_pairs(self, pairing: Pairing) -> None:
+        """Refuse, before any work, classes for which the problem has no solution."""
+
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
         classes = classes_of(y, weights, self.class_weight)
         weights = np.where(classes.codes >= 0, weights, 0.0)
         pairing = Pairing(classes.codes, classes.labels.tolist(), weights * classes.factors[classes.codes])
+        self._check_pairs(pairing)
         if self.warm_start and self.__sklearn_is_fitted__():
             pairing.remember(self.classes_.tolist(), self.support_, self._expansion.weights)
         self.classes_, self.class_weight_ = classes.labels, classes.factors

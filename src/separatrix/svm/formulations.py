@@ -5,6 +5,8 @@ import numpy as np
 from separatrix._types import Floats, Ints
 from separatrix.engine.problem import Dual
 
+_SLIVER = 1e-12
+
 
 def soft_margin(row: Ints, sign: Floats, upper: Floats) -> Dual:
     """Minimise |w|²/2 + sum(upper * hinge loss). With ``upper`` infinite, it is the hard margin."""
@@ -19,6 +21,62 @@ def nearest_points(row: Ints, sign: Floats) -> Dual:
     return Dual(
         row=row, group=group, sign=sign, linear=np.zeros(row.size), upper=np.full(row.size, np.inf), start=start
     )
+
+
+def fixed_sums(row: Ints, sign: Floats, upper: Floats, total: float, earlier: Floats | None) -> Dual:
+    """Minimise |w|²/2 while the multipliers of each sign add up to ``total``. The positive rows must come first.
+
+    With two signs it is the ν-classifier; with one, the one-class SVM.
+    """
+    group, start = (sign < 0).astype(np.int64), np.zeros(row.size)
+    if earlier is not None and earlier.any():
+        start = _on_scale(earlier, upper, total * (group[-1] + 1))
+    for side in (group == each for each in range(group[-1] + 1)):
+        start[side] = _adding_up(start[side], upper[side], total)
+    return Dual(row=row, group=group, sign=sign, linear=np.zeros(row.size), upper=upper, start=start)
+
+
+def _both_sides(row: Ints, upper: Floats, earlier: Floats | None) -> tuple[Ints, Floats, Floats, Floats | None]:
+    """Each row twice: once to pull the function up to its target, and once to pull it down."""
+    sign = np.repeat([1.0, -1.0], row.size)
+    start = None if earlier is None else np.maximum(sign * np.tile(earlier, 2), 0.0)
+    return np.tile(row, 2), sign, np.tile(upper, 2), start
+
+
+def fixed_tube(row: Ints, target: Floats, upper: Floats, epsilon: float, earlier: Floats | None) -> Dual:
+    """Minimise |w|²/2 + sum(upper * distance outside a tube of half-width ``epsilon``)."""
+    row, sign, upper, earlier = _both_sides(row, upper, earlier)
+    dual = soft_margin(row, sign, upper)._replace(linear=epsilon - sign * np.tile(target, 2))
+    return dual if earlier is None else dual._replace(start=balanced(earlier, sign, upper))
+
+
+def free_tube(row: Ints, target: Floats, upper: Floats, nu: float, earlier: Floats | None) -> Dual:
+    """The same with the half-width as a variable, which costs nu * sum(upper)."""
+    total = nu * upper.sum() / 2
+    row, sign, upper, earlier = _both_sides(row, upper, earlier)
+    return fixed_sums(row, sign, upper, total, earlier)._replace(linear=-sign * np.tile(target, 2))
+
+
+def _on_scale(alpha: Floats, upper: Floats, total: float) -> Floats:
+    """Multipliers in unknown units, scaled so that those that shared a bound still do, or else to the total."""
+    share = np.divide(alpha, upper, out=np.zeros(alpha.size), where=upper > 0)
+    bounded = share >= share.max() * (1 - _SLIVER)
+    if np.count_nonzero(bounded) > 2 and share.any():
+        return np.where(bounded, upper, share / share.max() * upper)
+    return np.minimum(alpha / alpha.sum() * total, upper)
+
+
+def _adding_up(alpha: Floats, upper: Floats, total: float) -> Floats:
+    """``alpha`` brought to the total, by filling the fullest multipliers or emptying the emptiest."""
+    missing, order = total - alpha.sum(), np.argsort(-alpha, kind="stable")
+    order, goal = (order, upper) if missing > 0 else (order[::-1], np.zeros(alpha.size))
+    room, alpha = np.abs(goal - alpha)[order], alpha.copy()
+    # A rounding's worth left over would make one multiplier free, and that one would then set the intercept.
+    whole = int(np.searchsorted(np.cumsum(room), abs(missing) + _SLIVER * total, side="right"))
+    alpha[order[:whole]] = goal[order[:whole]]
+    if whole < order.size and abs(rest := total - alpha.sum()) > _SLIVER * total:
+        alpha[order[whole]] = np.clip(alpha[order[whole]] + rest, 0.0, upper[order[whole]])
+    return alpha
 
 
 def balanced(alpha: Floats, sign: Floats, upper: Floats) -> Floats:

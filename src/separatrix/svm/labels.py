@@ -1,4 +1,4 @@
-"""Checks class labels and turns them into class numbers and weights."""
+"""Checks y: a regressor's targets, or class labels, which it turns into class numbers and weights."""
 
 import warnings
 from typing import Any, NamedTuple
@@ -39,6 +39,23 @@ def _checked(y: Any, count: int) -> Array:
     if len(y) != count:
         raise ValueError(f"X has {count} rows and y has {len(y)} labels: inconsistent numbers of samples.")
     return np.asarray(y)
+
+
+def checked_targets(y: Any, count: int) -> Floats:
+    if y is None:
+        raise ValueError("This regressor requires y to be passed, but the target y is None.")
+    y = column_or_1d(y, warn=True)
+    if len(y) != count:
+        raise ValueError(f"X has {count} rows and y has {len(y)} targets: inconsistent numbers of samples.")
+    try:
+        targets = np.asarray(y, np.float64)
+    except (TypeError, ValueError) as error:
+        raise ValueError(f"y must hold numbers ({error}); to predict labels, use a classifier such as SVC.") from None
+    if not (finite := np.isfinite(targets)).all():
+        row = int(finite.argmin())
+        what = "NaN" if np.isnan(targets[row]) else "infinity"
+        raise ValueError(f"Input y contains {what} in row {row} (counting from 0); fill in or drop that row.")
+    return targets
 
 
 def classes_of(y: Any, weights: Floats, class_weight: Any) -> Classes:

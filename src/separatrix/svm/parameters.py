@@ -1,7 +1,8 @@
-"""What each parameter may be, and how to say so."""
+"""The parameters that the estimators share, what each parameter may be, and how to say so."""
 
 import math
 from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -13,6 +14,34 @@ from separatrix.kernels.base import Kernel
 KERNEL_NAMES = ("linear", "poly", "rbf", "laplacian", "sigmoid", "precomputed")
 
 Rule = tuple[Callable[[Any], bool], str]
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class MachineParameters:
+    """An estimator's constructor is generated from these fields and its own."""
+
+    kernel: Any = "rbf"
+    degree: int = 3
+    gamma: float | str = "scale"
+    coef0: float = 0.0
+    shrinking: bool = True
+    tol: float = 1e-3
+    cache_size: float = 200
+    verbose: bool | int = False
+    max_iter: int = -1
+    n_jobs: int | None = None
+    device: str = "cpu"
+    max_time: float | None = None
+    warm_start: bool = False
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class ClassifierParameters(MachineParameters):
+    probability: bool = False
+    class_weight: Any = None
+    decision_function_shape: str = "ovr"
+    break_ties: bool = False
+    random_state: Any = None
 
 
 def _is_number(value: Any) -> bool:

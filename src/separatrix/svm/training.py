@@ -40,6 +40,7 @@ class Training:
             watch = Watch(estimator.max_time)
         evaluator, data = evaluator_for(kernel, X)
         self.rows = row_count(X)
+        self.diagnoses: dict[Any, str] = {}  # By problem: why it has no certificate, where the cause is known.
         self.centre: Floats | None = None
         if balanced and explicit_features(kernel) is not None:
             data, self.centre = centred(data)
@@ -113,10 +114,14 @@ class Training:
             )
         if certificate.stop == "converged":
             return
+        if self.diagnoses:
+            warnings.warn(self.diagnoses[min(self.diagnoses)], ConvergenceWarning, stacklevel=4)
+            return
         limit = (
             "its default limit of steps" if self._estimator.max_iter == -1 else f"max_iter={self._estimator.max_iter}"
         )
-        scale = "Unscaled columns or a very large C are the usual cause: scale the columns (StandardScaler), lower C"
+        cause, cure = ("large C", "lower C") if hasattr(self._estimator, "C") else ("small nu", "raise nu")
+        scale = f"Unscaled columns or a very {cause} are the usual cause: scale the columns (StandardScaler), {cure}"
         advice = {
             "max_iter": f"Solver terminated early ({limit})",
             "max_time": f"Solver terminated early (max_time={self._estimator.max_time})",

@@ -1,0 +1,100 @@
+"""The support vector classifier that is set by the share of rows that may cross the margin."""
+
+import dataclasses
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from separatrix._types import Bools, Floats
+from separatrix.engine.problem import Solution
+from separatrix.engine.solver import Limits, solve
+from separatrix.svm.classifier import PairwiseClassifier
+from separatrix.svm.formulations import fixed_sums, soft_margin
+from separatrix.svm.nu import in_units_of_total, judged, resolve_margin, scaled, unproved
+from separatrix.svm.pairs import Pair, Pairing
+from separatrix.svm.training import Training
+
+_STAND_IN_C = 100.0  # For rows of weight 1 and variance 1 in feature space.
+
+
+def _rounded(value: float, direction: int) -> str:
+    """Four digits, rounded so that the number as printed is on the side that works."""
+    step = 10.0 ** (math.floor(math.log10(value)) - 3)
+    return f"{direction * math.ceil(direction * value / step - 1e-10) * step:.4g}"
+
+
+def _half_width(level: Floats) -> float:
+    return float(level[1] - level[0]) / 2
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class NuSVC(PairwiseClassifier):
+    """Minimises |w|²/2 − ν ρ Σ weight + Σ weight · max(0, ρ − y f(x)) for each pair of classes, then divides f by ρ.
+
+    At most a share ``nu`` of a pair's rows cross the margin, and at least that share are support vectors. It takes the
+    parameters of scikit-learn's ``NuSVC``, with the additions of `SVC`. ``certificate_.violation`` is the larger of
+    the violations before and after the division.
+
+    >>> model = NuSVC(kernel="linear", nu=0.5).fit([[0.0], [1.0], [5.0], [6.0]], [0, 0, 1, 1])
+    >>> model.support_.tolist(), model.predict([[2.9], [3.1]]).tolist()
+    ([1, 2], [0, 1])
+    """
+
+    nu: float = 0.5
+
+    def _check_pairs(self, pairing: Pairing) -> None:
+        totals = np.bincount(pairing.codes + 1, pairing.weights)[1:]
+        light, heavy = totals.argmin(), totals.argmax()
+        if self.nu > (limit := 2 * totals[light] / (totals[light] + totals[heavy])) * (1 + 1e-12):
+            raise ValueError(
+                f"The specified nu is infeasible: nu={self.nu} is too large for classes {pairing.labels[light]!r} and "
+                f"{pairing.labels[heavy]!r}, of sizes {totals[light]:g} and {totals[heavy]:g}. "
+                f"Use nu <= {_rounded(limit, -1)}, or class_weight='balanced'."
+            )
+
+    def _solve(self, pair: Pair, training: Training) -> Solution:
+        solution = self._widest(pair, training, training.limits)
+        if solution is not None:
+            return solution
+        solution, nu = self._stand_in(pair, training, training.limits)
+        advice = (
+            f"Use nu >= {_rounded(nu, 1)}" if solution.squared_norm > 1e-9 else "No nu gives one; try another kernel"
+        )
+        training.diagnoses[pair.labels] = (
+            f"With nu={self.nu}, classes {pair.labels[0]!r} and {pair.labels[1]!r} overlap so much that their margin is "
+            f"zero, or too small for float64. Their boundary is that of nu={nu:.4g} instead. {advice}."
+        )
+        return unproved(solution)
+
+    def _solve_fold(self, pair: Pair, kept: Bools, whole: Solution, training: Training) -> Solution:
+        pair, limits = pair._replace(weight=pair.weight * kept, earlier=np.abs(whole.coef)), training.rough_limits
+        solution = None if pair.labels in training.diagnoses else self._widest(pair, training, limits, whole)
+        return solution or self._stand_in(pair, training, limits)[0]
+
+    def _widest(self, pair: Pair, training: Training, limits: Limits, near: Solution | None = None) -> Solution | None:
+        """The solution scaled to margins of ±1; None if it has no margin."""
+        # A fold can be a row short of what nu needs.
+        most = min(pair.weight[pair.sign > 0].sum(), pair.weight[pair.sign < 0].sum())
+        upper, total, unit = in_units_of_total(pair.weight, min(float(self.nu) * pair.weight.sum() / 2, most))
+        dual = fixed_sums(pair.row, pair.sign, upper, total, pair.earlier)
+        if near is not None:
+            near = scaled(near, dual.start.max() / np.abs(near.coef).max())
+        solution, margin = resolve_margin(dual, training.gram, limits, _half_width, near)
+        stop, violation = solution.certificate.stop, solution.certificate.violation
+        if not margin:
+            if stop != "max_time" and (stop != "max_iter" or limits.max_steps is None):
+                return None
+            margin = max(solution.squared_norm / (2 * total), violation)  # Cut short, so any scale will do.
+        solution = dataclasses.replace(solution, level=solution.level.mean(keepdims=True))
+        return judged(scaled(solution, 1 / margin), violation * max(unit, 1 / margin), limits.tol)
+
+    @staticmethod
+    def _stand_in(pair: Pair, training: Training, limits: Limits) -> tuple[Solution, float]:
+        """The soft margin for a large C, which the solutions approach as nu falls, and the nu that gives it."""
+        values = training.gram.sample(pair.row)[1]
+        variance = abs(values.diagonal().mean() - values.mean())
+        C = _STAND_IN_C / (variance if variance > 1e-9 * np.abs(values).max() else np.abs(values).max() or 1.0)
+        dual = soft_margin(pair.row, pair.sign, C * pair.weight / pair.weight.mean())
+        solution = solve(dual, training.gram, limits)
+        return solution, float(np.abs(solution.coef).sum() / dual.upper.sum())

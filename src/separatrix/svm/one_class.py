@@ -1,0 +1,75 @@
+"""Novelty detection: a boundary around most of the training rows."""
+
+import warnings
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import OutlierMixin
+
+from separatrix._types import Floats, Ints
+from separatrix.svm.formulations import fixed_sums
+from separatrix.svm.nu import in_units_of_total, judged, reach, resolve_margin, scaled
+from separatrix.svm.single import SingleFunction
+
+_ROUNDING = 1e-13  # Of the expansion's reach.
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
+    """Minimises |w|²/2 − ν ρ Σ weight + Σ weight · max(0, −f(x)), where f(x) = w·φ(x) − ρ.
+
+    At most a share ``nu`` of the training rows fall outside the boundary; those on it count as inside. It takes the
+    parameters of scikit-learn's ``OneClassSVM``, with the additions of `SVC`.
+
+    >>> model = OneClassSVM(nu=0.1, gamma=0.1).fit([[0.0], [1.0], [2.0]])
+    >>> model.predict([[0.0], [1.5], [9.0]]).tolist()
+    [1, 1, -1]
+    """
+
+    _balanced = False
+
+    nu: float = 0.5
+
+    def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Fit on the rows X; y is ignored. A sample weight of k counts as k copies of its row."""
+        return super().fit(X, None, sample_weight)
+
+    def _fit(self, X: Any, y: Any, weights: Floats) -> None:
+        row = weights.nonzero()[0]
+        upper, total, unit = in_units_of_total(weights[row], float(self.nu) * weights.sum())
+        dual = fixed_sums(row, np.ones(row.size), upper, total, self._earlier(row))
+        training = self._begin(X, weights)
+        solution, rho = resolve_margin(dual, training.gram, training.limits, lambda level: abs(float(level[0])))
+        solution = judged(solution, solution.certificate.violation * unit, training.limits.tol)
+        if not rho and solution.certificate.stop == "converged":
+            warnings.warn(
+                f"With nu={self.nu} the boundary means nothing: the rows surround the origin of the kernel's feature "
+                "space, from which it has to part them. Use kernel='rbf', or a larger nu.",
+                stacklevel=4,
+            )
+        # Rows on the boundary are within tol of it, on either side. Taking them all in makes nu a true bound.
+        on_or_inside = (solution.error - solution.expansion)[solution.coef < upper]
+        intercept = on_or_inside.max(initial=solution.level[0]) + _ROUNDING * reach(dual, training.gram)
+        self._keep(training, X, row, scaled(solution, unit), intercept * unit)
+
+    @property
+    def offset_(self) -> Floats:
+        """ρ, with shape (1,): ``decision_function`` is ``score_samples`` less this."""
+        return -self.intercept_
+
+    def decision_function(self, X: Any) -> Floats:
+        """f at each row, in float64: negative for a novel row."""
+        return self._function(X)
+
+    def score_samples(self, X: Any) -> Floats:
+        """w·φ(x) at each row: the lower, the more novel."""
+        return self._function(X) + self.offset_
+
+    def predict(self, X: Any) -> Ints:
+        """1 for a row like the training rows, and -1 for a novel one."""
+        return np.where(self._function(X) > 0, 1, -1)
+
+    def boundary(self) -> Any:
+        """f(x) = 0 as a SymPy equation in the original columns, for a kernel with a finite feature map."""
+        return self._equations()[0]

@@ -1,0 +1,91 @@
+"""Support vector regression: the flattest function that keeps the targets within a tube."""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import RegressorMixin
+
+from separatrix._types import Floats, Ints
+from separatrix.engine.problem import Dual
+from separatrix.engine.solver import solve
+from separatrix.svm.formulations import fixed_tube, free_tube
+from separatrix.svm.labels import checked_targets
+from separatrix.svm.nu import judged
+from separatrix.svm.single import SingleFunction
+
+
+class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
+    C: float
+
+    @abstractmethod
+    def _dual(self, row: Ints, target: Floats, upper: Floats, earlier: Floats | None) -> Dual: ...
+
+    def _fit(self, X: Any, y: Any, weights: Floats) -> None:
+        if math.isinf(self.C):
+            raise ValueError(
+                f"C=inf has no solution unless every target fits in the tube; give {type(self).__name__} a finite C."
+            )
+        row = weights.nonzero()[0]
+        target = checked_targets(y, weights.size)[row]
+        # A shift of the targets moves only the intercept, and far from zero they would drown the residuals.
+        middle, half_range = target.max() / 2 + target.min() / 2, target.max() / 2 - target.min() / 2
+        dual = self._dual(row, target - middle, float(self.C) * weights[row], self._earlier(row))
+        training = self._begin(X, weights)
+        tol = training.limits.tol
+        # tol is in the targets' units, and targets that are all within it would be met by any function.
+        solution = solve(dual, training.gram, training.limits._replace(tol=tol * min(half_range or 1.0, 1.0)))
+        self._read_levels(solution.level)
+        solution = judged(solution, solution.certificate.violation, tol)
+        self._keep(training, X, dual.row, solution, middle + solution.level.mean())
+
+    def _read_levels(self, level: Floats) -> None:
+        """Note whatever the levels say besides the intercept."""
+
+    def predict(self, X: Any) -> Floats:
+        """f at each row, in float64, with shape (rows,)."""
+        return self._function(X)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class SVR(TubeRegressor):
+    """Minimises |w|²/2 + C Σ weight · max(0, |y − f(x)| − ε).
+
+    It takes the parameters of scikit-learn's ``SVR``, with the additions of `SVC`.
+
+    >>> model = SVR(kernel="linear", C=10, epsilon=1).fit([[0.0], [4.0]], [0.0, 10.0])
+    >>> model.predict([[0.0], [4.0]]).tolist()
+    [1.0, 9.0]
+    """
+
+    C: float = 1.0
+    epsilon: float = 0.1
+
+    def _dual(self, row: Ints, target: Floats, upper: Floats, earlier: Floats | None) -> Dual:
+        return fixed_tube(row, target, upper, float(self.epsilon), earlier)
+
+
+@dataclass(kw_only=True, eq=False, repr=False)
+class NuSVR(TubeRegressor):
+    """Minimises |w|²/2 + C Σ weight · (ν ε + max(0, |y − f(x)| − ε)), over ε too.
+
+    At most a share ``nu`` of the rows lie outside the tube, whose half-width is ``epsilon_``. It takes the parameters
+    of scikit-learn's ``NuSVR``, with the additions of `SVC`.
+
+    >>> model = NuSVR(kernel="linear", nu=0.5, C=0.5).fit([[0.0], [4.0]], [0.0, 10.0])
+    >>> model.predict([[0.0], [4.0]]).tolist(), model.epsilon_
+    ([3.0, 7.0], 3.0)
+    """
+
+    _saved = (*TubeRegressor._saved, "epsilon_")
+
+    nu: float = 0.5
+    C: float = 1.0
+
+    def _dual(self, row: Ints, target: Floats, upper: Floats, earlier: Floats | None) -> Dual:
+        return free_tube(row, target, upper, float(self.nu), earlier)
+
+    def _read_levels(self, level: Floats) -> None:
+        self.epsilon_ = float(np.maximum(level[0] - level[1], 0.0)) / 2

@@ -1,0 +1,34 @@
+"""Models of one function, which regression and novelty detection share."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from separatrix._types import Floats, Ints
+from separatrix.engine.plain import row_count
+from separatrix.engine.problem import Solution
+from separatrix.svm.base import KernelMachine
+from separatrix.svm.training import Training
+
+
+class SingleFunction(KernelMachine):
+    def _weights(self, dual_coef: Floats) -> sparse.csr_array:
+        return sparse.csr_array(dual_coef.T)
+
+    def _earlier(self, row: Ints) -> Floats | None:
+        """The last fit's coefficient for each of these rows, for a warm start."""
+        if not (self.warm_start and self.__sklearn_is_fitted__()):
+            return None
+        coef = self._expansion.weights.toarray().ravel()
+        return np.bincount(self.support_, coef, minlength=row[-1] + 1)[row].astype(np.float64)
+
+    def _keep(self, training: Training, X: Any, row: Ints, solution: Solution, intercept: float) -> None:
+        """``row`` is the row behind each of the solution's variables."""
+        coef = np.bincount(row, solution.coef, minlength=row_count(X))
+        support = coef.nonzero()[0]
+        self.n_support_, self.n_iter_ = np.array([support.size], np.int32), int(solution.steps)
+        self._conclude(training, X, support, coef[None, support], np.array([intercept]), [solution])
+
+    def _function(self, X: Any) -> Floats:
+        return self._values(self._checked(X)).ravel()
