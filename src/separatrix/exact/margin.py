@@ -124,7 +124,7 @@ class SVMSolution(Displayed):
         effect: Effect = "moved" if offenders else "midpoint"
         if optimum.decision == old.decision:
             effect = "cost" if offenders else "none"
-        elif _same_sides(optimum.decision, old.decision):
+        elif same_sides(optimum.decision, old.decision):
             effect = "margin" if offenders else "none"
         if not offenders:
             # Where multipliers are not unique, a fresh solution might needlessly pick others.
@@ -195,6 +195,6 @@ def _explained_by(offenders: list[int], solution: SVMSolution) -> SVMSolution:
     return solution
 
 
-def _same_sides(f: Poly, g: Poly) -> bool:
+def same_sides(f: Poly, g: Poly) -> bool:
     """Whether f is a positive multiple of g."""
     return bool(f.terms and g.terms) and f * abs(g.terms[0][1]) == g * abs(f.terms[0][1])

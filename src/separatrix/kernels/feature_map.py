@@ -32,25 +32,24 @@ class FeatureMap(Kernel):
 
     def transform(self, X: Any) -> Floats:
         """φ of each row: an array of rows × features."""
-        rows, names = as_rows(X), column_names(X)
-        if is_sparse(rows):
-            rows = rows.tocsc()
-
-        def column(variable: str) -> Floats:
-            return dense(rows[:, [position(variable, names, rows.shape[1])]])[:, 0]
-
-        trees = self._trees()
-        images = np.empty((rows.shape[0], len(trees)))
-        with np.errstate(all="ignore"):
-            for j, tree in enumerate(trees):
-                images[:, j] = _evaluate(tree, column)
+        images = self._images(X)
         if not np.isfinite(images).all():
             i, j = np.argwhere(~np.isfinite(images))[0]
-            at = ", ".join(f"{name} = {column(name)[i]:g}" for name in dict.fromkeys(trees[j].variables()))
+            column, variables = _column_reader(X)[1], dict.fromkeys(self._trees()[j].variables())
+            at = ", ".join(f"{name} = {column(name)[i]:g}" for name in variables)
             raise ValueError(
                 f"Feature {j + 1} of {self!r} is {images[i, j]} at {at or 'every point'}; "
                 "change the formula so that it is finite on every row."
             )
+        return images
+
+    def _images(self, X: Any) -> Floats:
+        """Like `transform`, but NaN or infinite where a formula is undefined."""
+        (count, column), trees = _column_reader(X), self._trees()
+        images = np.empty((count, len(trees)))
+        with np.errstate(all="ignore"):
+            for j, tree in enumerate(trees):
+                images[:, j] = _evaluate(tree, column)
         return images
 
     def formula(self) -> Any:
@@ -135,6 +134,14 @@ def position(variable: str, columns: Sequence[str] | None, width: int | None) ->
 
 def _label(variable: str) -> str:
     return variable.strip("`")
+
+
+def _column_reader(X: Any) -> tuple[int, Callable[[str], Floats]]:
+    """How many rows X has, and a function from a variable to its column."""
+    rows, names = as_rows(X), column_names(X)
+    if is_sparse(rows):
+        rows = rows.tocsc()
+    return rows.shape[0], lambda variable: dense(rows[:, [position(variable, names, rows.shape[1])]])[:, 0]
 
 
 def _evaluate(node: Node, column: Callable[[str], Floats]) -> Any:

@@ -43,10 +43,13 @@ def bayes_document(solution: BayesSolution) -> Document:
         *_vetoes(solution),
         *logistic_steps(solution),
         Heading("Answer"),
-        _verdict(solution),
+        prediction_sentence(solution),
     ]
     if solution.vetoes:
-        blocks += [say("That comes from a zero count. With Laplace smoothing instead:"), _verdict(solution.smoothed)]
+        blocks += [
+            say("That comes from a zero count. With Laplace smoothing instead:"),
+            prediction_sentence(solution.smoothed),
+        ]
     return Document("Naive Bayes", tuple(blocks))
 
 
@@ -275,7 +278,7 @@ def _vetoes(solution: BayesSolution) -> Iterator[Block]:
     yield from _posterior(solution.smoothed)
 
 
-def _verdict(solution: BayesSolution) -> Sentence:
+def prediction_sentence(solution: BayesSolution) -> Sentence:
     if not solution.winners:
         return say("There is no prediction: every class is vetoed, and the posterior is undefined.")
     first = event(solution.target, solution.prediction)

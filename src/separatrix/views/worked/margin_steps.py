@@ -221,13 +221,18 @@ def _answer(solution: SVMSolution) -> Iterator[Block]:
     if optimum.decision.is_constant:
         yield say("There is no boundary, as $f$ has the same value everywhere.")
         return
-    left, right = lowest_terms(optimum.decision)
-    boundary = formula("{} = {}", polynomial(left, both_points(problem.columns)[0]), number(right))
-    if any(is_long(coefficient) for _, coefficient in left.terms) or is_long(right):
-        boundary = formula("{} = 0", decision)
     if not is_linear(problem):
         terms = [(part, indexed("φ", j + 1)) for j, part in enumerate(optimum.w)]
         yield say("In feature space, whose coordinates are the entries of $φ(x)$, the boundary is the hyperplane")
         yield display(formula("{} = 0", combination([*terms, (optimum.b, None)])))
     yield say("The boundary is" if is_linear(problem) else "In the original space it is")
-    yield display(boundary)
+    yield display(boundary_formula(optimum))
+
+
+def boundary_formula(optimum: Optimum) -> Math:
+    """f(x) = 0 in the original columns, in lowest terms unless those are too long. f must not be constant."""
+    left, right = lowest_terms(optimum.decision)
+    x = both_points(optimum.problem.columns)[0]
+    if any(is_long(coefficient) for _, coefficient in left.terms) or is_long(right):
+        return formula("{} = 0", polynomial(optimum.decision, x))
+    return formula("{} = {}", polynomial(left, x), number(right))
