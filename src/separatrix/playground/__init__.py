@@ -1,0 +1,1 @@
+"""The page behind ``separatrix play``. Nothing here is public."""

@@ -1,0 +1,67 @@
+"""Turns what was typed in the page into the library's numbers and kernels."""
+
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any, SupportsFloat
+
+from separatrix.exact.inputs import as_fraction, plain
+from separatrix.kernels import RBF, FeatureMap, Kernel, Laplacian, Linear, Polynomial
+from separatrix.playground.messages import Model, Plane, Point
+from separatrix.tables.names import quoted
+
+NEGLIGIBLE = 1e-9
+
+
+def typed_number(name: str, text: str) -> Fraction:
+    number = as_fraction(text)
+    if number is None:
+        raise ValueError(f"{name} is {quoted(text) if text.strip() else 'empty'}; type a number such as 2, 0.5 or 1/3.")
+    return number
+
+
+def coordinates(points: Sequence[Point]) -> list[list[Fraction]]:
+    return [[typed_number(f"A coordinate of point {i + 1}", text) for text in p.at] for i, p in enumerate(points)]
+
+
+def cost_of(model: Model) -> Fraction | float:
+    if model.kind == "hard":
+        return math.inf
+    cost = typed_number("C", model.C)
+    if cost <= 0:
+        raise ValueError(f"C is {quoted(model.C)}; type a number above 0.")
+    return cost
+
+
+def kernel_of(model: Model) -> Kernel:
+    if model.kernel == "linear":
+        return Linear()
+    if model.kernel == "map":
+        return FeatureMap(model.features)
+    kind, names = {
+        "poly": (Polynomial, ("degree", "gamma", "coef0")),
+        "rbf": (RBF, ("gamma",)),
+        "laplacian": (Laplacian, ("gamma",)),
+    }[model.kernel]
+    kernel: Kernel = kind(*(plain(typed_number(name, getattr(model, name))) for name in names))
+    kernel._validate()
+    return kernel
+
+
+def has_both_classes(points: Sequence[Point]) -> bool:
+    return len({point.side for point in points}) == 2
+
+
+def other_points(plane: Plane) -> list[Point]:
+    """The points that the last edit did not touch."""
+    assert plane.edit is not None
+    return [point for i, point in enumerate(plane.points) if i != plane.edit.row or plane.edit.new is None]
+
+
+def witness_of(plane: Plane, weights: Iterable[SupportsFloat]) -> dict[str, Any]:
+    """The rows that prove the classes inseparable and, if it lies in the plane, the point where their means meet."""
+    used = {i: float(weight) for i, weight in enumerate(weights) if float(weight) > NEGLIGIBLE}
+    spots = coordinates(plane.points)
+    # Each class's weights sum to 1, so the sum over both is twice the common mean.
+    meeting = [sum(weight * spots[i][axis] for i, weight in used.items()) / 2 for axis in (0, 1)]
+    return {"rows": list(used), "meeting": meeting if plane.model.kernel == "linear" else None}

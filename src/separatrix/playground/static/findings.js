@@ -1,0 +1,125 @@
+// Asks the server about the points and shows its answers: the fast picture first, then the exact working.
+
+import { byId, counted, html, showRendered, tell } from "./dom.js";
+import { Channel } from "./server.js";
+
+const PAUSE_MS = 80;
+// Laying out a longer working would make a drag stutter, so it waits for the drop.
+const MAX_LIVE_POINTS = 24;
+
+const OUTCOMES = {
+  one_class: "Add a point of each class to get a boundary.",
+  inseparable: "No hard margin exists: the convex hulls of the two classes meet. Choose a soft margin, or another kernel.",
+  too_close: "The classes touch, or come too close for floating point to part them. Choose a soft margin, or another kernel.",
+  constant: "There is no boundary: the best f has the same value everywhere. Try another kernel, or move a point.",
+  unfinished: "The solver ran out of time or precision, so this boundary is approximate. Try a smaller C or degree.",
+};
+
+const key = (symbol, ...words) => html("li", {}, html("i", { class: `key ${symbol}` }), ...words);
+
+function legend(picture, { support, witness }, model) {
+  if (witness) {
+    const where = witness.meeting ? key("star", "a weighted mean of either class") : key("none", "their weighted means meet in feature space");
+    return [key("blamed", `${counted(witness.rows.length, "point")} prove it`), where];
+  }
+  if (!picture.paths) return [];
+  const margin = picture.margin ? `margin ≈ ${Number(picture.margin.toPrecision(3))}` : "f(x) = ±1";
+  return [
+    key("boundary", "boundary"),
+    key("margin", model.kind === "bayes" ? "90% sure" : margin),
+    ...(model.kind === "bayes" ? [] : [key("support", counted(support.length, "support vector"))]),
+    ...(picture.wrong.length ? [key("none", `${picture.wrong.length} misclassified`)] : []),
+  ];
+}
+
+export class Findings {
+  #asked = null;
+  #picture = null; // Each of these two is an answer with its request.
+  #working = null;
+  #timer = 0;
+  #pending = new Set();
+
+  constructor(plot) {
+    this.plot = plot;
+    this.pictures = new Channel("picture", this.#onPicture.bind(this), { explainsWaits: true });
+    this.workings = new Channel("working", this.#onWorking.bind(this));
+    this.estimates = new Channel("estimate", (verdict, _, isNewest) => isNewest && this.#showVerdict(verdict));
+  }
+
+  /** A picture of the points a moment ago still suits the plot, but only if its rows and its view are the same. */
+  #suits(request) {
+    const asked = this.#asked;
+    return request.view === asked.view && request.points.length === asked.points.length && request.columns === asked.columns;
+  }
+
+  redraw(request) {
+    this.#asked = request;
+    if (this.#picture && !this.#suits(this.#picture.request)) {
+      if (this.#picture.request.view !== request.view) this.plot.drawPaths(null);
+      this.#picture = null;
+      this.plot.drawMarks({}, request.points);
+    }
+    this.#expect("picture", true);
+    this.pictures.send(request);
+  }
+
+  rework(request, dragging) {
+    this.workings.cancel();
+    this.estimates.cancel();
+    this.#working = null;
+    this.#expect("working", true);
+    this.#expect("verdict", Boolean(request.edit));
+    if (!request.edit) byId("verdict").hidden = true;
+    clearTimeout(this.#timer);
+    if (dragging && request.points.length > MAX_LIVE_POINTS) return;
+    this.#timer = setTimeout(() => this.workings.send(request), PAUSE_MS);
+  }
+
+  #expect(what, pending) {
+    this.#pending[pending ? "add" : "delete"](what);
+    byId("points").setAttribute("aria-busy", this.#pending.size > 0);
+    for (const id of { picture: [], working: ["summary", "points-working"], verdict: ["verdict"] }[what]) {
+      byId(id).classList.toggle("stale", pending);
+    }
+  }
+
+  #onPicture(answer, request, isNewest) {
+    if (!this.#suits(request) || request.model !== this.#asked.model) return;
+    this.#picture = { answer, request };
+    this.plot.drawPaths(answer.paths);
+    this.#showMarks();
+    if (isNewest) this.#expect("picture", false);
+    this.plot.root.dispatchEvent(new CustomEvent("redraw", { detail: { isNewest } }));
+  }
+
+  #onWorking(answer, request, isNewest) {
+    if (!isNewest) return;
+    this.#working = { answer, request };
+    showRendered(byId("summary"), answer.summary);
+    showRendered(byId("points-working"), answer.html);
+    this.#showMarks();
+    if (answer.verdict === undefined && request.edit) this.estimates.send(request);
+    else this.#showVerdict(answer.verdict ?? {});
+    this.#expect("working", false);
+  }
+
+  #showMarks() {
+    const [picture, exact] = [this.#picture?.answer ?? {}, this.#working?.answer];
+    // Where multipliers are not unique the two solvers may pick different ones, and the plot must match the working.
+    const marks = exact?.support || exact?.witness ? exact : picture;
+    this.plot.drawMarks(marks, this.#asked.points);
+    byId("legend").replaceChildren(...legend(picture, marks, this.#asked.model));
+    const message = picture.message ?? OUTCOMES[exact?.witness ? "inseparable" : picture.outcome];
+    tell(byId("points-message"), message);
+    const note = exact && (exact.note ?? exact.message);
+    if (exact) tell(byId("points-note"), note === message ? "" : note);
+  }
+
+  #showVerdict({ headline, why, changed }) {
+    byId("verdict").hidden = !headline;
+    byId("verdict").classList.toggle("changed", Boolean(changed));
+    byId("headline").textContent = headline ?? "";
+    showRendered(byId("why"), why);
+    this.#expect("verdict", false);
+  }
+}

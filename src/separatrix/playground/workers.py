@@ -1,0 +1,126 @@
+"""Solves run in child processes, because only a process can be stopped in the middle of any computation."""
+
+import multiprocessing
+import os
+import pkgutil
+import signal
+import threading
+import time
+import traceback
+import warnings
+from contextlib import suppress
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any, Literal
+
+_PROCESSES = multiprocessing.get_context("spawn")  # A fork would copy the server's threads and sockets.
+_TICK = 0.05
+START_SECONDS = 120
+COMPILE_SECONDS = 600
+
+
+class Worker:
+    """Runs one job at a time. A job is the name of a function, so that the server need not import the solvers.
+
+    ``warm_up`` is a job that runs at each start. Neither it nor Numba's compiling counts against ``seconds``.
+    """
+
+    def __init__(self, warm_up: str, seconds: float, *, compiles: bool = False) -> None:
+        self.seconds, self._warm_up, self._compiles = seconds, warm_up, compiles
+        self._turn = threading.Lock()
+        self._process: BaseProcess | None = None
+        self._ready = self._closed = False
+        self._compiling = _PROCESSES.RawValue("i", 0)  # It has no lock that a killed child could take with it.
+
+    @property
+    def state(self) -> Literal["compiling", "starting", "ready"]:
+        if self._compiling.value:
+            return "compiling"
+        return "ready" if self._ready or (self._process and self._pipe.poll()) else "starting"
+
+    def start(self) -> None:
+        self._ready, self._compiling.value = False, 0
+        self._pipe, theirs = _PROCESSES.Pipe()
+        arguments = (theirs, self._warm_up, self._compiling if self._compiles else None)
+        self._process = _PROCESSES.Process(target=_serve, args=arguments, daemon=True)
+        self._process.start()
+        theirs.close()
+
+    def close(self) -> None:
+        self._closed = True
+        self._kill()
+
+    def run(self, job: str, argument: Any) -> Any:
+        """The job's result. Raises its ValueError, TimeoutError if it was stopped, or RuntimeError if it broke."""
+        with self._turn:
+            try:
+                if not self._ready:
+                    self._receive(START_SECONDS)
+                    self._ready = True
+                self._pipe.send((job, argument))
+                result = self._receive(self.seconds)
+            except (EOFError, OSError) as error:
+                self._kill()
+                if not self._closed:
+                    self.start()
+                if isinstance(error, TimeoutError):
+                    raise
+                raise RuntimeError("the solver's process ended") from None
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def _receive(self, seconds: float) -> Any:
+        deadline, latest = time.monotonic() + seconds, time.monotonic() + seconds + COMPILE_SECONDS
+        while not self._pipe.poll(_TICK):
+            deadline += _TICK if self._compiling.value else 0
+            if time.monotonic() > min(deadline, latest):
+                raise TimeoutError
+        return self._pipe.recv()
+
+    def _kill(self) -> None:
+        if self._process:
+            self._process.kill()
+            self._process.join()
+
+
+def _serve(pipe: Connection, warm_up: str, compiling: Any) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches every process of the terminal; the server ends us.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    warnings.simplefilter("ignore")  # What matters of them is read from the results, and shown in the page.
+    if compiling is not None:
+        _count_compilations(compiling)
+    pipe.send(_attempt(warm_up))
+    with suppress(EOFError):
+        while True:
+            pipe.send(_attempt(*pipe.recv()))
+
+
+def _attempt(job: str, *arguments: Any) -> Any:
+    try:
+        return pkgutil.resolve_name(job)(*arguments)
+    except ValueError as error:
+        return ValueError(str(error))
+    except Exception as error:
+        traceback.print_exc()
+        return RuntimeError(type(error).__name__)
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(0)
+
+
+def _count_compilations(depth: Any) -> None:
+    from numba.core import event
+
+    class Counter(event.Listener):  # type: ignore[misc]
+        def on_start(self, _: object) -> None:
+            depth.value += 1
+
+        def on_end(self, _: object) -> None:
+            depth.value -= 1
+
+    event.register("numba:compile", Counter())

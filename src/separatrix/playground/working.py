@@ -1,0 +1,95 @@
+"""The worked solution for the points, and the exact verdict on the last edit. It needs neither Numba nor SymPy."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from separatrix import exact
+from separatrix.exact.inputs import Grid, as_fraction, plain
+from separatrix.exact.margin import SVMSolution, same_sides
+from separatrix.kernels.symbolic import Poly
+from separatrix.playground.messages import Plane, Point
+from separatrix.playground.problem import coordinates, cost_of, has_both_classes, kernel_of, other_points, witness_of
+from separatrix.playground.verdict import Standing, verdict
+from separatrix.views.worked.document import formula, say
+from separatrix.views.worked.hypertext import blocks_html
+from separatrix.views.worked.margin_steps import boundary_formula
+from separatrix.views.worked.notation import with_decimal
+
+_NO_EXACT_FORM = (
+    "This kernel's feature space has infinitely many dimensions, so there is no solution in fractions. "
+    "Choose a linear or polynomial kernel, or a feature map, to see every step."
+)
+
+
+def working(plane: Plane) -> dict[str, Any]:
+    """``verdict`` is left out where only floating point can give one."""
+    if not has_both_classes(plane.points):
+        return {"note": "The working appears here once there is a point of each class.", "verdict": None}
+    if plane.model.kind != "bayes" and plane.model.kernel in ("rbf", "laplacian"):
+        return {"note": _NO_EXACT_FORM}
+    try:
+        return _bayes(plane) if plane.model.kind == "bayes" else _svm(plane)
+    except ValueError as error:
+        return {"note": str(error)}
+
+
+def _labels(plane: Plane, points: Sequence[Point]) -> list[Any]:
+    numbers = [plain(as_fraction(label)) for label in plane.classes]
+    classes = plane.classes if None in numbers else numbers
+    return [classes[point.side] for point in points]
+
+
+def _grid(plane: Plane, points: Sequence[Point]) -> Grid:
+    return Grid(plane.columns, coordinates(points), named=True)
+
+
+def _bayes(plane: Plane) -> dict[str, Any]:
+    row = len(plane.points) - 1 if plane.selected is None else plane.selected
+    grid, labels = _grid(plane, plane.points), _labels(plane, plane.points)
+    solution = exact.naive_bayes(grid, labels, grid.rows[row], columns="gaussian", variance=plane.model.variance)
+    note = f"The query is point {row + 1}. Select another point to work that one out."
+    return {"html": replace(solution, target=plane.target).render("html"), "note": note}
+
+
+def _solve(plane: Plane, points: Sequence[Point]) -> SVMSolution:
+    positive = _labels(plane, [point for point in points if point.side])[0]
+    kernel, cost = kernel_of(plane.model), cost_of(plane.model)
+    return exact.svm(_grid(plane, points), _labels(plane, points), kernel=kernel, C=cost, positive=positive)
+
+
+def _svm(plane: Plane) -> dict[str, Any]:
+    solution = _solve(plane, plane.points)
+    answer: dict[str, Any] = {"html": solution.render("html"), "verdict": plane.edit and _verdict(plane)}
+    optimum = solution.optimum
+    if optimum is None:
+        return answer | {"witness": witness_of(plane, solution.witness or ())}
+    if optimum.margin and not optimum.decision.is_constant:
+        summary = say("Boundary ${}$, margin ${}$", boundary_formula(optimum), with_decimal(optimum.margin))
+        answer["summary"] = blocks_html([summary])
+    return answer | {"support": optimum.support}
+
+
+def _boundary(solution: SVMSolution | None) -> Poly | None:
+    optimum = solution.optimum if solution else None
+    return optimum.decision if optimum and not optimum.decision.is_constant else None
+
+
+def _verdict(plane: Plane) -> dict[str, Any]:
+    assert plane.edit is not None
+    others = other_points(plane)
+    base = _solve(plane, others) if has_both_classes(others) else None
+
+    def standing(point: Point) -> Standing[Poly]:
+        if base is None:
+            points = [*others, point]
+            return Standing(_boundary(_solve(plane, points)) if has_both_classes(points) else None)
+        added = base.add(_grid(plane, [point]), _labels(plane, [point]))
+        score = formula("= {}", with_decimal(added.scores[0])) if added.scores else ""
+        return Standing(_boundary(added.solution), added.effect, score)
+
+    return verdict(plane.edit, _boundary(base), standing, same_sides)
+
+
+def warm_up() -> None:
+    working(Plane(points=[Point(at=("0", "0"), side=0), Point(at=("1", "1"), side=1)]))
