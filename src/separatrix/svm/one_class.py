@@ -40,7 +40,9 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
         upper, total, unit = in_units_of_total(weights[row], float(self.nu) * weights.sum())
         dual = fixed_sums(row, np.ones(row.size), upper, total, self._earlier(row))
         training = self._begin(X, weights)
-        solution, rho = resolve_margin(dual, training.gram, training.limits, lambda level: abs(float(level[0])))
+        solution, rho = training.one(
+            lambda: resolve_margin(dual, training.gram, training.limits, lambda level: abs(float(level[0]))), row.size
+        )
         solution = judged(solution, solution.certificate.violation * unit, training.limits.tol)
         if not rho and solution.certificate.stop == "converged":
             warnings.warn(
@@ -68,7 +70,10 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
 
     def predict(self, X: Any) -> Ints:
         """1 for a row like the training rows, and -1 for a novel one."""
-        return np.where(self._function(X) > 0, 1, -1)
+        return self._decided(self._function(X))
+
+    def _decided(self, values: Floats) -> Ints:
+        return np.where(values > 0, 1, -1)
 
     def boundary(self) -> Any:
         """f(x) = 0 as a SymPy equation in the original columns, for a kernel with a finite feature map."""

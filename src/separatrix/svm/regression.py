@@ -18,6 +18,8 @@ from separatrix.svm.single import SingleFunction
 
 
 class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
+    _wants_scaled_target = True  # C and epsilon are in the target's units.
+
     C: float
 
     @abstractmethod
@@ -36,13 +38,17 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
         training = self._begin(X, weights)
         tol = training.limits.tol
         # tol is in the targets' units, and targets that are all within it would be met by any function.
-        solution = solve(dual, training.gram, training.limits._replace(tol=tol * min(half_range or 1.0, 1.0)))
+        limits = training.limits._replace(tol=tol * min(half_range or 1.0, 1.0))
+        solution = training.one(lambda: solve(dual, training.gram, limits), row.size)
         self._read_levels(solution.level)
         solution = judged(solution, solution.certificate.violation, tol)
         self._keep(training, X, dual.row, solution, middle + solution.level.mean())
 
     def _read_levels(self, level: Floats) -> None:
         """Note whatever the levels say besides the intercept."""
+
+    def _decided(self, values: Floats) -> Floats:
+        return values
 
     def predict(self, X: Any) -> Floats:
         """f at each row, in float64, with shape (rows,)."""

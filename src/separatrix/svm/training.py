@@ -99,6 +99,10 @@ class Training:
         gram.cache_bytes = budget
         return [results[position] for position in range(len(tasks))]
 
+    def one(self, solve: Callable[[], Result], size: int) -> Result:
+        """`each`, for a fit that is a single problem."""
+        return self.each(lambda _: solve(), [None], [size])[0]
+
     @contextlib.contextmanager
     def _holding_blas(self, size: int) -> Iterator[None]:
         # A callable kernel runs on one thread of ours, so its own matrix products may have the others.
