@@ -10,7 +10,10 @@ import typer
 from separatrix.cli.errors import guarded
 from separatrix.cli.evaluate import evaluate
 from separatrix.cli.explain import explain
+from separatrix.cli.export import export
 from separatrix.cli.fit import fit
+from separatrix.cli.libsvm.app import libsvm
+from separatrix.cli.play import play
 from separatrix.cli.predict import predict
 from separatrix.cli.solve import solve
 
@@ -19,7 +22,10 @@ app.command()(fit)
 app.command()(predict)
 app.command()(evaluate)
 app.command()(explain)
+app.command()(export)
+app.command()(play)
 app.add_typer(solve, name="solve")
+app.add_typer(libsvm, name="libsvm")
 
 
 def _print_version(asked: bool) -> None:

@@ -1,0 +1,1 @@
+"""``separatrix libsvm``: stand-ins for svm-train, svm-predict and svm-scale."""
