@@ -10,6 +10,7 @@ from scipy import sparse
 
 from separatrix._files import atomic_write
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.expansion import Expansion
 from separatrix.formats.libsvm.model import CLASSIFIERS, KERNEL_PARAMETERS, KERNEL_TYPES, SVM_TYPES, Model
 from separatrix.formats.libsvm.model_text import read_model, write_model
 from separatrix.formats.libsvm.text import LARGEST_INT
@@ -22,6 +23,7 @@ from separatrix.svm.pairs import pairs_of
 from separatrix.tables.names import listed
 
 _KERNELS = {Linear: "linear", Polynomial: "polynomial", RBF: "rbf", Sigmoid: "sigmoid", str: "precomputed"}
+_MOST_ROUNDING = 1e-5  # In f, whose margins are at -1 and 1.
 
 
 def save_libsvm(model: Any, path: str | os.PathLike[str], *, first_index: int | None = None) -> None:
@@ -147,8 +149,8 @@ def model_of(estimator: Any, first_index: int | None = None) -> Model:
     rows, nr_sv = expansion.sources, estimator.n_support_.astype(np.int64)
     if kernel_type == "precomputed":
         rows, shift = estimator.support_[:, None] + 1.0, 0
-    elif expansion.given_directions is not None:
-        rows, coef, nr_sv = _as_vectors(estimator._orientation * expansion.given_directions, nr_sv.size)
+    elif kernel_type == "linear" and _needs_w(expansion):
+        rows, coef, nr_sv = _as_vectors(estimator._orientation * expansion.directions, nr_sv.size)
     vectors = _shifted(sparse.csr_array(rows, dtype=np.float64), shift, rows.shape[1] + shift)
     model = Model(svm_type, kernel_type, parameters, rho, coef, vectors)
     if svm_type not in CLASSIFIERS:
@@ -163,8 +165,17 @@ def model_of(estimator: Any, first_index: int | None = None) -> Model:
     return model.in_order(np.array(imported.class_order)) if imported.class_order else model
 
 
-def _as_vectors(directions: Floats, classes: int) -> tuple[Floats, Floats, Ints]:
-    """Each pair's w as a vector of its first class, for a fit whose multipliers do not give w accurately."""
+def _needs_w(expansion: Expansion) -> bool:
+    """Whether f would be lost in rounding as LIBSVM sums it: far from the origin, its terms are huge and cancel."""
+    if not expansion.balanced:
+        return False
+    rows = sparse.csr_array(expansion.sources)
+    terms = abs(expansion.weights).T @ rows.multiply(rows).sum(axis=1)
+    return expansion.given_directions is not None or bool(terms.max() * np.finfo(float).eps > _MOST_ROUNDING)
+
+
+def _as_vectors(directions: Matrix, classes: int) -> tuple[Matrix, Floats, Ints]:
+    """Each pair's w as one vector of its first class."""
     first, second = pairs_of(max(classes, 2))
     coef = np.zeros((max(classes, 2) - 1, first.size))
     coef[second - 1, np.arange(first.size)] = 1.0
