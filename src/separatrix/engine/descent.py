@@ -14,11 +14,10 @@ from separatrix.engine.problem import Stop, Variables
 from separatrix.engine.shrinking import Shrinker, restless
 from separatrix.engine.subproblem import Stepper
 
-_ROUND_GOAL = 0.2  # Of the violation. A working set solved further would be undone by the rows outside it.
-_WORST_SHARE = 0.125  # Of the violators, from which a working set is sampled.
+_ROUND_GOAL = 0.3  # Of the violation. A working set solved further would be undone by the rows outside it.
+_WORST_SHARE = 0.2  # Of the violators, from which a working set is sampled.
 _CARRIED_SHARE = 0.35  # Of a working set: free variables from the last round, against zigzagging.
 _IDLE_SHARE = 0.3  # Of the live variables, before it pays to set them aside.
-_EARLY_WAKE = 10.0  # Times the goal: where to check on the frozen, before polishing a solution that they may upset.
 _FLOAT32_COEF = 3000.0  # Times the pulls' scale. Larger coefficients magnify float32's errors past mending.
 _STALE_ROUNDS = 12
 
@@ -51,16 +50,15 @@ class Descent:
         rows = self._all_rows = self._all_rows or live_rows(self.gram, self.row, precision)
         carried = np.empty(0, np.int64)
         violation = least = violation_of(self.v, self.ends)
-        frozen_goal = goal * _EARLY_WAKE if violation > goal * _EARLY_WAKE**2 else goal
         stale = 0
-        while violation > (aim := frozen_goal if shrinker.frozen else goal):
+        while violation > goal:
             if stop := self._reason_to_stop(violation, goal):
                 return stop
             live = shrinker.live
             if isinstance(rows, WholeRows):
                 # The steps keep their own pulls, good to about half of the digits.
                 gain = self._round(
-                    live, rows, None, max(0.95 * aim, violation * (1e-4 if precision is np.float32 else 1e-8))
+                    live, rows, None, max(0.95 * goal, violation * (1e-4 if precision is np.float32 else 1e-8))
                 )
             else:
                 size = rows.working_set_size
@@ -74,7 +72,7 @@ class Descent:
                         rows, self._all_rows = rows.keep(stay), None
                         carried = np.searchsorted(stay.nonzero()[0], carried)
                         continue
-                gain = self._round(live, rows, chosen, max(0.5 * aim, violation * _ROUND_GOAL))
+                gain = self._round(live, rows, chosen, max(0.5 * goal, violation * _ROUND_GOAL))
                 free = chosen[live.take(chosen).free]
                 was_carried = np.isin(free, carried, kind="table")
                 carried = np.concatenate([free[was_carried], free[~was_carried]])  # The newest stay longest.
@@ -82,7 +80,7 @@ class Descent:
             self._gained += gain
             stale = 0 if violation < 0.99 * least else stale + (gain <= 1e-15 * self._gained)
             least = min(least, violation)
-            if violation > aim and (stale >= _STALE_ROUNDS or self._outgrew(live, precision)):
+            if violation > goal and (stale >= _STALE_ROUNDS or self._outgrew(live, precision)):
                 return "precision"
         return "converged"
 

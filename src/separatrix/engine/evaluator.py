@@ -45,6 +45,7 @@ class Evaluator(ABC):
     worth_caching = True
     has_float32 = False
     lines_on_demand = False  # Whether it has a `supplier`.
+    keeps_w = False  # Whether a sum over any number of sources costs one pass over the targets.
     thread_safe = True
     definite = True
     floor = 0.0  # See `Sums`.
@@ -70,6 +71,10 @@ class Evaluator(ABC):
     def supplier(self, data: Any, index: Ints, targets: Side) -> tuple[Supplier, Floats] | None:
         """If compiled code can compute these rows' values with each other on demand: how, and the diagonal."""
         return None
+
+    def passes(self, sources: int) -> int:
+        """What a sum over so many sources costs each target, counted in kernel values."""
+        return min(sources, 8) if self.keeps_w else sources
 
     def block(self, sources: Side, targets: Side) -> Array:
         out = new_block(sources.size, targets.size, sources.precision)

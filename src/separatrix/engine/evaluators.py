@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from separatrix._types import Matrix
 from separatrix.engine import tiled
 from separatrix.engine.evaluator import Evaluator
-from separatrix.engine.layout import centre_of, dense_rows, is_mostly_zeros, may_densify, sample_of
-from separatrix.engine.plain import Combined, Features, Function, Precomputed
+from separatrix.engine.layout import may_densify
+from separatrix.engine.linear import Features
+from separatrix.engine.plain import Combined, Function, Precomputed
 from separatrix.kernels.algebra import Product, Scaled, Sum
 from separatrix.kernels.feature_map import FeatureMap
 from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
@@ -28,20 +28,25 @@ def explicit_features(kernel: Any) -> Callable[[Matrix], Matrix] | None:
     return None
 
 
-def evaluator_for(kernel: Any, X: Any) -> tuple[Evaluator, Any]:
-    """An evaluator suited to X, and X prepared for it. ``kernel`` is a kernel object, a callable or `PRECOMPUTED`."""
+def evaluator_for(kernel: Any, X: Any, *, centre: bool = False) -> tuple[Evaluator, Any]:
+    """An evaluator suited to X, and X prepared for it. ``kernel`` is a kernel object, a callable or `PRECOMPUTED`.
+
+    ``centre`` allows explicit features to be shifted, which suits only problems whose coefficients sum to zero.
+    """
     # A user's subclass may change the formula, so only the exact classes get their compiled forms.
     evaluator: Evaluator
     if type(kernel) is RBF:
         return tiled.rbf(X, float(kernel.gamma))
     if type(kernel) is Laplacian and may_densify(X):
         return tiled.laplacian(X, float(kernel.gamma))
+    if (transform := explicit_features(kernel)) is not None:
+        features = transform(X)
+        evaluator = Features(features, transform, centre=centre)
+        return evaluator, evaluator.prepared(features)
     if type(kernel) is Polynomial:
         evaluator = tiled.polynomial(X, int(kernel.degree), float(kernel.gamma), float(kernel.coef0))
     elif type(kernel) is Sigmoid:
         evaluator = tiled.sigmoid(X, float(kernel.gamma), float(kernel.coef0))
-    elif (transform := explicit_features(kernel)) is not None:
-        evaluator = Features(transform)
     elif type(kernel) is Scaled:
         factor = float(kernel.factor)
         evaluator = Combined(lambda values: factor * values, evaluator_for(kernel.kernel, X)[0])
@@ -51,20 +56,3 @@ def evaluator_for(kernel: Any, X: Any) -> tuple[Evaluator, Any]:
     else:
         evaluator = Function(kernel) if callable(kernel) else Precomputed()
     return evaluator, evaluator.prepare(X)
-
-
-def _has_far_column(features: Matrix) -> bool:
-    sample = dense_rows(sample_of(features))
-    return bool((np.abs(sample).min(axis=0) > 10 * np.ptp(sample, axis=0)).any())
-
-
-def centred(features: Matrix) -> tuple[Matrix, Any]:
-    """Explicit features measured from their centre, and that centre; text-like rows stay as they are.
-
-    Far from the origin, dot products drown the differences between rows. A shift changes only the intercept of a
-    problem whose coefficients sum to zero.
-    """
-    if is_mostly_zeros(features) and not (may_densify(features) and _has_far_column(features)):
-        return sparse.csr_array(features, dtype=np.float64), np.zeros(features.shape[1])
-    centre = centre_of(features)
-    return dense_rows(features) - centre, centre

@@ -11,8 +11,9 @@ from scipy import sparse
 from separatrix._threads import parallel_map
 from separatrix._types import Array, Floats, Matrix
 from separatrix.engine.evaluator import ROUNDOFF, Evaluator, Precision, Side
-from separatrix.engine.evaluators import PRECOMPUTED, centred, evaluator_for, explicit_features
+from separatrix.engine.evaluators import PRECOMPUTED, evaluator_for, explicit_features
 from separatrix.engine.gram import THREAD_WORK, cut
+from separatrix.engine.linear import centred
 from separatrix.engine.plain import row_count, take_rows
 from separatrix.kernels.geometry import dense, dots
 

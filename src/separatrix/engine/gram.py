@@ -34,8 +34,8 @@ def target_pieces(targets: int, sources: int, cost: float, threads: int) -> list
     return cut(targets, max(1, -(-targets // (64 * count))) * 64)
 
 
-def source_chunks(sources: int, cost: float) -> list[slice]:
-    return cut(sources, max(48, min(_MOST_SOURCES, int(2e6 / cost))))
+def source_chunks(sources: int, evaluator: Evaluator) -> list[slice]:
+    return cut(sources, max(48, sources if evaluator.keeps_w else min(_MOST_SOURCES, int(2e6 / evaluator.cost))))
 
 
 def merged(index: Ints, weights: Floats) -> tuple[Ints, Floats]:
@@ -77,7 +77,7 @@ class Gram:
         values, error = np.zeros(targets.size), np.zeros(targets.size)
         if not targets.size:
             return values, error
-        for chunk in source_chunks(sources.size, evaluator.cost):
+        for chunk in source_chunks(sources.size, evaluator):
             side = evaluator.sources(self.data, sources[chunk], precision)
 
             def add(piece: slice, side: Any = side, weights: Floats = weights[chunk]) -> None:
@@ -85,6 +85,7 @@ class Gram:
                 packed = evaluator.targets(self.data, targets[piece], precision)
                 evaluator.add(side, weights, packed, values[piece], error[piece])
 
-            pieces = target_pieces(targets.size, side.size, evaluator.cost, self.threads)
-            self.map(add, pieces, targets.size * side.size * evaluator.cost)
+            passes = evaluator.passes(side.size)
+            pieces = target_pieces(targets.size, passes, evaluator.cost, self.threads)
+            self.map(add, pieces, targets.size * passes * evaluator.cost)
         return values, error

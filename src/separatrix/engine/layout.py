@@ -5,7 +5,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints, Matrix
-from separatrix.engine.cpu.operands import dense_values, nonzeros, sparse_squares, sparse_values, squared_distances
+from separatrix.engine.cpu.operands import (
+    dense_values,
+    nonzeros,
+    sparse_squares,
+    sparse_values,
+    spread_out,
+    squared_distances,
+)
 from separatrix.engine.cpu.tiles import COLUMNS_AT_ONCE
 from separatrix.engine.evaluator import EMPTY_BLOCK, Precision
 from separatrix.kernels.geometry import is_sparse
@@ -14,7 +21,7 @@ _DENSE_COPY_BYTES = 128 << 20
 _MANY_COLUMNS = 1 << 16
 _NO_STARTS, _NO_COLUMNS = np.empty(0, np.int64), np.empty(0, np.int32)
 
-Packed = tuple[Array, Ints, Array, int]  # The values, starts, columns and width of an `Operand`.
+Packed = tuple[Array, Ints, Array, Array, int]  # The values, starts, columns, panels and width of an `Operand`.
 
 
 def read_only(array: Array, dtype: Any) -> Array:
@@ -74,7 +81,7 @@ class DenseLayout:
 
     def pack(self, data: Array, index: Ints, scale: float, as_targets: bool, precision: Precision) -> Packed:
         values = dense_values(data, index, self.centre, scale, as_targets, EMPTY_BLOCK[precision])
-        return values, _NO_STARTS, _NO_COLUMNS, data.shape[1]
+        return values, _NO_STARTS, _NO_COLUMNS, values[:0], data.shape[1]
 
 
 class _Csr(NamedTuple):
@@ -89,6 +96,7 @@ class SparseLayout:
 
     def __init__(self, X: Matrix) -> None:
         self.width = _sparse_width(X)
+        self.is_narrow = X.shape[1] <= 6 * self.width  # Then panels take at most a few times the memory of the rows.
         # Scratch space grows with the number of columns, so those in use are renumbered when there are very many.
         self._used = np.unique(X.indices) if is_sparse(X) and X.shape[1] > _MANY_COLUMNS else None
 
@@ -108,7 +116,11 @@ class SparseLayout:
         return data.indptr[1:] - data.indptr[:-1] + 2
 
     def pack(self, data: _Csr, index: Ints, scale: float, as_targets: bool, precision: Precision) -> Packed:
-        return *sparse_values(data.data, data.indices, data.indptr, index, scale, EMPTY_BLOCK[precision]), data.width
+        values, starts, columns = sparse_values(
+            data.data, data.indices, data.indptr, index, scale, EMPTY_BLOCK[precision]
+        )
+        panels = spread_out(values, starts, columns, data.width) if as_targets and self.is_narrow else values[:0]
+        return values, starts, columns, panels, data.width
 
 
 Layout = DenseLayout | SparseLayout

@@ -9,8 +9,8 @@ from separatrix.engine.evaluator import Precision, Side, new_block
 from separatrix.engine.gram import Gram, cut, merged, target_pieces
 
 # A block whose lines come on demand costs little more for being wide; one computed at once costs its area.
-_WHOLE_ON_DEMAND, _WHOLE_AT_ONCE = 3000, 1000
-_SET_ON_DEMAND, _SET_AT_ONCE = 768, 384
+_WHOLE_ON_DEMAND, _WHOLE_AT_ONCE = 4096, 1000
+_SET_ON_DEMAND, _SET_AT_ONCE = 1024, 384
 
 
 class LiveRows:
@@ -28,7 +28,7 @@ class LiveRows:
             def pack(piece: slice) -> tuple[slice, Side]:
                 return piece, gram.evaluator.targets(gram.data, self.rows[piece], self.precision)
 
-            pieces = target_pieces(self.rows.size, 384, gram.evaluator.cost, gram.threads)
+            pieces = target_pieces(self.rows.size, gram.evaluator.passes(384), gram.evaluator.cost, gram.threads)
             self._pieces = gram.map(pack, pieces, self.rows.size * gram.evaluator.cost * 30)
         return self._pieces
 
@@ -43,7 +43,7 @@ class LiveRows:
             self.gram.watch.check()
             evaluator.add(sources, weights, piece[1], values[piece[0]], error[piece[0]])
 
-        self.gram.map(add_piece, self._packed(), moved.size * self.rows.size * evaluator.cost)
+        self.gram.map(add_piece, self._packed(), evaluator.passes(moved.size) * self.rows.size * evaluator.cost)
 
     def gains_from_shrinking(self) -> bool:
         return True

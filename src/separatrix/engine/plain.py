@@ -1,15 +1,15 @@
-"""Evaluators that work in float64 on whole blocks: linear, precomputed, callable and combined kernels."""
+"""Evaluators that work in float64 on whole blocks: precomputed, callable and combined kernels."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
-from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix._types import Array, Ints, Matrix
 from separatrix.engine.cpu.sweeps import SUM_ROUNDINGS, gather
 from separatrix.engine.evaluator import ROUNDOFF, Evaluator, Precision, Side
 from separatrix.engine.layout import dense_rows, read_only
-from separatrix.kernels.geometry import dense, dots
+from separatrix.kernels.geometry import dense
 
 
 def row_count(X: Any) -> int:
@@ -82,27 +82,6 @@ class Precomputed(_Plain):
         # The matrix is symmetric, and a source's own row is contiguous.
         matrix, rows = sources.rows
         gather(matrix, rows, targets.rows[1], out, at)
-
-
-class Features(_Plain):
-    """The linear kernel on explicit features. A weighted sum of sources is one vector, so sums need no kernel value."""
-
-    worth_caching = False
-
-    def __init__(self, transform: Callable[[Matrix], Matrix]) -> None:
-        self.transform = transform
-        self.cost = 2.0
-
-    def prepare(self, X: Matrix) -> Matrix:
-        return self.transform(X)
-
-    def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
-        with np.errstate(over="ignore", invalid="ignore"):  # The solver reports overflow.
-            _store(dots(sources.rows, targets.rows), out, at)
-
-    def add(self, sources: Side, weights: Floats, targets: Side, values: Floats, error: Floats) -> None:
-        values += targets.rows @ (weights @ sources.rows)
-        error += 1e100  # Recomputing is cheaper than bounding.
 
 
 class Combined(_Plain):

@@ -12,12 +12,13 @@ from separatrix.engine.cpu.conditions import appraise
 from separatrix.engine.descent import Descent
 from separatrix.engine.evaluator import Precision
 from separatrix.engine.gram import Gram
+from separatrix.engine.linear import Features
 from separatrix.engine.problem import Certificate, Dual, Solution, Stop, Variables
 
 _HEADROOM = 0.8  # Descending a little past tol spares most second certificates.
 _NEGLIGIBLE = 0.02  # Of tol. Smaller error bounds are added to the violation instead of being recomputed.
 _POLISHED = 1e-12
-_FEW = 1000  # Variables, among which repeated rows cost less than finding them.
+_FEW = 1000  # Variables. So few gain nothing from a head start, or from sharing repeated rows.
 
 
 class Limits(NamedTuple):
@@ -32,17 +33,23 @@ class Limits(NamedTuple):
         return max(10**7, 1000 * variables) if self.max_steps is None else self.max_steps
 
 
-def _starting_point(dual: Dual, base: Floats, gram: Gram, precision: Precision, near: Solution | None) -> Variables:
-    signed_upper, coef = dual.sign * dual.upper, dual.sign * dual.start
-    if near is None:
-        pull, error, drop = base.copy(), np.zeros(base.size), -coef
-    else:
-        pull, error, drop = base - near.expansion, near.error.copy(), near.coef - coef
+def _starting_point(
+    dual: Dual, base: Floats, gram: Gram, limits: Limits, precision: Precision, near: Solution | None
+) -> Variables:
+    signed_upper = dual.sign * dual.upper
+    lower, upper = np.minimum(signed_upper, 0.0), np.maximum(signed_upper, 0.0)
+    v = Variables(dual.sign * dual.start, lower, upper, base.copy(), np.zeros(base.size), dual.group)
+    if near is not None:
+        v.pull[:] -= near.expansion
+        v.error[:] = near.error
+    elif isinstance(gram.evaluator, Features) and base.size > _FEW and base.any() and limits.max_steps is None:
+        gram.evaluator.head_start(gram.data, dual.row, v, limits.tol, gram.watch)
+    drop = -v.coef if near is None else near.coef - v.coef
     if (moved := drop.nonzero()[0]).size:
-        values, more_error = gram.sums(dual.row, dual.row[moved], drop[moved], precision)
-        pull += values
-        error += more_error
-    return Variables(coef, np.minimum(signed_upper, 0.0), np.maximum(signed_upper, 0.0), pull, error, dual.group)
+        values, error = gram.sums(dual.row, dual.row[moved], drop[moved], precision)
+        v.pull[:] += values
+        v.error[:] += error
+    return v
 
 
 def _polish(descent: Descent, goal: float) -> None:
@@ -65,7 +72,7 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
     in_range = 1e-12 < scale < 1e12 and tol > 1e-12 * scale
     fast = gram.evaluator.has_float32 and in_range and limits.allow_float32 and not limits.polish
     precision: Precision = np.float32 if fast else np.float64
-    v = _starting_point(dual, base, gram, precision, near)
+    v = _starting_point(dual, base, gram, limits, precision, near)
     max_steps = limits.step_budget(base.size)
     descent = Descent(v, dual.row, gram, scale=scale, max_steps=max_steps, shrinking=limits.shrinking)
     stop: Stop

@@ -55,8 +55,10 @@ class Tiled(Evaluator):
     def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows: ...
 
     def _operand(self, rows: _Rows, index: Ints, as_targets: bool, precision: Precision) -> Operand:
-        values, starts, columns, width = self.layout.pack(rows.data, index, self.scale, as_targets, precision)
-        return Operand(values, starts, columns, rows.offsets[index].astype(precision, copy=False), index.size, width)
+        values, starts, columns, panels, width = self.layout.pack(rows.data, index, self.scale, as_targets, precision)
+        return Operand(
+            values, starts, columns, panels, rows.offsets[index].astype(precision, copy=False), index.size, width
+        )
 
     def sources(self, data: _Rows, index: Ints, precision: Precision) -> Side:
         return Side(self._operand(data, index, False, precision), data.source_doubt[index], precision)
@@ -69,8 +71,9 @@ class Tiled(Evaluator):
         return data.source_doubt[index]
 
     def supplier(self, data: _Rows, index: Ints, targets: Side) -> tuple[Supplier, Floats]:
-        # Wide targets come from a slow cache, so each pass over them must do more.
-        return Supplier(self.formula, targets.rows, 6 if self.cost < 100 else 12), data.diagonal[index]
+        # Each pass must do more if it has to spread out sparse targets, or fetch wide ones from a slow cache.
+        batch = 24 if targets.rows.starts.size and not targets.rows.panels.size else 12 if self.cost > 100 else 6
+        return Supplier(self.formula, targets.rows, batch), data.diagonal[index]
 
     def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
         sweep(self.formula, sources.rows, np.arange(at.size), targets.rows, _NO_SUMS, out, at)
@@ -130,8 +133,7 @@ class _OfProduct(Tiled):
 
     floor = 1.0
 
-    def __init__(self, X: Matrix, shape: int, degree: int, gamma: float, coef0: float) -> None:
-        layout = SparseLayout(X) if is_mostly_zeros(X) else DenseLayout(X, centred=False)
+    def __init__(self, layout: Layout, shape: int, degree: int, gamma: float, coef0: float) -> None:
         super().__init__(layout, math.sqrt(gamma), tiles.Formula(tiles.PRODUCT, shape, degree))
         self.constant = coef0
         self.definite = shape == tiles.POWER and (coef0 >= 0 or degree <= 1)
@@ -171,9 +173,17 @@ def laplacian(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
     return evaluator, evaluator.prepared(data, squares)
 
 
+def _as_it_lies(X: Matrix) -> Layout:
+    return SparseLayout(X) if is_mostly_zeros(X) else DenseLayout(X, centred=False)
+
+
+def dot_products(layout: Layout) -> Tiled:
+    return _OfProduct(layout, tiles.POWER, 1, 1.0, 0.0)
+
+
 def polynomial(X: Matrix, degree: int, gamma: float, coef0: float) -> Evaluator:
-    return _OfProduct(X, tiles.POWER, degree, gamma, coef0)
+    return _OfProduct(_as_it_lies(X), tiles.POWER, degree, gamma, coef0)
 
 
 def sigmoid(X: Matrix, gamma: float, coef0: float) -> Evaluator:
-    return _OfProduct(X, tiles.TANH, 1, 2 * _LOG2E * gamma, 2 * _LOG2E * coef0)
+    return _OfProduct(_as_it_lies(X), tiles.TANH, 1, 2 * _LOG2E * gamma, 2 * _LOG2E * coef0)

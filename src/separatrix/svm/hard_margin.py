@@ -12,12 +12,13 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Floats, Matrix
-from separatrix.engine.evaluators import centred
+from separatrix.engine.evaluators import evaluator_for
 from separatrix.engine.gram import Gram
-from separatrix.engine.plain import Features
+from separatrix.engine.linear import Features, centred
 from separatrix.engine.problem import Certificate, Solution
 from separatrix.engine.solver import Limits, solve
 from separatrix.kernels.geometry import dense, is_sparse
+from separatrix.kernels.standard import Linear
 from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.formulations import nearest_points, soft_margin
 from separatrix.svm.pairs import Pair
@@ -44,7 +45,9 @@ def _approach(pair: Pair, gram: Gram, limits: Limits) -> _Hulls:
         stage = Limits(distance2 / 30, budget - steps, limits.shrinking, allow_float32=distance2 > 1e-3 * radius2)
         nearest = solve(dual, gram, stage, near=nearest)
         dual, steps = dual._replace(start=np.abs(nearest.coef)), steps + nearest.steps
-        distance2 = float(np.sum((nearest.coef @ gram.data) ** 2)) if explicit else max(nearest.squared_norm, 0.0)
+        distance2 = (
+            float(np.sum((nearest.coef @ gram.data.features) ** 2)) if explicit else max(nearest.squared_norm, 0.0)
+        )
         # Each class's least projection is within the violation of its mean's, and the means' differ by distance2.
         apart = distance2 > max(4 * nearest.certificate.violation, floor)
         if apart or distance2 <= floor or nearest.certificate.stop != "converged":
@@ -106,16 +109,18 @@ def _spreads(features: Matrix) -> Floats:
 
 def _on_features(pair: Pair, training: Training) -> Solution:
     """Whether a plane exists does not depend on the columns' units, so it is decided with all columns of one size."""
-    features, shift = centred(training.gram.data[pair.row])
+    features, shift = centred(training.gram.data.features[pair.row])
+    shift = shift if training.centre is None else shift - training.centre
     own_rows, spreads = pair._replace(row=np.arange(pair.row.size)), _spreads(features)
 
     def approach(divisors: Floats) -> tuple[_Hulls, Gram]:
         scaled = features @ sparse.diags_array(1 / divisors) if is_sparse(features) else features / divisors
-        gram = dataclasses.replace(training.gram, data=scaled)
+        evaluator, data = evaluator_for(Linear(), scaled)
+        gram = dataclasses.replace(training.gram, evaluator=evaluator, data=data)
         return _approach(own_rows, gram, training.limits), gram
 
     verdict, even_gram = approach(spreads)
-    verdict = _sharpened(verdict, pair.sign, even_gram.data)
+    verdict = _sharpened(verdict, pair.sign, even_gram.data.features)
     _refuse_if_meeting(pair, verdict, training.rows, explicit=True)
     # The widest margin does depend on the units. If they are too unlike for float64, each try halves their logarithms.
     for kept in (1.0, 0.5, 0.25, 0.125, 0.0):
@@ -125,9 +130,9 @@ def _on_features(pair: Pair, training: Training) -> Solution:
             solution = _widest(own_rows, hulls, gram, training.limits)
             if solution.certificate.stop != "precision":
                 break
-    w = solution.coef @ gram.data / divisors
+    w = solution.coef @ gram.data.features / divisors
     if verdict.apart and solution.certificate.stop == "precision":
-        w = verdict.nearest.coef @ even_gram.data / spreads
+        w = verdict.nearest.coef @ even_gram.data.features / spreads
     if kept == 1:
         return dataclasses.replace(solution, level=solution.level - w @ shift)
     # The boundary is right, but the multipliers belong to other units, so they certify nothing here.

@@ -11,9 +11,10 @@ import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from separatrix._threads import parallel_map, single_threaded_blas, thread_count
-from separatrix._types import Floats, Ints
-from separatrix.engine.evaluators import centred, evaluator_for, explicit_features
+from separatrix._types import Ints
+from separatrix.engine.evaluators import evaluator_for
 from separatrix.engine.gram import Gram
+from separatrix.engine.linear import Features
 from separatrix.engine.plain import Function, Precomputed, row_count
 from separatrix.engine.problem import Certificate
 from separatrix.engine.progress import Progress, Watch, watching
@@ -38,12 +39,10 @@ class Training:
         self._estimator, self._began = estimator, time.monotonic()
         with watching(_print_progress) if estimator.verbose else contextlib.nullcontext():
             watch = Watch(estimator.max_time)
-        evaluator, data = evaluator_for(kernel, X)
+        evaluator, data = evaluator_for(kernel, X, centre=balanced)
         self.rows = row_count(X)
         self.diagnoses: dict[Any, str] = {}  # By problem: why it has no certificate, where the cause is known.
-        self.centre: Floats | None = None
-        if balanced and explicit_features(kernel) is not None:
-            data, self.centre = centred(data)
+        self.centre = evaluator.centre if isinstance(evaluator, Features) else None
         threads = thread_count(estimator.n_jobs) if evaluator.thread_safe else 1
         self.gram = Gram(evaluator, data, threads, estimator.cache_size * 2**20, watch)
         self.limits = Limits(

@@ -34,6 +34,7 @@ class Operand(NamedTuple):
     values: Array
     starts: Ints  # Empty for dense rows.
     columns: Array
+    panels: Array  # Sparse targets with few columns also lie here, as whole panels with a line for every column.
     offsets: Array  # Each row's own term in the kernel's argument.
     rows: int
     width: int
@@ -93,6 +94,20 @@ def sparse_values(
             poke(values, k, peek(data, k + shift) * scale)
             poke(columns, k, peek(indices, k + shift))
     return values, starts, columns
+
+
+@compiled
+def spread_out(values: Array, starts: Ints, columns: Array, width: int) -> Array:
+    """The `Operand.panels` of sparse rows."""
+    count, step = starts.size - 1, lanes(values, PANEL)
+    panels = aligned((count + step - 1) // step * step * width, values)
+    for first in range(0, count, step):
+        for column in range(width):
+            store(panels, first * width + column * step, zeros(values, PANEL))
+        for t in range(first, min(first + step, count)):
+            for k in range(peek(starts, t), peek(starts, t + 1)):
+                poke(panels, first * width + peek(columns, k) * step + t - first, peek(values, k))
+    return panels
 
 
 @compiled

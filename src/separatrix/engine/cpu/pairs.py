@@ -77,7 +77,7 @@ def _supply(supplier: Supplier, lines: Lines, needed: int, score: Array) -> None
     sources = rows
     if not rows.starts.size:
         values, offsets = aligned(count * rows.width, score), aligned(count, score)
-        sources = Operand(values, rows.starts, rows.columns, offsets, count, rows.width)
+        sources = Operand(values, rows.starts, rows.columns, rows.panels, offsets, count, rows.width)
     for r in range(count):
         k = chosen[r]
         at[r] = lines.start[k] = (lines.filled[0] + r) * lines.values.shape[1]

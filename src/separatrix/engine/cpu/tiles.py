@@ -47,8 +47,13 @@ class Bench(NamedTuple):
 
     tile: Array
     target_offsets: Array
-    panel: Array  # Sparse targets, spread out: a line of lanes for each column that they use, after a line of zeros.
+    panel: Array  # Wide sparse targets, spread out: a line of zeros, then a line for each column that they use.
     line_of: Array  # Where each column's line starts in ``panel``.
+
+
+@borrowing
+def _is_spread_on_the_fly(targets: Operand) -> bool:
+    return targets.starts.size > 0 and targets.panels.size == 0
 
 
 @inlined
@@ -56,7 +61,7 @@ def new_bench(targets: Operand) -> Bench:
     like = targets.values
     step = lanes(like, PANEL)
     lines = width = 0
-    if targets.starts.size:
+    if _is_spread_on_the_fly(targets):
         width = targets.width
         for first in range(0, targets.rows, step):
             lines = max(lines, targets.starts[min(first + step, targets.rows)] - targets.starts[first])
@@ -78,7 +83,7 @@ def open_panel(targets: Operand, first: int, stop: int, bench: Bench) -> None:
     step = lanes(panel, PANEL)
     for t in range(first, stop):
         poke(bench.target_offsets, t - first, peek(targets.offsets, t))
-    if starts.size:
+    if _is_spread_on_the_fly(targets):
         end = step
         for t in range(first, stop):
             for k in range(starts[t], starts[t + 1]):
@@ -92,7 +97,7 @@ def open_panel(targets: Operand, first: int, stop: int, bench: Bench) -> None:
 
 @borrowing
 def close_panel(targets: Operand, first: int, stop: int, bench: Bench) -> None:
-    if targets.starts.size:
+    if _is_spread_on_the_fly(targets):
         for k in range(targets.starts[first], targets.starts[stop]):
             poke(bench.line_of, peek(targets.columns, k), 0)
 
@@ -141,13 +146,19 @@ def _dense_geometry(geometry: Any, sources: Operand, chosen: Ints, targets: Oper
 
 
 @borrowing
-def _sparse_products(sources: Operand, chosen: Ints, bench: Bench) -> None:
-    tile, panel, line_of, starts = bench.tile, bench.panel, bench.line_of, sources.starts
+def _sparse_products(sources: Operand, chosen: Ints, targets: Operand, first: int, bench: Bench) -> None:
+    tile, starts, columns = bench.tile, sources.starts, sources.columns
     for r in range(chosen.size):
         s = peek(chosen, r)
         sums = zeros(tile, PANEL)
-        for k in range(peek(starts, s), peek(starts, s + 1)):
-            sums = fma(peek(sources.values, k), load(panel, peek(line_of, peek(sources.columns, k)), PANEL), sums)
+        if targets.panels.size:
+            for k in range(peek(starts, s), peek(starts, s + 1)):
+                line = load(targets.panels, first * targets.width + peek(columns, k) * lanes(tile, PANEL), PANEL)
+                sums = fma(peek(sources.values, k), line, sums)
+        else:
+            for k in range(peek(starts, s), peek(starts, s + 1)):
+                line = load(bench.panel, peek(bench.line_of, peek(columns, k)), PANEL)
+                sums = fma(peek(sources.values, k), line, sums)
         store(tile, r * lanes(tile, PANEL), sums + (load(bench.target_offsets, 0, PANEL) + peek(sources.offsets, s)))
 
 
@@ -178,7 +189,7 @@ def fill_tile(formula: Formula, sources: Operand, chosen: Ints, targets: Operand
     """Kernel values between up to `TILE_ROWS` chosen sources and the open panel. Lanes past the targets hold junk."""
     # A constant geometry gives each call its own loop, free of branches.
     if sources.starts.size:
-        _sparse_products(sources, chosen, bench)
+        _sparse_products(sources, chosen, targets, first, bench)
     elif formula.geometry == PRODUCT:
         _dense_geometry(np.int64(PRODUCT), sources, chosen, targets, first, bench)
     elif formula.geometry == SQUARED_DISTANCE:

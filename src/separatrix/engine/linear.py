@@ -1,0 +1,146 @@
+"""The evaluator for explicit features. A weighted sum of sources is one vector w, so sums need no kernel value."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine import tiled
+from separatrix.engine.cpu.features import Coordinates, FeatureRows, add_rows, coordinate_passes, project
+from separatrix.engine.cpu.pairs import Supplier
+from separatrix.engine.evaluator import Evaluator, Precision, Side
+from separatrix.engine.layout import (
+    DenseLayout,
+    Layout,
+    SparseLayout,
+    centre_of,
+    dense_rows,
+    is_mostly_zeros,
+    may_densify,
+    read_only,
+    sample_of,
+)
+from separatrix.engine.problem import Variables
+from separatrix.engine.progress import Watch
+
+_PASSES = 60  # Coordinate descent's budget, in visits to each variable. By then it has sorted most of them.
+_STIFFNESS = 0.03  # Of the mean squared row. More slows every step; less leaves the intercept adrift for longer.
+_GOAL = 0.3  # Of tol, on either side of the level.
+_BURST = 1e8  # Multiply-adds in one compiled call.
+
+
+def _has_far_column(features: Matrix) -> bool:
+    sample = dense_rows(sample_of(features))
+    return bool((np.abs(sample).min(axis=0) > 10 * np.ptp(sample, axis=0)).any())
+
+
+def _stays_sparse(features: Matrix, centre: bool) -> bool:
+    return is_mostly_zeros(features) and not (centre and may_densify(features) and _has_far_column(features))
+
+
+def centred(features: Matrix) -> tuple[Matrix, Floats]:
+    """Features measured from their centre, and that centre; text-like rows stay as they are.
+
+    Far from the origin, dot products drown the differences between rows. A shift changes only the intercept of a
+    problem whose coefficients sum to zero.
+    """
+    if _stays_sparse(features, True):
+        return sparse.csr_array(features, dtype=np.float64), np.zeros(features.shape[1])
+    centre = centre_of(features)
+    return dense_rows(features) - centre, centre
+
+
+class _Data(NamedTuple):
+    features: Matrix  # As given, not centred.
+    rows: FeatureRows
+    for_tiles: Any
+
+
+class Features(Evaluator):
+    """Blocks come from the tile loops, as for a polynomial of degree 1."""
+
+    worth_caching = False
+    lines_on_demand = True
+    keeps_w = True
+    floor = 1.0
+
+    def __init__(self, features: Matrix, transform: Callable[[Matrix], Matrix], *, centre: bool) -> None:
+        self._transform = transform
+        is_dense = not _stays_sparse(features, centre)
+        layout: Layout = DenseLayout(features, centred=centre) if is_dense else SparseLayout(features)
+        self.centre: Floats | None = layout.centre if centre and isinstance(layout, DenseLayout) else None
+        self._tiles = tiled.dot_products(layout)
+        self.cost = self._tiles.cost
+
+    def prepare(self, X: Matrix) -> _Data:
+        return self.prepared(self._transform(X))
+
+    def prepared(self, features: Matrix) -> _Data:
+        layout = self._tiles.layout
+        for_tiles = self._tiles.prepare(features)
+        data = for_tiles.data
+        if isinstance(layout, DenseLayout):
+            empty = read_only(np.empty(0), np.int64), read_only(np.empty(0), np.int32)
+            return _Data(features, FeatureRows(data.reshape(-1), *empty, layout.centre, data.shape[1]), for_tiles)
+        return _Data(features, FeatureRows(data.data, data.indptr, data.indices, np.empty(0), data.width), for_tiles)
+
+    def sources(self, data: _Data, index: Ints, precision: Precision) -> Side:
+        return Side((data, index), np.ones(index.size), precision)
+
+    def targets(self, data: _Data, index: Ints, precision: Precision) -> Side:
+        return Side((data, index), np.full(index.size, 1e100), precision)  # Recomputing is cheaper than bounding.
+
+    def _for_tiles(self, side: Side, as_targets: bool) -> Side:
+        data, index = side.rows
+        return (self._tiles.targets if as_targets else self._tiles.sources)(data.for_tiles, index, np.float64)
+
+    def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
+        self._tiles.fill(self._for_tiles(sources, False), self._for_tiles(targets, True), out, at)
+
+    def supplier(self, data: _Data, index: Ints, targets: Side) -> tuple[Supplier, Floats]:
+        return self._tiles.supplier(data.for_tiles, index, self._for_tiles(targets, True))
+
+    def direction(self, data: _Data, index: Ints, weights: Floats) -> Floats:
+        w = np.zeros(data.rows.width)
+        add_rows(data.rows, index, weights, w)
+        return w
+
+    def add(self, sources: Side, weights: Floats, targets: Side, values: Floats, error: Floats) -> None:
+        data, index = targets.rows
+        project(data.rows, index, self.direction(*sources.rows, weights), values)
+        error += 1e100
+
+    def head_start(self, data: _Data, row: Ints, v: Variables, tol: float, watch: Watch) -> None:
+        """Coordinate descent, whose steps cost one row each, takes ``v.coef`` most of the way."""
+        squares, groups = data.for_tiles.diagonal[row], v.group[-1] + 1
+        stiffness = _STIFFNESS * float(squares.mean())
+        if not 0 < stiffness < np.inf:
+            return
+        before, w = v.coef.copy(), self.direction(data, row, v.coef)
+        state = Coordinates(row, squares, np.arange(row.size), w, np.zeros(groups), np.zeros(groups), stiffness)
+        visits, live, worst, goal = _PASSES * row.size, row.size, np.inf, _GOAL * tol
+        while visits > 0 and not watch.expired():
+            watch.check()
+            burst = min(visits, int(_BURST / self.cost))
+            live, worst, made = coordinate_passes(data.rows, v, state, live, worst, goal, burst, visits)
+            visits -= max(made, 1)
+            if worst <= goal or not live:
+                if made <= row.size == live:
+                    break
+                live, worst = row.size, np.inf
+        _restore_sums(v, before)
+
+
+def _restore_sums(v: Variables, before: Floats) -> None:
+    """Undo each group's drift, on free variables first so that those at their bounds can stay there."""
+    for group in range(v.group[-1] + 1):
+        members = v.group == group
+        drift = float((v.coef - before)[members].sum())
+        bound = v.lower if drift > 0 else v.upper
+        order = np.concatenate([(members & v.free).nonzero()[0], (members & ~v.free).nonzero()[0]])
+        room = np.minimum(np.abs(bound - v.coef)[order], abs(drift))
+        share = np.clip(abs(drift) - (np.cumsum(room) - room), 0.0, room)
+        moved = v.coef[order] - np.sign(drift) * share
+        v.coef[order] = np.clip(moved, v.lower[order], v.upper[order])
