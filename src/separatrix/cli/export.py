@@ -1,0 +1,32 @@
+"""``separatrix export``."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from separatrix.cli.console import note, show
+from separatrix.cli.data import ModelFile
+from separatrix.cli.output import output_file
+
+
+def export(
+    model: ModelFile,
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="OUT.onnx", help="The file to write.")],
+) -> None:
+    """Write a model, with its encoding of the table, as an ONNX file."""
+    from separatrix.formats import load
+    from separatrix.formats.onnx.export import translate
+    from separatrix.views.signature import signature_report
+
+    if output == Path("-"):
+        raise ValueError("export prints a report on standard output; give -o the name of a file, such as model.onnx.")
+    with output_file(output, [model]) as stream:
+        try:
+            content, signature = translate(load(model))
+        except ModuleNotFoundError as error:
+            raise ValueError(error) from None
+        stream.write(content)
+    show(signature_report(signature, str(output), len(content)))
+    for remark in signature.notes:
+        note(remark)

@@ -1,0 +1,31 @@
+"""`export_onnx`. Only this module and `signature` can be imported without the onnx package."""
+
+import importlib.util
+import os
+from typing import Any
+
+from separatrix._files import atomic_write
+from separatrix.formats.onnx.signature import Signature
+
+
+def export_onnx(model: Any, path: str | os.PathLike[str]) -> Signature:
+    """Write a fitted SVM or Naive Bayes model as an ONNX file, and return the file's inputs and outputs.
+
+    A ``TableModel`` takes its encoding with it, and has an input for each column that it uses. So does a ``NaiveBayes``
+    fitted on a table. The others take one float64 matrix, ``X``. What ONNX cannot compute as the model does, such as
+    the words of a text column, raises ValueError and leaves ``path`` as it was.
+    """
+    content, signature = translate(model)
+    with atomic_write(path) as stream:
+        stream.write(content)
+    return signature
+
+
+def translate(model: Any) -> tuple[bytes, Signature]:
+    """The content of the ONNX file, and what it takes and gives."""
+    if importlib.util.find_spec("onnx") is None:
+        raise ModuleNotFoundError("Exporting needs the onnx package: pip install 'separatrix[onnx]'", name="onnx")
+    from separatrix.formats.onnx.translation import program_for
+
+    program = program_for(model)
+    return program.finished(type(model).__name__).SerializeToString(), program.signature()

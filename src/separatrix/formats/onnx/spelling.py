@@ -1,0 +1,73 @@
+"""Strings as codes and truth values, as forgivingly as a table is read.
+
+ONNX cannot trim a string, and changes its case only with the help of a locale that may not be installed. It can test
+one against a regular expression, though.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from separatrix.formats.onnx.graph import Value
+from separatrix.tables.column import MISSING_CODE
+from separatrix.tables.words import MISSING, TRUTH, gist_of, truth_of
+
+# Of all the names of a column's categories. The expressions must stay well within what RE2 compiles.
+MAX_LOOSE_CHARACTERS = 20_000
+_SPACE = "\\s\xa0"
+
+
+def truths(cells: Value) -> Value:
+    """1 for true, 0 for false, and NaN for anything else."""
+    words = [*TRUTH, "0", "1", "0.0", "1.0"]
+    false, true = (_is_among(cells, (word for word in words if truth_of(word) is truth)) for truth in (False, True))
+    return (false | true).where(true.astype("double"), np.nan)
+
+
+def can_match_loosely(levels: Sequence[Any]) -> bool:
+    return sum(len(str(level)) + 1 for level in levels) <= MAX_LOOSE_CHARACTERS
+
+
+def string_codes(cells: Value, levels: Sequence[Any]) -> Value:
+    """Each cell's position among ``levels``: `MISSING_CODE` if it is missing, and ``len(levels)`` if it is unseen."""
+    unseen = len(levels)
+    code_of = {str(level): code for code, level in enumerate(levels)}
+    loose = _loose_codes(cells, levels) if levels and can_match_loosely(levels) else unseen
+    otherwise = _is_among(cells, MISSING).where(MISSING_CODE, loose)
+    if not levels:
+        return otherwise
+    table = {"keys_strings": list(code_of), "values_int64s": list(code_of.values()), "default_int64": unseen}
+    exact = cells.op("LabelEncoder", domain="ai.onnx.ml", **table)
+    return (exact < unseen).where(exact, otherwise)
+
+
+def _loose_codes(cells: Value, levels: Sequence[Any]) -> Value:
+    """A match gives only yes or no, so each expression finds one binary digit of ``len(levels)`` less the code."""
+    gists = Counter(map(gist_of, levels))
+    patterns = [_pattern(level) if gists[gist_of(level)] == 1 else re.escape(str(level)) for level in levels]
+    codes = cells.graph.constant(len(levels))
+    for digit in range(len(levels).bit_length()):
+        having = (pattern for code, pattern in enumerate(patterns) if (len(levels) - code) >> digit & 1)
+        codes = codes - _matches(cells, having).astype("int64") * 2**digit
+    return codes
+
+
+def _pattern(level: Any) -> str:
+    """The spellings that have the gist of ``level``."""
+    gist, stem = gist_of(level), str(level).removesuffix(".")
+    spellings = [f"[_{_SPACE}]+".join(map(re.escape, stem.replace("_", " ").split()))]
+    if isinstance(gist, int) or (isinstance(gist, float) and gist.is_integer()):
+        spellings.append(f"{'-' if gist < 0 else '[+]?'}0*{abs(int(gist))}(?:[.]0*)?")
+        spellings += [word for word, truth in TRUTH.items() if truth == gist]
+    return f"(?i:_*(?:{'|'.join(spellings)})_*[.]{'' if stem.endswith('.') else '?'})"
+
+
+def _is_among(cells: Value, words: Iterable[str]) -> Value:
+    return _matches(cells, [f"(?i:{'|'.join(map(re.escape, sorted(words)))})"])
+
+
+def _matches(cells: Value, patterns: Iterable[str]) -> Value:
+    return cells.op("RegexFullMatch", pattern=f"[{_SPACE}]*(?:{'|'.join(patterns)})[{_SPACE}]*")

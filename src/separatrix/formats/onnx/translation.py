@@ -1,0 +1,75 @@
+"""Chooses the inputs for a model, and the writer for its estimator."""
+
+from typing import Any
+
+from sklearn.utils.validation import check_is_fitted
+
+from separatrix.formats.onnx.bayes import write_bayes
+from separatrix.formats.onnx.columns import Columns, MatrixColumns, TableColumns, encoded, without_infinity
+from separatrix.formats.onnx.machines import write_machine
+from separatrix.formats.onnx.program import Program
+from separatrix.models.table_model import TableModel
+from separatrix.naive_bayes.base import BaseNaiveBayes
+from separatrix.naive_bayes.mixed import NaiveBayes
+from separatrix.svm.base import KernelMachine
+from separatrix.tables.names import listed
+from separatrix.tables.schema import Schema
+
+
+def program_for(model: Any) -> Program:
+    estimator = _estimator_of(model)
+    schema = _table_schema(model)
+    program = Program(("X",) if schema is None else schema.names)
+    columns: Columns
+    if schema is None:
+        columns = _matrix(program, estimator)
+    elif (encoder := getattr(model, "encoder_", None)) is None:
+        columns = TableColumns(program, schema)
+    else:
+        columns = encoded(TableColumns(program, schema), encoder)
+    if isinstance(estimator, KernelMachine):
+        assert isinstance(columns, MatrixColumns)
+        write_machine(program, estimator, columns.matrix)
+    else:
+        write_bayes(program, estimator, columns)
+    return program
+
+
+def _estimator_of(model: Any) -> KernelMachine | BaseNaiveBayes:
+    estimator = getattr(model, "estimator_", model.estimator) if type(model) is TableModel else model
+    name = type(estimator).__name__
+    if not isinstance(estimator, KernelMachine | BaseNaiveBayes):
+        raise ValueError(
+            f"Cannot export a {name}: only separatrix's own SVM and Naive Bayes estimators can be, bare or in a "
+            "TableModel. Give one of those, such as a search's best_estimator_."
+        )
+    if not type(estimator).__module__.startswith("separatrix."):
+        raise ValueError(f"Cannot export a {name}: a subclass may predict differently. Fit the class that it extends.")
+    check_is_fitted(model)
+    if isinstance(estimator, KernelMachine) and estimator._is_function:
+        raise ValueError(
+            "Cannot export a function as the kernel: it is Python code, which an ONNX file cannot hold. "
+            "Build it from separatrix.kernels, whose classes combine with + and *, and fit again."
+        )
+    return estimator
+
+
+def _table_schema(model: Any) -> Schema | None:
+    """The columns that become inputs, or None if the model takes one matrix."""
+    if isinstance(model, TableModel):
+        return model.schema_ if model.schema_.sparse_width is None else None
+    if not isinstance(model, NaiveBayes):
+        return None
+    schema = model._layout.schema
+    is_matrix = schema.sparse_width is not None or (not schema.named and set(schema.kinds) == {"number"})
+    return None if is_matrix else schema
+
+
+def _matrix(program: Program, estimator: KernelMachine | BaseNaiveBayes) -> MatrixColumns:
+    width, names = estimator.n_features_in_, getattr(estimator, "feature_names_in_", None)
+    meaning = "the features" if names is None else listed(names)
+    program.graph.reserve(width)
+    if isinstance(estimator, KernelMachine):
+        X = program.input("X", "double", meaning, width)
+        return MatrixColumns(X.refusing(~X.is_finite(), "X holds NaN or infinity: fill in or drop such cells"), width)
+    return MatrixColumns(without_infinity(program.input("X", "double", f"{meaning}; NaN if missing", width)), width)
