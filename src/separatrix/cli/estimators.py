@@ -5,6 +5,8 @@ import enum
 import math
 from typing import Annotated, Any
 
+import typer
+
 from separatrix.cli.flags import Number, Text, Texts, assignments, given, panel
 
 
@@ -13,6 +15,22 @@ class Model(enum.StrEnum):
     nb = "nb"
 
 
+class Task(enum.StrEnum):
+    classification = "classification"
+    regression = "regression"
+    novelty = "novelty"
+
+
+TaskFlag = Annotated[
+    Task, typer.Option(help="Predict a label or a number, or find rows unlike the training rows.", case_sensitive=False)
+]
+
+NOVELTY_NU = 0.05  # The library's default of 0.5 would call half of the training rows novel.
+UNUSED = {
+    Task.classification: ("epsilon",),
+    Task.regression: ("class_weight", "probability"),
+    Task.novelty: ("C", "epsilon", "class_weight", "probability"),
+}
 KERNELS = {
     "rbf": ("gamma",),
     "linear": (),
@@ -29,6 +47,10 @@ _nb = panel("With --model nb")
 class SvmFlags:
     kernel: Annotated[Text, _svm("--kernel", "NAME", "rbf (default), linear, poly, laplacian or sigmoid.")] = None
     C: Annotated[Number, _svm("-C --C", "X", "The cost of an error (default 1); inf is a hard margin.")] = None
+    nu: Annotated[Number, _svm("--nu", "X", "At most this share of rows are errors, or novel (default 0.05).")] = None
+    epsilon: Annotated[
+        Number, _svm("--epsilon", "X", "Regression errors this small are free; in the target's units.")
+    ] = None
     gamma: Annotated[Text, _svm("--gamma", "X", "A positive number, scale (default) or auto.")] = None
     degree: Annotated[int | None, _svm("--degree", "N", "Of the poly kernel (default 3).", min=1)] = None
     coef0: Annotated[Number, _svm("--coef0", "X", "The constant in poly and sigmoid (default 0).")] = None
@@ -38,9 +60,10 @@ class SvmFlags:
     max_time: Annotated[Number, _svm("--max-time", "SECONDS", "Stop the solver after this long.")] = None
     jobs: Annotated[int | None, _svm("--jobs", "N", "Threads (default: all cores).", min=-1)] = None
 
-    def parameters(self) -> dict[str, Any]:
-        """Keyword arguments for ``SVC``, with class labels still as typed."""
-        parameters = given(self)
+    def parameters(self, task: Task = Task.classification) -> dict[str, Any]:
+        """Keyword arguments for the class that `svm_class` picks, with class labels and epsilon still as typed."""
+        self._check_formulation(task)
+        parameters = ({"nu": NOVELTY_NU} if task is Task.novelty else {}) | given(self)
         kernel = parameters["kernel"] = "rbf" if self.kernel is None else self.kernel.lower()
         if kernel not in KERNELS:
             raise ValueError(f"There is no --kernel {self.kernel!r}; use one of {', '.join(KERNELS)}.")
@@ -63,6 +86,21 @@ class SvmFlags:
         parameters["n_jobs"] = parameters.pop("jobs", None)
         return parameters
 
+    def _check_formulation(self, task: Task) -> None:
+        for name in UNUSED[task]:
+            if name in given(self):
+                users = " or ".join(other for other in Task if name not in UNUSED[other])
+                raise ValueError(f"{_flag(name)} belongs to --task {users}, not {task}; drop it, or change --task.")
+        if self.nu is not None and not 0 < self.nu <= 1:
+            raise ValueError(f"--nu {self.nu:g} is not valid; use a share above 0 and at most 1, such as 0.1.")
+        replaced = "epsilon" if task is Task.regression else "C"
+        if self.nu is not None and replaced in given(self):
+            raise ValueError(f"--nu takes the place of {_flag(replaced)} in {task}; give only one of them.")
+        if self.epsilon is not None:
+            _amount(f"{self.epsilon:g}", "--epsilon")
+        if task is Task.regression and self.C == math.inf:
+            raise ValueError("-C inf is a hard margin, which is for classification; give regression a finite -C.")
+
 
 @dataclasses.dataclass(frozen=True)
 class NbFlags:
@@ -82,12 +120,31 @@ class NbFlags:
         return parameters
 
 
-def parameters_for(model: Model, svm: SvmFlags, nb: NbFlags) -> dict[str, Any]:
+def parameters_for(model: Model, svm: SvmFlags, nb: NbFlags, task: Task = Task.classification) -> dict[str, Any]:
     """The chosen model's parameters. A flag of the other model is an error."""
-    own, other, other_model = (svm, nb, Model.nb) if model is Model.svm else (nb, svm, Model.svm)
+    if model is Model.nb and task is not Task.classification:
+        raise ValueError(f"Naive Bayes only classifies; use --model svm for --task {task}.")
+    other, other_model = (nb, Model.nb) if model is Model.svm else (svm, Model.svm)
     for name in given(other):
         raise ValueError(f"{_flag(name)} belongs to --model {other_model}, not {model}; drop it, or change --model.")
-    return own.parameters()
+    return svm.parameters(task) if model is Model.svm else nb.parameters()
+
+
+def svm_class(task: Task, parameters: dict[str, Any]) -> Any:
+    from separatrix import svm
+
+    if task is Task.novelty:
+        return svm.OneClassSVM
+    plain, with_nu = (svm.SVR, svm.NuSVR) if task is Task.regression else (svm.SVC, svm.NuSVC)
+    return with_nu if "nu" in parameters else plain
+
+
+def task_of(model: Any) -> Task:
+    from sklearn.base import is_outlier_detector, is_regressor
+
+    return (
+        Task.regression if is_regressor(model) else Task.novelty if is_outlier_detector(model) else Task.classification
+    )
 
 
 def _flag(name: str) -> str:

@@ -1,11 +1,13 @@
 """``separatrix evaluate``."""
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from separatrix.cli.console import note, show
 from separatrix.cli.data import ModelFile, load_model, open_data
+from separatrix.cli.estimators import Task, task_of
 from separatrix.cli.flags import with_groups
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
@@ -13,7 +15,10 @@ from separatrix.cli.reading import Data, Reading
 if TYPE_CHECKING:
     from separatrix.models import TableModel
     from separatrix.selection.evaluation import Evaluation
+    from separatrix.selection.residuals import Residuals
+    from separatrix.tables.column import Column
     from separatrix.tables.reader import TableFile
+    from separatrix.tables.table import Table
 
 MAX_UNKNOWN_LABELS = 1000  # The confusion table grows with their square.
 
@@ -31,43 +36,67 @@ def evaluate(
     *,
     reading: Reading,
 ) -> None:
-    """Score a model on labelled rows: accuracy, precision and recall, and a confusion table."""
-    import numpy as np
-
-    from separatrix.tables.labels import require_shared_labels
-    from separatrix.tables.names import listed
-    from separatrix.views.evaluation import evaluation_json, evaluation_text
+    """Score a model on labelled rows: accuracy, precision, recall and a confusion table, or RMSE, MAE and R²."""
+    from separatrix.selection.residuals import Residuals
+    from separatrix.views.evaluation import evaluation_json, evaluation_text, residuals_json, residuals_text
 
     fitted = load_model(model)
+    if task_of(fitted) is Task.novelty:
+        raise ValueError(f"{model} detects novelty, which has no true labels to be scored on; use predict.")
     if target is None and fitted.schema_.target is None:
         raise ValueError(f"{model} was fitted on labels kept apart from its table; name their column with --target.")
     with announcing_compilation(), open_data(data, reading, like=fitted.schema_, target=target) as file:
         scores = score(fitted, file, file.origin.target if target else None)
-    present = np.array(scores.labels, dtype=object)[scores.support > 0]
-    require_shared_labels(present, fitted.classes_, file.origin.name)
-    if strangers := scores.labels[len(fitted.classes_) :]:
-        note(f"the model was never trained on {listed(strangers)}, so rows with such labels count as wrong.")
-    if as_json:
-        print(evaluation_json(scores))
+    if isinstance(scores, Residuals):
+        as_text, for_programs = residuals_text(scores), residuals_json(scores)
     else:
-        show(evaluation_text(scores))
+        _check_labels(scores, fitted, file.origin.name)
+        as_text, for_programs = evaluation_text(scores), evaluation_json(scores)
+    if as_json:
+        print(for_programs)
+    else:
+        show(as_text)
 
 
-def score(model: "TableModel", file: "TableFile", target: str | None = None) -> "Evaluation":
+def _check_labels(scores: "Evaluation", model: "TableModel", place: str) -> None:
+    import numpy as np
+
+    from separatrix.tables.labels import require_shared_labels
+    from separatrix.tables.names import listed
+
+    require_shared_labels(np.array(scores.labels, dtype=object)[scores.support > 0], model.classes_, place)
+    if strangers := scores.labels[len(model.classes_) :]:
+        note(f"the model was never trained on {listed(strangers)}, so rows with such labels count as wrong.")
+
+
+def score(model: "TableModel", file: "TableFile", target: str | None = None) -> "Evaluation | Residuals":
     """Evaluate ``model`` on all of ``file``, a batch at a time."""
+    measure = _residuals if task_of(model) is Task.regression else _confusions
+    with progress_bar("Scoring") as progress:
+        truth_of = model.schema_.target_of if target is None else lambda batch: batch.column(target)
+        return measure(model, ((batch, truth_of(batch)) for batch in file.batches(progress)))
+
+
+def _residuals(model: "TableModel", batches: Iterable[tuple["Table", "Column"]]) -> "Residuals":
+    from separatrix.selection.residuals import Residuals
+    from separatrix.tables.labels import target_numbers
+
+    parts = (Residuals.of(target_numbers(column, batch.origin), model.predict(batch)) for batch, column in batches)
+    return sum(parts, Residuals())
+
+
+def _confusions(model: "TableModel", batches: Iterable[tuple["Table", "Column"]]) -> "Evaluation":
     from separatrix.selection.evaluation import Evaluation
     from separatrix.tables.labels import known_labels, target_values
 
     scores = Evaluation.empty(model.classes_)
-    with progress_bar("Scoring") as progress:
-        for batch in file.batches(progress):
-            column = model.schema_.target_of(batch) if target is None else batch.column(target)
-            truth = known_labels(target_values(column, batch.origin), model.classes_)
-            strangers = set(scores.labels).union(truth.tolist()).difference(model.classes_.tolist())
-            if len(strangers) > MAX_UNKNOWN_LABELS:
-                raise ValueError(
-                    f"{batch.where(column=column.name)} has over {MAX_UNKNOWN_LABELS:,} labels that the model never "
-                    "saw. Name the column of true classes with --target."
-                )
-            scores += Evaluation.of(truth, model.predict(batch))
+    for batch, column in batches:
+        truth = known_labels(target_values(column, batch.origin), model.classes_)
+        strangers = set(scores.labels).union(truth.tolist()).difference(model.classes_.tolist())
+        if len(strangers) > MAX_UNKNOWN_LABELS:
+            raise ValueError(
+                f"{batch.where(column=column.name)} has over {MAX_UNKNOWN_LABELS:,} labels that the model never "
+                "saw. Name the column of true classes with --target."
+            )
+        scores += Evaluation.of(truth, model.predict(batch))
     return scores

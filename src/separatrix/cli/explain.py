@@ -32,7 +32,7 @@ def explain(
     *,
     reading: Reading,
 ) -> None:
-    """Show why one row gets its label."""
+    """Show why one row gets its prediction."""
     from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
     from separatrix.views.explanation import naive_bayes_text, svm_text
 

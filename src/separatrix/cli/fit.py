@@ -11,7 +11,7 @@ import typer
 
 from separatrix.cli.console import note, show
 from separatrix.cli.data import open_data
-from separatrix.cli.estimators import Model, NbFlags, SvmFlags, parameters_for
+from separatrix.cli.estimators import Model, NbFlags, SvmFlags, Task, TaskFlag, parameters_for, svm_class
 from separatrix.cli.evaluate import score
 from separatrix.cli.flags import with_groups
 from separatrix.cli.output import output_file
@@ -20,6 +20,7 @@ from separatrix.cli.reading import Data, Reading
 
 if TYPE_CHECKING:
     from separatrix.models import TableModel
+    from separatrix.selection.evaluation import Novelties
     from separatrix.tables.reader import TableFile
     from separatrix.tables.table import Table
 
@@ -38,14 +39,17 @@ def fit(
     model: Annotated[
         Model, typer.Option(help="A support vector machine, or Naive Bayes.", case_sensitive=False)
     ] = Model.svm,
+    task: TaskFlag = Task.classification,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")] = None,
     *,
     svm: SvmFlags,
     nb: NbFlags,
     reading: Reading,
 ) -> None:
-    """Train a classifier on a file, and report how it read each column and how well it fits."""
-    parameters = parameters_for(model, svm, nb)
+    """Train a model on a file, and report how it read each column and how well it fits."""
+    parameters = parameters_for(model, svm, nb, task)
+    if task is Task.novelty and target is not None:
+        raise ValueError("--task novelty learns without a --target; to leave that column out, use --ignore.")
     with contextlib.ExitStack() as stack:
         stream = stack.enter_context(output_file(output, [data])) if output else None
         stack.enter_context(announcing_compilation())
@@ -54,8 +58,12 @@ def fit(
         from separatrix.formats.model_file import write_model
         from separatrix.views.fit_report import fit_report
 
-        fitted = (_fit_svm if model is Model.svm else _fit_naive_bayes)(file, _target_of(file), parameters)
-        report = fit_report(fitted, file.origin, file.summary(), score(fitted, file), output)
+        if model is Model.svm:
+            fitted = _fit_svm(file, task, parameters)
+        else:
+            fitted = _fit_naive_bayes(file, _target_of(file), parameters)
+        scores = _novel_rows(fitted, file) if task is Task.novelty else score(fitted, file)
+        report = fit_report(fitted, file.origin, file.summary(), scores, output)
         if stream:
             write_model(fitted, stream)
     show(report)
@@ -82,29 +90,59 @@ def _require_two(classes: list[Any], file: "TableFile", target: str) -> None:
         )
 
 
-def _fit_svm(file: "TableFile", target: str, parameters: dict[str, Any]) -> "TableModel":
+def _fit_svm(file: "TableFile", task: Task, parameters: dict[str, Any]) -> "TableModel":
     from sklearn.exceptions import ConvergenceWarning
 
     from separatrix.engine.progress import watching
     from separatrix.models import TableModel
-    from separatrix.svm import SVC
-    from separatrix.tables.labels import class_labels
 
+    target = None if task is Task.novelty else _target_of(file)
     with progress_bar("Loading") as progress:
         table = file.read(progress)
-    classes = list(dict.fromkeys(class_labels(table, target).tolist()))
-    _require_two(classes, file, target)
-    if isinstance(weights := parameters.get("class_weight"), dict):
-        parameters = parameters | {"class_weight": _by_class(weights, classes, table.where(column=target))}
+    if target is not None:
+        parameters = (_for_numbers if task is Task.regression else _for_classes)(parameters, file, table, target)
     with (
         progress_bar("Fitting") as progress,
         watching(lambda state: progress(state.fraction)),
-        warnings.catch_warnings(action="ignore", category=ConvergenceWarning),  # Its advice is for Python.
+        warnings.catch_warnings(),
     ):
-        model = TableModel(SVC(**parameters)).fit(table, target)
+        warnings.filterwarnings("ignore", "Solver", ConvergenceWarning)  # Its advice is for Python.
+        model = TableModel(svm_class(task, parameters)(**parameters)).fit(table, target)
     if model.estimator_.certificate_.stop != "converged":
         note("the fit stopped short of the optimum; its certificate says why.")
     return model
+
+
+def _for_classes(parameters: dict[str, Any], file: "TableFile", table: "Table", target: str) -> dict[str, Any]:
+    from separatrix.tables.labels import class_labels
+
+    classes = list(dict.fromkeys(class_labels(table, target).tolist()))
+    _require_two(classes, file, target)
+    if isinstance(weights := parameters.get("class_weight"), dict):
+        return parameters | {"class_weight": _by_class(weights, classes, table.where(column=target))}
+    return parameters
+
+
+def _for_numbers(parameters: dict[str, Any], file: "TableFile", table: "Table", target: str) -> dict[str, Any]:
+    """A typed epsilon is in the target's units, while the estimator sees the target standardised."""
+    from separatrix.tables.labels import TargetScale, target_numbers
+
+    targets = target_numbers(table.column(target), table.origin)
+    if targets.min() == targets.max():
+        place = file.origin.where(column=target)
+        raise ValueError(
+            f"{place} is {targets[0]:g} in every row, so there is nothing to learn. Choose another --target."
+        )
+    if "epsilon" in parameters:
+        return parameters | {"epsilon": parameters["epsilon"] / TargetScale.of(targets).spread}
+    return parameters
+
+
+def _novel_rows(model: "TableModel", file: "TableFile") -> "Novelties":
+    from separatrix.selection.evaluation import Novelties
+
+    with progress_bar("Scoring") as progress:
+        return Novelties(file.rows, sum(int((model.predict(batch) < 0).sum()) for batch in file.batches(progress)))
 
 
 def _by_class(weights: dict[str, float], classes: list[Any], place: str) -> dict[Any, float]:

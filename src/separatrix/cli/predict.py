@@ -8,6 +8,7 @@ import typer
 
 from separatrix.cli.console import note
 from separatrix.cli.data import ModelFile, load_model, open_data
+from separatrix.cli.estimators import Task, task_of
 from separatrix.cli.flags import with_groups
 from separatrix.cli.output import output_file, standard_output
 from separatrix.cli.progress import announcing_compilation, progress_bar
@@ -26,8 +27,8 @@ def predict(
     *,
     reading: Reading,
 ) -> None:
-    """Write a CSV with the predicted class of each row."""
-    from separatrix.views.predictions import csv_header, csv_rows
+    """Write a CSV with the prediction for each row."""
+    from separatrix.views.predictions import SCORED_HEADER, csv_header, csv_rows
 
     if output.suffix.lower() in OTHER_FORMATS:
         raise ValueError(f"predict writes plain CSV, not {output.suffix}; use -o {output.with_suffix('.csv')}.")
@@ -35,14 +36,22 @@ def predict(
     with contextlib.ExitStack() as stack:
         stream = stack.enter_context(output_file(output, [model, data]) if to_file else standard_output())
         fitted = load_model(model)
+        task = task_of(fitted)
+        if proba and task is not Task.classification:
+            raise ValueError(
+                f"{model} was fitted for {task}, which has no classes to give probabilities; drop --proba."
+            )
         if proba and not hasattr(fitted, "predict_proba"):
             raise ValueError(f"{model} was fitted without probabilities; fit it again with --probability.")
         stack.enter_context(announcing_compilation())
         file = stack.enter_context(open_data(data, reading, like=fitted.schema_))
         progress = stack.enter_context(progress_bar("Predicting", wanted=not stream.isatty()))
-        header = csv_header(fitted.classes_ if proba else None)  # Held back until the columns are known to suit.
+        scored = task is Task.novelty
+        # Held back until the columns are known to suit.
+        header = SCORED_HEADER if scored else csv_header(fitted.classes_ if proba else None)
         for batch in file.batches(progress):
-            rows = csv_rows(fitted.predict(batch), fitted.predict_proba(batch) if proba else None)
+            numbers = fitted.predict_proba(batch) if proba else None
+            rows = csv_rows(fitted.predict(batch), fitted.decision_function(batch)[:, None] if scored else numbers)
             stream.write((header + rows).encode())
             header = ""
     if to_file:

@@ -11,6 +11,7 @@ from separatrix._types import Floats
 from separatrix.kernels import Linear
 from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
 from separatrix.svm.explanation import Explanation
+from separatrix.tables.labels import TargetScale
 from separatrix.tables.schema import Schema
 
 if TYPE_CHECKING:
@@ -34,12 +35,27 @@ def explained(model: "TableModel", estimator: Any, rows: Any, top: int) -> tuple
         return tuple(_with_feature_names(each, model) for each in estimator.explain(rows))
     sources = None if model.encoder_ is None else model.encoder_.sources
     linear = estimator.kernel == "linear" or isinstance(estimator.kernel, Linear)  # A feature map mixes columns.
+    explanations = estimator.explain(rows, top=top)
+    if model.target_scale_ is not None:
+        explanations = [_unscaled(each, model.target_scale_) for each in explanations]
     return tuple(
         TableExplanation(
             **vars(each), column_shares=_by_column(each.shares, sources, model.schema_) if linear else None
         )
-        for each in estimator.explain(rows, top=top)
+        for each in explanations
     )
+
+
+def _unscaled(explanation: Explanation, scale: TargetScale) -> Explanation:
+    """In the target's own units."""
+    centre, spread = scale
+    toward, against = (
+        tuple(replace(pull, weight=spread * pull.weight, value=spread * pull.value) for pull in pulls)
+        for pulls in (explanation.toward, explanation.against)
+    )
+    value, intercept = centre + spread * explanation.decision, centre + spread * explanation.intercept
+    shares = None if explanation.shares is None else spread * explanation.shares
+    return Explanation(value, None, value, intercept, toward, against, spread * explanation.rest, shares)
 
 
 def _with_feature_names(explanation: BayesExplanation, model: "TableModel") -> BayesExplanation:

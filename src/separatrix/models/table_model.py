@@ -5,16 +5,25 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
+from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier, is_outlier_detector
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
 from separatrix._types import Array, Floats
-from separatrix.tables.convert import as_kind, as_table
+from separatrix.svm.labels import checked_targets
+from separatrix.tables.convert import as_table
 from separatrix.tables.encoder import Encoder
-from separatrix.tables.labels import check_class_sizes, class_labels, known_labels, require_shared_labels, target_values
+from separatrix.tables.labels import (
+    TargetScale,
+    check_class_sizes,
+    class_labels,
+    known_labels,
+    require_shared_labels,
+    target_numbers,
+    target_values,
+)
 from separatrix.tables.names import Key
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
@@ -32,9 +41,11 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     Numbers and dates are standardised, categories one-hot encoded and text weighted by TF-IDF. Identifier and constant
     columns are left out. Sparse data are used as they are, and ``NaiveBayes`` gets the typed columns themselves.
+    ``SVR`` and ``NuSVR`` get a standardised target, so their ``C`` and ``epsilon`` count its standard deviations;
+    predictions are in the original units.
 
     Attributes: ``estimator_`` (a fitted clone), ``schema_`` (the training columns), ``encoder_`` (None if nothing is
-    encoded) and ``classes_``.
+    encoded), ``target_scale_`` (``centre`` and ``spread``, or None) and ``classes_``.
 
     >>> from sklearn.linear_model import LogisticRegression
     >>> rows = [{"sky": "clear", "go": "yes"}, {"sky": "rain", "go": "no"}]
@@ -65,7 +76,12 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             encoder = Encoder.fit(features, weight)
             prepared = encoder.transform(features)
         weighted = {} if weight is None else {"sample_weight": weight}
-        return self._adopt(clone(self.estimator).fit(prepared, labels, **weighted), schema, encoder)
+        scale = None
+        if getattr(self.estimator, "_wants_scaled_target", False):
+            labels = checked_targets(labels, len(table))
+            scale = TargetScale.of(labels, weight)
+            labels = scale.scaled(labels)
+        return self._adopt(clone(self.estimator).fit(prepared, labels, **weighted), schema, encoder, scale)
 
     def fit_batches(self, batches: Callable[[], Iterable[Table]], target: Key | None = None) -> Self:
         """Fit Naive Bayes to data too large for memory. Each call of ``batches`` starts at the first batch again."""
@@ -99,7 +115,8 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         return self._prepared(X, keep_unseen=False)
 
     def predict(self, X: Any) -> Array:
-        return self._ask("predict", X)
+        predicted = self._ask("predict", X)
+        return predicted if self.target_scale_ is None else self.target_scale_.unscaled(predicted)
 
     @available_if(_estimator_has("predict_proba"))  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Array:
@@ -126,12 +143,14 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         table = as_table(X, like=self.schema_)
         column = self.schema_.target_of(table)
         if not is_classifier(self):
-            return target_values(as_kind(column, "number", table.origin), table.origin)
+            return target_numbers(column, table.origin)
         return known_labels(target_values(column, table.origin), self.classes_)
 
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Accuracy, or R² for a regressor. Without ``y``, the labels are those in the target column of ``X``."""
         check_is_fitted(self)
+        if is_outlier_detector(self):
+            raise ValueError("A novelty detector has no true labels to be scored on; use predict or decision_function.")
         table = as_table(X, like=self.schema_)
         predicted = self.predict(table)
         if y is None:
@@ -176,13 +195,13 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError(f"{table.where()} has no rows to learn from.")
         return schema
 
-    def _training_labels(self, table: Table, target: Key) -> Array:
+    def _training_labels(self, table: Table, target: Key) -> Array | None:
         if is_classifier(self):
             return class_labels(table, target)
-        return target_values(as_kind(table.column(target), "number", table.origin), table.origin)
+        return None if is_outlier_detector(self) else target_numbers(table.column(target), table.origin)
 
-    def _adopt(self, estimator: Any, schema: Schema, encoder: Encoder | None) -> Self:
-        self.estimator_, self.schema_, self.encoder_ = estimator, schema, encoder
+    def _adopt(self, estimator: Any, schema: Schema, encoder: Encoder | None, scale: TargetScale | None = None) -> Self:
+        self.estimator_, self.schema_, self.encoder_, self.target_scale_ = estimator, schema, encoder, scale
         return self
 
     def _prepared(self, X: Any, *, keep_unseen: bool) -> Any:
@@ -214,7 +233,8 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _state(self) -> dict[str, Any]:
-        return {"estimator": self.estimator_, "schema": self.schema_, "encoder": self.encoder_}
+        scale = {} if self.target_scale_ is None else {"target_scale": self.target_scale_._asdict()}
+        return {"estimator": self.estimator_, "schema": self.schema_, "encoder": self.encoder_, **scale}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
@@ -229,7 +249,10 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
                 estimator, "n_features_in_", len(sources)
             ):
                 raise ValueError("The model's encoding does not fit its columns and its estimator.")
-        return cls(clone(estimator))._adopt(estimator, schema, encoder)
+        scale = TargetScale(**state["target_scale"]) if "target_scale" in state else None
+        if scale is not None and not (np.isfinite(scale).all() and scale.spread > 0):
+            raise ValueError("The scale of the model's target is not valid.")
+        return cls(clone(estimator))._adopt(estimator, schema, encoder, scale)
 
 
 def _is_key(y: Any) -> bool:

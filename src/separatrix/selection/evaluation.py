@@ -88,5 +88,13 @@ class Evaluation:
             return np.asarray(self.confusion.diagonal() / totals)
 
 
+@dataclass(frozen=True)
+class Novelties:
+    """Novelty detection has no true labels, so all that can be counted is how many rows it calls novel."""
+
+    rows: int
+    novel: int
+
+
 def _plain(labels: Any) -> list[Hashable]:
     return list(labels.tolist() if isinstance(labels, np.ndarray) else labels)

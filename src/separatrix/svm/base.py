@@ -22,6 +22,7 @@ from separatrix.engine.problem import Certificate, Solution
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
+from separatrix.svm.explanation import Explanation
 from separatrix.svm.imported import Imported, resized
 from separatrix.svm.inputs import cell_variance, checked_rows, checked_weights
 from separatrix.svm.parameters import MachineParameters, check_parameters
@@ -51,7 +52,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         """
         check_parameters(self)
         fitting = copy.copy(self)
-        vars(fitting).pop("_imported", None)
+        fitting.__dict__.pop("_imported", None)
         X = fitting._checked(X, reset=True)
         fitting.shape_fit_ = tuple(X.shape) if hasattr(X, "shape") else (len(X),)
         fitting._fit(X, y, checked_weights(sample_weight, row_count(X)))
@@ -183,7 +184,8 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         keeps_sparse = has_vectors and is_sparse(rows)
         self.support_vectors_ = _as_sklearn_sparse(rows) if keeps_sparse else rows if has_vectors else np.empty((0, 0))
         self.dual_coef_ = _as_sklearn_sparse(dual_coef) if keeps_sparse else dual_coef
-        self._expansion = Expansion(self._kernel, rows, self._weights(dual_coef), self._balanced, directions)
+        balanced = self._balanced and "_imported" not in vars(self)  # A file's coefficients may sum to anything.
+        self._expansion = Expansion(self._kernel, rows, self._weights(dual_coef), balanced, directions)
 
     @property
     def fit_status_(self) -> int:
@@ -213,6 +215,19 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
             return then(values)
 
         return self._expansion.map(X, finish, thread_count(self.n_jobs))
+
+    def explain(self, X: Any, top: int = 5) -> tuple[Explanation, ...]:
+        """For each row, the ``top`` training rows that pull its prediction hardest each way."""
+        if not isinstance(top, int | np.integer) or top < 0:
+            raise ValueError(f"top={top!r} is not valid; ask for 0 or more training rows.")
+        X = self._checked(X)
+        if self._is_too_narrow_for(X):
+            return self._widened(X.shape[1]).explain(X, top)
+        weights = self._expansion.weights.tocsc()
+        return tuple(self._explained(take_rows(X, slice(row, row + 1)), weights, top) for row in range(row_count(X)))
+
+    @abstractmethod
+    def _explained(self, x: Any, by_function: sparse.csc_array, top: int) -> Explanation: ...
 
     def _equations(self) -> list[Any]:
         from separatrix.kernels.expansion import boundary_equation

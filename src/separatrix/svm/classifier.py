@@ -12,13 +12,11 @@ from sklearn.utils.metaestimators import available_if
 
 from separatrix._threads import thread_count
 from separatrix._types import Array, Bools, Floats, Ints
-from separatrix.engine.evaluators import explicit_features
-from separatrix.engine.plain import row_count, take_rows
+from separatrix.engine.plain import take_rows
 from separatrix.engine.problem import Solution
-from separatrix.kernels.geometry import dense
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.errors import NotSeparableError
-from separatrix.svm.explanation import Explanation, hardest_pulls
+from separatrix.svm.explanation import Explanation, terms
 from separatrix.svm.labels import classes_of
 from separatrix.svm.pairs import Pair, Pairing, pair_number, pairs_in_order, pairs_of, weights_by_pair
 from separatrix.svm.parameters import ClassifierParameters
@@ -170,34 +168,15 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
     def predict_log_proba(self, X: Any) -> Floats:
         return np.asarray(np.log(self.predict_proba(X)))
 
-    def explain(self, X: Any, top: int = 5) -> tuple[Explanation, ...]:
-        """For each row, the ``top`` training rows that pull hardest toward its predicted class, and against it."""
-        if not isinstance(top, int | np.integer) or top < 0:
-            raise ValueError(f"top={top!r} is not valid; ask for 0 or more training rows.")
-        X, by_pair = self._checked(X), self._expansion.weights.tocsc()
-        if self._is_too_narrow_for(X):
-            return self._widened(X.shape[1]).explain(X, top)
-        return tuple(self._explained(take_rows(X, slice(row, row + 1)), by_pair, top) for row in range(row_count(X)))
-
-    def _explained(self, x: Any, by_pair: sparse.csc_array, top: int) -> Explanation:
+    def _explained(self, x: Any, by_function: sparse.csc_array, top: int) -> Explanation:
         values, count = self._values(x), self.classes_.size
         winner = self._decided(values)[0]
         rivals = np.delete(np.arange(count), winner)
         pairs, signs = pair_number(winner, rivals, count), np.where(winner < rivals, 1, -1) * self._orientation
         closest = (signs * values[0, pairs]).argmin()
-        pair, sign = pairs[closest], signs[closest]
-        span = slice(*by_pair.indptr[pair : pair + 2])
-        vectors, labels = by_pair.indices[span], np.repeat(self.classes_, self.n_support_)
-        similarities = self._expansion.similarities(x)[0, vectors]
-        toward, against = hardest_pulls(
-            self.support_[vectors], labels[vectors], sign * by_pair.data[span], similarities, top
-        )
-        decision, intercept, shares = float(sign * values[0, pair]), float(sign * self.intercept_[pair]), None
-        if (transform := explicit_features(self._kernel)) is not None:
-            shares = sign * dense(self._expansion.directions[[pair]])[0] * dense(transform(x))[0]
-        rest = decision - intercept - sum(pull.value for pull in toward + against)
+        pair, labels = pairs[closest], np.repeat(self.classes_, self.n_support_)
         prediction, rival = self.classes_[[winner, rivals[closest]]].tolist()
-        return Explanation(prediction, rival, decision, intercept, toward, against, rest, shares)
+        return Explanation(prediction, rival, *terms(self, x, by_function, pair, signs[closest], labels, top))
 
     def boundary(self) -> Any:
         """f(x) = 0 as a SymPy equation in the original columns; for more than two classes, a dict by pair of labels.

@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from separatrix._types import Array, Floats
+from separatrix.engine.evaluators import explicit_features
+from separatrix.kernels.geometry import dense
 
 
 @dataclass(frozen=True)
@@ -13,7 +16,7 @@ class Pull:
     """One training row's term in the decision value."""
 
     row: int  # From 0.
-    label: Any
+    label: Any  # None without classes.
     weight: float  # Its multiplier, signed toward the prediction.
     similarity: float  # The kernel value between it and the explained row.
     value: float
@@ -24,7 +27,7 @@ class Explanation:
     """The contest between the predicted class and its closest rival, signed toward the prediction.
 
     ``decision`` is ``intercept + rest`` plus the values of all the pulls. With explicit features it is also
-    ``intercept + shares.sum()``.
+    ``intercept + shares.sum()``. Regression and novelty detection have no rival, and ``decision`` is f itself.
     """
 
     prediction: Any
@@ -37,7 +40,7 @@ class Explanation:
     shares: Floats | None  # w_j x_j for each feature.
 
 
-def hardest_pulls(
+def _hardest_pulls(
     rows: Array, labels: Array, weights: Floats, similarities: Floats, top: int
 ) -> tuple[tuple[Pull, ...], tuple[Pull, ...]]:
     """Up to ``top`` pulls each way."""
@@ -49,3 +52,21 @@ def hardest_pulls(
         return tuple(Pull(*pull) for pull in zip(*fields, strict=True))
 
     return hardest(1.0), hardest(-1.0)
+
+
+def terms(
+    model: Any, x: Any, by_function: sparse.csc_array, function: int, sign: float, labels: Array, top: int
+) -> tuple[float, float, tuple[Pull, ...], tuple[Pull, ...], float, Floats | None]:
+    """An explanation's fields from ``decision`` on, for ``sign`` times one of the model's functions at the row x."""
+    span, expansion = slice(*by_function.indptr[function : function + 2]), model._expansion
+    vectors = by_function.indices[span]
+    similarities = expansion.similarities(x)[0, vectors]
+    toward, against = _hardest_pulls(
+        model.support_[vectors], labels[vectors], sign * by_function.data[span], similarities, top
+    )
+    decision, intercept = float(sign * model._values(x)[0, function]), float(sign * model.intercept_[function])
+    shares = None
+    if (transform := explicit_features(model._kernel)) is not None:
+        shares = sign * dense(expansion.directions[[function]])[0] * dense(transform(x))[0]
+    rest = decision - intercept - sum(pull.value for pull in toward + against)
+    return decision, intercept, toward, against, rest, shares

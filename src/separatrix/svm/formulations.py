@@ -63,7 +63,7 @@ def _on_scale(alpha: Floats, upper: Floats, total: float) -> Floats:
     bounded = share >= share.max() * (1 - _SLIVER)
     if np.count_nonzero(bounded) > 2 and share.any():
         return np.where(bounded, upper, share / share.max() * upper)
-    return np.minimum(alpha / alpha.sum() * total, upper)
+    return np.asarray(np.minimum(alpha / alpha.sum() * total, upper))
 
 
 def _adding_up(alpha: Floats, upper: Floats, total: float) -> Floats:

@@ -62,8 +62,8 @@ class NuSVC(PairwiseClassifier):
             f"Use nu >= {_rounded(nu, 1)}" if solution.squared_norm > 1e-9 else "No nu gives one; try another kernel"
         )
         training.diagnoses[pair.labels] = (
-            f"With nu={self.nu}, classes {pair.labels[0]!r} and {pair.labels[1]!r} overlap so much that their margin is "
-            f"zero, or too small for float64. Their boundary is that of nu={nu:.4g} instead. {advice}."
+            f"With nu={self.nu}, classes {pair.labels[0]!r} and {pair.labels[1]!r} overlap so much that their margin "
+            f"is zero, or too small for float64. Their boundary is that of nu={nu:.4g} instead. {advice}."
         )
         return unproved(solution)
 

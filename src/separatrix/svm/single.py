@@ -1,14 +1,16 @@
 """Models of one function, which regression and novelty detection share."""
 
+from abc import abstractmethod
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from separatrix._types import Floats, Ints
+from separatrix._types import Array, Floats, Ints
 from separatrix.engine.plain import row_count
 from separatrix.engine.problem import Solution
 from separatrix.svm.base import KernelMachine
+from separatrix.svm.explanation import Explanation, terms
 from separatrix.svm.training import Training
 
 
@@ -25,10 +27,18 @@ class SingleFunction(KernelMachine):
 
     def _keep(self, training: Training, X: Any, row: Ints, solution: Solution, intercept: float) -> None:
         """``row`` is the row behind each of the solution's variables."""
-        coef = np.bincount(row, solution.coef, minlength=row_count(X))
+        coef = np.bincount(row, solution.coef, minlength=row_count(X)).astype(np.float64)
         support = coef.nonzero()[0]
         self.n_support_, self.n_iter_ = np.array([support.size], np.int32), int(solution.steps)
         self._conclude(training, X, support, coef[None, support], np.array([intercept]), [solution])
 
     def _function(self, X: Any) -> Floats:
         return self._values(self._checked(X)).ravel()
+
+    @abstractmethod
+    def _decided(self, values: Floats) -> Array:
+        """The predictions for these values of f."""
+
+    def _explained(self, x: Any, by_function: sparse.csc_array, top: int) -> Explanation:
+        fields = terms(self, x, by_function, 0, 1.0, np.full(self.support_.size, None), top)
+        return Explanation(self._decided(np.array(fields[0])).item(), None, *fields)

@@ -17,6 +17,12 @@ MAX_LEVELS = 1000  # Of one column; rarer ones are treated as unseen.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+")  # Chinese and Japanese have no spaces: a character is a word.
 
 
+def mean_and_deviation(values: Floats, weight: Floats | None) -> tuple[float, float]:
+    unit = float(np.abs(values).max()) or 1.0  # Keeps the squares of huge or tiny numbers in range.
+    centre = float(np.average(values / unit, weights=weight))
+    return centre * unit, float(np.sqrt(np.average((values / unit - centre) ** 2, weights=weight))) * unit
+
+
 @dataclass(frozen=True)
 class Scaled:
     """(x - centre) / scale. A missing cell is 0, and has a flag of its own if training had any."""
@@ -30,14 +36,12 @@ class Scaled:
     def fit(cls, column: Column, weight: Floats) -> Self:
         values, missing = column.numbers, column.missing
         present, weight = values[~missing], weight[~missing]
-        unit = float(np.abs(present).max()) or 1.0  # Keeps the squares of huge or tiny numbers in range.
-        centre = float(np.average(present / unit, weights=weight))
-        deviation = float(np.sqrt(np.average((present / unit - centre) ** 2, weights=weight)))
+        centre, deviation = mean_and_deviation(present, weight)
         if present.min() == present.max():
             return cls(column.name, float(present[0]), np.inf, bool(missing.any()))
         if column.kind == "boolean":
-            deviation = np.sqrt(0.5)  # False and true lie as far apart as two categories.
-        return cls(column.name, centre * unit, float(deviation * unit), bool(missing.any()))
+            deviation = 0.5**0.5  # False and true lie as far apart as two categories.
+        return cls(column.name, centre, deviation, bool(missing.any()))
 
     @property
     def names(self) -> list[str]:

@@ -1,9 +1,13 @@
-"""A target column as the labels of a classifier."""
+"""A target column as the labels of a classifier, or the numbers of a regressor."""
+
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from separatrix._types import Array
+from separatrix._types import Array, Floats
 from separatrix.tables.column import Column, are_whole, objects
+from separatrix.tables.convert import as_kind
+from separatrix.tables.encoder import mean_and_deviation
 from separatrix.tables.names import Key, listed, quoted
 from separatrix.tables.table import Origin, Table
 from separatrix.tables.words import gist_of
@@ -22,6 +26,37 @@ def target_values(column: Column, origin: Origin) -> Array:
             "Fill it in or remove such rows; if the cell is a real label, pass --keep with its spelling."
         )
     return (column.as_category() if column.kind == "date" else column).to_numpy()
+
+
+def target_numbers(column: Column, origin: Origin) -> Floats:
+    """The cells of a regression's target column."""
+    if column.kind == "date":
+        raise ValueError(f"{origin.where(column=column.name)} holds dates; regression needs numbers, such as days.")
+    try:
+        numbers = as_kind(column, "number", origin)
+    except ValueError as error:
+        raise ValueError(f"{error}\nRegression needs numbers; to predict labels, use --task classification.") from None
+    return target_values(numbers, origin).astype(np.float64)
+
+
+class TargetScale(NamedTuple):
+    """The units in which a regression's target has mean 0 and deviation 1."""
+
+    centre: float
+    spread: float
+
+    @classmethod
+    def of(cls, targets: Floats, weights: Floats | None = None) -> Self:
+        used = targets if weights is None else targets[weights > 0]
+        if used.min() == used.max():
+            return cls(float(used[0]), 1.0)
+        return cls(*mean_and_deviation(used, None if weights is None else weights[weights > 0]))
+
+    def scaled(self, targets: Floats) -> Floats:
+        return (targets - self.centre) / self.spread
+
+    def unscaled(self, values: Floats) -> Floats:
+        return self.centre + self.spread * values
 
 
 def class_labels(table: Table, target: Key, *, whole_file: bool = True) -> Array:
@@ -53,7 +88,8 @@ def check_class_sizes(sizes: Array, column: Column, origin: Origin) -> None:
 def _continuous(place: str, reason: str, column: Column) -> ValueError:
     return ValueError(
         f"{place}: the target looks continuous ({reason}), but a classifier needs classes. "
-        f"Choose another --target, or pass --kind {quoted(column.name + '=category')} if each value is a class."
+        f"Pass --task regression to predict the number, or --kind {quoted(column.name + '=category')} if each value is "
+        "a class."
     )
 
 

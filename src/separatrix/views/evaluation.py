@@ -7,6 +7,7 @@ import numpy as np
 from rich.text import Text
 
 from separatrix.selection.evaluation import Evaluation
+from separatrix.selection.residuals import Residuals
 from separatrix.views.terminal import grid, lines, name, percent
 from separatrix.views.text import counted
 
@@ -54,15 +55,32 @@ def _largest_confusions(scores: Evaluation) -> Text:
 
 def evaluation_json(scores: Evaluation) -> str:
     """Strict JSON in ASCII; an undefined precision or recall is null."""
-
-    def defined(share: float) -> float | None:
-        return None if math.isnan(share) else float(share)
-
     classes = [
-        {"label": label, "rows": int(rows), "precision": defined(precision), "recall": defined(recall)}
+        {"label": label, "rows": int(rows), "precision": _defined(precision), "recall": _defined(recall)}
         for label, rows, precision, recall in zip(
             scores.labels, scores.support, scores.precision, scores.recall, strict=True
         )
     ]
-    totals = {"accuracy": defined(scores.accuracy), "rows": scores.rows, "correct": scores.correct}
+    totals = {"accuracy": _defined(scores.accuracy), "rows": scores.rows, "correct": scores.correct}
     return json.dumps({**totals, "classes": classes, "confusion": scores.confusion.tolist()}, default=str)
+
+
+def r2_text(scores: Residuals) -> str:
+    return "undefined, as the target does not vary" if math.isnan(scores.r2) else f"{scores.r2:.4f}"
+
+
+def residuals_text(scores: Residuals) -> Text:
+    return lines(
+        Text.assemble("RMSE: ", (f"{scores.rmse:.5g}", "bold"), f" ({counted(scores.rows, 'row')})"),
+        f"MAE:  {scores.mae:.5g}",
+        f"R²:   {r2_text(scores)}",
+    )
+
+
+def residuals_json(scores: Residuals) -> str:
+    measures = {"rmse": scores.rmse, "mae": scores.mae, "r2": scores.r2}
+    return json.dumps({key: _defined(value) for key, value in measures.items()} | {"rows": scores.rows})
+
+
+def _defined(value: float) -> float | None:
+    return float(value) if math.isfinite(value) else None

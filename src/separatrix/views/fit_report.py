@@ -7,17 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
+from sklearn.base import is_outlier_detector
 
-from separatrix.engine.problem import Certificate
-from separatrix.selection.evaluation import Evaluation
+from separatrix.selection.evaluation import Evaluation, Novelties
+from separatrix.selection.residuals import Residuals
 from separatrix.tables.encoder import OneHot, Part, TfIdf
 from separatrix.tables.table import ColumnSummary, Origin
-from separatrix.views.evaluation import accuracy_text
+from separatrix.views.evaluation import accuracy_text, r2_text
 from separatrix.views.terminal import grid, lines, name, percent
 from separatrix.views.text import counted, printable
 
 if TYPE_CHECKING:
     from separatrix.models import TableModel
+
+Scores = Evaluation | Residuals | Novelties
 
 LISTED_COLUMNS = 100  # With more, columns that were treated alike share a line.
 LISTED_CLASSES = 8
@@ -25,31 +28,25 @@ TOPIC_WIDTH = 13
 KERNEL_NAMES = {"rbf": "RBF", "poly": "polynomial", "laplacian": "Laplacian"}
 STOPPED = {
     "max_time": "Time ran out; raise --max-time.",
-    "max_iter": "The solver reached its step limit; try a smaller -C.",
-    "precision": "Rounding allows no better; raise --tol, or try a smaller -C.",
+    "max_iter": "The solver reached its step limit; try {}.",
+    "precision": "Rounding allows no better; raise --tol, or try {}.",
 }
 
 
 def fit_report(
-    model: "TableModel", origin: Origin, columns: Sequence[ColumnSummary], scores: Evaluation, saved: Path | None
+    model: "TableModel", origin: Origin, columns: Sequence[ColumnSummary], scores: Scores, saved: Path | None
 ) -> Text:
     estimator = model.estimator_
     is_svm = hasattr(estimator, "certificate_")
-    baseline = percent(scores.baseline)
     return lines(
         f"Read {counted(scores.rows, 'row')} from {printable(origin.name)}.",
         "",
         _columns(model, origin, columns),
         "",
-        _topic("Classes", _classes(scores)),
-        _topic("Model", *(_svm(estimator) if is_svm else [f"Naive Bayes, alpha = {estimator.alpha:g}"])),
-        _topic(
-            "Accuracy",
-            Text.assemble(accuracy_text(scores), " on the training rows"),
-            f"Guessing the commonest class gets {baseline}.",
-            "New rows may score lower: run evaluate on some to find out.",
-        ),
-        *([_topic("Certificate", *_certificate(estimator.certificate_, estimator.tol))] if is_svm else []),
+        *([_topic("Classes", _classes(scores))] if isinstance(scores, Evaluation) else []),
+        _topic("Model", *(_svm(model) if is_svm else [f"Naive Bayes, alpha = {estimator.alpha:g}"])),
+        _fit(scores),
+        *([_topic("Certificate", *_certificate(estimator))] if is_svm else []),
         _topic("Saved", printable(saved) if saved else "No; add -o MODEL.spx to keep the model."),
     )
 
@@ -57,6 +54,21 @@ def fit_report(
 def _topic(title: str, first: Text | str, *more: str) -> Text:
     heading = Text.assemble((title.ljust(TOPIC_WIDTH), "bold"), first)
     return lines(heading, *(" " * TOPIC_WIDTH + line for line in more))
+
+
+def _fit(scores: Scores) -> Text:
+    if isinstance(scores, Novelties):
+        share = (percent(scores.novel / scores.rows), "bold")
+        found = Text.assemble(share, f" ({scores.novel:,} of {counted(scores.rows, 'row')}) of the training rows")
+        return _topic("Novel", found, "--nu sets the most that this can be.")
+    caveat = "New rows may score {}: run evaluate on some to find out."
+    if isinstance(scores, Residuals):
+        rmse = (f"RMSE {scores.rmse:.5g}", "bold")
+        errors = Text.assemble(rmse, f", MAE {scores.mae:.5g}, R² {r2_text(scores)} on the training rows")
+        return _topic("Error", errors, f"Guessing the mean gets RMSE {scores.baseline:.5g}.", caveat.format("worse"))
+    accuracy = Text.assemble(accuracy_text(scores), " on the training rows")
+    baseline = f"Guessing the commonest class gets {percent(scores.baseline)}."
+    return _topic("Accuracy", accuracy, baseline, caveat.format("lower"))
 
 
 def _classes(scores: Evaluation) -> str:
@@ -67,6 +79,7 @@ def _classes(scores: Evaluation) -> str:
 
 def _columns(model: "TableModel", origin: Origin, columns: Sequence[ColumnSummary]) -> Text:
     heading, align, schema = ("Column", "Read as", "Missing", "Used as"), "<<><", model.schema_
+    role = "left out: labels" if is_outlier_detector(model) else "target"
     if schema.sparse_width is not None:
         features = (
             counted(schema.sparse_width, "feature"),
@@ -74,8 +87,8 @@ def _columns(model: "TableModel", origin: Origin, columns: Sequence[ColumnSummar
             "",
             _sparse_use(model),
         )
-        return grid(heading, [(name(schema.target), columns[0].kind, "", "target"), features], align)
-    read, uses = {column.name: column for column in columns}, {**_uses(model), schema.target: "target"}
+        return grid(heading, [(name(schema.target), columns[0].kind, "", role), features], align)
+    read, uses = {column.name: column for column in columns}, {**_uses(model), schema.target: role}
     alike: dict[tuple[str, str, str | None], list[str]] = defaultdict(list)
     for column in origin.layout:
         detail, use = (read[column].detail, uses[column]) if column in read else ("", "left out: ignored")
@@ -112,9 +125,21 @@ def _sparse_use(model: "TableModel") -> str:
     return ", ".join(sorted({choice[0] if isinstance(choice, tuple) else choice for choice in choices})) or "given"
 
 
-def _svm(svm: Any) -> Iterator[str]:
+def _formulation(model: "TableModel") -> Iterator[str]:
+    svm = model.estimator_
+    if hasattr(svm, "nu"):
+        yield f"nu = {svm.nu:g}"
+    if hasattr(svm, "C"):
+        yield "hard margin" if math.isinf(svm.C) else f"C = {svm.C:g}"
+    if model.target_scale_ is not None:
+        epsilon = svm.epsilon_ if hasattr(svm, "nu") else svm.epsilon
+        yield f"epsilon = {epsilon * model.target_scale_.spread:.4g}"
+
+
+def _svm(model: "TableModel") -> Iterator[str]:
+    svm = model.estimator_
     settings = [f"SVM with {'an' if svm.kernel == 'rbf' else 'a'} {KERNEL_NAMES.get(svm.kernel, svm.kernel)} kernel"]
-    settings.append("hard margin" if math.isinf(svm.C) else f"C = {svm.C:g}")
+    settings += _formulation(model)
     if svm.kernel != "linear":
         settings.append(f"gamma = {svm._gamma:.4g}")
     if svm.kernel == "poly":
@@ -122,18 +147,19 @@ def _svm(svm: Any) -> Iterator[str]:
     if svm.kernel in ("poly", "sigmoid"):
         settings.append(f"coef0 = {svm.coef0:g}")
     yield ", ".join(settings)
-    extras = ["weighted classes"] * (svm.class_weight is not None) + ["calibrated probabilities"] * bool(
-        svm.probability
-    )
+    extras = ["weighted classes"] * (getattr(svm, "class_weight", None) is not None)
+    extras += ["calibrated probabilities"] * bool(getattr(svm, "probability", False))
     yield ", ".join([counted(len(svm.support_), "support vector"), *extras])
 
 
-def _certificate(certificate: Certificate, tol: float) -> tuple[Text | str, *tuple[str, ...]]:
+def _certificate(svm: Any) -> tuple[Text | str, *tuple[str, ...]]:
+    certificate, tol = svm.certificate_, svm.tol
     measures = f"Worst violation {certificate.violation:.2g} (tolerance {tol:g})"
     indefinite = math.isnan(certificate.gap)
     measures += "." if indefinite else f", duality gap {certificate.gap:.2g}."
     if certificate.stop != "converged":
-        return Text.assemble(("Not optimal.", "bold red"), " ", STOPPED[certificate.stop]), measures
+        advice = STOPPED[certificate.stop].format("a smaller -C" if hasattr(svm, "C") else "a larger --nu")
+        return Text.assemble(("Not optimal.", "bold red"), " ", advice), measures
     checked = " The optimality conditions were checked on every row."
     if indefinite:
         caveat = "This kernel is indefinite, so a better solution may exist."

@@ -8,6 +8,8 @@ import pyarrow.compute as pc
 from separatrix._types import Array, Floats
 from separatrix.views.text import printable
 
+SCORED_HEADER = "prediction,score\n"
+
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _NUMBER_OR_SIGN = re.compile(r"[+-]((\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?)?")
 _NEEDS_QUOTES = re.compile(r'[",;\n]|^$')  # Where ; parts cells, an unquoted one could start a formula.
@@ -31,12 +33,12 @@ def csv_header(classes: Array | None) -> str:
     return ",".join(["prediction", *probabilities]) + "\n"
 
 
-def csv_rows(predictions: Array, probabilities: Floats | None) -> str:
-    """A line for each row. Probabilities have the fewest digits that read back to the same float."""
+def csv_rows(predictions: Array, extras: Floats | None) -> str:
+    """A line for each row. ``extras``, such as probabilities, have the fewest digits that read back to the same float."""
     labels = predictions.tolist()
     cell_of = {label: csv_cell(label) for label in set(labels)}
     rows = [cell_of[label] for label in labels]
-    if probabilities is not None:
-        numbers = (pc.cast(pa.array(column), pa.string()) for column in probabilities.T)
+    if extras is not None:
+        numbers = (pc.cast(pa.array(column), pa.string()) for column in extras.T)
         rows = pc.binary_join_element_wise(pa.array(rows, pa.string()), *numbers, ",").to_pylist()
     return "\n".join([*rows, ""])
