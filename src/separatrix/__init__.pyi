@@ -1,6 +1,7 @@
 from . import exact as exact
 from . import kernels as kernels
 from . import naive_bayes as naive_bayes
+from . import selection as selection
 from . import svm as svm
 from .formats import load as load
 from .formats import save as save

@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from separatrix.cli.compare import compare
 from separatrix.cli.errors import guarded
 from separatrix.cli.evaluate import evaluate
 from separatrix.cli.explain import explain
@@ -16,12 +17,15 @@ from separatrix.cli.libsvm.app import libsvm
 from separatrix.cli.play import play
 from separatrix.cli.predict import predict
 from separatrix.cli.solve import solve
+from separatrix.cli.tune import tune
 
 app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["-h", "--help"]})
 app.command()(fit)
 app.command()(predict)
 app.command()(evaluate)
 app.command()(explain)
+app.command()(tune)
+app.command()(compare)
 app.command()(export)
 app.command()(play)
 app.add_typer(solve, name="solve")

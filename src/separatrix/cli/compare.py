@@ -1,0 +1,45 @@
+"""``separatrix compare``."""
+
+import contextlib
+from typing import Annotated
+
+import typer
+
+from separatrix.cli.console import show
+from separatrix.cli.data import open_data
+from separatrix.cli.fit import Target, _target_of
+from separatrix.cli.flags import with_groups
+from separatrix.cli.folding import AsJson, FoldCount, Seed
+from separatrix.cli.progress import announcing_compilation, progress_bar
+from separatrix.cli.reading import Data, Reading
+
+
+@with_groups
+def compare(
+    data: Data,
+    target: Target = None,
+    folds: FoldCount = 5,
+    seed: Seed = 0,
+    curves: Annotated[bool, typer.Option(help="Also train on fewer rows, to see which model learns sooner.")] = True,
+    as_json: AsJson = False,
+    *,
+    reading: Reading,
+) -> None:
+    """Find which kind of classifier suits a file: Naive Bayes, logistic regression, or a linear or RBF SVM."""
+    with contextlib.ExitStack() as stack:
+        stack.enter_context(announcing_compilation())
+        file = stack.enter_context(open_data(data, reading, target=target))
+        column = _target_of(file)
+
+        from separatrix import selection
+        from separatrix.selection.folds import Shuffled
+        from separatrix.views.comparison import comparison_json, comparison_text
+
+        with progress_bar("Comparing") as progress:
+            comparison = selection.compare(
+                file.read(), column, cv=Shuffled(folds, seed), curves=curves, progress=progress
+            )
+    if as_json:
+        print(comparison_json(comparison))
+    else:
+        show(comparison_text(comparison))

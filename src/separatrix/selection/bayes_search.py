@@ -1,0 +1,81 @@
+"""Scores Naive Bayes without counting twice: subtracts a fold's statistics, and smooths them for each candidate."""
+
+import contextlib
+import time
+from typing import Any
+
+import numpy as np
+from sklearn.base import clone
+
+from separatrix.naive_bayes.base import BaseNaiveBayes
+from separatrix.naive_bayes.families.gaussian import Gaussian
+from separatrix.naive_bayes.mixed import NaiveBayes
+from separatrix.naive_bayes.planning import Plan, holds_negative
+from separatrix.selection.judging import Judge
+from separatrix.selection.ledger import Ledger, Parameters, grouped
+from separatrix.tables.convert import as_table
+
+_COUNTING = ("columns", "binarize")  # Every other parameter only smooths.
+
+
+def can_resmooth(model: Any) -> bool:
+    """A user's subclass may fit in its own way."""
+    return isinstance(model, BaseNaiveBayes) and type(model).__module__.startswith("separatrix.")
+
+
+def _counting(parameters: Parameters) -> Parameters:
+    return {name: value for name, value in parameters.items() if name.rpartition("__")[2] in _COUNTING}
+
+
+def _subtracts_exactly(whole: Any, X: Any) -> bool:
+    # Subtraction leaves a constant column a rounding error of variance, which then outvotes every other column.
+    if any(isinstance(family, Gaussian) for family in whole._statistics.families):
+        return False
+    if not isinstance(whole, NaiveBayes):
+        return True
+    # Families and bin edges chosen on all rows would have seen the held-out labels. Text is text whatever they are.
+    table, choices = as_table(X), list(whole.columns_.values())
+    plan = Plan.of(table, whole.columns, has_negative=holds_negative(table))
+    return all(choices[position] == "text" for position in plan.open_positions)
+
+
+class BayesSearch:
+    """``models`` holds an unfitted model for some of the ledger's candidates. A failure leaves its cell empty."""
+
+    def __init__(self, models: dict[int, Any], judge: Judge, ledger: Ledger) -> None:
+        self._models, self._judge, self._ledger = models, judge, ledger
+        self._groups = grouped(ledger.candidates, list(models), _counting)
+        self._wholes: dict[int, Any] = {}
+
+    def count_all(self, X: Any, y: Any) -> None:
+        """For folds that each train on all of these rows but their own."""
+        for first, *_ in self._groups:
+            with contextlib.suppress(ValueError):
+                whole = clone(self._models[first]).fit(X, y)
+                if _subtracts_exactly(whole, X):
+                    self._wholes[first] = whole
+
+    def score(self, fold: int, X_train: Any, y_train: Any, X_test: Any, y_test: Any) -> None:
+        for places in self._groups:
+            began = time.perf_counter()
+            try:
+                if (counted := self._wholes.get(places[0])) is not None:
+                    counted = counted._with(counted._statistics.subtract(counted._count(X_test, y_test)))
+                else:
+                    counted = clone(self._models[places[0]]).fit(X_train, y_train)
+                if isinstance(counted, NaiveBayes):  # Splitting text into words takes longer than scoring them.
+                    cells = counted._read(X_test)
+                    vars(counted)["_read"] = lambda X, cells=cells: cells
+            except ValueError:
+                continue
+            shared = (time.perf_counter() - began) / len(places)
+            for place in places:
+                with contextlib.suppress(ValueError):
+                    began = time.perf_counter()
+                    model = counted._with(counted._statistics, **self._models[place].get_params())
+                    spent = shared + time.perf_counter() - began
+                    self._ledger.record(place, fold, spent, model, self._judge.exam(X_test, y_test))
+
+
+def are_complements(splits: list[Any], rows: int) -> bool:
+    return all((np.bincount(np.concatenate(split), minlength=rows) == 1).all() for split in splits)

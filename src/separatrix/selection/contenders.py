@@ -1,0 +1,89 @@
+"""The models that `compare` sets against each other."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from sklearn.base import clone, is_classifier
+from sklearn.dummy import DummyClassifier
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import Pipeline
+
+from separatrix.models.table_model import TableModel
+from separatrix.naive_bayes.base import BaseNaiveBayes
+from separatrix.naive_bayes.mixed import NaiveBayes
+from separatrix.selection.wrappers import Wrapper
+from separatrix.svm.base import KernelMachine
+from separatrix.svm.svc import SVC
+from separatrix.tables.table import Table
+
+MOST_SVM_ROWS = 30_000  # An SVM's time grows with the square of its rows.
+
+
+@dataclass(frozen=True, eq=False)
+class Contender:
+    name: str
+    model: Any
+    encodes: bool = False  # Whether it is given the fold's encoding instead of the rows as they are.
+    most_rows: int | None = None
+
+    @property
+    def kind(self) -> str:
+        model = self.model
+        while (inner := Wrapper.of(model).inner) is not model:
+            model = inner
+        if isinstance(model, DummyClassifier):
+            return "baseline"
+        if isinstance(model, BaseNaiveBayes) or type(model).__name__.endswith("NB"):
+            return "generative"
+        is_known = isinstance(model, KernelMachine | LogisticRegression) or type(model).__name__.endswith("SVC")
+        return "discriminative" if is_known else "other"
+
+    @property
+    def needs_matrix(self) -> bool:
+        return not isinstance(self.model, TableModel | NaiveBayes | DummyClassifier | Pipeline)
+
+    def unfitted(self, *, needs_probabilities: bool) -> Any:
+        model = clone(self.model)
+        # Calibration costs more than the fit, and changes no prediction.
+        return model.set_params(probability=False) if type(model) is SVC and not needs_probabilities else model
+
+
+def usual_contenders() -> list[Contender]:
+    return [
+        Contender("Majority class", DummyClassifier(strategy="prior")),
+        Contender("Naive Bayes", NaiveBayes()),
+        Contender("Logistic regression", LogisticRegression(max_iter=1000), encodes=True),
+        Contender("Linear SVM", SVC(kernel="linear", probability=True), encodes=True, most_rows=MOST_SVM_ROWS),
+        Contender("RBF SVM", SVC(probability=True), encodes=True, most_rows=MOST_SVM_ROWS),
+    ]
+
+
+def named(models: Any) -> dict[str, Any]:
+    """A dict as it is; a list by each model's class, numbered where that repeats."""
+    if not isinstance(models, Mapping | list | tuple) or not models:
+        raise ValueError(f"models={models!r} is not valid; give a list of classifiers, or a dict of them by name.")
+    seen: Counter[str] = Counter()
+    by_name = {}
+    for item in models.items() if isinstance(models, Mapping) else models:
+        name, model = item if isinstance(item, tuple) and len(item) == 2 else (None, item)
+        if isinstance(model, type) or not (hasattr(model, "__sklearn_tags__") and is_classifier(model)):
+            raise ValueError(f"{model!r} is not a classifier; compare takes instances such as SVC() or NaiveBayes().")
+        name = type(Wrapper.of(model).inner).__name__ if name is None else str(name)
+        seen[name] += 1
+        by_name[name if seen[name] == 1 else f"{name} ({seen[name]})"] = model
+    return by_name
+
+
+def own_contenders(models: dict[str, Any], table: Table) -> list[Contender]:
+    """A bare estimator gets numbers as they are, but cannot read categories, text or gaps; those are encoded for it."""
+    is_plain = all(column.kind in ("number", "boolean") and not column.missing.any() for column in table.columns)
+    contenders = []
+    for name, model in models.items():
+        if type(model) is TableModel and not model._reads_tables:
+            contenders.append(Contender(name, model.estimator, encodes=True))
+        else:
+            reads_tables = isinstance(model, TableModel | Pipeline) or getattr(model, "_reads_tables", False)
+            contenders.append(Contender(name, model, encodes=not (is_plain or reads_tables)))
+    return contenders

@@ -1,0 +1,116 @@
+"""The rows, labels and folds that a search or a comparison works on."""
+
+import numbers
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+from sklearn.model_selection import KFold, StratifiedKFold, check_cv
+from sklearn.utils import _safe_indexing, get_tags, indexable
+from sklearn.utils.multiclass import type_of_target
+from sklearn.utils.validation import column_or_1d
+
+from separatrix._types import Ints
+from separatrix.engine.plain import row_count
+from separatrix.models.table_model import TableModel
+from separatrix.tables.convert import as_table
+from separatrix.tables.names import listed, quoted
+from separatrix.tables.table import Table
+
+Split = tuple[Ints, Ints]
+
+
+@dataclass(frozen=True)
+class Shuffled:
+    """As ``cv``: this many folds, dealt at random. Files are often sorted."""
+
+    folds: int
+    seed: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Folds:
+    X: Any  # Without the target.
+    y: Any
+    splits: list[Split]
+
+    @classmethod
+    def of(cls, estimator: Any, X: Any, y: Any, cv: Any) -> "Folds":
+        """A `TableModel` may have its target named, as in its ``fit``."""
+        place = "y"
+        if isinstance(estimator, TableModel):
+            table = as_table(X)
+            if (target := estimator._target(table, y)) is not None:
+                place, y = table.where(column=table.column(target).name), estimator._training_labels(table, target)
+                X = estimator._schema(table, target).match(table)
+            elif not hasattr(X, "shape") and not isinstance(X, list):
+                X = table  # Rows cannot be picked from a dict of columns.
+        elif isinstance(y, str | int):
+            raise ValueError(f"y={y!r} names a column, which only a TableModel takes; wrap the estimator in one.")
+        elif isinstance(X, dict):
+            X = as_table(X)
+        (X,), rows = (X,) if isinstance(X, Table) else indexable(X), row_count(X)
+        if y is None and get_tags(estimator).target_tags.required:
+            raise ValueError(f"{type(estimator).__name__} needs labels, but y is None; give one for each row.")
+        if y is not None:
+            y = np.asarray(y) if get_tags(estimator).target_tags.multi_output else column_or_1d(y, warn=True)
+            if len(y) != rows:
+                raise ValueError(f"y has {len(y)} labels for {rows} rows; give one label per row.")
+        everyone = np.arange(rows)
+        splitter = _splitter(cv, y, rows, is_classifier(estimator), place)
+        splits = [(everyone[train], everyone[test]) for train, test in splitter.split(X, y)]
+        if not splits or not all(train.size and test.size for train, test in splits):
+            raise ValueError("cv gave no folds, or a fold with no rows; give pairs of training and held-out rows.")
+        return cls(X, y, splits)
+
+    def rows(self, estimator: Any, rows: Ints, train: Ints) -> Any:
+        """Some rows of X as ``estimator`` takes them: a precomputed kernel keeps the training rows' columns."""
+        if get_tags(estimator).input_tags.pairwise:
+            return np.asarray(self.X)[np.ix_(rows, train)]
+        return self.X[rows] if isinstance(self.X, Table) else _safe_indexing(self.X, rows)
+
+    def labels(self, rows: Ints) -> Any:
+        return None if self.y is None else self.y[rows]
+
+
+def _splitter(cv: Any, y: Any, rows: int, classifies: bool, place: str) -> Any:
+    count = cv.folds if isinstance(cv, Shuffled) else 5 if cv is None else cv
+    if not isinstance(count, numbers.Number):
+        return check_cv(cv, y, classifier=classifies)
+    if not isinstance(count, numbers.Integral) or int(count) < 2:
+        raise ValueError(f"cv={count!r} is not valid; use 2 or more folds, or a splitter such as KFold.")
+    count, stratifies = int(count), classifies and np.ndim(y) == 1
+    if stratifies:
+        _require_enough_of_each_class(y, count, place)
+    elif rows < 2 * count and (rows < count or isinstance(cv, Shuffled)):
+        raise ValueError(f"{place} has {rows} rows, too few for {count} folds; add rows, or use fewer (--folds, cv).")
+    shuffling = {"shuffle": True, "random_state": cv.seed} if isinstance(cv, Shuffled) else {}
+    return (StratifiedKFold if stratifies else KFold)(count, **shuffling)
+
+
+def _require_enough_of_each_class(y: Any, folds: int, place: str) -> None:
+    try:
+        is_classes = type_of_target(y) in ("binary", "multiclass")
+    except TypeError:  # Labels that cannot be sorted.
+        is_classes = False
+    if not is_classes:
+        raise ValueError(f"{place} is continuous, mixed or has gaps, but a classifier needs one class for each row.")
+    labels, first, sizes = np.unique(y, return_index=True, return_counts=True)
+    if labels.size < 2:
+        raise ValueError(
+            f"{place} has only one class, {listed(labels.tolist())}, so there is nothing to tell apart. "
+            "Add rows of another class, or choose another target."
+        )
+    rarest = int(sizes.argmin())
+    if (size := int(sizes[rarest])) < folds:
+        rows = (
+            f"1 row (row {first[rarest] + 1})" if size == 1 else f"{size} rows (the first is row {first[rarest] + 1})"
+        )
+        others = np.delete(labels, rarest)[np.delete(sizes, rarest) < folds].tolist()
+        raise ValueError(
+            f"{place}: class {quoted(labels.tolist()[rarest])} has only {rows}, too few for {folds} folds"
+            f"{f', as have {listed(others)}' if others else ''}.\n"
+            + (f"Use --folds {size} (cv={size} in Python), add" if size > 1 else "Add")
+            + " rows of that class, merge it with another, or remove it."
+        )
