@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
@@ -15,6 +15,7 @@ from separatrix.cli.fit import Target
 from separatrix.cli.flags import given, panel, with_groups
 from separatrix.cli.output import output_file
 from separatrix.cli.reading import Reading
+from separatrix.cli.visuals import PAGES, PlotColumns, PlotFile, ReportFile, Visuals, typed_columns
 
 if TYPE_CHECKING:
     from separatrix.exact.notebook import Displayed
@@ -34,20 +35,38 @@ class Format(StrEnum):
     markdown = "markdown"
     latex = "latex"
     json = "json"
+    html = "html"
 
 
-_SUFFIXES = {".md": Format.markdown, ".tex": Format.latex, ".json": Format.json}
+_SUFFIXES = {".md": Format.markdown, ".tex": Format.latex, ".json": Format.json} | dict.fromkeys(PAGES, Format.html)
 
 
 @dataclass(frozen=True)
 class Output:
     format: Annotated[Format | None, _output_flag("--format", None, "By default, text.", case_sensitive=False)] = None
     path: Annotated[
-        Path | None, _output_flag("--output -o", "FILE", "Write to a file; .md, .tex and .json imply the format.")
+        Path | None,
+        _output_flag("--output -o", "FILE", "Write to a file; .md, .tex, .json and .html imply the format."),
     ] = None
+    plot: PlotFile = None
+    plot_columns: PlotColumns = None
+    report: ReportFile = None
 
-    def write(self, result: "Displayed", inputs: Iterable[str] = ()) -> None:
-        text = result.render(self.format or _SUFFIXES.get(self.path.suffix.lower() if self.path else "", Format.text))
+    def write(self, result: "Displayed", inputs: Iterable[str] = (), names: Sequence[str] = ()) -> None:
+        """``names`` are the columns that a figure may show."""
+        format = self.format or _SUFFIXES.get(self.path.suffix.lower() if self.path else "", Format.text)
+        columns = typed_columns(self.plot_columns, names, is_drawn=bool(self.plot or self.report or format == "html"))
+        visuals = Visuals(self.plot, self.report, inputs=inputs, output=self.path)
+        if visuals or format is Format.html:
+            from separatrix.views.figures.panels import solution_panels
+            from separatrix.views.html.page import report
+            from separatrix.views.html.solution import solution_page
+
+            panels = solution_panels(result, columns)
+            if self.plot and not panels:
+                raise ValueError("There are no rows to draw; to see a kernel at work, use solve svm with --plot.")
+            visuals.write(panels, lambda: solution_page(result, panels))
+        text = report(solution_page(result, panels)) if format is Format.html else result.render(format)
         if self.path:
             with output_file(self.path, inputs) as stream:
                 stream.write(text.encode())
@@ -124,7 +143,7 @@ def naive_bayes(
     for column, value, why in solution.skipped:
         if why == "unseen":
             note(f"No row has {column} = {value}, so it is left out. Check the spelling, or see --family gaussian.")
-    output.write(replace(solution, target=examples.target), [data])
+    output.write(replace(solution, target=examples.target), [data], examples.grid.names)
 
 
 @solve.command("svm")
@@ -152,7 +171,9 @@ def svm(
         positive = "+"  # It sorts first, but nobody means it as the negative class.
     label = None if positive is None else examples.label_for(positive)
     solution = exact.svm(examples.numbers(), examples.labels, kernel=chosen, C=cost, positive=label)
-    output.write(solution.add(more.numbers(), more.labels) if more else solution, [data, add or data])
+    output.write(
+        solution.add(more.numbers(), more.labels) if more else solution, [data, add or data], examples.grid.names
+    )
 
 
 @solve.command("kernel")

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from separatrix._notebook import Tabulated
 from separatrix._types import Array, Floats
 from separatrix.tables.names import Key, quoted
 
@@ -52,7 +53,7 @@ class Veto:
 
 
 @dataclass(frozen=True, eq=False)
-class Explanation:
+class Explanation(Tabulated):
     """log P(row, class) = ``log_prior`` + the sum of the evidence."""
 
     classes: Array

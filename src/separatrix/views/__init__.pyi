@@ -1,0 +1,10 @@
+from .plots import plot_addition as plot_addition
+from .plots import plot_boundary as plot_boundary
+from .plots import plot_calibration as plot_calibration
+from .plots import plot_confusion as plot_confusion
+from .plots import plot_distributions as plot_distributions
+from .plots import plot_evidence as plot_evidence
+from .plots import plot_feature_space as plot_feature_space
+from .plots import plot_learning_curves as plot_learning_curves
+from .plots import plot_roc as plot_roc
+from .plots import plot_tuning as plot_tuning

@@ -1,5 +1,6 @@
 """Users' text made safe to show: it never acts as a control code, markup or formula."""
 
+import numbers
 import unicodedata
 
 _REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
@@ -19,6 +20,15 @@ def printable(value: object, width: int | None = None) -> str:
 
 def _acts(character: str) -> bool:
     return unicodedata.category(character) in {"Cc", "Cs", "Zl", "Zp"} or character in _REORDERING
+
+
+def named(label: object, width: int = 32) -> str:
+    """A class as it reads in a sentence or a legend, where a bare number would not be taken for one.
+
+    >>> named(-1), named("spam")
+    ('class −1', 'spam')
+    """
+    return f"class {label}".replace("-", "−") if isinstance(label, numbers.Number) else printable(label, width)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -1,0 +1,157 @@
+"""A prediction as a contest between the best class and its closest rival, in terms that add up to the result."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from separatrix._types import Floats
+from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
+from separatrix.views.terminal import percent
+from separatrix.views.text import counted, named, printable
+
+if TYPE_CHECKING:  # It would load Numba.
+    from separatrix.svm.explanation import Explanation as SVMExplanation
+
+VALUE_WIDTH = 24
+SKIPPED = {"missing": "missing", "unseen": "not seen in training", "constant": "constant in training"}
+ALL_VETOED = "Every class is ruled out, so these are the prior probabilities."
+
+
+class Term(NamedTuple):
+    """One line of a sum."""
+
+    source: object
+    detail: str
+    weight: float
+
+
+@dataclass(frozen=True)
+class Contest:
+    best: Any
+    rival: Any
+    terms: tuple[Term, ...]  # The prior or the intercept comes first.
+    heading: tuple[str, str]  # What the terms' sources and details are.
+    outcome: str  # The name of the total.
+    unit: str
+    remark: str
+    any_units: bool = False  # Without classes, no margin sets the size of the weights.
+
+    @property
+    def total(self) -> float:
+        return sum(term.weight for term in self.terms)
+
+    def side(self, label: object) -> str:
+        """``best`` or ``rival`` as it reads after "for"."""
+        return f"a {label} {self.outcome}" if self.outcome == "prediction" else named(label)
+
+    def written(self, weight: float) -> str:
+        return f"{weight:+z.6g}" if self.any_units else weight_text(weight)
+
+
+def ranked_classes(explanation: BayesExplanation) -> dict[int, str]:
+    """Each class's position and its probability in words, the likeliest first."""
+    proba, possible = explanation.proba, np.isfinite(explanation.joint_log_proba)
+    shown = np.where(possible & (possible.sum() > 1), proba.clip(1e-9, 1 - 1e-9), proba)  # Only a veto is certain.
+    # The second key ranks classes whose probabilities underflow.
+    return {k: percent(shown[k]) for k in np.lexsort((-explanation.joint_log_proba, -proba)).tolist()}
+
+
+def bayes_contest(explanation: BayesExplanation, top: int) -> Contest:
+    """The log odds of the best class against the next."""
+    classes, ranked = explanation.classes.tolist(), ranked_classes(explanation)
+    if len(classes) < 2:
+        raise ValueError("The model has only one class, so there is no evidence to weigh; fit it on two or more.")
+    best, rival = list(ranked)[:2]
+    prior = Term("(prior)", "", float(explanation.log_prior[best]) - float(explanation.log_prior[rival]))
+    terms = (prior, *_largest(list(_evidence(explanation, best, rival)), top))
+    remark = (
+        f"The probability of {named(classes[best])} goes from "
+        f"{percent(math.exp(explanation.log_prior[best]))} before the evidence to {ranked[best]} after it."
+    )
+    remark = "Every class is ruled out, so the posterior is undefined." if explanation.every_class_vetoed else remark
+    return Contest(classes[best], classes[rival], terms, ("Column", "Value"), "posterior", "natural log odds", remark)
+
+
+def column_contest(explanation: "SVMExplanation", top: int) -> Contest | None:
+    """The decision value by column or feature, where the kernel allows it."""
+    shares = getattr(explanation, "column_shares", None)
+    if not hasattr(explanation, "column_shares") and explanation.shares is not None:
+        shares = {f"feature {j + 1}": share for j, share in enumerate(explanation.shares.tolist()) if share}
+    if shares is None:
+        return None
+    terms = _largest([Term(column, "", share) for column, share in shares.items()], top)
+    return _of_svm(explanation, terms, ("Column", ""), "Each column's share.")
+
+
+def pull_contest(explanation: "SVMExplanation") -> Contest:
+    """The decision value by training row."""
+    has_classes = explanation.rival is not None
+    pulls = [
+        Term(
+            f"row {pull.row + 1:,}",
+            f"{printable(pull.label, VALUE_WIDTH)}, " * has_classes + f"{pull.similarity:.3g}",
+            pull.value,
+        )
+        for pull in (*explanation.toward, *explanation.against)
+    ]
+    details = "their class and " * has_classes + "their similarity"
+    remark = f"The training rows that pull hardest each way, with {details} to this row."
+    heading = ("Training row", "Class, similarity" if has_classes else "Similarity")
+    return _of_svm(explanation, [*pulls, Term("(all other rows)", "", explanation.rest)], heading, remark)
+
+
+def contests_of(explanation: "BayesExplanation | SVMExplanation", top: int) -> list[Contest]:
+    """Every way to add the prediction up, the plainest first."""
+    if isinstance(explanation, BayesExplanation):
+        return [bayes_contest(explanation, top)]
+    return [contest for contest in (column_contest(explanation, top), pull_contest(explanation)) if contest]
+
+
+def is_regression(explanation: "SVMExplanation") -> bool:
+    """Novelty detection has no rival either, but it predicts a whole 1 or -1."""
+    return explanation.rival is None and isinstance(explanation.prediction, float)
+
+
+def weight_text(weight: float) -> str:
+    return "veto" if not math.isfinite(weight) else f"{weight:+z.3f}" if abs(weight) < 1e6 else f"{weight:+.3e}"
+
+
+def _of_svm(explanation: "SVMExplanation", terms: Sequence[Term], heading: tuple[str, str], remark: str) -> Contest:
+    every = (Term("(intercept)", "", explanation.intercept), *terms)
+    if is_regression(explanation):
+        return Contest("higher", "lower", every, heading, "prediction", "the target's units", remark, any_units=True)
+    if explanation.rival is None:
+        unit = "score (0 is the boundary)"
+        return Contest("familiar", "novel", every, heading, "score", unit, remark, any_units=True)
+    unit = "decision value (0 is the boundary, 1 the margin)"
+    return Contest(explanation.prediction, explanation.rival, every, heading, "decision value", unit, remark)
+
+
+def _evidence(explanation: BayesExplanation, best: int, rival: int) -> Iterator[Term]:
+    def odds(log_likelihood: Floats) -> float:
+        return float(log_likelihood[best]) - float(log_likelihood[rival])
+
+    for item in explanation.evidence:
+        column = item.column if isinstance(item.column, str) else f"x{item.column + 1}"
+        for word in item.words:
+            times = f" ×{word.count}" if word.count > 1 else ""
+            yield Term(column, f'"{printable(word.word, VALUE_WIDTH)}"{times}', odds(word.log_likelihood))
+        if not item.words:
+            cell = "" if item.skipped == "missing" else _cell(item.value)
+            detail = f"{cell} ({SKIPPED[item.skipped]})".lstrip() if item.skipped else cell
+            yield Term(column, detail, odds(item.log_likelihood))
+
+
+def _cell(value: Any) -> str:
+    return printable(f"{value:.10g}" if isinstance(value, float | np.floating) else value, VALUE_WIDTH)
+
+
+def _largest(terms: Sequence[Term], top: int) -> list[Term]:
+    """The heaviest terms, and one for all the others, so that the sum is unchanged."""
+    ranked = sorted(terms, key=lambda term: -abs(term.weight))
+    others = ranked[top:]
+    rest = Term(f"({counted(len(others), 'other')})", "", sum(term.weight for term in others))
+    return [*ranked[:top], rest] if others else ranked

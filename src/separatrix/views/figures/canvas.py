@@ -1,0 +1,179 @@
+"""What all figures share: their look, safe text, headings, legends and files."""
+
+import contextlib
+import functools
+import io
+import textwrap
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import matplotlib as mpl
+from matplotlib import font_manager
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.lines import Line2D
+
+from separatrix.views.palette import INK, MUTED, RULE, look
+from separatrix.views.text import named, printable
+
+NAME_WIDTH = 24
+LISTED_CLASSES = 12
+SMALL = 9  # Points.
+PNG_DPI = 160
+# For scripts that Matplotlib's own font lacks, where they are installed.
+FALLBACK_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "PingFang SC", "Microsoft YaHei", "Malgun Gothic"),
+    *("WenQuanYi Zen Hei", "Noto Sans Devanagari", "Noto Sans Thai", "Nirmala UI", "Arial Unicode MS"),
+)
+
+Entry = tuple[Artist, str]
+
+
+class Panel(NamedTuple):
+    """One pair of axes, yet to be drawn."""
+
+    draw: Callable[[Axes], object]
+    description: str  # For readers who cannot see it.
+    width: float = 5.6  # Inches.
+    height: float = 4.6
+    is_wide: bool = False
+
+
+def plain(value: object, width: int | None = NAME_WIDTH) -> str:
+    r"""Text that Matplotlib will not read as mathematics.
+
+    >>> print(plain("$x^$"))
+    \$x^\$
+    """
+    return printable(value, width).replace("$", r"\$")
+
+
+@functools.cache
+def _fonts() -> list[str]:
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    return ["DejaVu Sans", *(name for name in FALLBACK_FONTS if name in installed), "sans-serif"]
+
+
+def house_style() -> contextlib.AbstractContextManager[None]:
+    settings: dict[Any, Any] = {
+        **{"font.family": _fonts(), "font.size": 10, "text.usetex": False, "text.parse_math": True},
+        **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
+        **dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], MUTED),
+        **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], SMALL),
+        **{"axes.spines.top": False, "axes.spines.right": False, "axes.axisbelow": True, "grid.color": RULE},
+        **{"figure.facecolor": "white", "axes.facecolor": "white", "axes.grid": False},
+        # Text stays text, to be searched and edited, and the same figure gives the same bytes.
+        **{"svg.fonttype": "none", "svg.hashsalt": "separatrix", "pdf.fonttype": 42},
+    }
+    return mpl.rc_context(settings)
+
+
+def laid_out(panels: Sequence[Panel], new_figure: Callable[..., Figure] = Figure) -> tuple[Axes, ...]:
+    """A new figure of the panels, up to three to a line. Wide ones come first, each on a line of its own."""
+    wide, rest = ([panel for panel in panels if panel.is_wide == kind] for kind in (True, False))
+    across = 2 if len(rest) == 4 else min(len(rest), 3)
+    down = -(-len(rest) // max(across, 1))
+    width = max(panel.width * (1 if panel.is_wide else across) for panel in panels)
+    heights = [panel.height for panel in wide] + ([down * max(panel.height for panel in rest)] if rest else [])
+    with house_style():
+        figure = new_figure(figsize=(width, sum(heights)), layout=ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.1))
+        lines = figure.add_gridspec(len(heights), 1, height_ratios=heights)
+        places = [lines[index].subgridspec(1, 1)[0] for index in range(len(wide))]
+        grid = lines[-1].subgridspec(down, across) if rest else ()
+        axes = [figure.add_subplot(place) for place in (*places, *(grid[index] for index in range(len(rest))))]
+    return drawn_on([*wide, *rest], axes)
+
+
+def drawn_on(panels: Sequence[Panel], axes: Sequence[Axes]) -> tuple[Axes, ...]:
+    with house_style():
+        for panel, ax in zip(panels, axes, strict=True):
+            panel.draw(ax)
+    return tuple(axes)
+
+
+def image(panels: Sequence[Panel], format: str) -> bytes:
+    """The panels as a "png", "svg" or "pdf" file. No window system is involved."""
+    figure, stream = laid_out(panels)[0].figure, io.BytesIO()
+    assert isinstance(figure, Figure)
+    undated = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}[format]
+    with house_style(), _one_font_warning(quiet=format == "svg"):
+        figure.savefig(stream, format=format, dpi=PNG_DPI, bbox_inches="tight", pad_inches=0.15, metadata=undated)
+    return stream.getvalue()
+
+
+@contextlib.contextmanager
+def _one_font_warning(*, quiet: bool) -> Iterator[None]:
+    """Matplotlib warns for each character. An SVG file needs no warning, as its viewer chooses the fonts."""
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always", UserWarning)
+        yield
+    others = [each for each in caught if not str(each.message).startswith("Glyph ")]
+    if len(others) < len(caught) and not quiet:
+        warnings.warn("No installed font has every character of the names; an SVG file would keep them.", stacklevel=2)
+    for each in others:
+        warnings.warn(each.message, stacklevel=2)
+
+
+def room(ax: Axes) -> float:
+    """About how many inches wide the axes will be with their labels. Their layout is not yet known."""
+    figure, place = ax.get_figure(root=False), ax.get_subplotspec()
+    assert figure is not None
+    share = len(place.colspan) / place.get_gridspec().ncols if place else ax.get_position().width
+    return float(figure.bbox.width / figure.dpi * share)
+
+
+def heading(ax: Axes, title: str, *notes: str, indent: float = 0.9) -> None:
+    """A title, and smaller lines below it. ``indent`` is the inches that the left-hand labels take. Text is raw."""
+    inches = max(room(ax) - indent, 1.5)
+
+    def wrapped(text: str, per_inch: float) -> list[str]:
+        return [plain(line, None) for line in textwrap.wrap(printable(text), int(inches * per_inch), max_lines=4)]
+
+    lines = wrapped(" ".join(filter(None, notes)), 14.5)
+    titles = wrapped(title, 10.5)
+    if len(titles) > 1 and ": " in title:  # An equation is better moved down whole than broken.
+        topic, _, claim = title.partition(": ")
+        titles = wrapped(topic + ":", 10.5) + wrapped(claim, 10.5)
+    ax.set_title("\n".join(titles), loc="left", fontsize=11.5, fontweight="bold", pad=9 + 12.5 * len(lines))
+    if lines:
+        ax.annotate(
+            "\n".join(lines), (0, 1), (0, 6), "axes fraction", "offset points", va="bottom", fontsize=SMALL, color=MUTED
+        )
+
+
+def legend(ax: Axes, entries: Sequence[Entry], *, below: float = 4.0) -> None:
+    """Under the axes, where it covers nothing. ``below`` is the distance in lines of text."""
+    if not entries:
+        return
+    handles, labels = zip(*entries, strict=True)
+    inches = room(ax) - 0.7
+    for across in range(min(len(labels), 5), 0, -1):
+        full, longer = divmod(len(labels), across)
+        starts = [k * full + min(k, longer) for k in range(across + 1)]
+        if sum(0.55 + 0.068 * max(map(len, labels[starts[k] : starts[k + 1]])) for k in range(across)) <= inches:
+            break
+    spacing = {"borderaxespad": below, "borderpad": 0, "columnspacing": 1.3, "handletextpad": 0.5}
+    ax.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=across, frameon=False, **spacing)
+
+
+def mark(**style: Any) -> Line2D:
+    """A legend's sample."""
+    return Line2D([], [], **({"linestyle": "none", "markersize": 7, "color": INK} | style))
+
+
+def class_entries(classes: Sequence[Any], *, lines: bool = False) -> list[Entry]:
+    entries: list[Entry] = [
+        (
+            mark(color=look(k).colour, marker=look(k).marker, linestyle=look(k).dash if lines else "none"),
+            plain(named(label)),
+        )
+        for k, label in enumerate(classes[: LISTED_CLASSES if len(classes) <= LISTED_CLASSES else LISTED_CLASSES - 1])
+    ]
+    return entries + [(mark(), f"and {len(classes) - len(entries):,} more")] * (len(classes) > len(entries))
+
+
+def label_inches(labels: Sequence[str]) -> float:
+    return 0.4 + 0.07 * max(map(len, labels), default=0)

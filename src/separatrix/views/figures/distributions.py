@@ -1,0 +1,90 @@
+"""What Naive Bayes believes of each column within each class."""
+
+import functools
+from collections.abc import Sequence
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from separatrix.naive_bayes.distribution import CURVES, Distribution
+from separatrix.views.figures.canvas import Panel, class_entries, heading, label_inches, legend, plain
+from separatrix.views.palette import INK, RULE, look
+from separatrix.views.text import counted, printable
+
+MAX_PANELS = 9
+MAX_VALUES = 10
+MAX_FILLED = 5  # With more classes, shading and stems hide more than they show.
+MAX_PEAK = 12  # Times the median class's peak. A class with no spread would flatten all the others.
+FAMILIES = {"gaussian": "Gaussian", "poisson": "Poisson", "bernoulli": "Bernoulli"}
+
+
+def distribution_panels(distributions: Sequence[Distribution], total: int = 0) -> list[Panel]:
+    """``total`` is the number of columns from which these were picked for differing most."""
+    picked = f"One of the {len(distributions)} most telling of {total:,} columns." * (total > len(distributions))
+    shown = [each.most_telling(MAX_VALUES) for each in distributions]
+    tall = any(each.family not in CURVES and len(each.values) > 5 for each in shown)
+    crowd = min(len(shown[0].classes), 12) // 3 * 0.2
+    return [
+        Panel(
+            functools.partial(draw_distribution, each, picked * (index == 0)),
+            f"The distribution of {printable(each.column)} in each class",
+            4.4 if len(shown) > 1 else 5.6,
+            (4.4 if tall or len(shown) == 1 else 3.3) + crowd,
+        )
+        for index, each in enumerate(shown)
+    ]
+
+
+def draw_distribution(distribution: Distribution, remark: str, ax: Axes) -> None:
+    notes = [f"{FAMILIES.get(distribution.family, distribution.family.capitalize())}.", remark]
+    indent = 0.9
+    if distribution.family in CURVES:
+        notes.append(_curves(ax, distribution))
+    else:
+        indent = _dots(ax, distribution)
+        more = counted(distribution.omitted, "less telling value")
+        notes.append(f"Not shown: {more}." * bool(distribution.omitted))
+    if distribution.asked is not None:
+        asked = f"{distribution.asked:g}" if isinstance(distribution.asked, float) else distribution.asked
+        notes.append(f"The query has {printable(asked, 24)}.")
+    heading(ax, printable(distribution.column, 60), *notes, indent=indent)
+    legend(ax, class_entries(distribution.classes, lines=distribution.family in CURVES))
+
+
+def _curves(ax: Axes, distribution: Distribution) -> str:
+    xs, peaks = distribution.values, distribution.heights.max(axis=1)
+    is_discrete = distribution.family == "poisson"
+    for k, heights in enumerate(distribution.heights):
+        colour, marker, dash, _ = look(k)
+        marked = None if is_discrete and len(xs) <= 30 else [int(heights.argmax())]
+        ax.plot(xs, heights, color=colour, linestyle=dash, marker=marker, markevery=marked, markersize=6, linewidth=1.6)
+        if len(peaks) <= MAX_FILLED:
+            ax.fill_between(xs, heights, color=colour, alpha=0.12, linewidth=0)
+    if distribution.asked is not None:
+        ax.axvline(distribution.asked, color=INK, linewidth=1)
+    top = min(peaks.max(), MAX_PEAK * np.sort(peaks)[(len(peaks) - 1) // 2]) or 1.0
+    ax.set(ylim=(0, 1.08 * top), xlabel=plain(distribution.column, 40))
+    ax.set_ylabel("probability" if is_discrete else "density")
+    ax.xaxis.set_major_locator(MaxNLocator(5, integer=is_discrete, steps=[1, 2, 5, 10]))
+    return "A narrow peak is cut off." if top < peaks.max() else ""
+
+
+def _dots(ax: Axes, distribution: Distribution) -> float:
+    count, lines = len(distribution.classes), np.arange(len(distribution.values))
+    step = min(0.7 / count, 0.24) * (count <= MAX_FILLED)
+    for k, shares in enumerate(distribution.heights):
+        places, style = lines + (k - (count - 1) / 2) * step, look(k)
+        if step:
+            ax.hlines(places, 0, shares, color=style.colour, linewidth=2, alpha=0.55)
+        ax.plot(shares, places, style.marker, color=style.colour, markersize=6, clip_on=False, zorder=3)
+    for line in lines[distribution.values == distribution.asked]:
+        ax.axhspan(line - 0.46, line + 0.46, color=RULE, alpha=0.55, linewidth=0, zorder=0)
+    labels = [plain(f"{value:.10g}" if isinstance(value, float) else value, 18) for value in distribution.values]
+    ax.set_yticks(lines, labels)
+    ax.tick_params(axis="y", length=0, pad=6)
+    right = min(1.0, 1.08 * distribution.heights.max(initial=0)) or 1.0
+    ax.set(xlim=(0, right), ylim=(max(len(lines), 1) - 0.5, -0.5), xlabel="probability within the class")
+    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    ax.grid(axis="x" if step else "both")
+    return label_inches(labels)

@@ -1,0 +1,87 @@
+"""A waterfall of the terms that add up to a prediction."""
+
+import functools
+import math
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
+
+from separatrix.views.contest import Contest
+from separatrix.views.figures.canvas import SMALL, Entry, Panel, heading, label_inches, legend, plain
+from separatrix.views.palette import BLUE, INK, MUTED, VERMILION
+from separatrix.views.text import printable
+
+FOR = {"facecolor": BLUE, "edgecolor": "white", "linewidth": 0}
+AGAINST = {"facecolor": VERMILION, "edgecolor": "white", "linewidth": 0, "hatch": "////"}
+THICKNESS = 0.62
+MAX_BARS = 110
+
+
+def evidence_panel(contest: Contest) -> Panel:
+    if len(contest.terms) > MAX_BARS:
+        raise ValueError(f"{len(contest.terms):,} terms are too many for one figure; ask for a top of 50 or fewer.")
+    sides = f"Evidence for {contest.side(contest.best)} over {contest.side(contest.rival)}"
+    title = f"How the {contest.outcome} adds up" if contest.any_units else sides
+    height = 2.0 + 0.33 * (len(contest.terms) + 1)
+    return Panel(functools.partial(draw_evidence, contest, title), title, 7.2, height, is_wide=True)
+
+
+def draw_evidence(contest: Contest, title: str, ax: Axes) -> None:
+    weights = np.array([term.weight for term in contest.terms])
+    levels = np.append(0, np.cumsum(np.nan_to_num(weights, nan=0, posinf=0, neginf=0)))
+    if contest.any_units:  # The intercept is then a base line, whose bar would dwarf the others.
+        levels[0] = levels[1]
+    reach = float(np.ptp(levels)) or 1.0
+    left = levels.min() - reach * (0.4 if -np.inf in weights else 0.06)
+    right = levels.max() + reach * (0.4 if np.inf in weights else 0.06)
+    for line, weight in enumerate(weights):
+        if math.isfinite(weight):
+            ax.barh(line, levels[line + 1] - levels[line], THICKNESS, levels[line], **(FOR if weight >= 0 else AGAINST))
+        elif not math.isnan(weight):
+            _arrow(ax, line, levels[line], right if weight > 0 else left, BLUE if weight > 0 else VERMILION)
+        if line + 1 < len(weights) or math.isfinite(contest.total):
+            ax.plot(
+                [levels[line + 1]] * 2, [line - THICKNESS / 2, line + 1 + THICKNESS / 2], color=MUTED, linewidth=0.7
+            )
+    if math.isfinite(contest.total):
+        ax.barh(len(weights), contest.total - levels[0], THICKNESS, levels[0], color=INK)
+    elif not math.isnan(contest.total):
+        _arrow(ax, len(weights), 0, right if contest.total > 0 else left, INK)
+    ax.axvline(levels[0], color=INK, linewidth=0.9)
+
+    labels = [
+        plain(f"{printable(term.source, 22)}{': ' * bool(term.detail)}{term.detail}", 38) for term in contest.terms
+    ]
+    labels.append(contest.outcome)
+    ax.set_yticks(range(len(labels)), labels)
+    ax.get_yticklabels()[-1].set_fontweight("bold")
+    for line, weight in enumerate([*weights, contest.total]):
+        text = contest.written(weight).replace("-", "−")
+        place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "ha": "right", "va": "center"}
+        ax.annotate(
+            text,
+            (1, line),
+            (68 if contest.any_units else 54, 0),
+            fontsize=SMALL,
+            fontweight="bold" * (line == len(weights)) or None,
+            **place,
+        )
+    ax.set(xlim=(left, right), ylim=(len(labels) - 0.4, -0.6), xlabel=contest.unit)
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    ax.tick_params(axis="y", length=0)
+    ax.spines["left"].set_visible(False)
+    ax.grid(axis="x")
+    heading(ax, title, contest.remark, indent=label_inches(labels))
+    entries: list[Entry] = [
+        (Patch(**style), f"for {plain(contest.side(label))}")
+        for style, label in ((AGAINST, contest.rival), (FOR, contest.best))
+    ]
+    legend(ax, entries)
+
+
+def _arrow(ax: Axes, line: int, start: float, end: float, colour: str) -> None:
+    """A veto is infinite evidence, so it runs off the scale."""
+    shape = {"facecolor": colour, "edgecolor": "none", "width": 9, "headwidth": 17, "headlength": 11}
+    ax.annotate("", (end, line), (start, line), arrowprops=shape, annotation_clip=False)

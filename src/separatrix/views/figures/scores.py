@@ -1,0 +1,132 @@
+"""How well a classifier does on labelled rows: its confusions, ROC curves and calibration."""
+
+import functools
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from separatrix._types import Floats
+from separatrix.selection.evaluation import Evaluation
+from separatrix.views.figures.canvas import (
+    LISTED_CLASSES,
+    Entry,
+    Panel,
+    heading,
+    label_inches,
+    legend,
+    mark,
+    plain,
+    room,
+)
+from separatrix.views.figures.heat import SHADES, ink_on, name_cells
+from separatrix.views.palette import BLUE, MUTED, RULE, look
+from separatrix.views.terminal import percent
+from separatrix.views.text import counted, named
+
+if TYPE_CHECKING:
+    from separatrix.selection.ranking import Calibration, Roc
+    from separatrix.selection.residuals import Residuals
+
+MAX_NAMED = 30  # With more classes, the matrix shows those with the most errors.
+
+
+def confusion_panel(scores: Evaluation) -> Panel:
+    side = 4.9 + 0.13 * max(min(len(scores.labels), MAX_NAMED) - 8, 0)
+    return Panel(functools.partial(draw_confusion, scores), "Confusion matrix", side, side + 0.4)
+
+
+def draw_confusion(scores: Evaluation, ax: Axes) -> None:
+    errors = scores.confusion.sum(axis=0) + scores.support - 2 * scores.confusion.diagonal()
+    shown = np.sort(np.argsort(-errors, kind="stable")[:MAX_NAMED])
+    counts, labels = scores.confusion[np.ix_(shown, shown)], [plain(scores.labels[k], 16) for k in shown]
+    shares = counts / np.maximum(scores.support[shown], 1)[:, np.newaxis]
+    # The root keeps rare confusions visible beside a full diagonal.
+    ax.pcolormesh(shares**0.5, cmap=SHADES, vmin=0, vmax=1, edgecolors="white", linewidth=1)
+    cell = (room(ax) - label_inches(labels) - 0.3) / len(shown)
+    size = min(12, 72 * cell / (0.66 * len(f"{counts.max():,}") + 0.5), 50 * cell)
+    for (i, j), count in np.ndenumerate(counts):
+        if size >= 4.5 and (count or len(shown) <= 8):
+            colour = ink_on(shares[i, j] ** 0.5) if count else MUTED
+            ax.text(j + 0.5, i + 0.5, f"{count:,}", ha="center", va="center", fontsize=size, color=colour)
+    name_cells(ax, labels, labels, cell)
+    ax.set(xlabel="predicted class", ylabel="true class", ylim=(len(shown), 0), aspect="equal")
+    part = f"The {len(shown)} most confused of {len(scores.labels):,} classes." * (len(shown) < len(scores.labels))
+    right = f"{percent(scores.accuracy)} of {counted(scores.rows, 'row')} are right."
+    heading(
+        ax, "Confusion matrix", right, "Shade is the share of the true class.", part, indent=label_inches(labels) + 0.4
+    )
+
+
+def roc_panel(curves: Sequence["Roc"]) -> Panel:
+    if not curves:
+        raise ValueError("An ROC curve needs rows both in and outside a class; give rows of at least two classes.")
+    height = 5.3 + 0.1 * min(len(curves), LISTED_CLASSES)
+    return Panel(functools.partial(draw_roc, curves), "ROC curves", 4.9, height)
+
+
+def draw_roc(curves: Sequence["Roc"], ax: Axes) -> None:
+    crowded = len(curves) > LISTED_CLASSES
+    listed = sorted(curves, key=lambda curve: curve.area)[:6] if crowded else curves
+    entries: list[Entry] = []
+    for curve in curves:
+        if curve not in listed:
+            ax.plot(curve.false_positives, curve.true_positives, color=RULE, linewidth=1, zorder=1)
+    for place, curve in enumerate(listed):
+        colour, marker, dash, _ = look(place if crowded else curve.index)
+        corner = [int((curve.true_positives - curve.false_positives).argmax())]
+        style = {"color": colour, "linestyle": dash if len(curves) > 1 else "-", "marker": marker, "linewidth": 1.8}
+        (line,) = ax.plot(curve.false_positives, curve.true_positives, markevery=corner, **style)
+        entries.append((line, f"{plain(named(curve.label), 18)}: {curve.area:.3f}"))
+    _unit_square(ax, "false positive rate", "true positive rate")
+    weakest = f"The {len(listed)} weakest of {len(curves):,} classes are named." * crowded
+    against = "Each class against the rest, with the area under its curve."
+    heading(ax, "ROC curve" + "s" * (len(curves) > 1), against, weakest)
+    legend(ax, [*entries, (mark(linestyle=":", color=MUTED), "chance: 0.5")])
+
+
+def calibration_panel(curve: "Calibration") -> Panel:
+    return Panel(functools.partial(draw_calibration, curve), "Calibration", 4.9, 5.4)
+
+
+def draw_calibration(curve: "Calibration", ax: Axes) -> None:
+    ax.vlines(curve.claimed, curve.low, curve.high, color=BLUE, alpha=0.35, linewidth=2)
+    ax.plot(curve.claimed, curve.observed, color=BLUE, linewidth=1.2)
+    ax.scatter(curve.claimed, curve.observed, 18 + 130 * (curve.rows / curve.rows.max()), BLUE, zorder=3, clip_on=False)
+    if curve.label is None:
+        _unit_square(ax, "probability given to the predicted class", "share predicted rightly")
+    else:
+        label = plain(named(curve.label))
+        _unit_square(ax, f"probability given to {label}", f"share that are {label}")
+    off = f"Probabilities are off by {100 * curve.error:.1f} points on average."
+    heading(ax, "Calibration", off, "Larger dots hold more rows.")
+    interval = mark(marker="|", markersize=11, markeredgewidth=2, color=BLUE, alpha=0.35)
+    legend(ax, [(interval, "95% interval"), (mark(linestyle=":", color=MUTED), "perfect")])
+
+
+def predictions_panel(actual: Floats, predicted: Floats, scores: "Residuals", target: str) -> Panel:
+    draw = functools.partial(draw_predictions, actual, predicted, scores, target)
+    return Panel(draw, "Predicted against true values", 5.2, 5.7)
+
+
+def draw_predictions(actual: Floats, predicted: Floats, scores: "Residuals", target: str, ax: Axes) -> None:
+    ax.scatter(actual, predicted, float(np.clip(3000 / len(actual), 6, 30)), BLUE, alpha=0.6, linewidths=0)
+    ends = min(ax.get_xlim()[0], ax.get_ylim()[0]), max(ax.get_xlim()[1], ax.get_ylim()[1])
+    ax.plot(ends, ends, color=MUTED, linestyle=":", linewidth=1.2)
+    ax.set(xlim=ends, ylim=ends, xlabel=f"true {plain(target, 36)}", ylabel=f"predicted {plain(target, 36)}")
+    ax.set_aspect("equal")
+    ax.locator_params(nbins=5)
+    ax.grid(True)
+    part = f"{len(actual):,} of {scores.rows:,} rows shown." * (len(actual) < scores.rows)
+    heading(ax, "Predicted against true", f"RMSE {scores.rmse:.4g}, MAE {scores.mae:.4g}.", part)
+    legend(ax, [(mark(linestyle=":", color=MUTED), "perfect")])
+
+
+def _unit_square(ax: Axes, across: str, up: str) -> None:
+    ax.plot([0, 1], [0, 1], color=MUTED, linestyle=":", linewidth=1.2, zorder=1)
+    ax.set(xlim=(-0.025, 1.025), ylim=(-0.025, 1.025), xlabel=across, ylabel=up, aspect="equal")
+    for axis in (ax.xaxis, ax.yaxis):
+        axis.set_major_formatter(PercentFormatter(1, 0))
+    ax.grid(True)

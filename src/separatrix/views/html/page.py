@@ -1,0 +1,72 @@
+"""What a report holds, and its rendering. Every string is text: the templates escape it."""
+
+import base64
+import functools
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import jinja2
+from markupsafe import Markup
+
+from separatrix.views.html.styles import style_sheet
+from separatrix.views.text import printable
+
+if TYPE_CHECKING:
+    from separatrix.views.figures.canvas import Panel
+
+
+@dataclass(frozen=True)
+class Grid:
+    header: Sequence[object]
+    rows: Sequence[Sequence[object]]
+    align: str  # "<" or ">" for each column.
+    marked: int | None = None  # The row that stands out.
+
+
+@dataclass(frozen=True)
+class Section:
+    heading: str = ""
+    text: Sequence[str] = ()
+    panels: Sequence["Panel"] = ()
+    grid: Grid | None = None
+    working: Markup | None = None  # Mathematics, already rendered and escaped.
+
+
+@dataclass(frozen=True)
+class Page:
+    title: str
+    answer: Section  # It comes first, in plain words.
+    sections: Sequence[Section]
+
+
+def report(page: Page) -> str:
+    """One file that needs nothing else: its styles and figures are inside it, and it has no script."""
+    styles = Markup(style_sheet() + style_sheet("report.css"))
+    return _environment().get_template("report.html").render(page=page, styles=styles)
+
+
+def fragment(sections: Sequence[Section]) -> str:
+    """Text and tables for a notebook's output cell."""
+    return _environment().get_template("fragment.html").render(sections=sections, styles=Markup(style_sheet()))
+
+
+@functools.cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("separatrix.views.html"),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters.update(printable=printable, embedded=_embedded)
+    return environment
+
+
+def _embedded(panel: "Panel") -> str:
+    """As an image of its own, a figure cannot clash with another's ids or styles."""
+    from separatrix.views.figures.canvas import image
+
+    return "data:image/svg+xml;base64," + base64.b64encode(image([panel], "svg")).decode()
