@@ -12,6 +12,7 @@ from separatrix.cli.flags import with_groups
 from separatrix.cli.folding import AsJson, FoldCount, Seed
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
+from separatrix.cli.visuals import PlotFile, ReportAsOutput, Visuals, file_name
 
 
 @with_groups
@@ -22,10 +23,13 @@ def compare(
     seed: Seed = 0,
     curves: Annotated[bool, typer.Option(help="Also train on fewer rows, to see which model learns sooner.")] = True,
     as_json: AsJson = False,
+    plot: PlotFile = None,
+    report: ReportAsOutput = None,
     *,
     reading: Reading,
 ) -> None:
     """Find which kind of classifier suits a file: Naive Bayes, logistic regression, or a linear or RBF SVM."""
+    visuals = Visuals(plot, report, inputs=[data])
     with contextlib.ExitStack() as stack:
         stack.enter_context(announcing_compilation())
         file = stack.enter_context(open_data(data, reading, target=target))
@@ -43,3 +47,9 @@ def compare(
         print(comparison_json(comparison))
     else:
         show(comparison_text(comparison))
+    if visuals:
+        from separatrix.views.figures.searches import comparison_panels
+        from separatrix.views.html.searches import comparison_page
+
+        panels, title = comparison_panels(comparison), f"Predicting {column} in {file_name(file.origin.name)}"
+        visuals.write(panels, lambda: comparison_page(comparison, title, panels))

@@ -11,6 +11,7 @@ from separatrix.cli.estimators import Task, task_of
 from separatrix.cli.flags import with_groups
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
+from separatrix.cli.visuals import PlotFile, ReportFile, Visuals, file_name
 
 if TYPE_CHECKING:
     from separatrix.models import TableModel
@@ -33,6 +34,8 @@ def evaluate(
     data: Data,
     target: Truth = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")] = False,
+    plot: PlotFile = None,
+    report: ReportFile = None,
     *,
     reading: Reading,
 ) -> None:
@@ -40,17 +43,27 @@ def evaluate(
     from separatrix.selection.residuals import Residuals
     from separatrix.views.evaluation import evaluation_json, evaluation_text, residuals_json, residuals_text
 
+    visuals = Visuals(plot, report, inputs=[model, data])
     fitted = load_model(model)
     if task_of(fitted) is Task.novelty:
         raise ValueError(f"{model} detects novelty, which has no true labels to be scored on; use predict.")
     if target is None and fitted.schema_.target is None:
         raise ValueError(f"{model} was fitted on labels kept apart from its table; name their column with --target.")
     with announcing_compilation(), open_data(data, reading, like=fitted.schema_, target=target) as file:
-        scores = score(fitted, file, file.origin.target if target else None)
+        truth = file.origin.target if target else None
+        scores = score(fitted, file, truth)
+        if not isinstance(scores, Residuals):
+            _check_labels(scores, fitted, file.origin.name)
+        if visuals:
+            from separatrix.cli.drawings import evaluation_panels
+            from separatrix.views.html.evaluation import evaluation_page
+
+            panels, notes = evaluation_panels(fitted, file, truth, scores)
+            title = f"{model.name} on {file_name(file.origin.name)}"
+            visuals.write(panels, lambda: evaluation_page(scores, title, panels, notes))
     if isinstance(scores, Residuals):
         as_text, for_programs = residuals_text(scores), residuals_json(scores)
     else:
-        _check_labels(scores, fitted, file.origin.name)
         as_text, for_programs = evaluation_text(scores), evaluation_json(scores)
     if as_json:
         print(for_programs)

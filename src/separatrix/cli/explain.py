@@ -10,6 +10,7 @@ from separatrix.cli.data import ModelFile, load_model, open_data
 from separatrix.cli.flags import with_groups
 from separatrix.cli.progress import announcing_compilation
 from separatrix.cli.reading import Data, Reading
+from separatrix.cli.visuals import PlotFile, ReportFile, Visuals, file_name
 from separatrix.views.text import counted
 
 if TYPE_CHECKING:
@@ -29,6 +30,8 @@ def explain(
         int | None,
         typer.Option(metavar="N", min=1, help="List N columns or words (default 20), or training rows (default 5)."),
     ] = None,
+    plot: PlotFile = None,
+    report: ReportFile = None,
     *,
     reading: Reading,
 ) -> None:
@@ -36,11 +39,18 @@ def explain(
     from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
     from separatrix.views.explanation import naive_bayes_text, svm_text
 
+    visuals = Visuals(plot, report, inputs=[model, data])
     fitted = load_model(model)
     if not hasattr(fitted, "explain"):
         raise ValueError(f"{model} holds a {type(fitted.estimator_).__name__}, which has no explanation; use predict.")
     with announcing_compilation(), open_data(data, reading, like=fitted.schema_) as file:
         (explanation,) = fitted.explain(_row_of(file, row), top=top or LISTED_PULLS)
+    if visuals:
+        from separatrix.views.figures.panels import explanation_panels
+        from separatrix.views.html.explanation import explanation_page
+
+        subject, panels = f"Row {row:,} of {file_name(file.origin.name)}", explanation_panels(explanation, top)
+        visuals.write(panels, lambda: explanation_page(explanation, subject, top or LISTED_TERMS, panels))
     view = naive_bayes_text if isinstance(explanation, BayesExplanation) else svm_text
     show(view(explanation, f"Row {row:,} of {file.origin.name}", top or LISTED_TERMS))
 

@@ -17,6 +17,7 @@ from separatrix.cli.flags import with_groups
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
+from separatrix.cli.visuals import PlotColumns, PlotFile, Visuals, typed_columns
 
 if TYPE_CHECKING:
     from separatrix.models import TableModel
@@ -41,6 +42,8 @@ def fit(
     ] = Model.svm,
     task: TaskFlag = Task.classification,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")] = None,
+    plot: PlotFile = None,
+    plot_columns: PlotColumns = None,
     *,
     svm: SvmFlags,
     nb: NbFlags,
@@ -50,23 +53,52 @@ def fit(
     parameters = parameters_for(model, svm, nb, task)
     if task is Task.novelty and target is not None:
         raise ValueError("--task novelty learns without a --target; to leave that column out, use --ignore.")
-    with contextlib.ExitStack() as stack:
-        stream = stack.enter_context(output_file(output, [data])) if output else None
+    if task is Task.novelty and plot:
+        raise ValueError("--plot draws classes or predicted numbers, and --task novelty has neither; leave it out.")
+    visuals = Visuals(plot, inputs=[data], output=output)
+    with contextlib.ExitStack() as stack, contextlib.ExitStack() as saving:
+        stream = saving.enter_context(output_file(output, [data])) if output else None
         stack.enter_context(announcing_compilation())
         file = stack.enter_context(open_data(data, reading, target=target))
+        features = [name for name in file.names if name != file.origin.target]
+        columns = typed_columns(plot_columns, features, is_drawn=bool(plot))
 
         from separatrix.formats.model_file import write_model
         from separatrix.views.fit_report import fit_report
 
         if model is Model.svm:
-            fitted = _fit_svm(file, task, parameters)
+            with _drawing_witness(visuals, file, columns):
+                fitted = _fit_svm(file, task, parameters)
         else:
             fitted = _fit_naive_bayes(file, _target_of(file), parameters)
         scores = _novel_rows(fitted, file) if task is Task.novelty else score(fitted, file)
         report = fit_report(fitted, file.origin, file.summary(), scores, output)
         if stream:
             write_model(fitted, stream)
-    show(report)
+        saving.close()  # A figure that fails must not cost the model.
+        show(report)
+        if plot:
+            from separatrix.cli.drawings import fit_panels
+
+            visuals.write(fit_panels(fitted, file, scores, columns))
+
+
+@contextlib.contextmanager
+def _drawing_witness(visuals: Visuals, file: "TableFile", columns: list[str] | None) -> Iterator[None]:
+    """A hard margin that does not exist is an error, but one with a picture."""
+    from separatrix.models.plane import NoPlaneError
+    from separatrix.svm.errors import NotSeparableError
+
+    try:
+        yield
+    except NotSeparableError as error:
+        if visuals:
+            from separatrix.cli.drawings import witness_panel
+
+            with contextlib.suppress(NoPlaneError):
+                visuals.write([witness_panel(error, file, columns)])
+                note(f"{visuals.plot} shows where the classes overlap.")
+        raise
 
 
 def _target_of(file: "TableFile") -> str:

@@ -17,6 +17,7 @@ from separatrix.cli.folding import AsJson, FoldCount, Seed
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
+from separatrix.cli.visuals import PlotFile, ReportFile, Visuals, file_name
 
 if TYPE_CHECKING:
     from separatrix.selection.results import Tuning
@@ -51,6 +52,8 @@ def tune(
     folds: FoldCount = 5,
     seed: Seed = 0,
     as_json: AsJson = False,
+    plot: PlotFile = None,
+    report: ReportFile = None,
     *,
     svm: SvmFlags,
     nb: NbFlags,
@@ -64,6 +67,7 @@ def tune(
     parameters, axes = _settings(grid or [], model, svm, nb, task)
     if scoring == "neg_log_loss" and model is Model.svm:
         parameters["probability"] = True
+    visuals = Visuals(plot, report, inputs=[data], output=output)
     with contextlib.ExitStack() as stack:
         stream = stack.enter_context(output_file(output, [data])) if output else None
         stack.enter_context(announcing_compilation())
@@ -80,6 +84,13 @@ def tune(
         print(tuning_json(tuning))
     else:
         show(tuning_text(tuning, output))
+    if visuals:
+        from separatrix.views.figures.searches import tuning_panel
+        from separatrix.views.html.searches import tuning_page
+
+        panels = [tuning_panel(tuning)] if plot or tuning.surface else []
+        title = f"Tuning {'an SVM' if model is Model.svm else 'Naive Bayes'} on {file_name(file.origin.name)}"
+        visuals.write(panels, lambda: tuning_page(tuning, title, panels))
 
 
 def _settings(

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from separatrix._notebook import Tabulated
 from separatrix._types import Array, Bools, Floats, Ints
 
 Stop = Literal["converged", "max_iter", "max_time", "precision"]
@@ -48,7 +49,7 @@ class Variables(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Certificate:
+class Certificate(Tabulated):
     """Evidence, taken in float64 over every training row, that a fit is the optimum.
 
     ``violation`` is how far the optimality conditions are from holding: the largest -y·G among multipliers that can

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from separatrix._notebook import Tabulated
 from separatrix._types import Floats, Ints
 
 
@@ -21,7 +22,7 @@ class Surface:
 
 
 @dataclass(frozen=True, eq=False)
-class Tuning:
+class Tuning(Tabulated):
     """The outcome of `tune`. The names that end in an underscore mean what they do in ``GridSearchCV``."""
 
     best_estimator_: Any
@@ -90,7 +91,7 @@ class Crossing:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparison(Mapping[str, ModelResult]):
+class Comparison(Tabulated, Mapping[str, ModelResult]):
     """The outcome of `compare`: a mapping from each model's name to its result, the most accurate first."""
 
     results: tuple[ModelResult, ...]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from separatrix._notebook import Tabulated
 from separatrix._types import Array, Floats
 from separatrix.engine.evaluators import explicit_features
 from separatrix.kernels.geometry import dense
@@ -23,7 +24,7 @@ class Pull:
 
 
 @dataclass(frozen=True)
-class Explanation:
+class Explanation(Tabulated):
     """The contest between the predicted class and its closest rival, signed toward the prediction.
 
     ``decision`` is ``intercept + rest`` plus the values of all the pulls. With explicit features it is also

@@ -11,6 +11,7 @@ from separatrix.views.terminal import grid, lines, name, percent
 from separatrix.views.text import counted, printable
 from separatrix.views.tuning import strict
 
+HEADING = "Model", "Accuracy", "95% interval", "Balanced", "Log loss", "Time"
 METHOD = (
     "Each row is predicted by a model that was not trained on it. The intervals are Wilson's, over those rows; two "
     "models are told apart by the rows on which they disagree. Balanced accuracy weighs every class equally, log loss "
@@ -78,12 +79,11 @@ def _crossing_text(crossing: Crossing) -> str:
     }[crossing.verdict]
 
 
-def comparison_text(comparison: Comparison) -> Text:
-    answer, *remarks = comparison_summary(comparison)
-    heading = "Model", "Accuracy", "95% interval", "Balanced", "Log loss", "Time"
-    rows = (
+def comparison_rows(comparison: Comparison) -> list[tuple[str, ...]]:
+    """The cells under ``HEADING``."""
+    return [
         (
-            name(result.name),
+            result.name,
             percent(result.accuracy),
             _interval(result),
             percent(result.balanced_accuracy),
@@ -91,10 +91,15 @@ def comparison_text(comparison: Comparison) -> Text:
             f"{result.seconds:.2f} s" if result.seconds >= 0.005 else "<0.01 s",
         )
         for result in comparison.results
-    )
+    ]
+
+
+def comparison_text(comparison: Comparison) -> Text:
+    answer, *remarks = comparison_summary(comparison)
+    rows = ([name(model), *cells] for model, *cells in comparison_rows(comparison))
     sizes = counted(comparison.rows, "row"), counted(len(comparison.classes), "class", "classes")
     title = f"{', '.join(sizes)}, {counted(comparison.folds, 'fold')}:"
-    parts = [Text(answer, "bold"), *remarks, "", title, grid(heading, rows, "<>>>>>"), *_curves_text(comparison)]
+    parts = [Text(answer, "bold"), *remarks, "", title, grid(HEADING, rows, "<>>>>>"), *_curves_text(comparison)]
     return lines(*parts, "", Text(METHOD, "dim"))
 
 
