@@ -108,8 +108,8 @@ class Features(Evaluator):
         return w
 
     def add(self, sources: Side, weights: Floats, targets: Side, values: Floats, error: Floats) -> None:
-        data, index = targets.rows
-        project(data.rows, index, self.direction(*sources.rows, weights), values)
+        (data, index), (source_data, source_index) = targets.rows, sources.rows
+        project(data.rows, index, self.direction(source_data, source_index, weights), values)
         error += 1e100
 
     def head_start(self, data: _Data, row: Ints, v: Variables, tol: float, watch: Watch) -> None:

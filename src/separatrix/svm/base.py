@@ -302,7 +302,9 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         fits = fits and dual_coef.ndim == 2 and row_count(rows) == model.support_.size == dual_coef.shape[1]
         fits = fits and model.n_support_.min() >= 0 and model.n_support_.sum() == model.support_.size
         fits = fits and (state["directions"] is None or len(state["directions"]) == model.intercept_.size)
-        if not (fits and np.isfinite(dual_coef).all() and model._is_consistent(dual_coef)):
+        model.intercept_ = np.asarray(model.intercept_, np.float64)
+        fits = fits and np.isfinite(dual_coef).all() and np.isfinite(model.intercept_).all()
+        if not (fits and model._is_consistent(dual_coef)):
             raise ValueError("its support vectors and coefficients do not match")
         if state["column_names"] is not None:
             model.feature_names_in_ = np.asarray(state["column_names"], dtype=object)
