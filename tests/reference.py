@@ -1,6 +1,7 @@
 """The optimality conditions in plain float64 NumPy. It shares no code with the engine, so that it can judge it."""
 
 import itertools
+import math
 
 import numpy as np
 from scipy import sparse
@@ -28,6 +29,8 @@ def kernel_matrix(model, X, Z):
 
 
 def expansion(model, X, vectors, coef):
+    if model.kernel == "linear":
+        return dense(X) @ np.array([math.fsum(coef * column) for column in dense(vectors).T])
     step = max(1, 2**22 // max(1, len(coef)))
     return np.concatenate(
         [kernel_matrix(model, X[at : at + step], vectors) @ coef for at in range(0, X.shape[0], step)]

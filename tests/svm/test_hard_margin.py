@@ -144,3 +144,8 @@ def test_many_classes_name_the_first_pair_that_overlaps():
 def test_an_indefinite_kernel_has_no_hard_margin():
     with pytest.raises(ValueError, match="positive semi-definite"):
         hard("sigmoid").fit(POINTS, SIDES)
+
+
+def test_a_fit_cut_short_says_that_it_could_not_decide():
+    with pytest.warns(ConvergenceWarning, match="before it could decide"):
+        assert hard("rbf", gamma=4, max_iter=50).fit(*checkerboard(500)).certificate_.stop == "max_iter"

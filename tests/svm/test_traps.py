@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import blobs, column, mostly_zeros
+from reference import violation
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
@@ -137,3 +138,13 @@ def test_the_practical_guides_astroparticle_figures(data, scaled, parameters, ac
         low, high = X.toarray().min(axis=0), X.toarray().max(axis=0)
         X, Z = (2 * (part.toarray() - low) / (high - low) - 1 for part in (X, Z))
     assert SVC(**parameters).fit(X, y).score(Z, z) == pytest.approx(accuracy, abs=2.01 / 4000)
+
+
+@either_storage
+@pytest.mark.parametrize("rows", [500, 6000])
+def test_unscaled_columns_do_not_stall_the_linear_kernel(stored, rows):
+    X, y = blobs(rows, 5, spread=2)
+    X = np.pad(X * [1e-2, 1, 1e2, 1e3, 1e4], [(0, 0), (0, 60)])
+    model = SVC(kernel="linear").fit(stored(X), y)
+    assert violation(model, X, y) <= 1e-3
+    assert model.n_iter_[0] < 200_000  # Pair steps alone take tens of millions.

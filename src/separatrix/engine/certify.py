@@ -6,9 +6,11 @@ import numpy as np
 
 from separatrix._types import Floats, Ints
 from separatrix.engine.cpu.conditions import doubtful, measure
+from separatrix.engine.evaluator import UNBOUNDED
 from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables
 
+_TYPICAL_SHARE = 0.01  # Of a worst-case bound, whose hundred or so roundings never all point one way.
 OVERFLOW = "The kernel values overflow. Scale the columns, or lower gamma, degree or C."
 
 
@@ -19,18 +21,20 @@ def violation_of(v: Variables, ends: Floats, doubt: float = 0.0) -> float:
     return violation
 
 
-def refresh(v: Variables, index: Ints, base: Floats, row: Ints, gram: Gram) -> None:
-    """Recompute some pulls in float64. ``base`` is each pull when every coefficient is zero."""
-    support = v.coef.nonzero()[0]
-    v.pull[index] = base[index] - gram.sums(row[index], row[support], v.coef[support], np.float64)[0]
-    v.error[index] = 0.0
+def settle_doubts(v: Variables, ends: Floats, base: Floats, row: Ints, gram: Gram, negligible: float) -> float:
+    """Recompute pulls in float64 until no error above ``negligible`` can reach the certificate.
 
-
-def settle_doubts(v: Variables, ends: Floats, base: Floats, row: Ints, gram: Gram, negligible: float) -> None:
-    """Recompute pulls until no error above ``negligible`` can reach the certificate. ``ends`` must be current."""
+    ``ends`` must be current, and ``base`` is each pull when every coefficient is zero. Returns how far another float64
+    computation could put the violation from this one. That matters only for enormous multipliers or kernel values.
+    """
+    noise = 0.0
     while (index := doubtful(v, ends, negligible)).size:
-        refresh(v, index, base, row, gram)
+        support = v.coef.nonzero()[0]
+        values, bound = gram.sums(row[index], row[support], v.coef[support], np.float64)
+        v.pull[index], v.error[index] = base[index] - values, 0.0
+        noise = max(noise, _TYPICAL_SHARE * float(bound.max(initial=0.0, where=bound < UNBOUNDED / 1e50)))
         violation_of(v, ends)
+    return noise
 
 
 def relative_gap(squared_norm: float, objective: float, gap: float, shortfall: float) -> float:

@@ -11,6 +11,7 @@ from separatrix.engine.cpu.sweeps import Sums, sweep_stored
 
 Precision = type[np.float32] | type[np.float64]
 ROUNDOFF: dict[Precision, float] = {np.float32: 2.0**-24, np.float64: 2.0**-53}
+UNBOUNDED = 1e100  # A doubt that vouches for nothing. Infinity would turn into NaN beside a zero weight.
 EMPTY_BLOCK = {precision: np.empty((0, 0), precision) for precision in ROUNDOFF}
 
 

@@ -49,7 +49,9 @@ class Expansion:
             return self.given_directions
         features = self._transform(self.sources)
         # Rounding leaves the weights' sum near zero, not at it, and a far origin would magnify that.
-        return self.weights.T @ (centred(features)[0] if self.balanced and features.shape[0] else features)
+        features = centred(features)[0] if self.balanced and features.shape[0] else features
+        # Two classes' sums nearly cancel, so they are taken with extra digits where the processor has them.
+        return (self.weights.T.astype(np.longdouble) @ features.astype(np.longdouble)).astype(np.float64)
 
     @functools.cached_property
     def _prepared(self) -> tuple[Evaluator, Any]:

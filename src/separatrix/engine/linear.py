@@ -10,7 +10,8 @@ from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine import tiled
 from separatrix.engine.cpu.features import Coordinates, FeatureRows, add_rows, coordinate_passes, project
 from separatrix.engine.cpu.pairs import Supplier
-from separatrix.engine.evaluator import Evaluator, Precision, Side
+from separatrix.engine.evaluator import UNBOUNDED, Evaluator, Precision, Side
+from separatrix.engine.interior import interior_start
 from separatrix.engine.layout import (
     DenseLayout,
     Layout,
@@ -25,6 +26,8 @@ from separatrix.engine.layout import (
 from separatrix.engine.problem import Variables
 from separatrix.engine.progress import Watch
 
+_FEW_COLUMNS = 600  # The interior-point method pays for their square.
+_MANY_ROWS = 1000  # Coordinate descent gains nothing on fewer.
 _PASSES = 60  # Coordinate descent's budget, in visits to each variable. By then it has sorted most of them.
 _STIFFNESS = 0.03  # Of the mean squared row. More slows every step; less leaves the intercept adrift for longer.
 _GOAL = 0.3  # Of tol, on either side of the level.
@@ -90,7 +93,7 @@ class Features(Evaluator):
         return Side((data, index), np.ones(index.size), precision)
 
     def targets(self, data: _Data, index: Ints, precision: Precision) -> Side:
-        return Side((data, index), np.full(index.size, 1e100), precision)  # Recomputing is cheaper than bounding.
+        return Side((data, index), np.full(index.size, UNBOUNDED), precision)  # Recomputing is cheaper than bounding.
 
     def _for_tiles(self, side: Side, as_targets: bool) -> Side:
         data, index = side.rows
@@ -110,16 +113,38 @@ class Features(Evaluator):
     def add(self, sources: Side, weights: Floats, targets: Side, values: Floats, error: Floats) -> None:
         (data, index), (source_data, source_index) = targets.rows, sources.rows
         project(data.rows, index, self.direction(source_data, source_index, weights), values)
-        error += 1e100
+        error += UNBOUNDED
 
     def head_start(self, data: _Data, row: Ints, v: Variables, tol: float, watch: Watch) -> None:
-        """Coordinate descent, whose steps cost one row each, takes ``v.coef`` most of the way."""
-        squares, groups = data.for_tiles.diagonal[row], v.group[-1] + 1
-        stiffness = _STIFFNESS * float(squares.mean())
-        if not 0 < stiffness < np.inf:
+        """Take ``v.coef`` most of the way by a method that needs w. ``v.pull`` must hold the pulls at w = 0."""
+        before, typical = v.coef.copy(), float(data.for_tiles.diagonal[row].mean())
+        if not 0 < typical < np.inf:
             return
-        before, w = v.coef.copy(), self.direction(data, row, v.coef)
-        state = Coordinates(row, squares, np.arange(row.size), w, np.zeros(groups), np.zeros(groups), stiffness)
+        # How far one coefficient can swing the pulls. Large columns or a large C raise it, and slow every small step.
+        leverage = typical * float(np.median(v.upper - v.lower)) / float(np.abs(v.pull).max())
+        width = data.features.shape[1]
+        # Pair steps on a problem that fits one block are so cheap that they bear far more of it.
+        if (5000 if row.size <= 4 * _MANY_ROWS else max(width / 2, 20)) < leverage < np.inf and width < min(
+            _FEW_COLUMNS, row.size / 4
+        ):
+            features = data.features[row]
+            if self.centre is not None:
+                features = dense_rows(features) - self.centre
+            with np.errstate(all="ignore"):
+                interior_start(features, v, watch)
+        elif row.size > _MANY_ROWS:
+            self._coordinate_descent(data, row, v, _STIFFNESS * typical, tol, watch)
+        _restore_sums(v, before)
+
+    def _coordinate_descent(
+        self, data: _Data, row: Ints, v: Variables, stiffness: float, tol: float, watch: Watch
+    ) -> None:
+        squares, w, (level, drift) = (
+            data.for_tiles.diagonal[row],
+            self.direction(data, row, v.coef),
+            np.zeros((2, v.group[-1] + 1)),
+        )
+        state = Coordinates(row, squares, np.arange(row.size), w, level, drift, stiffness)
         visits, live, worst, goal = _PASSES * row.size, row.size, np.inf, _GOAL * tol
         while visits > 0 and not watch.expired():
             watch.check()
@@ -130,7 +155,6 @@ class Features(Evaluator):
                 if made <= row.size == live:
                     break
                 live, worst = row.size, np.inf
-        _restore_sums(v, before)
 
 
 def _restore_sums(v: Variables, before: Floats) -> None:

@@ -18,7 +18,7 @@ from separatrix.engine.problem import Certificate, Dual, Solution, Stop, Variabl
 _HEADROOM = 0.8  # Descending a little past tol spares most second certificates.
 _NEGLIGIBLE = 0.02  # Of tol. Smaller error bounds are added to the violation instead of being recomputed.
 _POLISHED = 1e-12
-_FEW = 1000  # Variables. So few gain nothing from a head start, or from sharing repeated rows.
+_FEW = 300  # Variables. So few gain nothing from a head start, or from sharing repeated rows.
 
 
 class Limits(NamedTuple):
@@ -81,10 +81,11 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
         stop = descent.run(tol * _HEADROOM, precision)
         if stop == "converged" and limits.polish:
             _polish(descent, _POLISHED * scale)
+        noise = 0.0
         if limits.certify:
             negligible = _POLISHED * scale if limits.polish else _NEGLIGIBLE * tol
-            settle_doubts(v, descent.ends, base, dual.row, gram, min(negligible, _NEGLIGIBLE * tol))
-        violation = violation_of(v, descent.ends, float(limits.certify))
+            noise = settle_doubts(v, descent.ends, base, dual.row, gram, min(negligible, _NEGLIGIBLE * tol))
+        violation = violation_of(v, descent.ends, float(limits.certify)) + noise
         if violation <= tol or stop in ("max_iter", "max_time"):
             break
         # Rounding errors hid some violation. The corrected pulls usually finish the job in a few steps.

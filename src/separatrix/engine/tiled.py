@@ -15,7 +15,7 @@ from separatrix.engine.cpu.operands import Operand
 from separatrix.engine.cpu.pairs import Supplier
 from separatrix.engine.cpu.sweeps import SUM_ROUNDINGS, Sums, sweep, sweep_outputs
 from separatrix.engine.cpu.vectors import EXP2_ROUNDINGS
-from separatrix.engine.evaluator import EMPTY_BLOCK, ROUNDOFF, Evaluator, Precision, Side, new_block
+from separatrix.engine.evaluator import EMPTY_BLOCK, ROUNDOFF, UNBOUNDED, Evaluator, Precision, Side, new_block
 from separatrix.engine.layout import DenseLayout, Layout, SparseLayout, is_mostly_zeros, may_densify
 
 _LOG2E = math.log2(math.e)
@@ -72,7 +72,7 @@ class Tiled(Evaluator):
 
     def supplier(self, data: _Rows, index: Ints, targets: Side) -> tuple[Supplier, Floats]:
         # Each pass must do more if it has to spread out sparse targets, or fetch wide ones from a slow cache.
-        batch = 24 if targets.rows.starts.size and not targets.rows.panels.size else 12 if self.cost > 100 else 6
+        batch = 48 if targets.rows.starts.size and not targets.rows.panels.size else 12 if self.cost > 100 else 6
         return Supplier(self.formula, targets.rows, batch), data.diagonal[index]
 
     def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
@@ -96,7 +96,7 @@ class _Exponential(Tiled):
     def _rows(self, data: Any, offsets: Floats, source_doubt: Floats, in_exponent: Floats) -> _Rows:
         # The bound is first-order. The factor 1.1 covers the rest while it is small; beyond, it vouches for nothing.
         limit = 0.02 / ROUNDOFF[np.float32 if self.has_float32 else np.float64]
-        roundings = np.where(in_exponent < limit, 1.1 * (in_exponent + _LAST_ROUNDINGS), 1e100)
+        roundings = np.where(in_exponent < limit, 1.1 * (in_exponent + _LAST_ROUNDINGS), UNBOUNDED)
         return _Rows(data, offsets, np.ones(offsets.size), source_doubt, roundings)
 
 
@@ -131,7 +131,7 @@ class _ByDifferences(_Exponential):
 class _OfProduct(Tiled):
     """shape(x·z + c). With N² = |x|² + |c|, the argument is at most N(x) N(z), and its error is relative to that."""
 
-    floor = 1.0
+    floor = 1e30  # The sizes already bound the value, so the floor is made to drown it, and divided out again.
 
     def __init__(self, layout: Layout, shape: int, degree: int, gamma: float, coef0: float) -> None:
         super().__init__(layout, math.sqrt(gamma), tiles.Formula(tiles.PRODUCT, shape, degree))
@@ -143,7 +143,7 @@ class _OfProduct(Tiled):
         diagonal = own**degree if self.formula.shape == tiles.POWER else np.tanh(own / (2 * _LOG2E))
         size = (squares + abs(self.constant) + 1) ** (degree / 2)
         offsets = np.full(squares.size, self.constant / 2)
-        return _Rows(data, offsets, diagonal, size, 1.1 * size * (degree * roundings + _LAST_ROUNDINGS))
+        return _Rows(data, offsets, diagonal, size, 1.1 / self.floor * size * (degree * roundings + _LAST_ROUNDINGS))
 
 
 def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:

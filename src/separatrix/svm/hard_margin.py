@@ -83,15 +83,22 @@ def _widest(pair: Pair, hulls: _Hulls, gram: Gram, limits: Limits) -> Solution:
     return dataclasses.replace(solution, steps=solution.steps + hulls.nearest.steps)
 
 
-def _refuse_if_meeting(pair: Pair, hulls: _Hulls, rows: int, *, explicit: bool) -> None:
-    if hulls.apart or hulls.distance > WITNESS_TOLERANCE:
+def _refuse_if_meeting(pair: Pair, hulls: _Hulls, training: Training, *, explicit: bool) -> None:
+    names = f"classes {pair.labels[0]!r} and {pair.labels[1]!r}"
+    if hulls.apart:
+        return
+    if hulls.distance > WITNESS_TOLERANCE:
+        training.diagnoses[pair.labels] = (
+            f"The fit stopped ({hulls.nearest.certificate.stop}) before it could decide whether a hard margin "
+            f"separates {names}, so its boundary is not to be trusted. Any margin is at most "
+            f"{hulls.distance / 2:.1g} of the data's radius. Use a finite C."
+        )
         return
     weights = np.abs(hulls.nearest.coef)
     for side in (pair.sign > 0, pair.sign < 0):
         weights[side] /= weights[side].sum()
-    witness = np.zeros(rows)
+    witness = np.zeros(training.rows)
     witness[pair.row] = weights
-    names = f"classes {pair.labels[0]!r} and {pair.labels[1]!r}"
     if explicit and hulls.distance <= _TOUCHING:
         verdict = f"No hard margin separates {names}: their convex hulls meet"
     else:
@@ -121,7 +128,7 @@ def _on_features(pair: Pair, training: Training) -> Solution:
 
     verdict, even_gram = approach(spreads)
     verdict = _sharpened(verdict, pair.sign, even_gram.data.features)
-    _refuse_if_meeting(pair, verdict, training.rows, explicit=True)
+    _refuse_if_meeting(pair, verdict, training, explicit=True)
     # The widest margin does depend on the units. If they are too unlike for float64, each try halves their logarithms.
     for kept in (1.0, 0.5, 0.25, 0.125, 0.0):
         divisors = spreads ** (1 - kept)
@@ -160,5 +167,5 @@ def hard_margin(pair: Pair, training: Training) -> Solution:
             "Use a finite C, or another kernel."
         )
     hulls = _approach(pair, training.gram, training.limits)
-    _refuse_if_meeting(pair, hulls, training.rows, explicit=False)
+    _refuse_if_meeting(pair, hulls, training, explicit=False)
     return _widest(pair, hulls, training.gram, training.limits)

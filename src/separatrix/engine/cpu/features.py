@@ -49,8 +49,20 @@ def _add_row(rows: FeatureRows, row: int, weight: float, w: Floats) -> None:
 
 @compiled
 def add_rows(rows: FeatureRows, index: Ints, weights: Floats, w: Floats) -> None:
+    """Add weighted rows to w. Two classes' sums nearly cancel, so each addition's rounding error is carried along."""
+    lost, is_sparse = np.zeros(w.size), rows.starts.size > 0
     for s in range(index.size):
-        _add_row(rows, index[s], weights[s], w)
+        start = rows.starts[index[s]] if is_sparse else index[s] * rows.width
+        for k in range(start, rows.starts[index[s] + 1] if is_sparse else start + rows.width):
+            column = peek(rows.columns, k) if is_sparse else k - start
+            value = peek(rows.values, k) - (0.0 if is_sparse else peek(rows.centre, column))
+            before, term = peek(w, column), weights[s] * value
+            after = before + term
+            taken = after - before
+            poke(lost, column, peek(lost, column) + ((before - (after - taken)) + (term - taken)))
+            poke(w, column, after)
+    for column in range(w.size):
+        w[column] += lost[column]
 
 
 @compiled
