@@ -10,24 +10,41 @@ import numpy as np
 
 from separatrix import NotSeparableError
 from separatrix._types import Floats
+from separatrix.kernels import FeatureMap
 from separatrix.playground.fitting import FLAT, as_array, fit, lattice
-from separatrix.playground.messages import Model, Plane, Point
+from separatrix.playground.messages import MAX_NAME, Model, Plane, Point
 from separatrix.playground.problem import has_both_classes, kernel_of, witness_of
+from separatrix.views.text import printable
 
 SAMPLES = (160, 120)  # Across and up.
 SIDE = 10_000  # Paths are in whole numbers, in a square of this size that stands for the view.
 
 
 def picture(plane: Plane) -> dict[str, Any]:
+    # The kernel comes first, so that a mistake in a formula shows even before there are points.
+    kernel = None if plane.model.kind == "bayes" else kernel_of(plane.model)._bound(plane.columns)
     if not has_both_classes(plane.points):
-        if plane.model.kind != "bayes":
-            kernel_of(plane.model)  # A mistake in a formula shows even before there are points.
         return {"outcome": "one_class"}
+    return _solved(plane) | {"space": _space(plane, kernel) if isinstance(kernel, FeatureMap) else None}
+
+
+def _space(plane: Plane, kernel: FeatureMap) -> dict[str, Any] | None:
+    """The points' images, if they fit in a plane. The page plots them with a linear kernel, which is the same model."""
+    images = kernel.transform(as_array(plane.points))
+    count = images.shape[1]
+    if count > 2:
+        return None
+    names = [printable(name.strip(), MAX_NAME) for name in plane.model.features.split(",")]
+    names = names if len(names) == count else ["φ₁", "φ₂"][:count]
+    return {"columns": [*names, ""][:2], "images": np.pad(images, [(0, 0), (0, 2 - count)]).tolist()}
+
+
+def _solved(plane: Plane) -> dict[str, Any]:
     try:
         fitted = fit(plane, plane.points)
     except NotSeparableError as error:
         certain = "too close to decide" not in str(error)
-        return {"outcome": "inseparable" if certain else "too_close", "witness": witness_of(plane, error.witness)}
+        return {"outcome": "inseparable" if certain else "too_close", "witness": witness_of(error.witness)}
     values = fitted.f(lattice(plane.view, SAMPLES)).reshape(SAMPLES[::-1])
     at_points, signs = fitted.f(as_array(plane.points)), np.array([2 * point.side - 1 for point in plane.points])
     if np.ptp(np.r_[at_points, values[np.isfinite(values)]]) < FLAT:

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any, SupportsFloat
+from typing import SupportsFloat
 
 from separatrix.exact.inputs import as_fraction, plain
 from separatrix.kernels import RBF, FeatureMap, Kernel, Laplacian, Linear, Polynomial
@@ -58,10 +58,6 @@ def other_points(plane: Plane) -> list[Point]:
     return [point for i, point in enumerate(plane.points) if i != plane.edit.row or plane.edit.new is None]
 
 
-def witness_of(plane: Plane, weights: Iterable[SupportsFloat]) -> dict[str, Any]:
-    """The rows that prove the classes inseparable and, if it lies in the plane, the point where their means meet."""
-    used = {i: float(weight) for i, weight in enumerate(weights) if float(weight) > NEGLIGIBLE}
-    spots = coordinates(plane.points)
-    # Each class's weights sum to 1, so the sum over both is twice the common mean.
-    meeting = [sum(weight * spots[i][axis] for i, weight in used.items()) / 2 for axis in (0, 1)]
-    return {"rows": list(used), "meeting": meeting if plane.model.kernel == "linear" else None}
+def witness_of(weights: Iterable[SupportsFloat]) -> list[tuple[int, float]]:
+    """The rows that prove the classes inseparable, each with its weight in its class's mean."""
+    return [(row, weight) for row, weight in enumerate(map(float, weights)) if weight > NEGLIGIBLE]

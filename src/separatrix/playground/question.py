@@ -14,7 +14,7 @@ from separatrix.views.worked.hypertext import blocks_html
 
 def answer(question: Question) -> dict[str, Any]:
     """The posterior in the order of the question's classes, the zero counts that veto one, and the working."""
-    _check_names([question.target, *question.columns])
+    _check_names([*question.columns, question.target])
     if len({row.side for row in question.rows}) < 2:
         raise ValueError(f"Give {quoted(question.target)} a row of each class.")
     alpha = typed_number("α", question.alpha)

@@ -24,7 +24,12 @@ from separatrix.views.html.styles import style_sheet
 SOLVE_SECONDS = 10.0
 
 _JOBS = "separatrix.playground."
-_LIMITS = {"points": messages.MAX_POINTS, "rows": messages.MAX_ROWS, "columns": messages.MAX_COLUMNS}
+_LIMITS = {
+    "bytes": messages.MAX_BYTES,
+    "points": messages.MAX_POINTS,
+    "rows": messages.MAX_ROWS,
+    "columns": messages.MAX_COLUMNS,
+}
 
 Job = Callable[[Any], dict[str, Any]]
 

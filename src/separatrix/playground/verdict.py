@@ -18,8 +18,8 @@ Boundary = TypeVar("Boundary")
 _CONSEQUENCES: dict[Effect, str] = {
     "none": "At 1 or more, a point takes the multiplier 0 and has no say.",
     "margin": "Below 1, a point changes the margin, but here evenly around the same boundary.",
-    "cost": "That is below 1, but paying for the slack is cheaper than any change of $w$ and $b$.",
-    "midpoint": "That is at least 1, but $b$ is not unique, and a point there narrows the interval whose midpoint it is.",
+    "cost": "Below 1, a point pays for slack, and here that is cheaper than any change of $w$ and $b$.",
+    "midpoint": "Here $b$ is not unique, so even at 1 or more a point can narrow its interval and shift it.",
     "moved": "Below 1, a point is a support vector, and the boundary gives way to it.",
     "inseparable": "A point there makes the convex hulls of the two classes meet.",
 }
@@ -68,10 +68,12 @@ def _reasons(old: Standing[Any] | None, new: Standing[Any] | None) -> list[Sente
     assert first is not None
     if first.effect is None or first.effect == "still_inseparable":
         return [say(_HOPELESS if first.effect else _ALONE)]
-    by_others = "By the solution for the other points, it"
-    leads = (f"{by_others} had", "Now it has") if old else ("", f"{by_others} has")
+    lead = f"By the solution for the other points, it {'had' if old else 'has'} $y·f(x) {{}}$"
+    if old is None or new is None or new.effect is None:
+        return [say(f"{lead}. {_CONSEQUENCES[first.effect]}", first.score)]
+    if old.effect == new.effect:
+        return [say(f"{lead} and now has $y·f(x) {{}}$. {_CONSEQUENCES[new.effect]}", old.score, new.score)]
     return [
-        say(f"{lead} $y·f(x) {{}}$. {_CONSEQUENCES[each.effect]}", each.score)
-        for lead, each in zip(leads, (old, new), strict=True)
-        if each and each.effect
+        say(f"{lead}. {_CONSEQUENCES[first.effect]}", old.score),
+        say(f"Now it has $y·f(x) {{}}$. {_CONSEQUENCES[new.effect]}", new.score),
     ]

@@ -71,10 +71,11 @@ class Worker:
         return result
 
     def _receive(self, seconds: float) -> Any:
-        deadline, latest = time.monotonic() + seconds, time.monotonic() + seconds + COMPILE_SECONDS
+        allowed, checked = {False: seconds, True: COMPILE_SECONDS}, time.monotonic()
         while not self._pipe.poll(_TICK):
-            deadline += _TICK if self._compiling.value else 0
-            if time.monotonic() > min(deadline, latest):
+            compiling, now = bool(self._compiling.value), time.monotonic()
+            allowed[compiling], checked = allowed[compiling] - (now - checked), now
+            if allowed[compiling] < 0:
                 raise TimeoutError
         return self._pipe.recv()
 

@@ -63,7 +63,7 @@ def _svm(plane: Plane) -> dict[str, Any]:
     answer: dict[str, Any] = {"html": solution.render("html"), "verdict": plane.edit and _verdict(plane)}
     optimum = solution.optimum
     if optimum is None:
-        return answer | {"witness": witness_of(plane, solution.witness or ())}
+        return answer | {"witness": witness_of(solution.witness or ())}
     if optimum.margin and not optimum.decision.is_constant:
         summary = say("Boundary ${}$, margin ${}$", boundary_formula(optimum), with_decimal(optimum.margin))
         answer["summary"] = blocks_html([summary])

@@ -1,7 +1,7 @@
 // CSV in and out. The server reads and writes the text, as the command line would.
 
 import { byId, counted, html } from "./dom.js";
-import { ask } from "./server.js";
+import { ask, limits } from "./server.js";
 
 const ROLES = { across: "Across", up: "Up", target: "Class" };
 
@@ -22,6 +22,7 @@ function notify(message, isFault, pickers = []) {
 /** Loads the file into the tab, and offers its other columns. A file that will not do changes nothing. */
 export async function openFile(tab, file, choices = {}) {
   const turn = (opened += 1);
+  if (file.size > limits.bytes) return notify(`${file.name} is over ${limits.bytes / 2 ** 20} MiB; keep fewer rows or columns.`, true);
   const query = new URLSearchParams({ name: file.name, ...choices });
   const { message, data, notes, names, chosen = {} } = await ask(`${tab.name}/open?${query}`, file);
   if (turn !== opened) return;

@@ -2,10 +2,11 @@
 
 import { byId, counted, html, showRendered, tell } from "./dom.js";
 import { Channel } from "./server.js";
+import { drawSpace, markSpace } from "./space.js";
 
-const PAUSE_MS = 80;
-// Laying out a longer working would make a drag stutter, so it waits for the drop.
+// Laying out the working for more points would make a drag stutter, so it waits for the drop or for a pause.
 const MAX_LIVE_POINTS = 24;
+const PAUSE_MS = 150;
 
 const OUTCOMES = {
   one_class: "Add a point of each class to get a boundary.",
@@ -19,11 +20,11 @@ const key = (symbol, ...words) => html("li", {}, html("i", { class: `key ${symbo
 
 function legend(picture, { support, witness }, model) {
   if (witness) {
-    const where = witness.meeting ? key("star", "a weighted mean of either class") : key("none", "their weighted means meet in feature space");
-    return [key("blamed", `${counted(witness.rows.length, "point")} prove it`), where];
+    const where = model.kernel === "linear" ? key("star", "a weighted mean of either class") : key("none", "their weighted means meet in feature space");
+    return [key("blamed", `${counted(witness.length, "point")} prove it`), where];
   }
   if (!picture.paths) return [];
-  const margin = picture.margin ? `margin ≈ ${Number(picture.margin.toPrecision(3))}` : "f(x) = ±1";
+  const margin = picture.margin ? `margin ≈ ${Number(picture.margin.toPrecision(4))}` : "f(x) = ±1";
   return [
     key("boundary", "boundary"),
     key("margin", model.kind === "bayes" ? "90% sure" : margin),
@@ -34,7 +35,7 @@ function legend(picture, { support, witness }, model) {
 
 export class Findings {
   #asked = null;
-  #picture = null; // Each of these two is an answer with its request.
+  #picture = null; // The last answer, with its request.
   #working = null;
   #timer = 0;
   #pending = new Set();
@@ -57,10 +58,10 @@ export class Findings {
     if (this.#picture && !this.#suits(this.#picture.request)) {
       if (this.#picture.request.view !== request.view) this.plot.drawPaths(null);
       this.#picture = null;
-      this.plot.drawMarks({}, request.points);
+      this.plot.drawMarks({});
     }
     this.#expect("picture", true);
-    this.pictures.send(request);
+    this.pictures.send({ ...request, askedAt: performance.now() });
   }
 
   rework(request, dragging) {
@@ -71,8 +72,8 @@ export class Findings {
     this.#expect("verdict", Boolean(request.edit));
     if (!request.edit) byId("verdict").hidden = true;
     clearTimeout(this.#timer);
-    if (dragging && request.points.length > MAX_LIVE_POINTS) return;
-    this.#timer = setTimeout(() => this.workings.send(request), PAUSE_MS);
+    if (request.points.length <= MAX_LIVE_POINTS) this.workings.send(request);
+    else if (!dragging) this.#timer = setTimeout(() => this.workings.send(request), PAUSE_MS);
   }
 
   #expect(what, pending) {
@@ -87,14 +88,15 @@ export class Findings {
     if (!this.#suits(request) || request.model !== this.#asked.model) return;
     this.#picture = { answer, request };
     this.plot.drawPaths(answer.paths);
+    drawSpace(answer.space, request);
     this.#showMarks();
     if (isNewest) this.#expect("picture", false);
-    this.plot.root.dispatchEvent(new CustomEvent("redraw", { detail: { isNewest } }));
+    this.plot.root.dispatchEvent(new CustomEvent("redraw", { detail: request.askedAt })); // For the benchmark.
   }
 
   #onWorking(answer, request, isNewest) {
     if (!isNewest) return;
-    this.#working = { answer, request };
+    this.#working = answer;
     showRendered(byId("summary"), answer.summary);
     showRendered(byId("points-working"), answer.html);
     this.#showMarks();
@@ -104,10 +106,11 @@ export class Findings {
   }
 
   #showMarks() {
-    const [picture, exact] = [this.#picture?.answer ?? {}, this.#working?.answer];
+    const [picture, exact] = [this.#picture?.answer ?? {}, this.#working];
     // Where multipliers are not unique the two solvers may pick different ones, and the plot must match the working.
     const marks = exact?.support || exact?.witness ? exact : picture;
-    this.plot.drawMarks(marks, this.#asked.points);
+    this.plot.drawMarks(marks, this.#asked.model.kernel === "linear");
+    if (this.#picture) markSpace(marks);
     byId("legend").replaceChildren(...legend(picture, marks, this.#asked.model));
     const message = picture.message ?? OUTCOMES[exact?.witness ? "inseparable" : picture.outcome];
     tell(byId("points-message"), message);

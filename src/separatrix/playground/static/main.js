@@ -19,7 +19,7 @@ function show(chosen) {
   }
   history.replaceState(null, "", tab === rowsTab ? "#table" : location.pathname);
   const cases = Object.entries(tab.presets).map(([name, { title }]) => new Option(title, name));
-  byId("preset").replaceChildren(html("option", { value: "", hidden: "" }, "Load a case…"), ...cases);
+  byId("preset").replaceChildren(html("option", { value: "", hidden: "" }, "Cases…"), ...cases);
   closeNotice();
   offered = null;
   refresh();
@@ -35,7 +35,7 @@ function refresh() {
   if (preset === offered) return;
   offered = preset;
   const tries = (preset?.tries ?? []).map(tab.offer);
-  byId(tab.name).querySelector(".tries").replaceChildren(...(tries.length ? [html("b", {}, "Try"), ...tries] : []));
+  byId(tab.name).querySelector(".tries").replaceChildren(...(tries.length ? [html("b", {}, preset.tries[0].add ? "Try adding" : "Try"), ...tries] : []));
 }
 
 for (const [i, each] of TABS.entries()) {

@@ -4,7 +4,7 @@ import { setAttributes, svg, withMinus } from "./dom.js";
 import { spotOf } from "./view.js";
 
 const SHAPES = ["M-9 0a9 9 0 1 0 18 0a9 9 0 1 0-18 0z", "M0-12 10.5 6.5h-21z"];
-const STAR = "M0-13 3.4-4.4 12.4-4 5.4 1.8 7.6 10.5 0 5.6-7.6 10.5-5.4 1.8-12.4-4-3.4-4.4z";
+const STAR = "M0-20 5.2-7 19-6.2 8.3 2.7 11.7 16.2 0 8.6-11.7 16.2-8.3 2.7-19-6.2-5.2-7z";
 const MAX_NUMBERED = 24;
 const CROWD = 80;
 const AXIS_NAME_LETTER_PIXELS = 10;
@@ -22,7 +22,17 @@ export class Plot {
 
   constructor(root) {
     this.root = root;
-    for (const name of ["axes", "points", "witness", "meeting", "cursor"]) this[name] = root.querySelector(`.${name}`);
+    // The server's paths are in a square of 10,000 units, which is stretched over the axes.
+    const area = (...names) => svg("svg", { class: "area", viewBox: "0 0 10000 10000", preserveAspectRatio: "none" },
+      ...names.map((name) => svg("path", { "data-path": name })));
+    for (const name of ["axes", "points", "witness", "meeting"]) this[name] = svg("g", { class: name });
+    this.cursor = svg("path", { class: "cursor", d: "M-14 0h28M0-14v28" });
+    root.append(
+      area("negative", "positive", "band"),
+      this.axes,
+      area("negative_margin", "positive_margin", "boundary"),
+      svg("svg", {}, this.witness, this.meeting, this.points, this.cursor),
+    );
   }
 
   drawAxes(view, columns) {
@@ -51,8 +61,7 @@ export class Plot {
   drawPoints(points, selected) {
     for (const node of this.#nodes.splice(points.length)) node.remove();
     while (this.#nodes.length < points.length) {
-      const number = svg("text", { x: 15, y: -14 }, String(this.#nodes.length + 1));
-      const node = svg("g", { class: "point" }, svg("circle", { r: 16 }), svg("path"), number);
+      const node = svg("g", { class: "point" }, svg("circle", { r: 16 }), svg("path"), svg("text", { x: 15, y: -14 }));
       this.#nodes.push(this.points.appendChild(node));
     }
     for (const [i, point] of points.entries()) {
@@ -63,26 +72,40 @@ export class Plot {
       node.children[1].setAttribute("d", SHAPES[point.side]);
     }
     this.#drawn = points;
+    this.#number();
     this.points.classList.toggle("numbered", points.length <= MAX_NUMBERED);
     this.points.classList.toggle("crowded", points.length > CROWD);
+  }
+
+  /** Points in one place share a label, such as "2, 4". */
+  #number() {
+    const rowsAt = new Map();
+    const places = this.#nodes.map((node) => node.getAttribute("transform"));
+    for (const [i, place] of places.entries()) rowsAt.set(place, [...(rowsAt.get(place) ?? []), i + 1]);
+    for (const [i, { lastChild: label }] of this.#nodes.entries()) {
+      const rows = rowsAt.get(places[i]);
+      const text = rows.slice(0, 3).join(", ") + (rows.length > 3 ? "…" : "");
+      if (label.textContent !== text) label.textContent = text;
+    }
   }
 
   drawPaths(paths) {
     for (const path of this.root.querySelectorAll("[data-path]")) path.setAttribute("d", paths?.[path.dataset.path] ?? "");
   }
 
-  /** Rings the support vectors, or marks the witness and joins its points to where the two classes' means meet. */
-  drawMarks({ support = [], witness }, points) {
-    const [ringed, blamed] = [new Set(support), new Set(witness?.rows)];
+  /** Rings the support vectors, or marks the witness. If its means meet in this plane, lines show where. */
+  drawMarks({ support = [], witness = [] }, meetsHere = false) {
+    const [ringed, blamed] = [new Set(support), new Set(witness.map(([row]) => row))];
     for (const [i, node] of this.#nodes.entries()) {
       node.classList.toggle("support", ringed.has(i));
       node.classList.toggle("blamed", blamed.has(i));
     }
-    const meeting = witness?.meeting && this.view.toPixels(witness.meeting);
-    const spoke = (row) =>
-      svg("path", { d: `M${meeting}L${this.view.toPixels(spotOf(points[row]))}`, "data-side": points[row].side });
-    this.witness.replaceChildren(...(meeting ? witness.rows.map(spoke) : []));
-    this.meeting.replaceChildren(...(meeting ? [svg("path", { d: STAR, transform: at(meeting) })] : []));
+    const ends = meetsHere ? witness.map(([row, weight]) => ({ point: this.#drawn[row], weight })) : [];
+    const pixels = ({ point }) => this.view.toPixels(spotOf(point));
+    // Each class's weights sum to 1, so the sum over both is twice the common mean.
+    const meeting = [0, 1].map((axis) => ends.reduce((sum, end) => sum + (end.weight * pixels(end)[axis]) / 2, 0));
+    this.witness.replaceChildren(...ends.map((end) => svg("path", { d: `M${meeting}L${pixels(end)}`, "data-side": end.point.side })));
+    this.meeting.replaceChildren(...(ends.length ? [svg("path", { d: STAR, transform: at(meeting) })] : []));
   }
 
   drawCursor(spot) {

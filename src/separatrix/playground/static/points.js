@@ -11,7 +11,11 @@ import { View, focusOn, spotOf, valueOf, zoomed } from "./view.js";
 
 const ZOOM = 1.5;
 
-const fresh = (data, preset = null) => ({ ...data, preset, focus: focusOn(data.points), edit: null, selected: null });
+/** A case's view has room for the points that it offers to add. */
+function fresh(data, preset = null) {
+  const offered = POINT_PRESETS[preset]?.tries?.flatMap(({ add }) => add ?? []) ?? [];
+  return { ...data, preset, focus: focusOn([...data.points, ...offered]), edit: null, selected: null };
+}
 
 const store = new Store("points", fresh(POINT_PRESETS.margin.data, "margin"), render);
 const plot = new Plot(byId("plot"));
@@ -93,8 +97,8 @@ function zoom(factor) {
 function offer({ add, label, model }) {
   if (!add) return html("button", { click: () => setModel(model) }, label);
   const click = () => editor.add(add) && keepInSight();
-  const mark = html("i", { class: `mark side-${add.side}`, role: "img", "aria-label": add.side ? "positive" : "negative" });
-  return html("button", { click }, "Add ", mark, ` (${add.at.join(", ")})`);
+  const mark = html("i", { class: `mark side-${add.side}`, role: "img", "aria-label": add.side ? "Add positive" : "Add negative" });
+  return html("button", { click, title: "Add this point" }, mark, ` (${add.at.join(", ")})`);
 }
 
 modelForm.addEventListener("input", ({ target }) => {

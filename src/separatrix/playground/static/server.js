@@ -26,7 +26,9 @@ export async function ask(path, body) {
 export async function checkSolver(isWaiting = () => false) {
   const status = await fetch("api/status").then((response) => response.json()).catch(() => ({}));
   Object.assign(limits, status.limits);
-  tell(byId("solver"), isWaiting() && WAITS[status.solver]);
+  // Between two functions the compiler rests, which must not make the notice flicker.
+  const state = byId("solver").textContent === WAITS.compiling ? "compiling" : status.solver;
+  if (isWaiting()) tell(byId("solver"), WAITS[state]);
 }
 
 /**

@@ -1,7 +1,7 @@
 // The geometry of the plot: which part of the plane it shows, and where that lies in pixels.
 
 const PADDING = { left: 58, right: 12, top: 12, bottom: 48 };
-const PIXELS_PER_TICK = 62;
+const PIXELS_PER_TICK = 48;
 // Past this ratio of the columns' ranges, one unit for both axes would flatten the points into a line.
 const MAX_SQUEEZE = 8;
 
@@ -25,7 +25,7 @@ export function focusOn(points) {
   const halves = ends.map(([low, high]) => (high - low) / 2);
   const widest = Math.max(...halves) || 1;
   const square = halves.every((half) => half === 0 || half * MAX_SQUEEZE >= widest);
-  const room = points.length > 12 ? 0.15 : 0.7;
+  const room = points.length > 8 ? 0.2 : 0.6;
   const reach = halves.map((half, axis) => half + room * (square ? widest : half) + Math.abs(centre[axis]) * 1e-9);
   return { centre, reach, square };
 }
@@ -68,9 +68,9 @@ export class View {
     return spot.every((value, axis) => this.range[axis][0] <= value && value <= this.range[axis][1]);
   }
 
-  /** Snapping takes the next round step below the grid's, which keeps fractions short; else about a pixel. */
+  /** Snapping goes by halves of the grid, which keeps the fractions short. Otherwise a step is about a pixel. */
   step(axis, snap) {
-    return roundStep(snap ? this.tick[axis] * 0.39 : this.unit[axis] / 2);
+    return snap ? this.tick[axis] / 2 : roundStep(this.unit[axis] / 2);
   }
 
   /** The nearest place in sight where a point may lie, as text. */
