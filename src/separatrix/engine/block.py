@@ -3,7 +3,8 @@
 import numpy as np
 
 from separatrix._types import Floats, Ints
-from separatrix.engine.cpu.pairs import Lines, Supplier, pair_steps
+from separatrix.engine.cpu.lines import Lines, Supplier
+from separatrix.engine.cpu.pairs import pair_steps
 from separatrix.engine.cpu.sweeps import Sums, sweep_stored
 from separatrix.engine.evaluator import ROUNDOFF, Precision, new_block
 from separatrix.engine.gram import Gram

@@ -82,6 +82,7 @@ class Descent:
             least = min(least, violation)
             if violation > goal and (stale >= _STALE_ROUNDS or self._outgrew(live, precision)):
                 return "precision"
+        self.gram.watch.advance(0.99, violation)
         return "converged"
 
     def _round(self, live: Variables, rows: LiveRows, chosen: Ints | None, goal: float) -> float:

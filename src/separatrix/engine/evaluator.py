@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints, Matrix
-from separatrix.engine.cpu.pairs import Supplier
+from separatrix.engine.cpu.lines import Supplier
 from separatrix.engine.cpu.sweeps import Sums, sweep_stored
 
 Precision = type[np.float32] | type[np.float64]

@@ -9,7 +9,7 @@ from scipy import sparse
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine import tiled
 from separatrix.engine.cpu.features import Coordinates, FeatureRows, add_rows, coordinate_passes, project
-from separatrix.engine.cpu.pairs import Supplier
+from separatrix.engine.cpu.lines import Supplier
 from separatrix.engine.evaluator import UNBOUNDED, Evaluator, Precision, Side
 from separatrix.engine.interior import interior_start
 from separatrix.engine.layout import (

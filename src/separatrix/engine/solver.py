@@ -18,6 +18,7 @@ from separatrix.engine.problem import Certificate, Dual, Solution, Stop, Variabl
 _HEADROOM = 0.8  # Descending a little past tol spares most second certificates.
 _NEGLIGIBLE = 0.02  # Of tol. Smaller error bounds are added to the violation instead of being recomputed.
 _POLISHED = 1e-12
+_WIDE_GAP = 10.0  # Times tol.
 _FEW = 300  # Variables. So few gain nothing from a head start, or from sharing repeated rows.
 
 
@@ -52,15 +53,27 @@ def _starting_point(
     return v
 
 
-def _polish(descent: Descent, goal: float) -> None:
+def _go_further(descent: Descent, goal: float, precision: Precision) -> None:
     """Descend for a bounded while longer, and keep the result only if it is better."""
     v, stepper = descent.v, descent.stepper
     violation, before = violation_of(v, descent.ends), (v.coef.copy(), v.pull.copy())
     allowed, stepper.max_steps = stepper.max_steps, min(stepper.max_steps, 3 * stepper.steps + 100_000)
-    if descent.run(goal, np.float64) != "converged" and violation_of(v, descent.ends) > violation:
+    if descent.run(goal, precision) != "converged" and violation_of(v, descent.ends) > violation:
         v.coef[:], v.pull[:] = before
         violation_of(v, descent.ends)
     stepper.max_steps = allowed
+
+
+def _examine(descent: Descent, base: Floats, limits: Limits, negligible: float, stop: Stop) -> Solution:
+    """The descent's present state, with its certificate. ``stop`` is the verdict if the violation is too large."""
+    v, ends, gram = descent.v, descent.ends, descent.gram
+    noise = settle_doubts(v, ends, base, descent.row, gram, negligible) if limits.certify else 0.0
+    level = np.empty(len(ends))
+    squared_norm, objective, gap, shortfall = appraise(v, base, ends, level)
+    gap = relative_gap(squared_norm, objective, gap, shortfall) if gram.evaluator.definite else math.nan
+    violation = violation_of(v, np.empty_like(ends), float(limits.certify)) + noise
+    certificate = Certificate(violation, gap, "converged" if violation <= limits.tol else stop)
+    return Solution(v.coef, level, base - v.pull, v.error, squared_norm, objective, descent.stepper.steps, certificate)
 
 
 def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) -> Solution:
@@ -75,34 +88,25 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
     v = _starting_point(dual, base, gram, limits, precision, near)
     max_steps = limits.step_budget(base.size)
     descent = Descent(v, dual.row, gram, scale=scale, max_steps=max_steps, shrinking=limits.shrinking)
-    stop: Stop
-    least, setbacks = math.inf, 0
+    negligible = min(_NEGLIGIBLE * tol, _POLISHED * scale if limits.polish else math.inf)
+    least, setbacks, minds_gap = math.inf, 0, limits.certify and not limits.polish and base.any()
     while True:
         stop = descent.run(tol * _HEADROOM, precision)
         if stop == "converged" and limits.polish:
-            _polish(descent, _POLISHED * scale)
-        noise = 0.0
-        if limits.certify:
-            negligible = _POLISHED * scale if limits.polish else _NEGLIGIBLE * tol
-            noise = settle_doubts(v, descent.ends, base, dual.row, gram, min(negligible, _NEGLIGIBLE * tol))
-        violation = violation_of(v, descent.ends, float(limits.certify)) + noise
-        if violation <= tol or stop in ("max_iter", "max_time"):
-            break
-        # Rounding errors hid some violation. The corrected pulls usually finish the job in a few steps.
-        setbacks += violation > least / 2 or stop == "precision"
-        least = min(least, violation)
-        if precision is np.float32 and setbacks:
+            _go_further(descent, _POLISHED * scale, precision)
+        solution = _examine(descent, base, limits, negligible, "precision" if stop == "converged" else stop)
+        violation, gap = solution.certificate.violation, solution.certificate.gap
+        if minds_gap and violation <= tol and gap > _WIDE_GAP * tol / scale:
+            # With a large C and few errors, even a small violation costs much of the objective.
+            minds_gap = False
+            _go_further(descent, violation * tol / scale / gap, precision)
+        elif solution.certificate.stop != "precision":
+            return solution
+        elif (setbacks := setbacks + (violation > least / 2 or stop == "precision")) and precision is np.float32:
             precision, least, setbacks = np.float64, math.inf, 0
-        elif setbacks == 3:
-            if not np.isfinite(gram.sample(dual.row)[1]).all():
-                raise ValueError(OVERFLOW)
-            stop = "precision"
-            break
-        violation_of(v, descent.ends)
-    gram.watch.advance(0.99, violation)
-    level = np.empty(len(descent.ends))
-    violation_of(v, descent.ends)
-    squared_norm, objective, gap, shortfall = appraise(v, base, descent.ends, level)
-    gap = relative_gap(squared_norm, objective, gap, shortfall) if gram.evaluator.definite else math.nan
-    certificate = Certificate(violation, gap, "converged" if violation <= tol else stop)
-    return Solution(v.coef, level, base - v.pull, v.error, squared_norm, objective, descent.stepper.steps, certificate)
+        elif setbacks < 3:  # Rounding errors hid some violation. The corrected pulls usually finish in a few steps.
+            least = min(least, violation)
+        elif np.isfinite(gram.sample(dual.row)[1]).all():
+            return solution
+        else:
+            raise ValueError(OVERFLOW)

@@ -11,8 +11,8 @@ import numpy as np
 
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.cpu import tiles
+from separatrix.engine.cpu.lines import Supplier
 from separatrix.engine.cpu.operands import Operand
-from separatrix.engine.cpu.pairs import Supplier
 from separatrix.engine.cpu.sweeps import SUM_ROUNDINGS, Sums, sweep, sweep_outputs
 from separatrix.engine.cpu.vectors import EXP2_ROUNDINGS
 from separatrix.engine.evaluator import EMPTY_BLOCK, ROUNDOFF, UNBOUNDED, Evaluator, Precision, Side, new_block
@@ -71,8 +71,8 @@ class Tiled(Evaluator):
         return data.source_doubt[index]
 
     def supplier(self, data: _Rows, index: Ints, targets: Side) -> tuple[Supplier, Floats]:
-        # Each pass must do more if it has to spread out sparse targets, or fetch wide ones from a slow cache.
-        batch = 48 if targets.rows.starts.size and not targets.rows.panels.size else 12 if self.cost > 100 else 6
+        # A tile is six lines tall. Wide targets come from a slow cache, so each pass over them must do more.
+        batch = 12 if self.cost > 100 else 6
         return Supplier(self.formula, targets.rows, batch), data.diagonal[index]
 
     def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:

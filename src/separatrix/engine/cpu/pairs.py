@@ -1,42 +1,22 @@
 """Sequential minimal optimisation on a working set: move the best pair of variables, again and again."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from separatrix._compiled import borrowing, compiled, inlined
-from separatrix._types import Array, Ints
-from separatrix.engine.cpu.operands import Operand, aligned, copy_target
-from separatrix.engine.cpu.sweeps import Sums, sweep
-from separatrix.engine.cpu.tiles import Formula
+from separatrix._compiled import borrowing, compiled
+from separatrix._types import Array
+from separatrix.engine.cpu.lines import BARRED, Lines, Supplier, supply
+from separatrix.engine.cpu.operands import aligned
 from separatrix.engine.cpu.vectors import fma, lanes, larger, largest, load, peek, poke, store, tag_of, tagged, zeros
 from separatrix.engine.problem import Variables
 
-_BARRED = -1e30  # Added to a variable's score to rule it out. `tagged` needs it finite.
-
-
-class Lines(NamedTuple):
-    """The kernel values among a working set: a line, padded to whole panels, for each variable that needs one."""
-
-    values: Array
-    start: Ints  # Each variable's flat position in ``values``, or -1.
-    diagonal: Array
-    filled: Ints  # One number: the lines in use.
-
-
-class Supplier(NamedTuple):
-    """What it takes to compute lines on demand. Most variables never move, and so never need theirs."""
-
-    formula: Formula
-    rows: Operand  # The working set, as targets.
-    batch: int
+_PATIENCE = 2e9  # Multiply-adds spent on lines in one call, during which Ctrl-C waits.
 
 
 @borrowing
 def _mark(part: Variables, k: int, can_rise: Array, can_fall: Array, width: int) -> None:
     at, coef = peek(part.group, k) * width + k, peek(part.coef, k)
-    poke(can_rise, at, 0.0 if coef < peek(part.upper, k) else _BARRED)
-    poke(can_fall, at, 0.0 if coef > peek(part.lower, k) else _BARRED)
+    poke(can_rise, at, 0.0 if coef < peek(part.upper, k) else BARRED)
+    poke(can_fall, at, 0.0 if coef > peek(part.lower, k) else BARRED)
 
 
 @borrowing
@@ -50,44 +30,6 @@ def _move_pair(part: Variables, i: int, j: int, wanted: float) -> float:
     poke(part.coef, i, peek(part.upper, i) if reach >= room_up else high + step)
     poke(part.coef, j, peek(part.lower, j) if reach >= room_down else low - step)
     return step
-
-
-@borrowing
-def _likeliest(score: Array, chosen: Ints) -> int:
-    """Fill ``chosen``, after its first entry, with the positions of the highest positive scores. Returns the count."""
-    for count in range(1, chosen.size):
-        poke(score, peek(chosen, count - 1), _BARRED)
-        best = zeros(score, 2) + 2 * _BARRED
-        for k in range(0, score.size, lanes(score, 2)):
-            best = larger(tagged(load(score, k, 2), k), best)
-        if largest(best) < 1e-3:
-            return count
-        poke(chosen, count, tag_of(largest(best)))
-    return chosen.size
-
-
-@inlined
-def _supply(supplier: Supplier, lines: Lines, needed: int, score: Array) -> None:
-    """Compute one line, and with it those that ``score`` says will be needed next: a tile is six lines tall."""
-    rows, chosen, at = supplier.rows, np.empty(supplier.batch, np.int64), np.empty(supplier.batch, np.int64)
-    for k in range(rows.rows):
-        poke(score, k, peek(score, k) if peek(lines.start, k) < 0 else _BARRED)
-    chosen[0] = needed
-    count = _likeliest(score, chosen)
-    sources = rows
-    if not rows.starts.size:
-        values, offsets = aligned(count * rows.width, score), aligned(count, score)
-        sources = Operand(values, rows.starts, rows.columns, rows.panels, offsets, count, rows.width)
-    for r in range(count):
-        k = chosen[r]
-        at[r] = lines.start[k] = (lines.filled[0] + r) * lines.values.shape[1]
-        if not rows.starts.size:
-            copy_target(rows, k, sources.values, r * rows.width)
-            sources.offsets[r], chosen[r] = rows.offsets[k], r
-    lines.filled[0] += count
-    nothing = np.empty(0)
-    no_sums = Sums(nothing, nothing, nothing, 0.0, nothing, nothing)
-    sweep(supplier.formula, sources, chosen[:count], rows, no_sums, lines.values, at[:count])
 
 
 @compiled
@@ -105,7 +47,7 @@ def pair_steps(
     pull, diagonal, score = aligned(width, kernel), aligned(width, kernel), aligned(width, kernel)
     can_rise, can_fall = aligned(groups * width, kernel), aligned(groups * width, kernel)
     for k in range(groups * width):
-        can_rise[k] = can_fall[k] = _BARRED
+        can_rise[k] = can_fall[k] = BARRED
     for k in range(size, width):
         pull[k] = diagonal[k] = 0.0
     # Only differences of pulls matter. Measured from a typical one, in units of the goal, float32 holds them well.
@@ -126,10 +68,10 @@ def pair_steps(
     flattest = scale * roundoff
 
     steps = settled = group = line_i = line_j = needed = 0
-    change = patience = 0.0
+    change = effort = 0.0
     while settled < groups:
         masks, last_top = group * width, peek(tops, group)
-        best = zeros(kernel, 2) + 2 * _BARRED
+        best = zeros(kernel, 2) + 2 * BARRED
         for k in range(0, width, step):
             moved = load(pull, k, 2)
             if change:
@@ -138,10 +80,10 @@ def pair_steps(
             # A tag overwrites the last digits, so it goes on the small difference from the last winner.
             best = larger(tagged(moved - last_top + load(can_rise, masks + k, 2), k), best)
         change = 0.0
-        if steps == limit or patience > 2e9:
+        if steps == limit or effort > _PATIENCE:
             break
         i = j = needed = tag_of(largest(best))
-        top, can_move = peek(pull, i), largest(best) > _BARRED / 2
+        top, can_move = peek(pull, i), largest(best) > BARRED / 2
         line_i = peek(lines.start, i)
         if can_move and line_i >= 0:
             poke(tops, group, top)
@@ -156,7 +98,7 @@ def pair_steps(
         line_j = peek(lines.start, needed)
         if can_move and line_j < 0:
             if supplier is not None:
-                sunk = zeros(kernel, 2) + _BARRED
+                sunk = zeros(kernel, 2) + BARRED
                 for k in range(0, width, step):
                     sunk = larger(load(can_fall, masks + k, 2) - load(pull, k, 2), sunk)
                 middle = (top - largest(sunk)) / 2
@@ -164,8 +106,8 @@ def pair_steps(
                     excess = load(pull, k, 2) - middle
                     rising, falling = load(can_rise, masks + k, 2) + excess, load(can_fall, masks + k, 2) - excess
                     store(score, k, larger(rising, falling))
-                _supply(supplier, lines, needed, score)
-                patience += supplier.batch * supplier.rows.values.size
+                supply(supplier, lines, needed, score)
+                effort += supplier.batch * supplier.rows.values.size
             continue
         if can_move:
             own_terms = np.float64(peek(kernel, line_i + i)) + peek(kernel, line_j + j)

@@ -1,0 +1,94 @@
+"""Computes a working set's kernel values a few lines at a time, when the pair steps first need them."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from separatrix._compiled import borrowing, inlined
+from separatrix._types import Array, Ints
+from separatrix.engine.cpu.operands import PANEL, Operand, aligned, copy_target
+from separatrix.engine.cpu.sweeps import Sums, sweep
+from separatrix.engine.cpu.tiles import Formula
+from separatrix.engine.cpu.vectors import lanes, larger, largest, load, peek, poke, tag_of, tagged, zeros
+
+BARRED = -1e30  # Added to a variable's score to rule it out. `tagged` needs it finite.
+
+
+class Lines(NamedTuple):
+    """The kernel values among a working set: a line, padded to whole panels, for each variable that needs one."""
+
+    values: Array
+    start: Ints  # Each variable's flat position in ``values``, or -1.
+    diagonal: Array
+    filled: Ints  # One number: the lines in use.
+
+
+class Supplier(NamedTuple):
+    """What it takes to compute lines on demand. Most variables never move, and so never need theirs."""
+
+    formula: Formula
+    rows: Operand  # The working set, as targets.
+    batch: int
+
+
+@borrowing
+def _likeliest(score: Array, chosen: Ints) -> int:
+    """Fill ``chosen``, after its first entry, with the positions of the highest positive scores. Returns the count."""
+    for count in range(1, chosen.size):
+        poke(score, peek(chosen, count - 1), BARRED)
+        best = zeros(score, 2) + 2 * BARRED
+        for k in range(0, score.size, lanes(score, 2)):
+            best = larger(tagged(load(score, k, 2), k), best)
+        if largest(best) < 1e-3:
+            return count
+        poke(chosen, count, tag_of(largest(best)))
+    return chosen.size
+
+
+@inlined
+def _some_rows(rows: Operand, chosen: Ints) -> Operand:
+    """The chosen targets as an operand of their own, row after row."""
+    count, is_sparse = chosen.size, rows.starts.size > 0
+    starts = np.empty(count + 1, np.int64)
+    starts[0] = 0
+    for r in range(count):
+        starts[r + 1] = starts[r] + (rows.starts[chosen[r] + 1] - rows.starts[chosen[r]] if is_sparse else rows.width)
+    values, offsets = aligned(starts[count], rows.values), aligned(count, rows.values)
+    columns = np.empty(starts[count] * is_sparse, np.int32)
+    for r in range(count):
+        offsets[r] = rows.offsets[chosen[r]]
+        if not is_sparse:
+            copy_target(rows, chosen[r], values, starts[r])
+            continue
+        shift = rows.starts[chosen[r]] - starts[r]
+        for k in range(starts[r], starts[r + 1]):
+            poke(values, k, peek(rows.values, k + shift))
+            poke(columns, k, peek(rows.columns, k + shift))
+    return Operand(values, starts[: (count + 1) * is_sparse], columns, rows.panels[:0], offsets, count, rows.width)
+
+
+@inlined
+def supply(supplier: Supplier, lines: Lines, needed: int, score: Array) -> None:
+    """Compute one line, and with it those that ``score`` says will be needed next."""
+    rows, width, step = supplier.rows, lines.values.shape[1], lanes(score, PANEL)
+    for k in range(rows.rows):
+        poke(score, k, peek(score, k) if peek(lines.start, k) < 0 else BARRED)
+    # Wide sparse targets are spread out afresh in each sweep, so there the few take that role, and fill one panel.
+    swapped = rows.starts.size > 0 and rows.panels.size == 0
+    chosen = np.empty(step if swapped else supplier.batch, np.int64)
+    chosen[0] = needed
+    few = _some_rows(rows, chosen[: _likeliest(score, chosen)])
+    first = lines.filled[0] * width
+    for r in range(few.rows):
+        lines.start[chosen[r]] = first + r * width
+    lines.filled[0] += few.rows
+
+    sources, targets = (rows, few) if swapped else (few, rows)
+    out = np.empty((rows.rows, step), score.dtype) if swapped else lines.values
+    order, at, nothing = np.empty(sources.rows, np.int64), np.empty(sources.rows, np.int64), np.empty(0)
+    for s in range(sources.rows):
+        order[s], at[s] = s, s * step if swapped else first + s * width
+    sweep(supplier.formula, sources, order, targets, Sums(nothing, nothing, nothing, 0.0, nothing, nothing), out, at)
+    for r in range(few.rows * swapped):
+        for k in range(width):
+            poke(lines.values, first + r * width + k, peek(out, k * step + r) if k < rows.rows else 0.0)
