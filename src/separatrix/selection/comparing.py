@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from separatrix._threads import single_threaded_blas
 from separatrix._types import Array, Bools, Floats, Ints
 from separatrix.models.table_model import TableModel
 from separatrix.naive_bayes.mixed import NaiveBayes
@@ -92,7 +93,8 @@ def compare(
     contenders = usual_contenders() if own is None else own_contenders(own, as_table(folds.X))
     classes, training_rows = np.unique(folds.y), round(np.mean([train.size for train, _ in folds.splits]))
     sizes = curve_sizes(min(train.size for train, _ in folds.splits), classes.size) if curves else []
-    trials, errors = _run(contenders, folds, sizes, progress)
+    with single_threaded_blas():  # Logistic regression's products are too small to gain from threads.
+        trials, errors = _run(contenders, folds, sizes, progress)
     scored = [contender for contender in contenders if contender.name not in errors]
     if errors and all(contender.kind == "baseline" for contender in scored):
         raise next(iter(errors.values()))

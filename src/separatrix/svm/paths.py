@@ -25,6 +25,8 @@ from separatrix.svm.training import Training
 from separatrix.svm.voting import class_scores
 
 _UNCERTIFIED_C = 3000.0  # Times the pulls' scale. Beyond it, float32's errors could move a held-out value.
+_MOST_VALUES = 1 << 25
+_MOST_STORED_PAIRS = 45  # A stored line spans all classes, so with many of them most of it is of no use to a pair.
 _BOUND_SHARE = 0.15  # Bounded variables per free one, above which a solution grows in step with C.
 
 
@@ -62,7 +64,8 @@ def held_out_path(
 ) -> list[HeldOut]:
     """``model`` trained on the first rows of ``split`` and asked about the second, at each of the rising ``Cs``.
 
-    ``stored(rows)`` gives the matrix to share with other paths over the same X and kernel.
+    ``stored(rows)`` gives the matrix to share with other paths over the same X and kernel. After a ``ValueError``,
+    only separate fits can tell which values of C are at fault, if any.
     """
     model, (train, test) = copy.copy(model), split
     X = model._checked(X, reset=True)
@@ -81,18 +84,20 @@ def held_out_path(
         duals = iter([model._dual(row, target - middle, weights[row], None)])
         functions, unit = 1, min(half_range or 1.0, 1.0)
 
+    if len(Cs) * test.size * functions > _MOST_VALUES:
+        raise ValueError("The held-out values of so many classes would not fit in memory.")
     training = model._begin(X, weights)
     gram, limits = training.gram, training.limits._replace(tol=training.limits.tol * unit)
     gram.watch = watch
-    # A stored line spans all classes, so with many of them most of it is of no use to a pair.
-    stores = gram.evaluator.has_float32 and not limits.polish and len(Cs) > 1 and functions <= 45
+    stores = gram.evaluator.has_float32 and not limits.polish and len(Cs) > 1 and functions <= _MOST_STORED_PAIRS
     matrix = stored(weights.size).values(gram) if stores and StoredMatrix.fits(weights.size, gram.cache_bytes) else None
     values, seconds = np.empty((len(Cs), test.size, functions)), np.zeros(len(Cs))
     for function, dual in enumerate(duals):
         began = time.perf_counter()
         for step, found in enumerate(_values_along(dual, Cs, test, training, limits, matrix)):
             values[step, :, function] = found + middle
-            seconds[step] -= began - (began := time.perf_counter())
+            now = time.perf_counter()
+            seconds[step], began = seconds[step] + now - began, now
     return [_answers(model, found, float(spent)) for found, spent in zip(values, seconds, strict=True)]
 
 
