@@ -24,7 +24,7 @@ def test_a_limit_stops_the_fit_with_a_true_certificate(limit, stop):
     with pytest.warns(ConvergenceWarning, match=f"raise {stop}"):
         model = SVC(C=10, gamma=4, **limit).fit(X, y)
     assert (model.certificate_.stop, model.fit_status_) == (stop, 1)
-    assert model.certificate_.violation == pytest.approx(violation(model, X, y), abs=1e-4)
+    assert 1 <= model.certificate_.violation / violation(model, X, y) <= 1.1  # An upper bound, and a close one.
     assert model.n_iter_[0] <= limit.get("max_iter", np.inf)
 
 

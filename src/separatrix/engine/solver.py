@@ -18,6 +18,7 @@ from separatrix.engine.problem import Certificate, Dual, Solution, Stop, Variabl
 _HEADROOM = 0.8  # Descending a little past tol spares most second certificates.
 _NEGLIGIBLE = 0.02  # Of tol. Smaller error bounds are added to the violation instead of being recomputed.
 _POLISHED = 1e-12
+_TINY = 3e6  # Multiply-adds in the whole matrix. Float32 would save less than its certificate costs.
 _WIDE_GAP = 10.0  # Times tol.
 _FEW = 300  # Variables. So few gain nothing from a head start, or from sharing repeated rows.
 
@@ -67,6 +68,8 @@ def _go_further(descent: Descent, goal: float, precision: Precision) -> None:
 def _examine(descent: Descent, base: Floats, limits: Limits, negligible: float, stop: Stop) -> Solution:
     """The descent's present state, with its certificate. ``stop`` is the verdict if the violation is too large."""
     v, ends, gram = descent.v, descent.ends, descent.gram
+    if stop in ("max_iter", "max_time"):  # A violation far above tol need not be known to a share of tol.
+        negligible = max(negligible, _NEGLIGIBLE * violation_of(v, ends))
     noise = settle_doubts(v, ends, base, descent.row, gram, negligible) if limits.certify else 0.0
     level = np.empty(len(ends))
     squared_norm, objective, gap, shortfall = appraise(v, base, ends, level)
@@ -84,7 +87,7 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
         gram = dataclasses.replace(gram, repeats=True)
     in_range = 1e-12 < scale < 1e12 and tol > 1e-12 * scale
     fast = gram.evaluator.has_float32 and in_range and limits.allow_float32 and not limits.polish
-    precision: Precision = np.float32 if fast else np.float64
+    precision: Precision = np.float32 if fast and base.size**2 * gram.evaluator.cost > _TINY else np.float64
     v = _starting_point(dual, base, gram, limits, precision, near)
     max_steps = limits.step_budget(base.size)
     descent = Descent(v, dual.row, gram, scale=scale, max_steps=max_steps, shrinking=limits.shrinking)
