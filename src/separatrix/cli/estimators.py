@@ -98,7 +98,7 @@ class SvmFlags:
             raise ValueError(f"--nu takes the place of {_flag(replaced)} in {task}; give only one of them.")
         if self.epsilon is not None:
             _amount(f"{self.epsilon:g}", "--epsilon")
-        if task is Task.regression and self.C == math.inf:
+        if task is Task.regression and math.isinf(self.C or 0):
             raise ValueError("-C inf is a hard margin, which is for classification; give regression a finite -C.")
 
 

@@ -112,6 +112,8 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
 
     def predict(self, X: Any) -> Array:
         """The class of each row. It is always the one that float64 arithmetic gives."""
+        if self.break_ties and self.decision_function_shape == "ovo":
+            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
         codes = self._predicted(self._checked(X))
         return np.asarray(self.classes_[codes])
 
@@ -137,8 +139,6 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
     def _predicted(self, X: Any) -> Ints:
         if self._is_too_narrow_for(X):
             return self._widened(X.shape[1])._predicted(X)
-        if self.break_ties and self.decision_function_shape == "ovo":
-            raise ValueError("break_ties must be False when decision_function_shape is 'ovo'")
         if (self.break_ties and self.classes_.size > 2) or not self._expansion.has_float32:
             return self._values(X, self._decided)
 

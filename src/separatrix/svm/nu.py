@@ -15,6 +15,7 @@ from separatrix.engine.problem import Certificate, Dual, Solution
 from separatrix.engine.solver import Limits, solve
 
 _VANISHED = 1e-12  # Of the largest value that the expansion could take. A smaller margin is lost in rounding.
+_THIN = 1e-6  # Likewise. A thinner margin is usually on its way to zero, which would take millions of steps to show.
 
 
 def scaled(solution: Solution, factor: float) -> Solution:
@@ -58,17 +59,20 @@ def resolve_margin(
 
     ``margin_of`` takes the levels. The margin returned is 0 if it cannot be told from zero.
     """
-    floor, budget = _VANISHED * reach(dual, gram), limits.step_budget(dual.row.size)
-    goal, steps = limits.tol, 0
+    largest, budget = reach(dual, gram), limits.step_budget(dual.row.size)
+    floor, goal, steps = _VANISHED * largest, limits.tol, 0
     while True:
         near = solve(dual, gram, limits._replace(tol=goal, max_steps=budget - steps), near)
         steps, margin, violation = steps + near.steps, margin_of(near.level), near.certificate.violation
-        is_clear = margin > max(violation, floor)
+        is_clear = margin > max(10 * violation, floor)
+        is_met = floor < margin and violation <= limits.tol * margin
         is_over = violation <= max(floor, -margin) * limits.tol or max(abs(margin), violation) <= floor
-        if is_over or violation <= limits.tol * margin or near.certificate.stop != "converged":
-            return dataclasses.replace(near, steps=steps), margin if is_clear else 0.0
+        if is_met or is_over or near.certificate.stop != "converged":
+            return dataclasses.replace(near, steps=steps), margin if is_met or is_clear else 0.0
+        if limits.max_steps is None and max(margin, violation) < _THIN * largest:
+            budget = min(budget, steps + 100_000 + 100 * dual.row.size)
         # Until the margin is known, a goal taken from it could be far more than is needed.
-        goal = 0.9 * limits.tol * margin if margin > 10 * violation else violation / 10
+        goal = 0.9 * limits.tol * margin if is_clear else violation / 10
         goal, dual = min(goal, 0.9 * violation), dual._replace(start=np.abs(near.coef))
 
 

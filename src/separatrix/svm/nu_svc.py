@@ -63,7 +63,7 @@ class NuSVC(PairwiseClassifier):
         )
         training.diagnoses[pair.labels] = (
             f"With nu={self.nu}, classes {pair.labels[0]!r} and {pair.labels[1]!r} overlap so much that their margin "
-            f"is zero, or too small for float64. Their boundary is that of nu={nu:.4g} instead. {advice}."
+            f"is zero, or too thin to find. Their boundary is that of nu={nu:.4g} instead. {advice}."
         )
         return unproved(solution)
 
@@ -85,7 +85,7 @@ class NuSVC(PairwiseClassifier):
         if not margin:
             if stop != "max_time" and (stop != "max_iter" or limits.max_steps is None):
                 return None
-            margin = max(solution.squared_norm / (2 * total), violation)  # Cut short, so any scale will do.
+            margin = max(_half_width(solution.level), violation)  # Cut short, so any scale will do.
         solution = dataclasses.replace(solution, level=solution.level.mean(keepdims=True))
         return judged(scaled(solution, 1 / margin), violation * max(unit, 1 / margin), limits.tol)
 

@@ -26,10 +26,6 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
     def _dual(self, row: Ints, target: Floats, upper: Floats, earlier: Floats | None) -> Dual: ...
 
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
-        if math.isinf(self.C):
-            raise ValueError(
-                f"C=inf has no solution unless every target fits in the tube; give {type(self).__name__} a finite C."
-            )
         row = weights.nonzero()[0]
         target = checked_targets(y, weights.size)[row]
         # A shift of the targets moves only the intercept, and far from zero they would drown the residuals.
@@ -40,6 +36,11 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
         # tol is in the targets' units, and targets that are all within it would be met by any function.
         limits = training.limits._replace(tol=tol * min(half_range or 1.0, 1.0))
         solution = training.one(lambda: solve(dual, training.gram, limits), row.size)
+        if math.isinf(self.C) and solution.certificate.stop != "max_time":
+            training.diagnoses[None] = (
+                "The solver did not converge: C=inf needs a function that keeps every target within epsilon, and there "
+                "may be none. Use a finite C."
+            )
         self._read_levels(solution.level)
         solution = judged(solution, solution.certificate.violation, tol)
         self._keep(training, X, dual.row, solution, middle + solution.level.mean())
@@ -91,6 +92,8 @@ class NuSVR(TubeRegressor):
     C: float = 1.0
 
     def _dual(self, row: Ints, target: Floats, upper: Floats, earlier: Floats | None) -> Dual:
+        if math.isinf(self.C):
+            raise ValueError("C=inf makes the width of NuSVR's tube infinitely dear; use a finite C.")
         return free_tube(row, target, upper, float(self.nu), earlier)
 
     def _read_levels(self, level: Floats) -> None:

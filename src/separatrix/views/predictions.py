@@ -34,7 +34,7 @@ def csv_header(classes: Array | None) -> str:
 
 
 def csv_rows(predictions: Array, extras: Floats | None) -> str:
-    """A line for each row. ``extras``, such as probabilities, have the fewest digits that read back to the same float."""
+    """A line for each row. The numbers in ``extras`` have the fewest digits that read back to the same float."""
     labels = predictions.tolist()
     cell_of = {label: csv_cell(label) for label in set(labels)}
     rows = [cell_of[label] for label in labels]
