@@ -1,13 +1,16 @@
 import math
+import subprocess
+import sys
 
 import numpy as np
 import pytest
+from libsvm.svmutil import svm_save_model, svm_train
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 from scipy import sparse
 
+from separatrix.formats import load_libsvm
 from separatrix.kernels import RBF, FeatureMap, Laplacian, Linear, Polynomial, Sigmoid
 from separatrix.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
-from separatrix.svm.imported import Imported
 
 EVERY_FUNCTION = "1, sqrt(2)*x1, x1*x2^3 - 1/3, 1/(2 + x3^2), abs(x4), cos(x1) + sin(x2), log(1 + exp(x3)), tanh(x4)"
 KERNELS = [
@@ -54,17 +57,25 @@ def test_ties_among_many_classes_fall_as_in_the_model(exported, blobs, options):
     assert (outputs["probabilities"].argmax(axis=1) == outputs["label"]).all()
 
 
-def test_ties_follow_an_imported_order_of_classes(exported, blobs):
+def test_ties_follow_a_libsvm_files_order_of_classes(exported, blobs, tmp_path):
     X, y, new = blobs(6)
-    model = SVC(kernel="linear").fit(X, y)
-    before = model.predict(new)
-    model._imported = Imported(class_order=(3, 5, 0, 4, 2, 1))
-    assert (exported(model).agrees(new)["label"] != before).any()
+    names = np.array([3, 5, 0, 4, 2, 1])  # LIBSVM lists classes as it meets them.
+    svm_save_model(str(tmp_path / "m"), svm_train(names[y], X, "-q -t 0"))
+    model = load_libsvm(tmp_path / "m")
+    labels = exported(model).agrees(new)["label"]
+    by_earliest = model.classes_[model.decision_function(new).round().argmax(axis=1)]
+    assert (labels != by_earliest).any()
 
 
 def test_a_row_on_the_boundary_gets_the_models_class(exported):
     outputs = exported(SVC(kernel="linear", C=math.inf).fit([[-1.0], [1.0]], [0, 1])).agrees(np.zeros((1, 1)))
     assert outputs["decision"] == 0
+
+
+def test_a_row_on_a_one_class_boundary_gets_the_models_label(exported):
+    model = OneClassSVM(kernel="linear").fit([[1.0], [2.0]])
+    model.intercept_ = np.zeros(1)
+    assert exported(model).agrees(np.zeros((1, 1)))["decision"] == 0
 
 
 @pytest.mark.parametrize("kernel", ["rbf", "laplacian"])
@@ -149,3 +160,20 @@ def test_rows_that_the_model_refuses_stop_the_run(exported, blobs, cell, reason)
     new[7, 1] = cell
     with pytest.raises(InvalidArgument, match=reason):
         exported(SVC(kernel="poly").fit(X, y)).run({"X": new})
+
+
+PEAK_MEMORY = """
+import re, sys, numpy, onnxruntime
+onnxruntime.InferenceSession(sys.argv[1]).run(None, {"X": numpy.ones((int(sys.argv[2]), 4))})
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
+def test_memory_does_not_grow_with_rows_times_support_vectors(exported, blobs):
+    X, y, _ = blobs(rows=1000)
+    file = exported(NuSVC(nu=0.99, kernel=RBF() + Laplacian()).fit(X, y))
+    few, many = (
+        int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, file.path, n])) for n in ("1", "20000")
+    )
+    assert many - few < 80_000  # kB. At once, the Laplacian's differences alone would take 640,000.

@@ -4,10 +4,12 @@ import numpy as np
 import onnx
 import pandas as pd
 import pytest
+from onnx.reference import ReferenceEvaluator
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 
 from separatrix import SVC, NaiveBayes, TableModel, read_table
 from separatrix.naive_bayes import GaussianNB
+from separatrix.svm import SVR, NuSVC, NuSVR, OneClassSVM
 
 BOTH = pytest.mark.parametrize("estimator", [SVC(probability=True), NaiveBayes()], ids=["svm", "nb"])
 
@@ -26,6 +28,16 @@ def test_penguins(exported, examples, estimator):
     assert file.run(file.feed(frame[:0]))["label"].size == 0
 
 
+@pytest.mark.parametrize(
+    ("estimator", "target"),
+    [(NuSVC(nu=0.2), "species"), (SVR(), "body_mass_g"), (NuSVR(), "body_mass_g"), (OneClassSVM(nu=0.1), None)],
+    ids=str,
+)
+def test_every_formulation_on_a_table(exported, examples, estimator, target):
+    frame = pd.read_csv(examples / "penguins.csv")
+    exported(TableModel(estimator).fit(frame.dropna(subset="body_mass_g"), target)).agrees(frame)
+
+
 @pytest.mark.parametrize(("estimator", "rows"), [(SVC(), 4000), (NaiveBayes(), None)], ids=["svm", "nb"])
 def test_adult(exported, data, estimator, rows):
     model = TableModel(estimator).fit(read_table(data / "adult_train.csv.gz")[:rows], "income")
@@ -36,6 +48,7 @@ def test_adult(exported, data, estimator, rows):
 @BOTH
 def test_cells_are_matched_as_a_table_is(exported, estimator):
     levels = ["New York", "a_b", "Male", "male", "St. Ives.", "C++ (x|y)*", "Écosse", "none", "007", "yes", "-2", "\\Q"]
+    levels += ["Straße", "東京"]
     rng = np.random.default_rng(0)
     train = pd.DataFrame({"place": rng.choice([*levels, None], 400), "paid": rng.choice(["Yes", "No", None], 400)})
     file = exported(TableModel(estimator).fit(train, rng.integers(3, size=400)))
@@ -43,6 +56,7 @@ def test_cells_are_matched_as_a_table_is(exported, estimator):
         *levels,
         *("new york", " NEW_YORK\t", "New  York.", "NewYork", "A B", " Male ", "MALE", "st. ives", "StX Ives", "\\q"),
         *("c++ (X|Y)*", "C (x)", "éCOSSE", "None", "7", "7.0", "70", "TRUE", "1", "-02", "2", "Paris", "\xa0male"),
+        *("E\u0301cosse", "STRASSE", "\ufeff東京\u3000", "東"),
         *("", " ", "?", "NA", "n/a", "nan", "NULL", None),
     ]
     answers = ["yes", "NO", " y ", "True", "0", "1.0", "maybe", "", "?", None]
@@ -85,7 +99,7 @@ def test_columns_may_have_any_name(exported, blobs):
 
 
 @BOTH
-@pytest.mark.parametrize(("length", "is_noted"), [(18, False), (40, True)])
+@pytest.mark.parametrize(("length", "is_noted"), [(24, False), (90, True)])
 def test_very_many_categories(exported, estimator, length, is_noted):
     rng = np.random.default_rng(0)
     names = np.array(["".join(letters) for letters in rng.choice(list("abcdéfgh"), (1030, length))])
@@ -100,6 +114,8 @@ def test_libsvm_data_are_one_matrix(exported, data, estimator):
     table = read_table(data / "heart_scale")
     file = exported(TableModel(estimator).fit(table))
     file.agrees(table, file.feed(table.sparse))
+    assert "indices 1 to 13" in file.signature.inputs[0].meaning
+    assert ["index above 13" in note for note in file.signature.notes] == [True] * isinstance(estimator, SVC)
 
 
 @BOTH
@@ -110,3 +126,12 @@ def test_bad_inputs_stop_the_run(exported, examples, estimator):
         file.run(file.feed(frame) | {"island": np.array(["Dream"])})
     with pytest.raises(InvalidArgument, match="infinite"):
         file.run(file.feed(frame.assign(bill_length_mm=np.inf)))
+
+
+@BOTH
+def test_the_standards_own_evaluator_agrees(exported, examples, estimator):
+    frame = pd.read_csv(examples / "penguins.csv")
+    file = exported(TableModel(estimator).fit(frame, "species"))
+    labels, probabilities, *_ = ReferenceEvaluator(str(file.path)).run(None, file.feed(frame))
+    assert labels.tolist() == file.model.predict(frame).tolist()
+    np.testing.assert_allclose(probabilities, file.model.predict_proba(frame), atol=1e-10)

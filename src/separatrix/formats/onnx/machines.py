@@ -17,20 +17,22 @@ from separatrix.svm.base import KernelMachine
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.pairs import pair_number, pairs_in_order, pairs_of
 from separatrix.svm.probability import _SUREST
+from separatrix.tables.labels import TargetScale
 from separatrix.tables.names import quoted
 
 
-def write_machine(program: Program, model: KernelMachine, X: Value) -> None:
+def write_machine(program: Program, model: KernelMachine, X: Value, scale: TargetScale | None) -> None:
     values = _expansion(model, X) + model.intercept_
     values = values.refusing(~values.is_finite(), "the kernel is not finite on some row: scale it as in training")
     if isinstance(model, PairwiseClassifier):
         _write_classifier(program, model, values)
     elif is_regressor(model):
+        values = values if scale is None else values * scale.spread + scale.centre
         program.output("prediction", values.take(0), "the predicted number")
     else:
-        is_usual = values.take(0) >= 0.0
+        is_usual = values.take(0) > 0.0
         program.label(is_usual.astype("int64"), np.array([-1, 1]), "1 for a usual row, -1 for a novel one")
-        program.output("decision", values.take(0), "negative for a novel row")
+        program.output("decision", values.take(0), "positive for a usual row")
 
 
 def _expansion(model: KernelMachine, X: Value) -> Value:

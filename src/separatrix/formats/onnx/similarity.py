@@ -9,6 +9,7 @@ import numpy as np
 from separatrix._types import Floats
 from separatrix.formats.onnx.graph import Value
 from separatrix.kernels.algebra import Product, Scaled, Sum
+from separatrix.kernels.base import Kernel
 from separatrix.kernels.feature_map import FeatureMap, position
 from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
 from separatrix.kernels.syntax import Node
@@ -42,6 +43,11 @@ def similarities(kernel: Any, X: Value, sources: Floats) -> Value:
         f"Cannot export the kernel {getattr(kernel, '__name__', type(kernel).__name__)}: it is Python code, which an "
         "ONNX file cannot hold. Build it from separatrix.kernels, whose classes combine with + and *, and fit again."
     )
+
+
+def uses_distance(kernel: Any) -> bool:
+    parts = kernel.get_params().values() if isinstance(kernel, Kernel) else ()
+    return any(isinstance(part, RBF | Laplacian) for part in (kernel, *parts))
 
 
 def features(kernel: FeatureMap, X: Value, width: int) -> Value:

@@ -5,6 +5,7 @@ one against a regular expression, though.
 """
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -13,11 +14,13 @@ import numpy as np
 
 from separatrix.formats.onnx.graph import Value
 from separatrix.tables.column import MISSING_CODE
+from separatrix.tables.names import folded
 from separatrix.tables.words import MISSING, TRUTH, gist_of, truth_of
 
-# Of all the names of a column's categories. The expressions must stay well within what RE2 compiles.
-MAX_LOOSE_CHARACTERS = 20_000
-_SPACE = "\\s\xa0"
+# In the patterns of all of a column's categories. It is well within what RE2 compiles.
+MAX_PATTERN_CHARACTERS = 100_000
+_SEPARATOR = "[_\\s\xa0]+"
+_PADDING = "[\\s\xa0\u2000-\u200b\u202f\u3000\ufeff]*"
 
 
 def truths(cells: Value) -> Value:
@@ -28,7 +31,7 @@ def truths(cells: Value) -> Value:
 
 
 def can_match_loosely(levels: Sequence[Any]) -> bool:
-    return sum(len(str(level)) + 1 for level in levels) <= MAX_LOOSE_CHARACTERS
+    return sum(len(_pattern(level)) for level in levels) <= MAX_PATTERN_CHARACTERS
 
 
 def string_codes(cells: Value, levels: Sequence[Any]) -> Value:
@@ -58,7 +61,8 @@ def _loose_codes(cells: Value, levels: Sequence[Any]) -> Value:
 def _pattern(level: Any) -> str:
     """The spellings that have the gist of ``level``."""
     gist, stem = gist_of(level), str(level).removesuffix(".")
-    spellings = [f"[_{_SPACE}]+".join(map(re.escape, stem.replace("_", " ").split()))]
+    forms = [stem] if stem.isascii() else sorted({stem, folded(stem), unicodedata.normalize("NFD", stem)})
+    spellings = [_SEPARATOR.join(map(re.escape, form.replace("_", " ").split())) for form in forms]
     if isinstance(gist, int) or (isinstance(gist, float) and gist.is_integer()):
         spellings.append(f"{'-' if gist < 0 else '[+]?'}0*{abs(int(gist))}(?:[.]0*)?")
         spellings += [word for word, truth in TRUTH.items() if truth == gist]
@@ -70,4 +74,4 @@ def _is_among(cells: Value, words: Iterable[str]) -> Value:
 
 
 def _matches(cells: Value, patterns: Iterable[str]) -> Value:
-    return cells.op("RegexFullMatch", pattern=f"[{_SPACE}]*(?:{'|'.join(patterns)})[{_SPACE}]*")
+    return cells.op("RegexFullMatch", pattern=f"{_PADDING}(?:{'|'.join(patterns)}){_PADDING}")

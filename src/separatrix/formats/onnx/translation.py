@@ -8,6 +8,7 @@ from separatrix.formats.onnx.bayes import write_bayes
 from separatrix.formats.onnx.columns import Columns, MatrixColumns, TableColumns, encoded, without_infinity
 from separatrix.formats.onnx.machines import write_machine
 from separatrix.formats.onnx.program import Program
+from separatrix.formats.onnx.similarity import uses_distance
 from separatrix.models.table_model import TableModel
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.mixed import NaiveBayes
@@ -22,14 +23,14 @@ def program_for(model: Any) -> Program:
     program = Program(("X",) if schema is None else schema.names)
     columns: Columns
     if schema is None:
-        columns = _matrix(program, estimator)
+        columns = _matrix(program, estimator, _first_index(model))
     elif (encoder := getattr(model, "encoder_", None)) is None:
         columns = TableColumns(program, schema)
     else:
         columns = encoded(TableColumns(program, schema), encoder)
     if isinstance(estimator, KernelMachine):
         assert isinstance(columns, MatrixColumns)
-        write_machine(program, estimator, columns.matrix)
+        write_machine(program, estimator, columns.matrix, getattr(model, "target_scale_", None))
     else:
         write_bayes(program, estimator, columns)
     return program
@@ -65,9 +66,23 @@ def _table_schema(model: Any) -> Schema | None:
     return None if is_matrix else schema
 
 
-def _matrix(program: Program, estimator: KernelMachine | BaseNaiveBayes) -> MatrixColumns:
+def _first_index(model: Any) -> int | None:
+    """The index of the first column, for a model of LIBSVM data."""
+    if isinstance(model, KernelMachine):
+        return model._imported.first_index if model._imported.any_width else None
+    return model.schema_.sparse_base if isinstance(model, TableModel) else None
+
+
+def _matrix(program: Program, estimator: KernelMachine | BaseNaiveBayes, first_index: int | None) -> MatrixColumns:
     width, names = estimator.n_features_in_, getattr(estimator, "feature_names_in_", None)
     meaning = "the features" if names is None else listed(names)
+    if first_index is not None:
+        meaning = f"the features with indices {first_index} to {first_index + width - 1}, 0 where absent"
+        if isinstance(estimator, KernelMachine) and uses_distance(estimator._kernel):
+            program.notes.append(
+                f"X has no room for an index above {first_index + width - 1}. The model itself counts such a feature "
+                "in its distances, so a row that has one gets other values from this file."
+            )
     program.graph.reserve(width)
     if isinstance(estimator, KernelMachine):
         X = program.input("X", "double", meaning, width)
