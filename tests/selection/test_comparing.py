@@ -73,7 +73,7 @@ def test_logistic_regression_overtakes_naive_bayes_when_columns_depend_on_each_o
     X = np.column_stack(
         [rng.normal(0.3 * y[:, None], size=(3000, 40)), noise + 0.25 * y, noise + rng.normal(0, 0.1, 3000)]
     )
-    models = {"bayes": NaiveBayes(variance="pooled"), "logistic": LogisticRegression(C=1e4, max_iter=1000)}
+    models = {"bayes": NaiveBayes(variance="pooled"), "logistic": LogisticRegression(C=1e3, max_iter=1000)}
     found = compare(X, y, models)
     (crossing,) = found.crossings
     assert crossing.verdict == "overtakes"

@@ -127,6 +127,15 @@ class TestSharedWork:
         grid = {"estimator__C": [0.03, 3], "estimator__gamma": ["scale", 2]}
         assert_same_search(TableModel(SVC()), *penguins, grid)
 
+    def test_held_out_rows_are_read_as_the_training_rows_were(self):
+        X, y = blobs()
+        # On their own, the first rows would have a column of numbers and one of nothing.
+        rows = [
+            {"code": "x" if k > 45 and k % 3 == 0 else str(label), "gaps": x[0] if k > 45 else None, "size": x[1]}
+            for k, (x, label) in enumerate(zip(X, y, strict=True))
+        ]
+        assert_same_search(TableModel(SVC()), rows, y, {"estimator__C": [0.1, 3]}, cv=KFold(3), scoring="roc_auc")
+
     @pytest.mark.parametrize("model", [MultinomialNB(), ComplementNB(), BernoulliNB(), CategoricalNB(), NaiveBayes()])
     def test_naive_bayes(self, model):
         grid = {"alpha": [0.01, 1, 10]} | ({"binarize": [0, 1]} if isinstance(model, BernoulliNB) else {})

@@ -23,7 +23,7 @@ from separatrix.engine.subproblem import Stepper
 
 _LINES_AT_ONCE = 384
 _LARGEST_SET = 2**TAG_BITS - 64
-_SPARE_SHARE = 0.1  # Of a working set: resting variables close to waking, so that it need not be gathered again.
+_SPARE_SHARE = 0.25  # Of a working set: resting variables close to waking, so that it need not be gathered again.
 _SHRUNK_SHARE = 0.55  # Of a working set, below which its wanted variables are worth a smaller one.
 _ROUND_GOAL = 0.01  # Of the violation.
 _MOST_ROUNDS = 60

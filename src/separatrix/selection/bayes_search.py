@@ -65,7 +65,7 @@ class BayesSearch:
                     counted = clone(self._models[places[0]]).fit(X_train, y_train)
                 if isinstance(counted, NaiveBayes):  # Splitting text into words takes longer than scoring them.
                     cells = counted._read(X_test)
-                    vars(counted)["_read"] = lambda X, cells=cells: cells
+                    counted.__dict__["_read"] = lambda X, cells=cells: cells
             except ValueError:
                 continue
             shared = (time.perf_counter() - began) / len(places)

@@ -89,7 +89,7 @@ def compare(
     (1.0, 0.6)
     """
     own = None if models is None else named(models)
-    folds = Folds.of(TableModel(NaiveBayes()), X, y, Shuffled(cv) if isinstance(cv, int | np.integer) else cv)
+    folds = Folds.of(TableModel(NaiveBayes()), X, y, Shuffled(int(cv)) if isinstance(cv, int | np.integer) else cv)
     contenders = usual_contenders() if own is None else own_contenders(own, as_table(folds.X))
     classes, training_rows = np.unique(folds.y), round(np.mean([train.size for train, _ in folds.splits]))
     sizes = curve_sizes(min(train.size for train, _ in folds.splits), classes.size) if curves else []

@@ -31,7 +31,7 @@ class ClassAnswers(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def predict(self, X: Any) -> Array:
         return self.predicted
 
-    def decision_function(self, X: Any) -> Array:
+    def decision_function(self, X: Any) -> Any:
         return self.decision
 
 

@@ -77,7 +77,8 @@ class Ledger:
         """One parameter's values, masked where a candidate lacks it."""
         given = {place: candidate[name] for place, candidate in enumerate(self.candidates) if name in candidate}
         are_numbers = all(isinstance(value, int | float | np.number | np.bool_) for value in given.values())
-        column = np.ma.masked_all(len(self.candidates), np.array([*given.values()]).dtype if are_numbers else object)
+        dtype = np.array([*given.values()]).dtype if are_numbers else object
+        column: Any = np.ma.MaskedArray(np.empty(len(self.candidates), dtype), mask=True)
         for place, value in given.items():
             column[place] = value
         return column

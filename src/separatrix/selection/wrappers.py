@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from separatrix.models.table_model import TableModel
 from separatrix.tables.convert import as_table
 from separatrix.tables.encoder import Encoder
+from separatrix.tables.schema import Schema
 
 Transform = Callable[[Any], Any]
 
@@ -42,7 +43,8 @@ class Wrapper:
 def encoded(X: Any, y: Any = None) -> tuple[Any, Transform]:
     """Training rows as a `TableModel` would encode them, and how it would encode others."""
     table = as_table(X)
+    schema = Schema.of(table)  # On their own, other rows might seem to have other kinds of column.
     if table.sparse is not None:
-        return table.sparse, lambda rows: as_table(rows).sparse
+        return table.sparse, lambda rows: schema.match(rows).sparse
     encoder = Encoder.fit(table)
-    return encoder.transform(table), lambda rows: encoder.transform(as_table(rows))
+    return encoder.transform(table), lambda rows: encoder.transform(schema.match(rows))

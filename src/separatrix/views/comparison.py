@@ -96,7 +96,7 @@ def comparison_rows(comparison: Comparison) -> list[tuple[str, ...]]:
 
 def comparison_text(comparison: Comparison) -> Text:
     answer, *remarks = comparison_summary(comparison)
-    rows = ([name(model), *cells] for model, *cells in comparison_rows(comparison))
+    rows = ((name(model), *cells) for model, *cells in comparison_rows(comparison))
     sizes = counted(comparison.rows, "row"), counted(len(comparison.classes), "class", "classes")
     title = f"{', '.join(sizes)}, {counted(comparison.folds, 'fold')}:"
     parts = [Text(answer, "bold"), *remarks, "", title, grid(HEADING, rows, "<>>>>>"), *_curves_text(comparison)]
@@ -112,7 +112,7 @@ def _curves_text(comparison: Comparison) -> list[Text | str]:
     sizes = sorted({size for curve in curves.values() for size in curve})
     if len(sizes) < 2:
         return []
-    rows = []
+    rows: list[list[Text | str]] = []
     for size in sizes:
         scores = [curve.get(size, math.nan) for curve in curves.values()]
         top = max((score for score in scores if not math.isnan(score)), default=None)
