@@ -270,6 +270,16 @@ def test_no_input_is_overwritten(line, libsvm, refused, write):
     assert "would overwrite an input" in refused("libsvm", *line.split())
 
 
+def test_predictions_may_go_to_standard_output(libsvm, write):
+    write("d", "1 1:1", "2 1:5"), libsvm("train d m")
+    assert libsvm("predict d m /dev/stdout") == "1\n2\nAccuracy = 100% (2/2) (classification)\n"
+
+
+def test_our_own_model_file_is_pointed_to_its_command(fitted, refused, write):
+    model = fitted(write("d.libsvm", "1 1:1", "2 1:5"))
+    assert "use 'separatrix predict'" in refused("libsvm", "predict", "d.libsvm", model, "out")
+
+
 def test_advice_names_flags_and_not_python(run, write):
     err = run("libsvm", "train", "-s", 2, "-t", 0, write("d", "1 1:1", "1 1:-1")).err
     assert "Use -t 2" in err

@@ -19,7 +19,8 @@ def output_file(path: Path, inputs: Iterable[str | Path] = ()) -> Iterator[Binar
             raise ValueError(f"Writing to {path} would overwrite an input of this command; choose another name.")
     if not path.parent.is_dir():
         raise ValueError(f"Cannot write {path}: there is no folder {path.parent}. Create it, or choose another path.")
-    with atomic_write(path) as stream:
+    # Where the shell sends standard output to a file, replacing that file would lose all else printed to it.
+    with standard_output() if path == Path("/dev/stdout") else atomic_write(path) as stream:
         yield stream
 
 

@@ -4,7 +4,7 @@ import typer
 
 from separatrix.cli.libsvm import predict, scale, train
 
-libsvm = typer.Typer(help="Train, predict and scale with LIBSVM's own flags and files.", no_args_is_help=True)
+libsvm = typer.Typer(help="Train, predict and scale with LIBSVM's own flags and files.")
 _UNPARSED = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 

@@ -22,7 +22,13 @@ from separatrix.svm.imported import Imported
 from separatrix.svm.pairs import pairs_of
 from separatrix.tables.names import listed
 
-_KERNELS = {Linear: "linear", Polynomial: "polynomial", RBF: "rbf", Sigmoid: "sigmoid", str: "precomputed"}
+_KERNELS: dict[type, str] = {
+    Linear: "linear",
+    Polynomial: "polynomial",
+    RBF: "rbf",
+    Sigmoid: "sigmoid",
+    str: "precomputed",
+}
 _MOST_ROUNDING = 1e-5  # In f, whose margins are at -1 and 1.
 
 

@@ -1,6 +1,7 @@
 """Reads and writes model files. The header's counts are only compared with what follows; they reserve no memory."""
 
 import itertools
+import zipfile
 from collections.abc import Collection, Iterator
 from typing import Any, BinaryIO
 
@@ -145,6 +146,8 @@ def _vectors(lines: list[Line], count: int, precomputed: bool) -> tuple[Floats, 
 
 
 def read_model(path: Any) -> Model:
+    if str(path).endswith(".spx") and zipfile.is_zipfile(path):
+        raise ValueError(f"{path} is a separatrix model file, not LIBSVM's; use 'separatrix predict', or load().")
     with opened(path) as source:
         lines = lines_of(source)
         header = _Header(source.name, lines)
