@@ -21,6 +21,7 @@ class Task(enum.StrEnum):
     novelty = "novelty"
 
 
+ModelFlag = Annotated[Model, typer.Option(help="A support vector machine, or Naive Bayes.", case_sensitive=False)]
 TaskFlag = Annotated[
     Task, typer.Option(help="Predict a label or a number, or find rows unlike the training rows.", case_sensitive=False)
 ]

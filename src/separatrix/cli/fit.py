@@ -11,7 +11,7 @@ import typer
 
 from separatrix.cli.console import note, show
 from separatrix.cli.data import open_data
-from separatrix.cli.estimators import Model, NbFlags, SvmFlags, Task, TaskFlag, parameters_for, svm_class
+from separatrix.cli.estimators import Model, ModelFlag, NbFlags, SvmFlags, Task, TaskFlag, parameters_for, svm_class
 from separatrix.cli.evaluate import score
 from separatrix.cli.flags import with_groups
 from separatrix.cli.output import output_file
@@ -37,9 +37,7 @@ Target = Annotated[
 def fit(
     data: Data,
     target: Target = None,
-    model: Annotated[
-        Model, typer.Option(help="A support vector machine, or Naive Bayes.", case_sensitive=False)
-    ] = Model.svm,
+    model: ModelFlag = Model.svm,
     task: TaskFlag = Task.classification,
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")] = None,
     plot: PlotFile = None,

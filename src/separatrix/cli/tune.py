@@ -10,7 +10,7 @@ import typer
 
 from separatrix.cli.console import note, show
 from separatrix.cli.data import open_data
-from separatrix.cli.estimators import Model, NbFlags, SvmFlags, Task, TaskFlag, parameters_for, svm_class
+from separatrix.cli.estimators import Model, ModelFlag, NbFlags, SvmFlags, Task, TaskFlag, parameters_for, svm_class
 from separatrix.cli.fit import Target, _by_column, _for_classes, _for_numbers, _target_of
 from separatrix.cli.flags import given, with_groups
 from separatrix.cli.folding import AsJson, FoldCount, Seed
@@ -36,9 +36,7 @@ SCORINGS = {
 def tune(
     data: Data,
     target: Target = None,
-    model: Annotated[
-        Model, typer.Option(help="A support vector machine, or Naive Bayes.", case_sensitive=False)
-    ] = Model.svm,
+    model: ModelFlag = Model.svm,
     task: TaskFlag = Task.classification,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the best model here.")
