@@ -44,6 +44,13 @@ def test_nu_bounds_the_share_of_novel_training_rows(nu, rows):
     assert np.mean(model.predict(X) == -1) <= nu <= model.support_.size / rows
 
 
+@pytest.mark.parametrize("model", [OneClassSVM(nu=1e-9), NuSVC(nu=1e-9), SVR(C=1e-9, epsilon=0)])
+def test_a_tiny_solution_is_not_certified_for_being_tiny(model):
+    X, y = blobs(100, spread=0.3)
+    with pytest.warns(ConvergenceWarning, match="max_iter"):
+        model.set_params(max_iter=1).fit(X, y * 1e-9 if isinstance(model, SVR) else y)
+
+
 def test_one_class_takes_one_row_or_equal_rows():
     for X in (column(3), column(3, 3, 3)):
         assert_array_equal(OneClassSVM().fit(X).predict(column(3, 4)), [1, -1])

@@ -1,6 +1,7 @@
 """NuSVC, SVR, NuSVR and OneClassSVM reach their optimum, prove it, and stand where scikit-learn's do."""
 
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -47,12 +48,13 @@ def infeasible_checks(model):
     return dict.fromkeys(["check_class_weight_classifiers", *uneven], "nu is infeasible")
 
 
-@pytest.mark.filterwarnings("ignore:With nu=", "ignore:Solver")  # Their labels are random, which leaves little margin.
 @parametrize_with_checks(
     [NuSVC(), NuSVC(nu=0.3), SVR(), NuSVR(), OneClassSVM()], expected_failed_checks=infeasible_checks
 )
 def test_scikit_learns_checks(estimator, check):
-    check(estimator)
+    # Their labels are random, which leaves little margin.
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        check(estimator)
 
 
 @every_kind

@@ -64,7 +64,7 @@ class SvmFlags:
     def parameters(self, task: Task = Task.classification) -> dict[str, Any]:
         """Keyword arguments for the class that `svm_class` picks, with class labels and epsilon still as typed."""
         self._check_formulation(task)
-        parameters = ({"nu": NOVELTY_NU} if task is Task.novelty else {}) | given(self)
+        parameters: dict[str, Any] = ({"nu": NOVELTY_NU} if task is Task.novelty else {}) | given(self)
         kernel = parameters["kernel"] = "rbf" if self.kernel is None else self.kernel.lower()
         if kernel not in KERNELS:
             raise ValueError(f"There is no --kernel {self.kernel!r}; use one of {', '.join(KERNELS)}.")

@@ -64,10 +64,13 @@ def resolve_margin(
     while True:
         near = solve(dual, gram, limits._replace(tol=goal, max_steps=budget - steps), near)
         steps, margin, violation = steps + near.steps, margin_of(near.level), near.certificate.violation
+        stop = near.certificate.stop
+        if stop == "max_time" or (stop == "max_iter" and limits.max_steps is not None):
+            return dataclasses.replace(near, steps=steps), max(margin, violation)  # Cut short, so any scale will do.
         is_clear = margin > max(10 * violation, floor)
         is_met = floor < margin and violation <= limits.tol * margin
         is_over = violation <= max(floor, -margin) * limits.tol or max(abs(margin), violation) <= floor
-        if is_met or is_over or near.certificate.stop != "converged":
+        if is_met or is_over or stop != "converged":
             return dataclasses.replace(near, steps=steps), margin if is_met or is_clear else 0.0
         if limits.max_steps is None and max(margin, violation) < _THIN * largest:
             budget = min(budget, steps + 100_000 + 100 * dual.row.size)

@@ -81,13 +81,11 @@ class NuSVC(PairwiseClassifier):
         if near is not None:
             near = scaled(near, dual.start.max() / np.abs(near.coef).max())
         solution, margin = resolve_margin(dual, training.gram, limits, _half_width, near)
-        stop, violation = solution.certificate.stop, solution.certificate.violation
         if not margin:
-            if stop != "max_time" and (stop != "max_iter" or limits.max_steps is None):
-                return None
-            margin = max(_half_width(solution.level), violation)  # Cut short, so any scale will do.
+            return None
+        violation = solution.certificate.violation * max(unit, 1 / margin)
         solution = dataclasses.replace(solution, level=solution.level.mean(keepdims=True))
-        return judged(scaled(solution, 1 / margin), violation * max(unit, 1 / margin), limits.tol)
+        return judged(scaled(solution, 1 / margin), violation, limits.tol)
 
     @staticmethod
     def _stand_in(pair: Pair, training: Training, limits: Limits) -> tuple[Solution, float]:

@@ -43,7 +43,8 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
         solution, rho = training.one(
             lambda: resolve_margin(dual, training.gram, training.limits, lambda level: abs(float(level[0]))), row.size
         )
-        solution = judged(solution, solution.certificate.violation * unit, training.limits.tol)
+        violation = solution.certificate.violation * max(unit, 1 / rho if rho else 0.0)
+        solution = judged(solution, violation, training.limits.tol)
         if not rho and solution.certificate.stop == "converged":
             warnings.warn(
                 f"With nu={self.nu} the boundary means nothing: the rows surround the origin of the kernel's feature "

@@ -32,9 +32,9 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
         middle, half_range = target.max() / 2 + target.min() / 2, target.max() / 2 - target.min() / 2
         dual = self._dual(row, target - middle, float(self.C) * weights[row], self._earlier(row))
         training = self._begin(X, weights)
-        tol = training.limits.tol
         # tol is in the targets' units, and targets that are all within it would be met by any function.
-        limits = training.limits._replace(tol=tol * min(half_range or 1.0, 1.0))
+        unit, tol = float(min(half_range or 1.0, 1.0)), training.limits.tol
+        limits = training.limits._replace(tol=tol * unit)
         solution = training.one(lambda: solve(dual, training.gram, limits), row.size)
         if math.isinf(self.C) and solution.certificate.stop != "max_time":
             training.diagnoses[None] = (
@@ -42,7 +42,7 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
                 "may be none. Use a finite C."
             )
         self._read_levels(solution.level)
-        solution = judged(solution, solution.certificate.violation, tol)
+        solution = judged(solution, solution.certificate.violation / unit, tol)
         self._keep(training, X, dual.row, solution, middle + solution.level.mean())
 
     def _read_levels(self, level: Floats) -> None:
@@ -95,6 +95,9 @@ class NuSVR(TubeRegressor):
         if math.isinf(self.C):
             raise ValueError("C=inf makes the width of NuSVR's tube infinitely dear; use a finite C.")
         return free_tube(row, target, upper, float(self.nu), earlier)
+
+    def _is_consistent(self, dual_coef: Floats) -> bool:
+        return super()._is_consistent(dual_coef) and isinstance(self.epsilon_, float)
 
     def _read_levels(self, level: Floats) -> None:
         self.epsilon_ = float(np.maximum(level[0] - level[1], 0.0)) / 2
