@@ -99,14 +99,15 @@ def test_columns_may_have_any_name(exported, blobs):
 
 
 @BOTH
-@pytest.mark.parametrize(("length", "is_noted"), [(24, False), (90, True)])
-def test_very_many_categories(exported, estimator, length, is_noted):
+@pytest.mark.parametrize(("length", "is_noted"), [(19, False), (30, True)])
+def test_very_many_categories(exported, capfd, estimator, length, is_noted):
     rng = np.random.default_rng(0)
-    names = np.array(["".join(letters) for letters in rng.choice(list("abcdéfgh"), (1030, length))])
+    names = np.array(["".join(letters) for letters in rng.choice(list("abcdefghks"), (1030, length))])
     frame = pd.DataFrame({"town": np.tile(names, 2), "x": rng.normal(size=2060)})
     file = exported(TableModel(estimator).fit(frame, frame.x + rng.normal(size=2060) > 0))
     assert ["'town'" in note and "exactly" in note for note in file.signature.notes] == [True] * is_noted
     file.agrees(frame[:1030] if is_noted else frame[:1030].assign(town=frame.town.str.upper()))
+    assert "DFA out of memory" not in capfd.readouterr().err
 
 
 @BOTH

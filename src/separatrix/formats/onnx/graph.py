@@ -111,7 +111,6 @@ class Value:
         return self.graph.op("Sub", other, self)
 
     def __matmul__(self, matrix: Matrix) -> "Value":
-        # Not MatMul, into which ONNX Runtime merges a neighbouring factor as a float32.
         self.graph.reserve(max(matrix.shape))
         return self.op("Gemm", self.graph.matrix(matrix))
 

@@ -68,8 +68,8 @@ class Program:
         frame, signature = self._frame, self.signature()
         lengths = (Value(frame, port.name).op("Shape", end=1) for port in signature.inputs)
         count = frame.op("Max", *lengths).take(0, axis=0)
-        size = count.op("Min", min(max(NUMBERS_PER_BLOCK // self.graph.widest, 1), MAX_BLOCK_ROWS))
-        blocks = (count - 1).op("Max", 0) / size.op("Max", 1) + 1
+        size = count.op("Clip", 1, min(max(NUMBERS_PER_BLOCK // self.graph.widest, 1), MAX_BLOCK_ROWS))
+        blocks = (count + size - 1) / size  # None for no rows: an empty block crashes ONNX Runtime 1.20.
         stacks = frame.op_with_outputs(len(self._outputs), "Loop", blocks, True, body=self._body(count, size))
         for (port, _, labels), stack in zip(self._outputs, stacks, strict=True):
             result = stack.op("Reshape", [-1, *port.shape[1:]]).op("Slice", [0], count.new_axis(0))

@@ -10,7 +10,7 @@ from separatrix._types import Floats
 from separatrix.formats.onnx.graph import Value
 from separatrix.kernels.algebra import Product, Scaled, Sum
 from separatrix.kernels.base import Kernel
-from separatrix.kernels.feature_map import FeatureMap, position
+from separatrix.kernels.feature_map import FeatureMap, call_on_floats, position
 from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
 from separatrix.kernels.syntax import Node
 
@@ -67,8 +67,11 @@ def _evaluated(node: Node, X: Value, width: int) -> Any:
         return functools.reduce(operator.add if node.kind == "sum" else operator.mul, parts)
     if node.kind == "power":
         return parts[0] ** node.value
-    # NumPy and ONNX spell the parser's functions alike, but for the capital.
-    return parts[0].op(node.value.title()) if isinstance(parts[0], Value) else getattr(np, node.value)(parts[0])
+    if not isinstance(parts[0], Value):
+        return call_on_floats(node.value, parts[0])
+    if node.value == "cos":  # ONNX Runtime 1.20 has a float64 sine, but no cosine.
+        return 1.0 - (parts[0] * 0.5).op("Sin") ** 2 * 2.0
+    return parts[0].op(node.value.title())  # ONNX spells the parser's functions alike, but for the capital.
 
 
 def _rbf_exponent(X: Value, sources: Floats, gamma: float) -> Value:

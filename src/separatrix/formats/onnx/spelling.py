@@ -4,9 +4,11 @@ ONNX cannot trim a string, and changes its case only with the help of a locale t
 one against a regular expression, though.
 """
 
+import functools
+import operator
 import re
 import unicodedata
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -17,8 +19,9 @@ from separatrix.tables.column import MISSING_CODE
 from separatrix.tables.names import folded
 from separatrix.tables.words import MISSING, TRUTH, gist_of, truth_of
 
-# In the patterns of all of a column's categories. It is well within what RE2 compiles.
-MAX_PATTERN_CHARACTERS = 100_000
+MAX_PATTERN_CHARACTERS = 40_000  # For all of a column's categories. The time to match a cell grows with it.
+# In one expression. On much longer ones RE2 gives up its fast matcher, and logs an error for every cell.
+_EXPRESSION_CHARACTERS = 4_000
 _SEPARATOR = "[_\\s\xa0]+"
 _PADDING = "[\\s\xa0\u2000-\u200b\u202f\u3000\ufeff]*"
 
@@ -74,4 +77,10 @@ def _is_among(cells: Value, words: Iterable[str]) -> Value:
 
 
 def _matches(cells: Value, patterns: Iterable[str]) -> Value:
-    return cells.op("RegexFullMatch", pattern=f"{_PADDING}(?:{'|'.join(patterns)}){_PADDING}")
+    groups: defaultdict[int, list[str]] = defaultdict(list)
+    length = 0
+    for pattern in patterns:
+        length += len(pattern)
+        groups[length // _EXPRESSION_CHARACTERS].append(pattern)
+    expressions = (f"{_PADDING}(?:{'|'.join(group)}){_PADDING}" for group in groups.values())
+    return functools.reduce(operator.or_, (cells.op("RegexFullMatch", pattern=each) for each in expressions))
