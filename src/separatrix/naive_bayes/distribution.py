@@ -42,11 +42,11 @@ class Distribution:
         return float((np.abs(self.heights - self.heights.mean(axis=0)) * widths).sum(axis=1).mean() / 2)
 
     def most_telling(self, count: int) -> "Distribution":
-        """Only the values that add most to some class's divergence from the average, and the one asked about."""
+        """Only the values that are common in some class and rarer on average, and the one asked about."""
         if self.family in CURVES or len(self.values) <= count:
             return self
         heights = np.maximum(self.heights, 1e-300)
-        telling = (heights * np.log(heights / heights.mean(axis=0))).max(axis=0)
+        telling = (np.sqrt(heights) * np.log(heights / heights.mean(axis=0))).max(axis=0)
         kept = np.argsort(-np.where(self.values == self.asked, np.inf, telling), kind="stable")[:count]
         return replace(self, values=self.values[kept], heights=self.heights[:, kept], omitted=len(self.values) - count)
 

@@ -67,10 +67,8 @@ def bayes_contest(explanation: BayesExplanation, top: int) -> Contest:
     best, rival = list(ranked)[:2]
     prior = Term("(prior)", "", float(explanation.log_prior[best]) - float(explanation.log_prior[rival]))
     terms = (prior, *_largest(list(_evidence(explanation, best, rival)), top))
-    remark = (
-        f"The probability of {named(classes[best])} goes from "
-        f"{percent(math.exp(explanation.log_prior[best]))} before the evidence to {ranked[best]} after it."
-    )
+    before = percent(math.exp(explanation.log_prior[best]))
+    remark = f"The evidence takes {named(classes[best])} from {before} to {ranked[best]}."
     remark = "Every class is ruled out, so the posterior is undefined." if explanation.every_class_vetoed else remark
     return Contest(classes[best], classes[rival], terms, ("Column", "Value"), "posterior", "natural log odds", remark)
 

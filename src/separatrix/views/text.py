@@ -22,7 +22,7 @@ def _acts(character: str) -> bool:
     return unicodedata.category(character) in {"Cc", "Cs", "Zl", "Zp"} or character in _REORDERING
 
 
-def named(label: object, width: int = 32) -> str:
+def named(label: object, width: int | None = 32) -> str:
     """A class as it reads in a sentence or a legend, where a bare number would not be taken for one.
 
     >>> named(-1), named("spam")

@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 
 from separatrix._types import Floats
 from separatrix.models.plane import Plane
-from separatrix.views.figures.canvas import Entry, Panel, class_entries, heading, legend, mark, plain
+from separatrix.views.figures.canvas import LISTED_CLASSES, Entry, Panel, class_entries, heading, legend, mark, plain
 from separatrix.views.figures.equations import axis_name, equation, margin_text
 from separatrix.views.figures.witness import draw_witness
 from separatrix.views.palette import INK, MUTED, look
@@ -22,7 +22,7 @@ DASHED = (0, (5, 3))
 
 def plane_panel(plane: Plane, topic: str = "", remark: str = "") -> Panel:
     title = _title(plane, topic)
-    height = 5.9 if len(plane.names) == 2 else 3.2
+    height = (5.9 if len(plane.names) == 2 else 3.2) + 0.1 * (min(len(plane.classes), LISTED_CLASSES) - 2)
     return Panel(functools.partial(draw_plane, plane, title, remark), title, 5.4, height)
 
 
@@ -34,7 +34,8 @@ def draw_plane(plane: Plane, title: str, remark: str, ax: Axes) -> None:
         ax.scatter(*own.T, area, style.colour, marker=style.marker, edgecolors="white", linewidths=area / 110, zorder=4)
     if plane.support is not None and plane.support.any():
         ring = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.35 + area / 70, "zorder": 5}
-        ax.scatter(*plane.points[plane.support].T, 3.8 * area, gid="support", **ring)
+        faded = float(np.clip(60 / plane.support.sum(), 0.25, 1))  # Hundreds of black rings would hide the classes.
+        ax.scatter(*plane.points[plane.support].T, 3.8 * area, alpha=faded, gid="support", **ring)
         entries.append((mark(marker="o", markersize=11, markerfacecolor="none"), "support vector"))
     if plane.new.size:
         ax.scatter(*plane.points[plane.new].T, 6.5 * area, marker="s", facecolors="none", edgecolors=MUTED, zorder=5)

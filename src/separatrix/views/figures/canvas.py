@@ -42,13 +42,30 @@ class Panel(NamedTuple):
     is_wide: bool = False
 
 
-def plain(value: object, width: int | None = NAME_WIDTH) -> str:
-    r"""Text that Matplotlib will not read as mathematics.
+class _RoomForLabels(ConstrainedLayoutEngine):
+    """Measures axes at their full size. Square ones would hide their labels in the slack, and then outgrow it."""
 
-    >>> print(plain("$x^$"))
-    \$x^\$
+    def execute(self, fig: Figure) -> Any:
+        shapes = [(ax, ax.get_aspect(), ax.get_box_aspect()) for ax in fig.axes if ax.get_subplotspec()]
+        for ax, _, _ in shapes:
+            ax.set(aspect="auto", box_aspect=None)
+        try:
+            return super().execute(fig)
+        finally:
+            for ax, aspect, box_aspect in shapes:
+                ax.set(aspect=aspect, box_aspect=box_aspect)
+
+
+def plain(value: object, width: int | None = NAME_WIDTH) -> str:
+    r"""Text that Matplotlib will not read as mathematics. A long name keeps its end, where names often differ.
+
+    >>> print(plain("$x^$"), plain("measurement number 12", 12))
+    \$x^\$ measurem… 12
     """
-    return printable(value, width).replace("$", r"\$")
+    text = printable(value)
+    if width is not None and len(text) > width:
+        text = f"{text[: width - 1 - width // 4]}…{text[-(width // 4) :]}"
+    return text.replace("$", r"\$")
 
 
 @functools.cache
@@ -79,7 +96,7 @@ def laid_out(panels: Sequence[Panel], new_figure: Callable[..., Figure] = Figure
     width = max(panel.width * (1 if panel.is_wide else across) for panel in panels)
     heights = [panel.height for panel in wide] + ([down * max(panel.height for panel in rest)] if rest else [])
     with house_style():
-        figure = new_figure(figsize=(width, sum(heights)), layout=ConstrainedLayoutEngine(w_pad=0.12, h_pad=0.1))
+        figure = new_figure(figsize=(width, sum(heights)), layout=_RoomForLabels(w_pad=0.12, h_pad=0.1))
         lines = figure.add_gridspec(len(heights), 1, height_ratios=heights)
         places = [lines[index].subgridspec(1, 1)[0] for index in range(len(wide))]
         grid = lines[-1].subgridspec(down, across) if rest else ()
@@ -144,7 +161,7 @@ def heading(ax: Axes, title: str, *notes: str, indent: float = 0.9) -> None:
         )
 
 
-def legend(ax: Axes, entries: Sequence[Entry], *, below: float = 4.0) -> None:
+def legend(ax: Axes, entries: Sequence[Entry], *, below: float = 4.5) -> None:
     """Under the axes, where it covers nothing. ``below`` is the distance in lines of text."""
     if not entries:
         return
@@ -168,7 +185,7 @@ def class_entries(classes: Sequence[Any], *, lines: bool = False) -> list[Entry]
     entries: list[Entry] = [
         (
             mark(color=look(k).colour, marker=look(k).marker, linestyle=look(k).dash if lines else "none"),
-            plain(named(label)),
+            plain(named(label, None)),
         )
         for k, label in enumerate(classes[: LISTED_CLASSES if len(classes) <= LISTED_CLASSES else LISTED_CLASSES - 1])
     ]

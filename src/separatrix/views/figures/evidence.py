@@ -11,7 +11,6 @@ from matplotlib.ticker import MaxNLocator
 from separatrix.views.contest import Contest
 from separatrix.views.figures.canvas import SMALL, Entry, Panel, heading, label_inches, legend, plain
 from separatrix.views.palette import BLUE, INK, MUTED, VERMILION
-from separatrix.views.text import printable
 
 FOR = {"facecolor": BLUE, "edgecolor": "white", "linewidth": 0}
 AGAINST = {"facecolor": VERMILION, "edgecolor": "white", "linewidth": 0, "hatch": "////"}
@@ -51,9 +50,7 @@ def draw_evidence(contest: Contest, title: str, ax: Axes) -> None:
         _arrow(ax, len(weights), 0, right if contest.total > 0 else left, INK)
     ax.axvline(levels[0], color=INK, linewidth=0.9)
 
-    labels = [
-        plain(f"{printable(term.source, 22)}{': ' * bool(term.detail)}{term.detail}", 38) for term in contest.terms
-    ]
+    labels = [f"{plain(term.source, 22)}{': ' * bool(term.detail)}{plain(term.detail, 28)}" for term in contest.terms]
     labels.append(contest.outcome)
     ax.set_yticks(range(len(labels)), labels)
     ax.get_yticklabels()[-1].set_fontweight("bold")

@@ -13,7 +13,7 @@ MAX_TICKS = 30
 
 
 def ink_on(shade: float) -> str:
-    return "white" if shade > 0.55 else INK
+    return "white" if shade > 0.5 else INK
 
 
 def name_cells(ax: Axes, across: Sequence[str], down: Sequence[str], cell: float) -> None:

@@ -79,7 +79,7 @@ def draw_roc(curves: Sequence["Roc"], ax: Axes) -> None:
         corner = [int((curve.true_positives - curve.false_positives).argmax())]
         style = {"color": colour, "linestyle": dash if len(curves) > 1 else "-", "marker": marker, "linewidth": 1.8}
         (line,) = ax.plot(curve.false_positives, curve.true_positives, markevery=corner, **style)
-        entries.append((line, f"{plain(named(curve.label), 18)}: {curve.area:.3f}"))
+        entries.append((line, f"{plain(named(curve.label, None), 18)}: {curve.area:.3f}"))
     _unit_square(ax, "false positive rate", "true positive rate")
     weakest = f"The {len(listed)} weakest of {len(curves):,} classes are named." * crowded
     against = "Each class against the rest, with the area under its curve."

@@ -2,14 +2,15 @@
 
 import functools
 import numbers
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter, StrMethodFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
-from separatrix.selection.results import Comparison, Surface, Tuning
+from separatrix.selection.results import Comparison, ModelResult, Surface, Tuning
 from separatrix.views.figures.canvas import SMALL, Entry, Panel, heading, label_inches, legend, mark, plain, room
 from separatrix.views.figures.heat import SHADES, ink_on, name_cells
 from separatrix.views.palette import BLUE, INK, MUTED, ORANGE, VERMILION, look
@@ -17,7 +18,11 @@ from separatrix.views.terminal import percent
 from separatrix.views.text import counted
 from separatrix.views.tuning import score_name, score_text, value_text
 
-CONTRAST = 3  # The power that spreads the shades over the best scores, where the choice is made.
+MAX_CONTRAST = 20
+
+
+def _percentage(share: float, _position: int) -> str:
+    return f"{100 * share:g}%"
 
 
 def tuning_panel(tuning: Tuning) -> Panel:
@@ -40,13 +45,19 @@ def draw_tuning(tuning: Tuning, ax: Axes) -> None:
     )
 
 
+def _contrast(scores: Any) -> float:
+    """The power that puts the median at the middle shade, so that a few bad settings do not hide the choice."""
+    middle = (np.ma.median(scores) - scores.min()) / (np.ptp(scores.compressed()) or 1.0)
+    return float(np.clip(np.log(0.5) / np.log(np.clip(middle, 0.01, 0.999)), 1, MAX_CONTRAST))
+
+
 def _heat_map(ax: Axes, surface: Surface, measure: str, is_share: bool) -> None:
     scores = np.ma.masked_invalid(surface.scores.T)
     low, high = scores.min(), scores.max()
-    norm = PowerNorm(CONTRAST, low if low < high else high - 0.01, high)
+    norm = PowerNorm(_contrast(scores), low if low < high else high - 0.01, high)
     mesh = ax.pcolormesh(scores, cmap=SHADES, norm=norm, edgecolors="white", linewidth=1)
     across, down = ([plain(value_text(value)) for value in values] for values in surface.values)
-    cell = (room(ax) - label_inches(down) - 1.3) / len(across)
+    cell = (room(ax) - label_inches(down) - 1.25) / len(across)
     size = min(SMALL, 72 * cell / (3.2 if is_share else 4.4))
     if size >= 5.5 and len(down) <= 20:
         for (i, j), score in np.ma.ndenumerate(scores):
@@ -74,7 +85,7 @@ def _profile(ax: Axes, surface: Surface, measure: str, is_share: bool) -> None:
     low, high = np.nanmin(surface.scores), np.nanmax(surface.scores)
     ax.set_ylim(low - (0.1 * (high - low) or 0.01), high + (0.1 * (high - low) or 0.01))
     ax.yaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
-    ax.yaxis.set_major_formatter(PercentFormatter(1) if is_share else StrMethodFormatter("{x:g}"))
+    ax.yaxis.set_major_formatter(_percentage if is_share else StrMethodFormatter("{x:g}"))
     ax.grid(True)
 
 
@@ -82,27 +93,38 @@ def comparison_panels(comparison: Comparison) -> list[Panel]:
     return [ranking_panel(comparison), *([learning_panel(comparison)] if has_curves(comparison) else [])]
 
 
+def _contenders(comparison: Comparison) -> tuple[list[ModelResult], str]:
+    """The results, less a baseline so far behind that it would squeeze the others together, and a word on that."""
+    models = [result for result in comparison.results if result.kind != "baseline"]
+    for baseline in (result for result in comparison.results if result.kind == "baseline" and models):
+        low, high = min(model.interval[0] for model in models), max(model.interval[1] for model in models)
+        if low - baseline.accuracy > high - low:
+            return models, f"Guessing the commonest class gets {percent(baseline.accuracy)}."
+    return list(comparison.results), ""
+
+
 def ranking_panel(comparison: Comparison) -> Panel:
-    height = max(3.0, 1.7 + 0.38 * len(comparison))
+    height = max(3.0, 1.6 + 0.34 * len(comparison))
     return Panel(functools.partial(draw_ranking, comparison), "The accuracy of each model", 6.2, height)
 
 
 def draw_ranking(comparison: Comparison, ax: Axes) -> None:
-    for line, result in enumerate(comparison.results):
+    results, remark = _contenders(comparison)
+    for line, result in enumerate(results):
         colour, marker = (BLUE, "o") if result.ties_with_best else (VERMILION, "s")
         ax.plot(result.interval, [line, line], color=colour, linewidth=2.5, alpha=0.45)
         ax.plot(result.accuracy, line, marker, color=colour, clip_on=False)
         place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "ha": "right", "va": "center"}
         ax.annotate(percent(result.accuracy), (1, line), (44, 0), fontsize=SMALL, **place)
-    labels = [plain(name, 28) for name in comparison]
+    labels = [plain(result.name, 28) for result in results]
     ax.set_yticks(range(len(labels)), labels)
     ax.set(ylim=(len(labels) - 0.5, -0.5), xlabel="accuracy on held-out rows")
     ax.set_xlim(max(ax.get_xlim()[0], 0), min(ax.get_xlim()[1], 1.005))
     ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.xaxis.set_major_formatter(_percentage)
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="x")
-    heading(ax, "Accuracy", "Lines are 95% intervals.", indent=label_inches(labels))
+    heading(ax, "Accuracy", "Lines are 95% intervals.", remark, indent=label_inches(labels))
     legend(ax, [(mark(marker="o", color=BLUE), "best, or tied"), (mark(marker="s", color=VERMILION), "behind")])
 
 
@@ -118,8 +140,8 @@ def has_curves(comparison: Comparison) -> bool:
 
 def draw_learning_curves(comparison: Comparison, ax: Axes) -> None:
     entries: list[Entry] = []
-    results = sorted(comparison.results, key=lambda result: result.kind == "baseline")
-    for k, result in enumerate(results):
+    results, remark = _contenders(comparison)
+    for k, result in enumerate(sorted(results, key=lambda result: result.kind == "baseline")):
         if (curve := result.curve) is None:
             continue
         colour, marker = (MUTED, "") if result.kind == "baseline" else look(k)[:2]
@@ -133,8 +155,8 @@ def draw_learning_curves(comparison: Comparison, ax: Axes) -> None:
     ax.xaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5)))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     ax.xaxis.set_minor_formatter(NullFormatter())
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.yaxis.set_major_formatter(_percentage)
     ax.grid(True)
     dashed = "Dashed models are generative." * any(result.kind == "generative" for result in results)
-    heading(ax, "Learning curves", "Bands are 95% intervals.", dashed)
+    heading(ax, "Learning curves", "Bands are 95% intervals.", dashed, remark)
     legend(ax, entries)

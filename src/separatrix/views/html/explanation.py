@@ -23,7 +23,7 @@ def explanation_page(explanation: Explanation, subject: str, top: int, panels: S
     """``panels`` has a figure for each of the explanation's contests."""
     answer, *sections = explanation_sections(explanation, subject, top)
     sections[: len(panels)] = [
-        replace(section, panels=[panel], text=()) for section, panel in zip(sections, panels, strict=False)
+        replace(section, panels=[panel]) for section, panel in zip(sections, panels, strict=False)
     ]
     return Page(f"{subject}, explained", answer, sections)
 
@@ -75,6 +75,9 @@ def _strongest(contest: Contest) -> str:
 def _sum(contest: Contest) -> Section:
     rows = [(term.source, term.detail, contest.written(term.weight)) for term in contest.terms]
     rows.append((contest.outcome.capitalize(), "", contest.written(contest.total)))
-    sides = f"Positive weights favour {contest.side(contest.best)}, and negative ones {contest.side(contest.rival)}."
+    sides = (
+        f"Weights are in {contest.unit}. " * (contest.outcome == "posterior")
+        + f"Positive weights favour {contest.side(contest.best)}, and negative ones {contest.side(contest.rival)}."
+    )
     grid = Grid((*contest.heading, "Weight"), rows, "<<>", marked=len(rows) - 1)
-    return Section(f"By {contest.heading[0].lower()}", [f"{contest.remark} {sides}"], grid=grid)
+    return Section(f"By {contest.heading[0].lower()}", [sides], grid=grid)

@@ -15,6 +15,8 @@ from separatrix.views.text import printable
 if TYPE_CHECKING:
     from separatrix.views.figures.canvas import Panel
 
+NARROW = 4.9  # Inches. A larger figure is drawn again at this width for phones, where shrinking would blur its text.
+
 
 @dataclass(frozen=True)
 class Grid:
@@ -62,11 +64,14 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(printable=printable, embedded=_embedded)
+    environment.globals.update(narrow=NARROW)
     return environment
 
 
-def _embedded(panel: "Panel") -> str:
+def _embedded(panel: "Panel", width: float | None = None) -> str:
     """As an image of its own, a figure cannot clash with another's ids or styles."""
     from separatrix.views.figures.canvas import image
 
+    if width is not None:
+        panel = panel._replace(width=width, height=panel.height * (1 if panel.is_wide else 0.9))
     return "data:image/svg+xml;base64," + base64.b64encode(image([panel], "svg")).decode()

@@ -19,19 +19,22 @@ if TYPE_CHECKING:
 
 def solution_page(result: object, panels: Sequence["Panel"]) -> Page:
     document = document_of(result)
-    end = document.blocks.index(Heading("Answer"))
-    answer, working = (Markup(blocks_html(part)) for part in (document.blocks[end + 1 :], document.blocks[:end]))
-    return Page(document.title, Section(text=_lead(result), working=answer), [Section(panels=panels, working=working)])
+    if isinstance(result, Addition):  # Its answer is two whole solutions, which is too long to open with.
+        answer, steps = Section(text=[_outcome(result), result.reason]), document.blocks
+    else:
+        end = document.blocks.index(Heading("Answer"))
+        size = counted(len(result.features), "feature") if isinstance(result, KernelSolution) else None
+        lead = [f"This kernel is a dot product of {size}."] if size else []
+        answer, steps = (
+            Section(text=lead, working=Markup(blocks_html(document.blocks[end + 1 :]))),
+            document.blocks[:end],
+        )
+    return Page(document.title, answer, [Section(panels=panels, working=Markup(blocks_html(steps)))])
 
 
-def _lead(result: object) -> list[str]:
-    """A plain sentence for the answers that do not start with one."""
-    if isinstance(result, KernelSolution):
-        return [f"This kernel is the dot product of {counted(len(result.features), 'feature')}."]
-    if not isinstance(result, Addition):
-        return []
-    if result.effect == "inseparable":
-        return ["With the new points, no boundary separates the classes."]
-    if result.effect == "still_inseparable":
-        return ["No boundary separates the classes, with the new points or without them."]
-    return ["The new points move the boundary." if result.changed else "The new points leave the boundary where it is."]
+def _outcome(addition: Addition) -> str:
+    if addition.effect == "inseparable":
+        return "With the new points, no boundary separates the classes."
+    if addition.effect == "still_inseparable":
+        return "No boundary separates the classes, with the new points or without them."
+    return "The new points move the boundary." if addition.changed else "The new points leave the boundary where it is."
