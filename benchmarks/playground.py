@@ -29,6 +29,8 @@ CASES = [
     ("soft", "map", 2),
     ("bayes", None, 2),
 ]
+# Reported, but held to no target: the margin is so thin that the fit alone takes longer.
+ILL_CONDITIONED = ("hard", "rbf", 2)
 STOPWATCH = """() => {
     const plot = document.getElementById("plot");
     Object.assign(window, { waiting: [], delays: [] });
@@ -42,7 +44,8 @@ STOPWATCH = """() => {
         const shown = waiting.filter(({ by }) => by <= askedAt);
         waiting = waiting.slice(shown.length);
         // A task that is queued from an animation frame runs once that frame is painted.
-        requestAnimationFrame(() => setTimeout(() => delays.push(...shown.map(({ from }) => performance.now() - from))));
+        const record = () => delays.push(...shown.map(({ from }) => performance.now() - from));
+        requestAnimationFrame(() => setTimeout(record));
     });
 }"""
 
@@ -91,16 +94,17 @@ def main() -> int:
                 args=["--disable-gpu", "--disable-quic", "--disable-background-networking"],
             )
             print(f"median  {PERCENTILE}%  worst (ms), target {TARGET_MS} ms")
-            for kind, kernel, distance in CASES:
+            for kind, kernel, distance in [*CASES, ILL_CONDITIONED]:
                 page = browser.new_page(viewport={"width": 1366, "height": 768})
                 page.set_default_timeout(300_000)  # The solver may have to compile first.
                 page.goto(address)
                 delays = drag(page, kind, kernel, distance)
                 page.close()
                 median, most, worst = np.percentile(delays, [50, PERCENTILE, 100])
-                met.append(most < TARGET_MS)
+                is_fast = most < TARGET_MS
+                met.append(is_fast or (kind, kernel, distance) == ILL_CONDITIONED)
                 name = f"{kind} {kernel or ''}".strip() + (", apart" if distance > 4 else ", overlapping")
-                print(f"{median:6.0f} {most:4.0f} {worst:6.0f}  {'ok  ' if met[-1] else 'SLOW'}  {name}", flush=True)
+                print(f"{median:6.0f} {most:4.0f} {worst:6.0f}  {'ok  ' if is_fast else 'SLOW'}  {name}", flush=True)
         finally:
             server.terminate()
     return 0 if all(met) else 1

@@ -62,9 +62,15 @@ def test_the_class_of_a_table_is_the_column_of_other_words():
     assert open_rows(upload("a,kind,b\n1,spam,0\n0,ham,1\n"))["chosen"] == {"target": "kind"}
 
 
+def test_a_table_leaves_out_columns_of_another_kind_and_says_so():
+    found = open_rows(upload("id,won,a,remarks\n1,1,0,fine\n2,0,1,\n3,0,1,\n"))
+    assert (found["data"]["target"], found["data"]["columns"]) == ("won", ["a"])
+    assert found["notes"] == ["Left out what is not yes or no: 'id', 'remarks'."]
+
+
 def test_a_bad_cell_is_located():
     assert "row 2, column 'b' holds 'tall'" in open_points(upload("a,b,c\n1,2,p\n3,tall,q\n5,6,q\n"))["message"]
-    assert "row 2, column 'b' holds '2'" in open_rows(upload("y,b\n1,0\n0,2\n"))["message"]
+    assert "row 2, column 'b' holds '2'" in open_rows(upload("y,b\n1,0\n0,2\n0,1\n"))["message"]
 
 
 @pytest.mark.parametrize(

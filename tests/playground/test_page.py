@@ -226,6 +226,17 @@ def test_names_stay_text(page, tab, title):
     expect(page.locator("body script, main img, body u, .working b, .working i")).to_have_count(0)
 
 
+def test_a_large_file_has_its_columns_chosen_and_its_working_unfolded(page, examples):
+    page.check("[value=soft]")
+    open_file(page, (examples / "penguins.csv").read_text())
+    page.select_option("#source [name=up]", "body_mass_g")
+    expect(page.locator("#summary")).to_contain_text("body_mass_g")
+    expect(page.locator("#plot .point")).to_have_count(333)
+    expect(page.locator("#points-working")).to_be_empty()
+    page.click("#steps summary")
+    expect(page.locator("#points-working h2")).to_have_text("Soft-margin support vector machine")
+
+
 def test_a_narrow_screen_needs_no_sideways_scrolling(page):
     page.set_viewport_size({"width": 360, "height": 700})
     for tab, preset in ("points", "clouds"), ("points", "xor01"), ("rows", "manning"):

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import threading
 import webbrowser
+from concurrent.futures import ThreadPoolExecutor, wait
 
 import numpy as np
 import pytest
@@ -99,6 +100,32 @@ def test_a_worker_that_dies_is_replaced():
         with pytest.raises(ValueError, match="invalid literal"):
             worker.run("builtins:int", "x")
         assert (worker.run("builtins:abs", -2), worker.state) == (2, "ready")
+    finally:
+        worker.close()
+
+
+SLOW_TO_COMPILE = """
+import time, numba.extending
+def stub(): pass
+numba.extending.overload(stub)(lambda: time.sleep({seconds}) or (lambda: 0))
+numba.njit(lambda: stub())()
+"""
+
+
+def test_compiling_is_reported_and_does_not_count_as_solving():
+    def compile_for(seconds):
+        return worker.run("builtins:exec", f"exec({SLOW_TO_COMPILE.format(seconds=seconds)!r}, {{}})")
+
+    worker, states = Worker("os:getpid", seconds=120, compiles=True), set()
+    worker.start()
+    try:
+        compile_for(0)  # Numba's own start is no compilation.
+        worker.seconds = 1
+        with ThreadPoolExecutor() as threads:
+            job = threads.submit(compile_for, 1.5)
+            while wait([job], timeout=0.1).not_done:
+                states.add(worker.state)
+        assert (job.exception(), "compiling" in states, worker.state) == (None, True, "ready")
     finally:
         worker.close()
 

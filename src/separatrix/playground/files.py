@@ -1,10 +1,10 @@
 """Points and yes/no tables from a file, and back to CSV."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
-from separatrix.exact.inputs import as_fraction
+from separatrix.exact.inputs import MAX_DIGITS, as_fraction
 from separatrix.playground.messages import MAX_COLUMNS, MAX_NAME, MAX_POINTS, MAX_ROWS, Points, Rows, Upload
 from separatrix.tables.cells import Cells, read_cells
 from separatrix.tables.names import folded, listed, quoted
@@ -38,7 +38,7 @@ def open_points(upload: Upload) -> dict[str, Any]:
         raise ValueError(f"{upload.name} has only {listed(columns)}; points need two coordinates and a class.")
     target = upload.target or _likely_target(columns, list(columns)[::-1])
     numeric_first = sorted(
-        (name for name in columns if name != target), key=lambda name: not _is_numeric(columns[name])
+        (name for name in columns if name != target), key=lambda name: not _mostly(as_fraction, columns[name])
     )
     across = upload.across or next(name for name in numeric_first if name != upload.up)
     up = upload.up or next(name for name in numeric_first if name != across)
@@ -69,12 +69,8 @@ def _points(cells: Cells, columns: Columns, axes: tuple[str, str], target: str) 
 
 def open_rows(upload: Upload) -> dict[str, Any]:
     cells, columns = _read(upload, MAX_ROWS)
-    if not 2 <= len(columns) <= MAX_COLUMNS + 1:
-        raise ValueError(
-            f"{upload.name} has {counted(len(columns), 'column')}; the table takes a class and 1 to {MAX_COLUMNS} more."
-        )
     # A column of two other words can only be the class.
-    order = sorted(columns, key=lambda name: all(truth_of(cell) is not None for cell in columns[name] if cell))
+    order = sorted(columns, key=lambda name: _mostly(truth_of, columns[name]))
     target = upload.target or _likely_target(columns, order)
     choice = {"names": list(columns), "chosen": {"target": target}}
     try:
@@ -86,7 +82,12 @@ def open_rows(upload: Upload) -> dict[str, Any]:
 def _rows(cells: Cells, columns: Columns, target: str) -> dict[str, Any]:
     if target not in columns:
         raise ValueError(f"Choose the class from {listed(columns)}.")
-    names = [name for name in columns if name != target]
+    names = [name for name in columns if name != target and _mostly(truth_of, columns[name])]
+    if not 1 <= len(names) <= MAX_COLUMNS:
+        raise ValueError(
+            f"{cells.origin.name} has {counted(len(names), 'yes/no column')} besides the class; "
+            f"the table takes 1 to {MAX_COLUMNS}."
+        )
     classes, sides = _classes(cells, target, columns[target])
     for name in names:
         for i, cell in enumerate(columns[name]):
@@ -100,7 +101,9 @@ def _rows(cells: Cells, columns: Columns, target: str) -> dict[str, Any]:
         if side is not None
     ]
     data = {"columns": names, "target": target, "classes": classes, "rows": rows}
-    return {"data": data, "notes": _notes(cells, len(rows), "no class")}
+    unused = [name for name in columns if name not in (target, *names)]
+    notes = [f"Left out what is not yes or no: {listed(unused)}."] if unused else []
+    return {"data": data, "notes": _notes(cells, len(rows), "no class") + notes}
 
 
 def _read(upload: Upload, max_rows: int) -> tuple[Cells, Columns]:
@@ -125,9 +128,10 @@ def _unguarded(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and csv_cell(cell[1:]) == csv_cell(cell) else cell
 
 
-def _is_numeric(column: list[str | None]) -> bool:
-    numbers = sum(as_fraction(cell) is not None for cell in column if cell and len(cell) < 50)
-    return 2 * numbers > sum(cell is not None for cell in column)
+def _mostly(read: Callable[[str], object], column: list[str | None]) -> bool:
+    """Whether most cells can be read. If so the others are mistakes, and if not the column is of another kind."""
+    filled = [cell for cell in column if cell]
+    return 2 * sum(len(cell) <= MAX_DIGITS and read(cell) is not None for cell in filled) > len(filled)
 
 
 def _likely_target(columns: Columns, order: list[str]) -> str:

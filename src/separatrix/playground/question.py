@@ -33,7 +33,7 @@ def answer(question: Question) -> dict[str, Any]:
             {"column": question.columns.index(column), "value": bool(value), "side": question.classes.index(label)}
             for column, value, label in solution.vetoes
         ],
-        "summary": blocks_html([prediction_sentence(solution)]),
+        "summary": blocks_html((prediction_sentence(solution),)),
         "html": solution.render("html"),
     }
 

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from separatrix.exact.margin import Effect
-from separatrix.playground.messages import Edit
+from separatrix.playground.messages import Edit, Point
 from separatrix.views.worked.document import Math, Sentence, say
 from separatrix.views.worked.hypertext import blocks_html
 
@@ -39,13 +39,13 @@ class Standing(NamedTuple, Generic[Boundary]):
 def verdict(
     edit: Edit,
     without: Boundary | None,
-    standing: Callable[[Any], Standing[Boundary]],
+    standing: Callable[[Point], Standing[Boundary]],
     same: Callable[[Boundary, Boundary], bool],
     *,
     bayes: bool = False,
 ) -> dict[str, Any]:
     """``without`` is the boundary of the other points, and ``standing`` puts a point among them."""
-    old, new = (point and standing(point) for point in (edit.old, edit.new))
+    old, new = (standing(point) if point else None for point in (edit.old, edit.new))
     before, after = (each.boundary if each else without for each in (old, new))
     if before is None or after is None:
         changed = before is not after
@@ -54,7 +54,7 @@ def verdict(
         changed = not same(before, after)
         outcome = "moved the" if changed else "did not move the"
     reasons = [say(_BAYES)] if bayes else _reasons(old, new)
-    return {"changed": changed, "headline": f"{_deed(edit)} {outcome} boundary.", "why": blocks_html(reasons)}
+    return {"changed": changed, "headline": f"{_deed(edit)} {outcome} boundary.", "why": blocks_html(tuple(reasons))}
 
 
 def _deed(edit: Edit) -> str:

@@ -66,7 +66,7 @@ def _svm(plane: Plane) -> dict[str, Any]:
         return answer | {"witness": witness_of(solution.witness or ())}
     if optimum.margin and not optimum.decision.is_constant:
         summary = say("Boundary ${}$, margin ${}$", boundary_formula(optimum), with_decimal(optimum.margin))
-        answer["summary"] = blocks_html([summary])
+        answer["summary"] = blocks_html((summary,))
     return answer | {"support": optimum.support}
 
 

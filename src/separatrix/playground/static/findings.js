@@ -7,6 +7,8 @@ import { drawSpace, markSpace } from "./space.js";
 // Laying out the working for more points would make a drag stutter, so it waits for the drop or for a pause.
 const MAX_LIVE_POINTS = 24;
 const PAUSE_MS = 150;
+// With more points than this it would hold up the page at every drop, so it starts folded away.
+const MAX_UNFOLDED_POINTS = 60;
 
 const OUTCOMES = {
   one_class: "Add a point of each class to get a boundary.",
@@ -45,6 +47,7 @@ export class Findings {
     this.pictures = new Channel("picture", this.#onPicture.bind(this), { explainsWaits: true });
     this.workings = new Channel("working", this.#onWorking.bind(this));
     this.estimates = new Channel("estimate", (verdict, _, isNewest) => isNewest && this.#showVerdict(verdict));
+    byId("steps").addEventListener("toggle", () => this.#showSteps());
   }
 
   /** A picture of the points a moment ago still suits the plot, but only if its rows and its view are the same. */
@@ -54,6 +57,8 @@ export class Findings {
   }
 
   redraw(request) {
+    const [wasFew, isFew] = [this.#asked ?? { points: [] }, request].map(({ points }) => points.length <= MAX_UNFOLDED_POINTS);
+    if (wasFew !== isFew) byId("steps").open = isFew;
     this.#asked = request;
     if (this.#picture && !this.#suits(this.#picture.request)) {
       if (this.#picture.request.view !== request.view) this.plot.drawPaths(null);
@@ -98,11 +103,15 @@ export class Findings {
     if (!isNewest) return;
     this.#working = answer;
     showRendered(byId("summary"), answer.summary);
-    showRendered(byId("points-working"), answer.html);
+    this.#showSteps();
     this.#showMarks();
     if (answer.verdict === undefined && request.edit) this.estimates.send(request);
     else this.#showVerdict(answer.verdict ?? {});
     this.#expect("working", false);
+  }
+
+  #showSteps() {
+    showRendered(byId("points-working"), byId("steps").open ? this.#working?.html : "");
   }
 
   #showMarks() {

@@ -59,6 +59,8 @@ export class Plot {
 
   /** Touches only the points that changed, so that a step of a drag costs the same however many there are. */
   drawPoints(points, selected) {
+    const crowded = points.length > CROWD;
+    if (crowded !== this.#drawn.length > CROWD) this.#drawn = [];
     for (const node of this.#nodes.splice(points.length)) node.remove();
     while (this.#nodes.length < points.length) {
       const node = svg("g", { class: "point" }, svg("circle", { r: 16 }), svg("path"), svg("text", { x: 15, y: -14 }));
@@ -68,13 +70,14 @@ export class Plot {
       const node = this.#nodes[i];
       node.classList.toggle("selected", i === selected);
       if (point === this.#drawn[i]) continue;
-      setAttributes(node, { transform: at(this.view.toPixels(spotOf(point))), "data-side": point.side });
+      const transform = at(this.view.toPixels(spotOf(point))) + (crowded ? " scale(0.68)" : "");
+      setAttributes(node, { transform, "data-side": point.side });
       node.children[1].setAttribute("d", SHAPES[point.side]);
     }
     this.#drawn = points;
     this.#number();
     this.points.classList.toggle("numbered", points.length <= MAX_NUMBERED);
-    this.points.classList.toggle("crowded", points.length > CROWD);
+    this.points.classList.toggle("crowded", crowded);
   }
 
   /** Points in one place share a label, such as "2, 4". */
