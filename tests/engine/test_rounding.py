@@ -49,7 +49,7 @@ vectors.REGISTER_BYTES, vectors.REGISTER_COUNT = (64, 32) if vectors.REGISTER_BY
 from problems import blobs, mostly_zeros
 from reference import violation
 from separatrix import SVC
-for X, y in (blobs(1300, 131, 3), mostly_zeros(3300)):
+for X, y in (blobs(2400, 131, 3, spread=2), mostly_zeros(4300)):
     model = SVC().fit(X, y)
     assert violation(model, X, y) <= 1e-3
     assert (model.predict(X[:77]) == model.set_params(break_ties=True).predict(X[:77])).mean() > 0.95

@@ -28,7 +28,7 @@ def test_a_limit_stops_the_fit_with_a_true_certificate(limit, stop):
     assert model.n_iter_[0] <= limit.get("max_iter", np.inf)
 
 
-@pytest.mark.parametrize("rows", [100, 3500])
+@pytest.mark.parametrize("rows", [100, 4500])
 def test_an_unreachable_tolerance_ends_for_want_of_precision(rows):
     with pytest.warns(ConvergenceWarning, match="precision"):
         model = SVC(tol=1e-30).fit(*blobs(rows))
@@ -36,7 +36,7 @@ def test_an_unreachable_tolerance_ends_for_want_of_precision(rows):
     assert model.certificate_.violation < 1e-10
 
 
-@pytest.mark.parametrize(("rows", "columns", "classes"), [(8000, 5, 2), (4000, 80, 2), (4000, 20, 5)])
+@pytest.mark.parametrize(("rows", "columns", "classes"), [(8000, 5, 2), (4500, 120, 2), (2000, 200, 2), (4000, 20, 5)])
 def test_the_same_call_gives_the_same_bits_and_other_threads_agree(rows, columns, classes):
     X, y = blobs(rows, columns, classes)
     first, second, alone = (SVC(n_jobs=jobs, decision_function_shape="ovo").fit(X, y) for jobs in (2, 2, 1))

@@ -28,24 +28,26 @@ CASES = {
     "one block": (lambda: blobs(2000, 16), {"C": 10}),
     "many classes": (lambda: blobs(2500, 10, classes=7), {"C": 10}),
     "shrinking": (lambda: checkerboard(9000), {"C": 10, "gamma": 4}),
-    "no shrinking": (lambda: checkerboard(4000), {"C": 10, "gamma": 4, "shrinking": False}),
-    "large C": (lambda: checkerboard(3500), {"C": 1e5, "gamma": 1}),
-    "tiny C": (lambda: blobs(3500), {"C": 1e-6}),
-    "tight tol": (lambda: blobs(3500), {"tol": 1e-9}),
-    "cached": (lambda: blobs(4000, 150), {"C": 3}),
+    "no shrinking": (lambda: checkerboard(4500), {"C": 10, "gamma": 4, "shrinking": False}),
+    "large C": (lambda: checkerboard(4500), {"C": 1e5, "gamma": 1}),
+    "tiny C": (lambda: blobs(4500), {"C": 1e-6}),
+    "tight tol": (lambda: blobs(4500), {"tol": 1e-9}),
+    "wide, all support": (lambda: blobs(1500, 200, spread=2), {"C": 10}),
+    "wide, cached whole": (lambda: blobs(4500, 300, spread=2), {"C": 2}),
+    "cached": (lambda: blobs(4500, 150), {"C": 3}),
     "cache that evicts": (lambda: blobs(7000, 70, spread=0.6), {"cache_size": 8}),
-    "no cache": (lambda: blobs(3500, 70), {"cache_size": 0.01}),
-    "outliers": (lambda: with_outliers(3500), {"gamma": 0.5}),
-    "float32": (lambda: (blobs(3500)[0].astype(np.float32), blobs(3500)[1]), {}),
-    "mostly zeros": (lambda: mostly_zeros(3500, classes=3), {"C": 5}),
-    "sparse": (lambda: as_sparse(mostly_zeros(3500)), {"C": 5}),
+    "no cache": (lambda: blobs(4500, 70), {"cache_size": 0.01}),
+    "outliers": (lambda: with_outliers(4500), {"gamma": 0.5}),
+    "float32": (lambda: (blobs(4500)[0].astype(np.float32), blobs(4500)[1]), {}),
+    "mostly zeros": (lambda: mostly_zeros(4500, classes=3), {"C": 5}),
+    "sparse": (lambda: as_sparse(mostly_zeros(4500)), {"C": 5}),
     "sparse poly": (lambda: as_sparse(mostly_zeros(1200)), {"kernel": "poly", "coef0": 1}),
     "sparse linear": (lambda: as_sparse(mostly_zeros(1500, classes=3)), {"kernel": "linear"}),
-    "duplicates": (lambda: (blobs(4000, 2)[0].round(), blobs(4000, 2)[1]), {"C": 100}),
-    "poly": (lambda: blobs(3500), {"kernel": "poly", "coef0": 1}),
+    "duplicates": (lambda: (blobs(4500, 2)[0].round(), blobs(4500, 2)[1]), {"C": 100}),
+    "poly": (lambda: blobs(4500), {"kernel": "poly", "coef0": 1}),
     "sigmoid": (lambda: blobs(1500), {"kernel": "sigmoid", "coef0": -1}),
-    "laplacian": (lambda: blobs(3500, 7), {"kernel": "laplacian"}),
-    "linear": (lambda: blobs(3500, 9, classes=3), {"kernel": "linear"}),
+    "laplacian": (lambda: blobs(4500, 7), {"kernel": "laplacian"}),
+    "linear": (lambda: blobs(4500, 9, classes=3), {"kernel": "linear"}),
     "unscaled linear": (lambda: (blobs(600)[0] * [1, 10, 100, 1000], blobs(600)[1]), {"kernel": "linear"}),
     "callable": (lambda: blobs(1500), {"kernel": lambda X, Z: (1 + X @ Z.T / 4) ** 2}),
     "combined": (lambda: blobs(1500, classes=3), {"kernel": 2 * RBF(0.3) + Linear() * Laplacian(0.1) + Polynomial(2)}),
@@ -80,7 +82,7 @@ def test_the_certificate_is_true_and_predictions_follow_the_multipliers(case):
         assert_array_equal(model.predict(Z), model.classes_[votes.argmax(axis=1)])
 
 
-@pytest.mark.parametrize("rows", [200, 3500])
+@pytest.mark.parametrize("rows", [200, 4500])
 def test_gap_and_margin_match_their_definitions(rows):
     X, y = blobs(rows)
     model = SVC(C=3).fit(X, y)

@@ -6,9 +6,10 @@ from separatrix._types import Floats, Ints
 from separatrix.engine.cpu.lines import Lines, Supplier
 from separatrix.engine.cpu.pairs import pair_steps
 from separatrix.engine.cpu.sweeps import Sums, sweep_stored
-from separatrix.engine.evaluator import ROUNDOFF, Precision, new_block
+from separatrix.engine.evaluator import ROUNDOFF, Precision, new_block, row_starts
 from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables
+from separatrix.engine.symmetry import fill_square
 
 
 class Block:
@@ -33,6 +34,14 @@ class Block:
         start[positions] = at
         filled[0] = stop
         return at
+
+    def pause_at(self, lines: int) -> None:
+        """Make the pair steps return once so many lines are in use."""
+        self._supplier = self._supplier and self._supplier._replace(allowance=lines)
+
+    def complete(self) -> None:
+        fill_square(self.gram, self.rows, self.lines.values)
+        self.lines.start[:], self.lines.filled[0] = row_starts(self.lines.values), self.rows.size
 
     def _compute(self, positions: Ints) -> None:
         missing = positions[self.lines.start[positions] < 0]

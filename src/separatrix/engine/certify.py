@@ -9,8 +9,10 @@ from separatrix.engine.cpu.conditions import doubtful, measure
 from separatrix.engine.evaluator import UNBOUNDED
 from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables
+from separatrix.engine.symmetry import own_sums
 
 _TYPICAL_SHARE = 0.01  # Of a worst-case bound, whose hundred or so roundings never all point one way.
+_WIDE = 90.0  # The cost of a kernel value, above which using it twice is worth the trouble.
 OVERFLOW = "The kernel values overflow. Scale the columns, or lower gamma, degree or C."
 
 
@@ -21,6 +23,26 @@ def violation_of(v: Variables, ends: Floats, doubt: float = 0.0) -> float:
     return violation
 
 
+def _expansion_at(index: Ints, v: Variables, row: Ints, gram: Gram) -> tuple[Floats, Floats]:
+    """In float64, with error bounds."""
+    evaluator, others = gram.evaluator, v.coef != 0
+    inside = others[index]
+    own = index[inside]
+    # Most doubtful rows are support vectors, and their values with each other need computing only once.
+    halves = evaluator.has_float32 and evaluator.cost > _WIDE and own.size >= 256 and not gram.repeats
+    if not halves:
+        return gram.sums(row[index], row[others], v.coef[others], np.float64)
+    values, bound = np.empty((2, index.size))
+    # The first one is taken the plain way too, as the rest leave their own part out of the bound.
+    plain = ~inside | (index == own[0])
+    values[plain], bound[plain] = gram.sums(row[index[plain]], row[others], v.coef[others], np.float64)
+    others[own] = False
+    values[inside], rest = gram.sums(row[own], row[others], v.coef[others], np.float64)
+    values[inside] += own_sums(gram, row[own], v.coef[own])
+    bound[~plain] = rest[1:]
+    return values, bound
+
+
 def settle_doubts(v: Variables, ends: Floats, base: Floats, row: Ints, gram: Gram, negligible: float) -> float:
     """Recompute pulls in float64 until no error above ``negligible`` can reach the certificate.
 
@@ -29,8 +51,7 @@ def settle_doubts(v: Variables, ends: Floats, base: Floats, row: Ints, gram: Gra
     """
     noise = 0.0
     while (index := doubtful(v, ends, negligible)).size:
-        support = v.coef.nonzero()[0]
-        values, bound = gram.sums(row[index], row[support], v.coef[support], np.float64)
+        values, bound = _expansion_at(index, v, row, gram)
         v.pull[index], v.error[index] = base[index] - values, 0.0
         noise = max(noise, _TYPICAL_SHARE * float(bound.max(initial=0.0, where=bound < UNBOUNDED / 1e50)))
         violation_of(v, ends)

@@ -1,5 +1,6 @@
 """Two-level decomposition: each round nearly solves a working set, then updates all live pulls at once."""
 
+import functools
 import math
 
 import numpy as np
@@ -11,7 +12,7 @@ from separatrix.engine.evaluator import Precision
 from separatrix.engine.gram import Gram
 from separatrix.engine.live import LiveRows, WholeRows, live_rows
 from separatrix.engine.problem import Stop, Variables
-from separatrix.engine.shrinking import Shrinker, restless
+from separatrix.engine.shrinking import Shrinker, restless, violators
 from separatrix.engine.subproblem import Stepper
 
 _ROUND_GOAL = 0.3  # Of the violation. A working set solved further would be undone by the rows outside it.
@@ -55,6 +56,7 @@ class Descent:
             if stop := self._reason_to_stop(violation, goal):
                 return stop
             live = shrinker.live
+            rows.look_ahead(functools.partial(violators, live, self.ends))
             if isinstance(rows, WholeRows):
                 # The steps keep their own pulls, good to about half of the digits.
                 gain = self._round(

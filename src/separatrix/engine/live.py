@@ -1,5 +1,7 @@
 """The rows that the solver is working on, packed once so that every round can sweep over them."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
@@ -11,6 +13,9 @@ from separatrix.engine.gram import Gram, cut, merged, target_pieces
 # A block whose lines come on demand costs little more for being wide; one computed at once costs its area.
 _WHOLE_ON_DEMAND, _WHOLE_AT_ONCE = 4096, 1000
 _SET_ON_DEMAND, _SET_AT_ONCE = 1024, 384
+_TRIAL_SHARE = 0.08  # Of the lines. With these computed, the violators tell how many more will be needed.
+_MOVING_SHARE = 0.36  # Of those violators, at least so many will need their lines.
+_BULK_WORK, _MIRROR_COST, _GATHER_COST = 1.5e8, 12, 250  # In multiply-adds: for a matrix, and for one value.
 
 
 class LiveRows:
@@ -45,6 +50,9 @@ class LiveRows:
 
         self.gram.map(add_piece, self._packed(), evaluator.passes(moved.size) * self.rows.size * evaluator.cost)
 
+    def look_ahead(self, violators: Callable[[], Bools]) -> None:
+        """Called between rounds: a chance to compute in bulk what would otherwise come line by line."""
+
     def gains_from_shrinking(self) -> bool:
         return True
 
@@ -58,10 +66,25 @@ class WholeRows(LiveRows):
     def __init__(self, gram: Gram, rows: Ints, precision: Precision) -> None:
         super().__init__(gram, rows, precision)
         self._block: Block | None = None
+        # Lines on demand come on one thread. The whole matrix comes on all spare ones, and half of it by symmetry.
+        threads, cost = max(1, gram.threads // max(1, gram.watch.problems)), gram.evaluator.cost
+        self._bulk_lines = rows.size * (0.5 + _MIRROR_COST / cost) / threads
+        is_large = gram.evaluator.lines_on_demand and rows.size**2 * cost > _BULK_WORK
+        self._trial = int(_TRIAL_SHARE * rows.size) if is_large and self._bulk_lines < _MOVING_SHARE * rows.size else 0
 
     def block(self, chosen: Ints) -> Block:
-        self._block = self._block or super().block(chosen)
+        if self._block is None:
+            self._block = super().block(chosen)
+            if self._trial:
+                self._block.pause_at(self._trial)
         return self._block
+
+    def look_ahead(self, violators: Callable[[], Bools]) -> None:
+        if self._block is not None and 0 < self._trial <= self._block.lines.filled[0]:
+            self._trial = 0
+            self._block.pause_at(self.rows.size + 1)
+            if _MOVING_SHARE * np.count_nonzero(violators() & (self._block.lines.start < 0)) > self._bulk_lines:
+                self._block.complete()
 
     def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
         assert self._block is not None
@@ -85,8 +108,15 @@ class CachedRows(LiveRows):
 
     def block(self, chosen: Ints) -> Block:
         block, lines = super().block(chosen), self._line_of[chosen]
-        known = np.flatnonzero(lines >= 0)
-        gather(self._lines, lines[known], chosen, block.lines.values, block.claim(known))
+        # Picking scattered values out of a long line takes about as long as computing them from a few hundred columns.
+        if self.gram.evaluator.cost > _GATHER_COST or not self.gram.evaluator.lines_on_demand:
+            known = np.flatnonzero(lines >= 0)
+            lines, at = lines[known], block.claim(known)
+
+            def pick(span: slice) -> None:
+                gather(self._lines, lines[span], chosen, block.lines.values, at[span])
+
+            self.gram.map(pick, cut(known.size, 128), known.size * chosen.size * _GATHER_COST)
         return block
 
     def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:

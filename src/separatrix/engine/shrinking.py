@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
+from separatrix.engine.cpu.conditions import appraise
 from separatrix.engine.evaluator import Precision
 from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables
@@ -22,6 +23,14 @@ def restless(v: Variables, ends: Floats) -> Bools:
     """The variables that some partner could still move, including the two that set the violation."""
     top, bottom = ends[v.group].T if len(ends) > 1 else ends[0]
     return np.asarray(((v.coef < v.upper) & (v.pull >= bottom)) | ((v.coef > v.lower) & (v.pull <= top)))
+
+
+def violators(v: Variables, ends: Floats) -> Bools:
+    """The variables that would move if each group's level stayed where the free variables put it now."""
+    level = np.empty(len(ends))
+    appraise(v, v.pull, ends, level)
+    excess = v.pull - level[v.group]
+    return np.asarray(np.where(excess > 0, v.coef < v.upper, v.coef > v.lower))
 
 
 class Shrinker:

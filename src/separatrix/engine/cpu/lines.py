@@ -29,6 +29,7 @@ class Supplier(NamedTuple):
     formula: Formula
     rows: Operand  # The working set, as targets.
     batch: int
+    allowance: int = 1 << 30  # Lines in use at which the pair steps pause.
 
 
 @borrowing

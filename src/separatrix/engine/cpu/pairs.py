@@ -108,6 +108,7 @@ def pair_steps(
                     store(score, k, larger(rising, falling))
                 supply(supplier, lines, needed, score)
                 effort += supplier.batch * supplier.rows.values.size
+                effort = np.inf if lines.filled[0] >= supplier.allowance else effort
             continue
         if can_move:
             own_terms = np.float64(peek(kernel, line_i + i)) + peek(kernel, line_j + j)

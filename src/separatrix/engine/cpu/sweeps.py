@@ -8,7 +8,7 @@ from separatrix._compiled import borrowing, compiled, inlined
 from separatrix._types import Array, Floats, Ints
 from separatrix.engine.cpu.operands import PANEL, Operand, aligned
 from separatrix.engine.cpu.tiles import TILE_ROWS, Formula, close_panel, fill_tile, new_bench, open_panel
-from separatrix.engine.cpu.vectors import fma, lanes, load, magnitude, peek, poke, store, zeros
+from separatrix.engine.cpu.vectors import fma, lanes, load, load_column, magnitude, peek, poke, store, zeros
 
 SUM_ROUNDINGS = TILE_ROWS + 2  # A term's relative error from being summed, in units of roundoff.
 
@@ -111,6 +111,15 @@ def gather(matrix: Array, rows: Ints, columns: Ints, out: Array, at: Ints) -> No
         source, target = rows[r] * matrix.shape[1], at[r]
         for c in range(columns.size):
             poke(out, target + c, peek(matrix, source + peek(columns, c)))
+
+
+@compiled
+def mirror(matrix: Array, top: int, bottom: int, left: int, right: int) -> None:
+    """Copy a block to its place across the diagonal. Its height must be a whole number of registers."""
+    width = matrix.shape[1]
+    for first in range(top, bottom, lanes(matrix, 2)):
+        for column in range(left, right):
+            store(matrix, column * width + first, load_column(matrix, first * width + column, width, 2))
 
 
 @compiled
