@@ -111,12 +111,13 @@ def test_any_valid_sparse_matrix_fits_as_the_dense_one(stored, kernel):
     assert_allclose(model.decision_function(X), expected.decision_function(stored(X)), atol=1e-8)
 
 
-def test_hashed_columns_cost_only_their_non_zeros():
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
+def test_hashed_columns_cost_only_their_non_zeros(kernel):
     X, y = mostly_zeros(100)
     cells = sparse.csr_array(X)
     wide = sparse.csr_array((cells.data, cells.indices * 7_000_000, cells.indptr), shape=(100, 2**31 - 1))
-    expected = SVC(gamma=1).fit(X[:50], y[:50]).decision_function(X)
-    assert_allclose(SVC(gamma=1).fit(wide[:50], y[:50]).decision_function(wide), expected, atol=1e-9)
+    expected = SVC(kernel=kernel, gamma=1).fit(X[:50], y[:50]).decision_function(X)
+    assert_allclose(SVC(kernel=kernel, gamma=1).fit(wide[:50], y[:50]).decision_function(wide), expected, atol=1e-9)
 
 
 def test_a_function_that_is_not_a_kernel_is_named():

@@ -13,9 +13,10 @@ from separatrix._types import Array, Floats, Matrix
 from separatrix.engine.evaluator import ROUNDOFF, Evaluator, Precision, Side
 from separatrix.engine.evaluators import PRECOMPUTED, evaluator_for, explicit_features
 from separatrix.engine.gram import THREAD_WORK, cut
+from separatrix.engine.layout import narrowed
 from separatrix.engine.linear import centred
 from separatrix.engine.plain import row_count, take_rows
-from separatrix.kernels.geometry import dense, dots
+from separatrix.kernels.geometry import dense, dots, is_sparse
 
 # Takes the values of some rows, a line per output, and bounds on their errors: a line per output, or one for all. The
 # lines of values may be padded. It gives one entry per row.
@@ -50,8 +51,28 @@ class Expansion:
         features = self._transform(self.sources)
         # Rounding leaves the weights' sum near zero, not at it, and a far origin would magnify that.
         features = centred(features)[0] if self.balanced and features.shape[0] else features
+        if not is_sparse(features):
+            return self._summed(features)
+        # A sparse product takes memory for every column, used or not.
+        used = np.unique(features.indices)
+        w = sparse.csr_array(self._summed(narrowed(features, used)))
+        return sparse.csr_array((w.data, used[w.indices], w.indptr), shape=(w.shape[0], features.shape[1]))
+
+    def _summed(self, features: Matrix) -> Matrix:
         # Two classes' sums nearly cancel, so they are taken with extra digits where the processor has them.
         return (self.weights.T.astype(np.longdouble) @ features.astype(np.longdouble)).astype(np.float64)
+
+    @functools.cached_property
+    def _narrow_directions(self) -> tuple[Array, Matrix]:
+        used = np.unique(self.directions.indices)
+        w = narrowed(self.directions, used).T
+        return used, w.toarray() if w.shape[0] * w.shape[1] <= _BLOCK_VALUES else w.tocsr()
+
+    def _projections(self, features: Matrix) -> Floats:
+        if not is_sparse(self.directions):
+            return dots(features, self.directions)
+        used, w = self._narrow_directions
+        return dense(narrowed(features, used) @ w if is_sparse(features) else features[:, used] @ w[:-1])
 
     @functools.cached_property
     def _prepared(self) -> tuple[Evaluator, Any]:
@@ -73,7 +94,7 @@ class Expansion:
         (sources, outputs), count = self.weights.shape, row_count(X)
         size, work = _PIECE_VALUES // outputs, 0.0
         if self._is_product:
-            size = min(size, _BLOCK_VALUES // (X.shape[1] if not sparse.issparse(X) else 256))
+            size = min(size, _BLOCK_VALUES // (X.shape[1] if not is_sparse(X) else 256))
         else:
             evaluator = self._prepared[0]
             work, threads = count * sources * evaluator.cost, threads if evaluator.thread_safe else 1
@@ -128,7 +149,7 @@ class Expansion:
         count, (sources, outputs) = row_count(X), self.weights.shape
         error = np.zeros((1, count))
         if self._transform is not None:
-            return np.ascontiguousarray(dense(self._transform(X) @ self.directions.T).T), error
+            return np.ascontiguousarray(self._projections(self._transform(X)).T), error
         if self._is_product:
             return np.ascontiguousarray(self.weights.T @ self.similarities(X).T), error
         evaluator, (side, weights) = self._prepared[0], self._side(precision)

@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.cpu.operands import (
@@ -64,6 +65,14 @@ def centre_of(X: Matrix) -> Floats:
     return np.asarray(median + (middle - median).mean(axis=0))
 
 
+def narrowed(X: Matrix, used: Array) -> Matrix:
+    """X as CSR with the ``used`` columns numbered from 0. All others share one more, which no source reads."""
+    X = sparse.csr_array(X)
+    place = np.searchsorted(used, X.indices)
+    place[np.append(used, -1)[place] != X.indices] = used.size
+    return sparse.csr_array((X.data, place, X.indptr), shape=(X.shape[0], used.size + 1))
+
+
 class DenseLayout:
     def __init__(self, X: Matrix, *, centred: bool) -> None:
         self.centre = centre_of(X) if centred else np.zeros(X.shape[1])
@@ -101,12 +110,9 @@ class SparseLayout:
         self._used = np.unique(X.indices) if is_sparse(X) and X.shape[1] > _MANY_COLUMNS else None
 
     def prepare(self, X: Matrix) -> _Csr:
+        X = X if self._used is None else narrowed(X, self._used)
         data, indices, indptr = (X.data, X.indices, X.indptr) if is_sparse(X) else nonzeros(dense_rows(X))
         width = X.shape[1]
-        if self._used is not None:
-            place, width = np.searchsorted(self._used, indices), self._used.size + 1
-            # Columns that only new rows have can share one number, since no source reads it.
-            indices = np.where(np.append(self._used, -1)[place] == indices, place, width - 1)
         return _Csr(read_only(data, np.float64), read_only(indices, np.int32), read_only(indptr, np.int64), width)
 
     def squares(self, data: _Csr) -> Floats:

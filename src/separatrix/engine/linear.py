@@ -50,7 +50,7 @@ def centred(features: Matrix) -> tuple[Matrix, Floats]:
     problem whose coefficients sum to zero.
     """
     if _stays_sparse(features, True):
-        return sparse.csr_array(features, dtype=np.float64), np.zeros(features.shape[1])
+        return sparse.csr_array(features, dtype=np.float64), np.broadcast_to(0.0, features.shape[1])
     centre = centre_of(features)
     return dense_rows(features) - centre, centre
 
