@@ -18,7 +18,7 @@ ORDER = [
 
 def imports_of(node):
     """The modules imported under a node, except by methods that only display a result."""
-    if isinstance(node, ast.FunctionDef) and node.name.startswith("_repr_"):
+    if isinstance(node, ast.FunctionDef) and node.name.startswith(("_repr_", "render")):
         return
     if isinstance(node, ast.ImportFrom) and not node.level:
         yield from (f"{node.module}.{alias.name}" for alias in node.names)

@@ -21,8 +21,9 @@ from separatrix.engine.progress import watching
 @pytest.mark.parametrize(("limit", "stop"), [({"max_iter": 700}, "max_iter"), ({"max_time": 1e-9}, "max_time")])
 def test_a_limit_stops_the_fit_with_a_true_certificate(limit, stop):
     X, y = checkerboard(8000)
-    with pytest.warns(ConvergenceWarning, match=f"raise {stop}"):
+    with pytest.warns(ConvergenceWarning, match=f"raise {stop}") as caught:
         model = SVC(C=10, gamma=4, **limit).fit(X, y)
+    assert caught[0].filename == __file__
     assert (model.certificate_.stop, model.fit_status_) == (stop, 1)
     assert 1 <= model.certificate_.violation / violation(model, X, y) <= 1.1  # An upper bound, and a close one.
     assert model.n_iter_[0] <= limit.get("max_iter", np.inf)

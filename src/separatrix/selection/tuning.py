@@ -1,13 +1,13 @@
 """Cross-validated search for an estimator's parameters."""
 
 import time
-import warnings
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
+from separatrix._warnings import warn
 from separatrix.engine.plain import row_count
 from separatrix.selection.folds import Folds
 from separatrix.selection.grids import candidates_of, default_grid, prefixed, rising_ends, surface_of, widened
@@ -105,4 +105,4 @@ def _report_failures(ledger: Ledger) -> None:
         raise ValueError(f"No candidate could be scored on every fold. {cause}") from next(iter(failures), None)
     if failures:
         message = f"{len(failures)} of {cells} fits failed, and score NaN. The first: {failures[0]}"
-        warnings.warn(message, FitFailedWarning, stacklevel=4)
+        warn(message, FitFailedWarning)

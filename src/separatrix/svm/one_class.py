@@ -1,6 +1,5 @@
 """Novelty detection: a boundary around most of the training rows."""
 
-import warnings
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -8,6 +7,7 @@ import numpy as np
 from sklearn.base import OutlierMixin
 
 from separatrix._types import Floats, Ints
+from separatrix._warnings import warn
 from separatrix.svm.formulations import fixed_sums
 from separatrix.svm.nu import in_units_of_total, judged, reach, resolve_margin, scaled
 from separatrix.svm.single import SingleFunction
@@ -46,10 +46,9 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
         violation = solution.certificate.violation * max(unit, 1 / rho if rho else 0.0)
         solution = judged(solution, violation, training.limits.tol)
         if not rho and solution.certificate.stop == "converged":
-            warnings.warn(
+            warn(
                 f"With nu={self.nu} the boundary means nothing: the rows surround the origin of the kernel's feature "
-                "space, from which it has to part them. Use kernel='rbf', or a larger nu.",
-                stacklevel=4,
+                "space, from which it has to part them. Use kernel='rbf', or a larger nu."
             )
         # Rows on the boundary are within tol of it, on either side. Taking them all in makes nu a true bound.
         on_or_inside = (solution.error - solution.expansion)[solution.coef < upper]

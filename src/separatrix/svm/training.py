@@ -3,7 +3,6 @@
 import contextlib
 import sys
 import time
-import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, TypeVar
 
@@ -12,6 +11,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from separatrix._threads import parallel_map, single_threaded_blas, thread_count
 from separatrix._types import Ints
+from separatrix._warnings import warn
 from separatrix.engine.evaluators import evaluator_for
 from separatrix.engine.gram import Gram
 from separatrix.engine.linear import Features
@@ -69,11 +69,10 @@ class Training:
             )
         if (lowest := np.linalg.eigvalsh(values)[0]) < -slack * sample.size**0.5:
             self.gram.evaluator.definite = False
-            warnings.warn(
+            warn(
                 f"This is not a valid kernel: it is not positive semi-definite (eigenvalue {lowest:.3g} on "
                 f"{sample.size} rows), so the fit may not be the optimum. A kernel measures similarity, not distance; "
-                "check its sign.",
-                stacklevel=5,
+                "check its sign."
             )
 
     def each(self, solve: Callable[[Task], Result], tasks: Sequence[Task], sizes: Sequence[int]) -> list[Result]:
@@ -118,7 +117,7 @@ class Training:
         if certificate.stop == "converged":
             return
         if self.diagnoses:
-            warnings.warn(self.diagnoses[min(self.diagnoses)], ConvergenceWarning, stacklevel=4)
+            warn(self.diagnoses[min(self.diagnoses)], ConvergenceWarning)
             return
         limit = (
             "its default limit of steps" if self._estimator.max_iter == -1 else f"max_iter={self._estimator.max_iter}"
@@ -131,9 +130,8 @@ class Training:
             "precision": "Solver reached the limit of float64 precision",
         }[certificate.stop]
         raised = "tol" if certificate.stop == "precision" else certificate.stop
-        warnings.warn(
+        warn(
             f"{advice}, with violation {certificate.violation:.2g} above tol={self.limits.tol:g}. "
             f"{scale}, or raise {raised}.",
             ConvergenceWarning,
-            stacklevel=4,
         )

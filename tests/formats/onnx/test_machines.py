@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from libsvm.svmutil import svm_save_model, svm_train
+from libsvm_files import bindings
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument
 from scipy import sparse
 
@@ -60,7 +60,7 @@ def test_ties_among_many_classes_fall_as_in_the_model(exported, blobs, options):
 def test_ties_follow_a_libsvm_files_order_of_classes(exported, blobs, tmp_path):
     X, y, new = blobs(6)
     names = np.array([3, 5, 0, 4, 2, 1])  # LIBSVM lists classes as it meets them.
-    svm_save_model(str(tmp_path / "m"), svm_train(names[y], X, "-q -t 0"))
+    bindings().svm_save_model(str(tmp_path / "m"), bindings().svm_train(names[y], X, "-q -t 0"))
     model = load_libsvm(tmp_path / "m")
     labels = exported(model).agrees(new)["label"]
     by_earliest = model.classes_[model.decision_function(new).round().argmax(axis=1)]
