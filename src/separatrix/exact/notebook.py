@@ -3,7 +3,7 @@
 
 class Displayed:
     def render(self, format: str = "text") -> str:
-        """The worked solution as "text", "markdown", "latex" or "json"."""
+        """The worked solution as "text", "markdown", "latex", "html" or "json"."""
         from separatrix.views.worked.formats import render
 
         return render(self, format)

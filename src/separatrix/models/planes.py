@@ -164,7 +164,7 @@ def _on_axes(rows: Rows, columns: Sequence[Key] | None, unused: set[str]) -> tup
         shown = [usable[j] for j in telling_pair(_numbers(table, usable), rows.codes)]
     else:
         raise NoPlaneError("A boundary is drawn over numeric columns, and these data have none.")
-    complete = np.isfinite(_coordinates(table, shown)).all(axis=1)
+    complete = np.asarray(np.isfinite(_coordinates(table, shown)).all(axis=1))
     if not complete.any():
         raise NoPlaneError("No row has a number in both columns; choose another pair.")
     return table[complete], shown, rows.only(complete)

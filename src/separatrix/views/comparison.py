@@ -96,7 +96,7 @@ def comparison_rows(comparison: Comparison) -> list[tuple[str, ...]]:
 
 def comparison_text(comparison: Comparison) -> Text:
     answer, *remarks = comparison_summary(comparison)
-    rows = ((name(model), *cells) for model, *cells in comparison_rows(comparison))
+    rows = ([name(row[0]), *map(Text, row[1:])] for row in comparison_rows(comparison))
     sizes = counted(comparison.rows, "row"), counted(len(comparison.classes), "class", "classes")
     title = f"{', '.join(sizes)}, {counted(comparison.folds, 'fold')}:"
     parts = [Text(answer, "bold"), *remarks, "", title, grid(HEADING, rows, "<>>>>>"), *_curves_text(comparison)]

@@ -22,16 +22,14 @@ BLUE, VERMILION, GREEN, PURPLE, ORANGE, SKY, GREY = COLOURS = (
 # 56 classes a look of their own.
 MARKERS = ("o", "^", "s", "D", "v", "P", "X", "*")
 DASHES = ("-", "--", "-.", ":")
-HATCHES = ("", "////", "....", "\\\\\\\\", "xxxx")
 
 
 class Look(NamedTuple):
     colour: str
     marker: str
     dash: str
-    hatch: str
 
 
 def look(index: int) -> Look:
     """How to draw the class at this position in sorted order: of two, the negative class is 0."""
-    return Look(*(choices[index % len(choices)] for choices in (COLOURS, MARKERS, DASHES, HATCHES)))
+    return Look(*(choices[index % len(choices)] for choices in (COLOURS, MARKERS, DASHES)))

@@ -2,15 +2,26 @@
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 
-from separatrix._types import Floats
+from separatrix._types import Array, Floats
 from separatrix.models.plane import Plane
-from separatrix.views.figures.canvas import LISTED_CLASSES, Entry, Panel, class_entries, heading, legend, mark, plain
+from separatrix.views.figures.canvas import (
+    LISTED_CLASSES,
+    Entry,
+    Panel,
+    class_entries,
+    dots,
+    heading,
+    legend,
+    mark,
+    plain,
+)
 from separatrix.views.figures.equations import axis_name, equation, margin_text
 from separatrix.views.figures.witness import draw_witness
 from separatrix.views.palette import INK, MUTED, look
@@ -31,14 +42,16 @@ def draw_plane(plane: Plane, title: str, remark: str, ax: Axes) -> None:
     area = float(np.clip(3600 / len(plane.points) ** 0.85, 12, 75))
     for k in np.argsort(-np.bincount(plane.codes), kind="stable"):  # Rare classes go on top.
         style, own = look(k), plane.points[plane.codes == k]
-        ax.scatter(*own.T, area, style.colour, marker=style.marker, edgecolors="white", linewidths=area / 110, zorder=4)
+        dots(
+            ax, own, area, color=style.colour, marker=style.marker, edgecolors="white", linewidths=area / 110, zorder=4
+        )
     if plane.support is not None and plane.support.any():
         ring = {"facecolors": "none", "edgecolors": INK, "linewidths": 0.35 + area / 70, "zorder": 5}
         faded = float(np.clip(60 / plane.support.sum(), 0.25, 1))  # Hundreds of black rings would hide the classes.
-        ax.scatter(*plane.points[plane.support].T, 3.8 * area, alpha=faded, gid="support", **ring)
+        dots(ax, plane.points[plane.support], 3.8 * area, alpha=faded, gid="support", **ring)
         entries.append((mark(marker="o", markersize=11, markerfacecolor="none"), "support vector"))
     if plane.new.size:
-        ax.scatter(*plane.points[plane.new].T, 6.5 * area, marker="s", facecolors="none", edgecolors=MUTED, zorder=5)
+        dots(ax, plane.points[plane.new], 6.5 * area, marker="s", facecolors="none", edgecolors=MUTED, zorder=5)
         entries.append((mark(marker="s", markersize=11, markerfacecolor="none", color=MUTED), "new point"))
     if plane.witness is not None:
         entries += draw_witness(ax, plane, area)
@@ -59,7 +72,7 @@ def _crosses(values: Floats, level: float) -> bool:
 
 def _sides(ax: Axes, plane: Plane) -> list[Entry]:
     assert plane.values is not None
-    grid = (*plane.window[:2], np.ma.masked_invalid(plane.values))
+    grid: tuple[Any, ...] = (*plane.window[:2], np.ma.masked_invalid(plane.values))
     if grid[2].count() == 0:
         return []
     far, band = 2 + float(np.abs(grid[2]).max()) * 2, BAND if plane.has_margin else WASH
@@ -88,7 +101,7 @@ def _regions(ax: Axes, plane: Plane) -> list[Entry]:
     return [(mark(linestyle="-", linewidth=1.2), "boundary")] if len(present) > 1 else []
 
 
-def _softened(inside: Floats) -> Floats:
+def _softened(inside: Array) -> Floats:
     """A slight blur, without which an outline would show the steps of the grid."""
     values = np.pad(inside.astype(np.float64), 3, mode="edge")
     for _ in range(3):

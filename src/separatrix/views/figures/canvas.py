@@ -16,12 +16,14 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 
+from separatrix._types import Floats
 from separatrix.views.palette import INK, MUTED, RULE, look
 from separatrix.views.text import named, printable
 
 NAME_WIDTH = 24
 LISTED_CLASSES = 12
 SMALL = 9  # Points.
+TITLE_PER_INCH = 9.3  # Characters.
 PNG_DPI = 160
 # For scripts that Matplotlib's own font lacks, where they are installed.
 FALLBACK_FONTS = (
@@ -95,8 +97,10 @@ def laid_out(panels: Sequence[Panel], new_figure: Callable[..., Figure] = Figure
     down = -(-len(rest) // max(across, 1))
     width = max(panel.width * (1 if panel.is_wide else across) for panel in panels)
     heights = [panel.height for panel in wide] + ([down * max(panel.height for panel in rest)] if rest else [])
+    # Outside the style, whose end would undo the settings that a notebook makes along with its first figure.
+    figure = new_figure(figsize=(width, sum(heights)), layout=_RoomForLabels(w_pad=0.12, h_pad=0.1))
     with house_style():
-        figure = new_figure(figsize=(width, sum(heights)), layout=_RoomForLabels(w_pad=0.12, h_pad=0.1))
+        figure.set_facecolor("white")
         lines = figure.add_gridspec(len(heights), 1, height_ratios=heights)
         places = [lines[index].subgridspec(1, 1)[0] for index in range(len(wide))]
         grid = lines[-1].subgridspec(down, across) if rest else ()
@@ -150,10 +154,10 @@ def heading(ax: Axes, title: str, *notes: str, indent: float = 0.9) -> None:
         return [plain(line, None) for line in textwrap.wrap(printable(text), int(inches * per_inch), max_lines=4)]
 
     lines = wrapped(" ".join(filter(None, notes)), 14.5)
-    titles = wrapped(title, 10.5)
+    titles = wrapped(title, TITLE_PER_INCH)
     if len(titles) > 1 and ": " in title:  # An equation is better moved down whole than broken.
         topic, _, claim = title.partition(": ")
-        titles = wrapped(topic + ":", 10.5) + wrapped(claim, 10.5)
+        titles = wrapped(topic + ":", TITLE_PER_INCH) + wrapped(claim, TITLE_PER_INCH)
     ax.set_title("\n".join(titles), loc="left", fontsize=11.5, fontweight="bold", pad=9 + 12.5 * len(lines))
     if lines:
         ax.annotate(
@@ -178,7 +182,8 @@ def legend(ax: Axes, entries: Sequence[Entry], *, below: float = 4.5) -> None:
 
 def mark(**style: Any) -> Line2D:
     """A legend's sample."""
-    return Line2D([], [], **({"linestyle": "none", "markersize": 7, "color": INK} | style))
+    usual: dict[str, Any] = {"linestyle": "none", "markersize": 7, "color": INK}
+    return Line2D([], [], **(usual | style))
 
 
 def class_entries(classes: Sequence[Any], *, lines: bool = False) -> list[Entry]:
@@ -190,6 +195,16 @@ def class_entries(classes: Sequence[Any], *, lines: bool = False) -> list[Entry]
         for k, label in enumerate(classes[: LISTED_CLASSES if len(classes) <= LISTED_CLASSES else LISTED_CLASSES - 1])
     ]
     return entries + [(mark(), f"and {len(classes) - len(entries):,} more")] * (len(classes) > len(entries))
+
+
+def number_at_right(ax: Axes, line: int, text: str, points: float, *, bold: bool = False) -> None:
+    """A number in a column that ends ``points`` to the right of the axes."""
+    place = (1, line), (points, 0), ("axes fraction", "data"), "offset points"
+    ax.annotate(text, *place, ha="right", va="center", fontsize=SMALL, fontweight="bold" if bold else "normal")
+
+
+def dots(ax: Axes, points: Floats, area: float, **style: Any) -> None:
+    ax.scatter(points[:, 0], points[:, 1], area, **style)
 
 
 def label_inches(labels: Sequence[str]) -> float:

@@ -56,7 +56,7 @@ def _curves(ax: Axes, distribution: Distribution) -> str:
     xs, peaks = distribution.values, distribution.heights.max(axis=1)
     is_discrete = distribution.family == "poisson"
     for k, heights in enumerate(distribution.heights):
-        colour, marker, dash, _ = look(k)
+        colour, marker, dash = look(k)
         marked = None if is_discrete and len(xs) <= 30 else [int(heights.argmax())]
         ax.plot(xs, heights, color=colour, linestyle=dash, marker=marker, markevery=marked, markersize=6, linewidth=1.6)
         if len(peaks) <= MAX_FILLED:

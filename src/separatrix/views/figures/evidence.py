@@ -2,6 +2,7 @@
 
 import functools
 import math
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -9,11 +10,11 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from separatrix.views.contest import Contest
-from separatrix.views.figures.canvas import SMALL, Entry, Panel, heading, label_inches, legend, plain
+from separatrix.views.figures.canvas import Entry, Panel, heading, label_inches, legend, number_at_right, plain
 from separatrix.views.palette import BLUE, INK, MUTED, VERMILION
 
-FOR = {"facecolor": BLUE, "edgecolor": "white", "linewidth": 0}
-AGAINST = {"facecolor": VERMILION, "edgecolor": "white", "linewidth": 0, "hatch": "////"}
+FOR: dict[str, Any] = {"facecolor": BLUE, "edgecolor": "white", "linewidth": 0}
+AGAINST: dict[str, Any] = {"facecolor": VERMILION, "edgecolor": "white", "linewidth": 0, "hatch": "////"}
 THICKNESS = 0.62
 MAX_BARS = 110
 
@@ -56,15 +57,7 @@ def draw_evidence(contest: Contest, title: str, ax: Axes) -> None:
     ax.get_yticklabels()[-1].set_fontweight("bold")
     for line, weight in enumerate([*weights, contest.total]):
         text = contest.written(weight).replace("-", "−")
-        place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "ha": "right", "va": "center"}
-        ax.annotate(
-            text,
-            (1, line),
-            (68 if contest.any_units else 54, 0),
-            fontsize=SMALL,
-            fontweight="bold" * (line == len(weights)) or None,
-            **place,
-        )
+        number_at_right(ax, line, text, 68 if contest.any_units else 54, bold=line == len(weights))
     ax.set(xlim=(left, right), ylim=(len(labels) - 0.4, -0.6), xlabel=contest.unit)
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
     ax.tick_params(axis="y", length=0)

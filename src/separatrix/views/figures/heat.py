@@ -1,6 +1,7 @@
 """What the heat maps share: one hue from light to dark, which reads the same to every eye and in grey."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -20,7 +21,12 @@ def name_cells(ax: Axes, across: Sequence[str], down: Sequence[str], cell: float
     """Label the columns and rows, turning those that are wider than a cell of ``cell`` inches."""
     skip_x, skip_y = (-(-len(names) // MAX_TICKS) for names in (across, down))
     turned = 0.078 * max(map(len, across)) > cell * skip_x
-    style = {"rotation": 45 if cell > 0.22 else 90, "ha": "right", "va": "center", "rotation_mode": "anchor"}
+    style: dict[str, Any] = {
+        "rotation": 45 if cell > 0.22 else 90,
+        "ha": "right",
+        "va": "center",
+        "rotation_mode": "anchor",
+    }
     ax.set_xticks(np.arange(len(across))[::skip_x] + 0.5, across[::skip_x], **(style if turned else {}))
     ax.set_yticks(np.arange(len(down))[::skip_y] + 0.5, down[::skip_y])
     ax.tick_params(length=0, pad=6)

@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -49,7 +49,7 @@ def draw_confusion(scores: Evaluation, ax: Axes) -> None:
     size = min(12, 72 * cell / (0.66 * len(f"{counts.max():,}") + 0.5), 50 * cell)
     for (i, j), count in np.ndenumerate(counts):
         if size >= 4.5 and (count or len(shown) <= 8):
-            colour = ink_on(shares[i, j] ** 0.5) if count else MUTED
+            colour = ink_on(shares.item(i, j) ** 0.5) if count else MUTED
             ax.text(j + 0.5, i + 0.5, f"{count:,}", ha="center", va="center", fontsize=size, color=colour)
     name_cells(ax, labels, labels, cell)
     ax.set(xlabel="predicted class", ylabel="true class", ylim=(len(shown), 0), aspect="equal")
@@ -75,9 +75,14 @@ def draw_roc(curves: Sequence["Roc"], ax: Axes) -> None:
         if curve not in listed:
             ax.plot(curve.false_positives, curve.true_positives, color=RULE, linewidth=1, zorder=1)
     for place, curve in enumerate(listed):
-        colour, marker, dash, _ = look(place if crowded else curve.index)
+        colour, marker, dash = look(place if crowded else curve.index)
         corner = [int((curve.true_positives - curve.false_positives).argmax())]
-        style = {"color": colour, "linestyle": dash if len(curves) > 1 else "-", "marker": marker, "linewidth": 1.8}
+        style: dict[str, Any] = {
+            "color": colour,
+            "linestyle": dash if len(curves) > 1 else "-",
+            "marker": marker,
+            "linewidth": 1.8,
+        }
         (line,) = ax.plot(curve.false_positives, curve.true_positives, markevery=corner, **style)
         entries.append((line, f"{plain(named(curve.label, None), 18)}: {curve.area:.3f}"))
     _unit_square(ax, "false positive rate", "true positive rate")

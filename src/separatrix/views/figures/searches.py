@@ -11,7 +11,18 @@ from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
 from separatrix.selection.results import Comparison, ModelResult, Surface, Tuning
-from separatrix.views.figures.canvas import SMALL, Entry, Panel, heading, label_inches, legend, mark, plain, room
+from separatrix.views.figures.canvas import (
+    SMALL,
+    Entry,
+    Panel,
+    heading,
+    label_inches,
+    legend,
+    mark,
+    number_at_right,
+    plain,
+    room,
+)
 from separatrix.views.figures.heat import SHADES, ink_on, name_cells
 from separatrix.views.palette import BLUE, INK, MUTED, ORANGE, VERMILION, look
 from separatrix.views.terminal import percent
@@ -21,7 +32,7 @@ from separatrix.views.tuning import score_name, score_text, value_text
 MAX_CONTRAST = 20
 
 
-def _percentage(share: float, _position: int) -> str:
+def _percentage(share: float, _position: float) -> str:
     return f"{100 * share:g}%"
 
 
@@ -47,7 +58,7 @@ def draw_tuning(tuning: Tuning, ax: Axes) -> None:
 
 def _contrast(scores: Any) -> float:
     """The power that puts the median at the middle shade, so that a few bad settings do not hide the choice."""
-    middle = (np.ma.median(scores) - scores.min()) / (np.ptp(scores.compressed()) or 1.0)
+    middle = (np.median(scores.compressed()) - scores.min()) / (np.ptp(scores.compressed()) or 1.0)
     return float(np.clip(np.log(0.5) / np.log(np.clip(middle, 0.01, 0.999)), 1, MAX_CONTRAST))
 
 
@@ -60,7 +71,9 @@ def _heat_map(ax: Axes, surface: Surface, measure: str, is_share: bool) -> None:
     cell = (room(ax) - label_inches(down) - 1.25) / len(across)
     size = min(SMALL, 72 * cell / (3.2 if is_share else 4.4))
     if size >= 5.5 and len(down) <= 20:
-        for (i, j), score in np.ma.ndenumerate(scores):
+        for (i, j), score in np.ndenumerate(surface.scores.T):
+            if np.isnan(score):
+                continue
             text = f"{100 * score:.1f}".replace("100.0", "100") if is_share else f"{score:.3g}"
             ax.text(j + 0.5, i + 0.5, text, ha="center", va="center", fontsize=size, color=ink_on(norm(score)))
     corner = (surface.best[0], surface.best[1])
@@ -70,9 +83,9 @@ def _heat_map(ax: Axes, surface: Surface, measure: str, is_share: bool) -> None:
     name_cells(ax, across, down, cell)
     ax.set(xlabel=plain(surface.names[0]), ylabel=plain(surface.names[1]))
     bar = ax.figure.colorbar(mesh, ax=ax, label=plain(measure, 40), aspect=28, pad=0.03)
-    ticks = norm.inverse(np.linspace(0, 1, 5))
+    ticks = np.asarray(norm.inverse(np.linspace(0, 1, 5))).tolist()
     bar.set_ticks(ticks, labels=[f"{tick:.1%}" if is_share else f"{tick:.3g}" for tick in ticks])
-    bar.outline.set_visible(False)  # type: ignore[operator]
+    bar.outline.set_visible(False)
 
 
 def _profile(ax: Axes, surface: Surface, measure: str, is_share: bool) -> None:
@@ -114,8 +127,7 @@ def draw_ranking(comparison: Comparison, ax: Axes) -> None:
         colour, marker = (BLUE, "o") if result.ties_with_best else (VERMILION, "s")
         ax.plot(result.interval, [line, line], color=colour, linewidth=2.5, alpha=0.45)
         ax.plot(result.accuracy, line, marker, color=colour, clip_on=False)
-        place = {"xycoords": ("axes fraction", "data"), "textcoords": "offset points", "ha": "right", "va": "center"}
-        ax.annotate(percent(result.accuracy), (1, line), (44, 0), fontsize=SMALL, **place)
+        number_at_right(ax, line, percent(result.accuracy), 44)
     labels = [plain(result.name, 28) for result in results]
     ax.set_yticks(range(len(labels)), labels)
     ax.set(ylim=(len(labels) - 0.5, -0.5), xlabel="accuracy on held-out rows")

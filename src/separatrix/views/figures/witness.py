@@ -11,7 +11,7 @@ from matplotlib.patches import Patch
 
 from separatrix._types import Floats
 from separatrix.models.plane import Plane
-from separatrix.views.figures.canvas import SMALL, Entry, mark
+from separatrix.views.figures.canvas import SMALL, Entry, dots, mark
 from separatrix.views.palette import INK, MUTED, look
 
 MAX_LABELLED = 10
@@ -21,9 +21,7 @@ MAX_DENOMINATOR = 200
 def draw_witness(ax: Axes, plane: Plane, area: float) -> list[Entry]:
     assert plane.witness is not None
     used = np.flatnonzero(plane.witness > 0)
-    ax.scatter(
-        *plane.points[used].T, 3.8 * area, marker="h", facecolors="none", edgecolors=INK, zorder=5, gid="witness"
-    )
+    dots(ax, plane.points[used], 3.8 * area, marker="h", facecolors="none", edgecolors=INK, zorder=5, gid="witness")
     entries: list[Entry] = [(mark(marker="h", markersize=11, markerfacecolor="none"), "weighted row")]
     if len(used) <= MAX_LABELLED:
         _label_weights(ax, plane, used.tolist())
