@@ -13,6 +13,7 @@ from separatrix.engine.gram import Gram, cut, merged, target_pieces
 # A block whose lines come on demand costs little more for being wide; one computed at once costs its area.
 _WHOLE_ON_DEMAND, _WHOLE_AT_ONCE = 4096, 1000
 _SET_ON_DEMAND, _SET_AT_ONCE = 1024, 384
+_SPARE_BYTES = 16 << 20  # What a block may take however small the cache is.
 _TRIAL_SHARE = 0.08  # Of the lines. With these computed, the violators tell how many more will be needed.
 _MOVING_SHARE = 0.36  # Of those violators, at least so many will need their lines.
 _BULK_WORK, _MIRROR_COST, _GATHER_COST = 1.5e8, 12, 250  # In multiply-adds: for a matrix, and for one value.
@@ -188,7 +189,8 @@ class SharedRows(LiveRows):
 
 
 def live_rows(gram: Gram, rows: Ints, precision: Precision) -> LiveRows:
-    if rows.size <= (_WHOLE_ON_DEMAND if gram.evaluator.lines_on_demand else _WHOLE_AT_ONCE):
+    fits = rows.size**2 * np.dtype(precision).itemsize <= max(gram.cache_bytes, _SPARE_BYTES)
+    if fits and rows.size <= (_WHOLE_ON_DEMAND if gram.evaluator.lines_on_demand else _WHOLE_AT_ONCE):
         return WholeRows(gram, rows, precision)
     distinct = np.unique(rows) if gram.repeats else rows
     capacity = min(distinct.size, int(gram.cache_bytes / ((distinct.size + 64) * np.dtype(precision).itemsize)))
