@@ -107,8 +107,9 @@ export class Plot {
     const pixels = ({ point }) => this.view.toPixels(spotOf(point));
     // Each class's weights sum to 1, so the sum over both is twice the common mean.
     const meeting = [0, 1].map((axis) => ends.reduce((sum, end) => sum + (end.weight * pixels(end)[axis]) / 2, 0));
+    const onPoint = ends.length > 0 && this.rowNear(meeting, 8) !== null; // Then the star must show round it.
     this.witness.replaceChildren(...ends.map((end) => svg("path", { d: `M${meeting}L${pixels(end)}`, "data-side": end.point.side })));
-    this.meeting.replaceChildren(...(ends.length ? [svg("path", { d: STAR, transform: at(meeting) })] : []));
+    this.meeting.replaceChildren(...(ends.length ? [svg("path", { d: STAR, transform: `${at(meeting)} scale(${onPoint ? 1.4 : 0.8})` })] : []));
   }
 
   drawCursor(spot) {

@@ -1,6 +1,6 @@
 // The geometry of the plot: which part of the plane it shows, and where that lies in pixels.
 
-const PADDING = { left: 58, right: 12, top: 12, bottom: 48 };
+const PADDING = { left: 68, right: 12, top: 12, bottom: 48 };
 const PIXELS_PER_TICK = 48;
 // Past this ratio of the columns' ranges, one unit for both axes would flatten the points into a line.
 const MAX_SQUEEZE = 8;
