@@ -7,6 +7,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.model_selection import GridSearchCV
+from sklearn.utils.estimator_checks import check_estimator
 
 from separatrix import SVC, NaiveBayes, TableModel, load, read_table, save
 from separatrix.tables import delimited
@@ -101,3 +102,9 @@ def test_a_stream_gives_the_same_model(penguins, examples, monkeypatch):
 def test_adult_as_first_published(data):
     model = TableModel(SVC()).fit(read_table(data / "adult_original/adult.data.gz")[:8000], "last")
     assert model.score(read_table(data / "adult_original/adult.test.gz", like=model.schema_)) > 0.845
+
+
+@pytest.mark.parametrize("estimator", [SVC(), NaiveBayes()], ids=repr)
+def test_scikit_learns_checks_pass(estimator):
+    results = check_estimator(TableModel(estimator), on_fail=None, on_skip=None)
+    assert [result["check_name"] for result in results if result["status"] == "failed"] == []

@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+import xlwt
 from numpy.testing import assert_array_equal
 
 from separatrix import read_table
@@ -107,6 +108,26 @@ def test_typed_formats_read_as_the_clean_csv(tmp_path, suffix):
         frame.to_excel(path, index=False, startrow=2, startcol=1)
     assert content(read_table(path)) == CONTENT
     assert content(read_table(io.BytesIO(gzip.compress(path.read_bytes())))) == CONTENT
+
+
+def test_the_old_excel_format_reads_as_the_clean_csv(tmp_path):
+    frame = pd.read_csv(io.StringIO(CLEAN), parse_dates=["picked"], true_values=["yes"], false_values=["no"])
+    book = xlwt.Workbook()
+    sheet, date = book.add_sheet("Data"), xlwt.easyxf(num_format_str="DD/MM/YYYY")
+    sheet.write(0, 0, "Harvest")
+    for row, cells in enumerate([frame.columns, *frame.astype(object).to_numpy()], start=2):
+        for column, cell in enumerate(cells):
+            if not pd.isna(cell):
+                sheet.write(row, column, cell, *[date] * isinstance(cell, pd.Timestamp))
+    book.save(str(tmp_path / "data.xls"))
+    assert content(read_table(tmp_path / "data.xls")) == CONTENT
+
+
+def test_only_a_file_without_a_header_is_said_to_lack_one():
+    with pytest.raises(ValueError, match=r"no column 'y'\. The columns are 'x1', 'x2'"):
+        read_table(io.StringIO("x1,x2\n0,0\n1,1\n"), target="y")
+    with pytest.raises(ValueError, match="no column 'y', and seems to have no header"):
+        read_table(io.StringIO("0,0\n1,1\n"), target="y")
 
 
 def test_other_sheets_are_named_and_can_be_chosen(tmp_path):
@@ -243,11 +264,11 @@ def test_lookalike_categories_are_pointed_out(saved):
         ("x,y\n1,2\n3,4\n", ("x", "y"), 2),
         ("t,y\nyes,no\nno,no\n", ("t", "y"), 2),
         ("y,n\ny,y\nn,n\n", ("x1", "x2"), 3),
-        (",sky,go\nmon,clear,out\n\ntue,rain,in\n", ("x1", "sky", "go"), 2),
+        (",sky,go\nmon,clear,out\n\ntue,rain,in\n", ("Unnamed: 0", "sky", "go"), 2),
         ("sky,go\nclear,out\nrain,in\n", ("sky", "go"), 2),
         ("0,1,2,3\n5,2,7,1\n4,4,1,0\n", ("0", "1", "2", "3"), 2),
         ("400,410,label\n.1,.2,1\n.3,.4,0\n", ("400", "410", "label"), 2),
-        (",a,b\n0,5,x\n1,6,y\n", ("x1", "a", "b"), 2),
+        (",a,b\n0,5,x\n1,6,y\n", ("Unnamed: 0", "a", "b"), 2),
         ('a,b\n"say \\"hi\\", then",1\n', ("a", "b"), 1),
         ("note\nhello there\ngood bye now\n", ("note",), 2),
     ],

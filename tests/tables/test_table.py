@@ -112,7 +112,7 @@ def test_a_column_of_gaps_matches_any_kind():
     ("X", "message"),
     [
         ({"szie": [1], "grade": ["x"]}, "lacks 'size'.*Did you mean 'szie'"),
-        ([[1]], "1 features, but the model is expecting 2"),
+        ([[1]], "1 features, but separatrix is expecting 2"),
         (as_table({"size": ["1", "big"], "grade": ["x", "x"]}), "row 2, column 'size': 'big'"),
     ],
 )

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from typing import Any, Self
 
 import numpy as np
@@ -187,9 +188,11 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     def _schema(table: Table, target: Key | None) -> Schema:
         schema = Schema.of(table, target)
         if not schema.names and not schema.sparse_width:
+            if table.origin.format is None:  # In scikit-learn's words, which its checks look for.
+                raise ValueError(f"X has 0 feature(s) (shape=({len(table)}, 0)) while a minimum of 1 is required.")
             raise ValueError(
-                f"{table.where()} has 0 feature(s) (shape=({len(table)}, 0)) while a minimum of 1 is required. "
-                "If its columns were read as one, pass --delimiter."
+                f"{table.where()} has no column to learn from besides the target. Ignore fewer or, if its columns "
+                "were read as one, pass --delimiter."
             )
         if not len(table):
             raise ValueError(f"{table.where()} has no rows to learn from.")
@@ -201,7 +204,8 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         return None if is_outlier_detector(self) else target_numbers(table.column(target), table.origin)
 
     def _adopt(self, estimator: Any, schema: Schema, encoder: Encoder | None, scale: TargetScale | None = None) -> Self:
-        self.estimator_, self.schema_, self.encoder_, self.target_scale_ = estimator, schema, encoder, scale
+        self.estimator_, self.encoder_, self.target_scale_ = estimator, encoder, scale
+        self.schema_ = replace(schema, unused=_left_out(estimator, schema, encoder))
         return self
 
     def _prepared(self, X: Any, *, keep_unseen: bool) -> Any:
@@ -253,6 +257,13 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         if scale is not None and not (np.isfinite(scale).all() and scale.spread > 0):
             raise ValueError("The scale of the model's target is not valid.")
         return cls(clone(estimator))._adopt(estimator, schema, encoder, scale)
+
+
+def _left_out(estimator: Any, schema: Schema, encoder: Encoder | None) -> frozenset[str]:
+    if encoder is not None:
+        return frozenset(schema.names).difference(part.column for part in encoder.parts)
+    families = getattr(estimator, "columns_", {}).values()  # Sparse data have these, but no names.
+    return frozenset(name for name, family in zip(schema.names, families, strict=False) if family == "ignore")
 
 
 def _is_key(y: Any) -> bool:

@@ -26,7 +26,7 @@ class Cells:
     origin: Origin
 
     def position(self, key: Key) -> int:
-        return position_of(key, self.names, self.origin.name)
+        return position_of(key, self.names, self.origin.name, named=self.origin.named)
 
 
 def read_cells(source: Any, *, max_rows: int | None = None, **given: Any) -> Cells:
@@ -45,7 +45,8 @@ def read_cells(source: Any, *, max_rows: int | None = None, **given: Any) -> Cel
     used = grid.used(lambda position: not any(row[position] for row in rows), options)
     named, all_names = grid.header is not None, grid.names(file.name)
     layout = tuple(all_names[position] for position in used) if named else default_names(len(used))
-    target = grid.target if options.target is None else layout[position_of(options.target, layout, file.name)]
+    given_target = options.target
+    target = grid.target if given_target is None else layout[position_of(given_target, layout, file.name, named=named)]
     ignored = positions_of(options.ignore, layout, file.name)
     kept = {layout[index]: position for index, position in enumerate(used) if index not in ignored}
     origin = Origin(file.name, name, named, layout, target, tuple(file.notes))

@@ -10,6 +10,7 @@ from scipy import sparse
 
 from separatrix._types import Array, Floats, Matrix
 from separatrix.tables.column import Column, objects
+from separatrix.tables.identifiers import is_identifier
 from separatrix.tables.table import Table
 
 MAX_DENSE_FEATURES = 500
@@ -143,11 +144,14 @@ class Encoder:
         elif not weight.all():
             table, weight = table[weight > 0], weight[weight > 0]
         constant = {column.name: "constant" for column in table.columns if _is_constant(column)}
-        identifiers = {column.name: "identifier" for column in table.columns if column.is_identifier}
+        identifiers = {
+            name: "identifier" for position, name in enumerate(table.names) if is_identifier(table, position)
+        }
         # A serial number that is all there is to learn from is a measurement.
         left_out = constant | identifiers if len(constant | identifiers) < len(table.columns) else constant
         if len(left_out) == len(table.columns):
-            raise ValueError(f"No column of {table.where()} varies, so there is nothing to learn from; add features.")
+            way_out = "add features" if len(table) > 1 else "one sample is too few"
+            raise ValueError(f"No column of {table.where()} varies, so there is nothing to learn from; {way_out}.")
         part_for: dict[str, type[Part]] = {"category": OneHot, "text": TfIdf}
         kept = (column for column in table.columns if column.name not in left_out)
         return cls([part_for.get(column.kind, Scaled).fit(column, weight) for column in kept], left_out)

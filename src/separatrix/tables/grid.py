@@ -35,12 +35,8 @@ class Grid:
         require_few_columns(self.width, source)
         if self.header is None:
             return default_names(self.width)
-        given = [" ".join(name.split()) for name in self.header]
-        taken = set(given)
-        names = tuple(
-            name or (default + "_" * (default in taken))
-            for name, default in zip(given, default_names(self.width), strict=True)
-        )
+        # A blank name gets the one that pandas gives it, so that a model takes the file as a data frame too.
+        names = tuple(" ".join(name.split()) or f"Unnamed: {position}" for position, name in enumerate(self.header))
         require_distinct(names, source)
         return names
 
@@ -135,8 +131,8 @@ def _names_known(row: Row, options: ReadOptions) -> bool:
     """Whether the row holds the names that the user or the model expects."""
     cells = set(map(folded, row))
     like, target = options.like, options.target
-    if like is not None and like.names:
-        return 2 * sum(folded(name) in cells for name in like.names) > len(like.names)
+    if like is not None and like.needed:
+        return 2 * sum(folded(name) in cells for name in like.needed) > len(like.needed)
     by_name = isinstance(target, str) and not target.isdecimal() and target not in ("first", "last")
     return by_name and sum(map(bool, row)) > 1 and folded(str(target)) in cells
 

@@ -20,7 +20,7 @@ def target_values(column: Column, origin: Origin) -> Array:
     """The cells of a target column, none of which may be missing."""
     gaps = np.flatnonzero(column.missing)
     if len(gaps):
-        others = f", as in {len(gaps) - 1:,} later rows" if len(gaps) > 1 else ""
+        others = f", as in {len(gaps) - 1:,} later row{'s' * (len(gaps) > 2)}" if len(gaps) > 1 else ""
         raise ValueError(
             f"{origin.where(int(gaps[0]), column.name)}: the target is missing{others}. "
             "Fill it in or remove such rows; if the cell is a real label, pass --keep with its spelling."

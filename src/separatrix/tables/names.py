@@ -37,7 +37,7 @@ def suggestion(name: str, names: Sequence[str]) -> str:
     return f"Did you mean {quoted(by_fold[close[0]])}?" if close else f"The columns are {listed(names, 20)}."
 
 
-def position_of(key: Key, names: Sequence[str], source: str) -> int:
+def position_of(key: Key, names: Sequence[str], source: str, *, named: bool = True) -> int:
     """Where a column is, given its name, an index from 0, "first", "last", or a string that counts from 1.
 
     >>> [position_of(key, ["age", "Sex"], "people.csv") for key in ("sex", 1, "2", "last")]
@@ -62,10 +62,10 @@ def position_of(key: Key, names: Sequence[str], source: str) -> int:
         if not 1 <= int(wanted) <= len(names):
             raise ValueError(f"{source} has no column {wanted}; positions run from 1 to {len(names)}.")
         return int(wanted) - 1
-    if names and tuple(names) == default_names(len(names)):
+    if names and not named:
         raise ValueError(
-            f"{source} has no column {quoted(key)}, only x1 to x{len(names)}, as in a file with no header. Give a "
-            f"position from 1 to {len(names)}, 'first' or 'last'; or pass --header if a row of names was read as data."
+            f"{source} has no column {quoted(key)}, and seems to have no header. Give a position from 1 to "
+            f"{len(names)}, 'first' or 'last'; or pass --header if a row of names was read as data."
         )
     raise ValueError(f"{source} has no column {quoted(key)}. {suggestion(key, names)}")
 

@@ -122,7 +122,8 @@ class Planner:
             extras = set(range(len(layout))) - {target, *kinds}
             ignored |= {i for i in extras if used[i] in self.samples and pa.types.is_nested(self.samples[used[i]].type)}
             kinds |= {i: "category" for i in extras if used[i] not in self.samples}
-        kinds |= {position_of(key, layout, source): kind for key, kind in options.kinds.items()}
+        stated = {position_of(key, layout, source, named=named): kind for key, kind in options.kinds.items()}
+        kinds |= stated
         kept = {index: position for index, position in enumerate(used) if index not in ignored}
         for index, position in kept.items():
             self.surveys[position].name = layout[index]
@@ -138,6 +139,7 @@ class Planner:
             layout=layout,
             target=None if target is None or target in ignored else layout[target],
             readings={column.name: column.reading.detail for column in columns},
+            stated=frozenset(layout[index] for index in stated),
             date_order=order,
             notes=tuple(filter(None, (self._lookalikes(column) for column in columns if like is None))),
         )
@@ -154,7 +156,7 @@ class Planner:
     def _target(self, layout: tuple[str, ...], named: bool) -> int | None:
         options = self.options
         if options.target is not None:
-            return position_of(options.target, layout, self.origin.name)
+            return position_of(options.target, layout, self.origin.name, named=named)
         if options.like is not None:
             return options.like.locate(layout, layout, named).get(options.like.target or "")
         return layout.index(self.grid.target) if self.grid.target in layout else None

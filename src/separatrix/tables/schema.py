@@ -23,6 +23,7 @@ class Schema:
     date_order: str | None = None
     sparse_width: int | None = None
     sparse_base: int | None = None
+    unused: frozenset[str] = frozenset()  # Features that the model left out, which later tables may lack.
 
     @classmethod
     def of(cls, table: Table, target: Key | None = None) -> Self:
@@ -42,6 +43,10 @@ class Schema:
             sparse_base=origin.base,
         )
 
+    @property
+    def needed(self) -> tuple[str, ...]:
+        return tuple(name for name in self.names if name not in self.unused)
+
     def match(self, X: Any, *, keep_unseen: bool = False) -> Table:
         """The training features of ``X``, in their order, with their names and kinds.
 
@@ -57,8 +62,14 @@ class Schema:
             return table
         found = self.locate(table.names, origin.layout, origin.named)
         self._require(found, table)
+        blank = Column("", "number", np.full(len(table), np.nan))
+
+        def source(name: str, kind: Kind) -> Column:
+            column = table.columns[found[name]] if name in found else blank
+            return blank if name in self.unused and column.kind != kind else column
+
         columns = (
-            replace(as_kind(table.columns[found[name]], kind, origin, self.date_order), name=name)
+            replace(as_kind(source(name, kind), kind, origin, self.date_order), name=name)
             for name, kind in zip(self.names, self.kinds, strict=True)
         )
         return Table(columns, replace(origin, layout=self.layout, named=self.named))
@@ -87,24 +98,26 @@ class Schema:
             if len(candidate) == len(layout):
                 renamed = dict(zip(layout, candidate, strict=True))
                 found = {renamed[name]: position for position, name in enumerate(names) if name in renamed}
-                if all(name in found for name in self.names):
+                if all(name in found for name in self.needed):
                     return found
         return {name: position for position, name in enumerate(self.names)} if len(names) == len(self.names) else {}
 
     def kinds_at(self, names: tuple[str, ...], named: bool) -> dict[int, Kind]:
-        """The kind that each feature had in training, by its position among ``names``."""
-        found = self.locate(names, names, named)
-        return {found[name]: kind for name, kind in zip(self.names, self.kinds, strict=True) if name in found}
+        """The kind that each needed feature had in training, by its position among ``names``."""
+        found, kinds = self.locate(names, names, named), dict(zip(self.names, self.kinds, strict=True))
+        return {found[name]: kinds[name] for name in self.needed if name in found}
 
     def _require(self, found: dict[str, int], table: Table) -> None:
-        absent = [name for name in self.names if name not in found]
+        absent = [name for name in self.needed if name not in found]
         if not absent:
             return
         if not (self.named and table.origin.named):
             with_target = f" ({len(self.layout)} as in training)" if len(self.layout) != len(self.names) else ""
-            raise ValueError(
-                f"{table.where()} has {len(table.names)} features, but the model is expecting {len(self.names)} "
-                f"features as input{with_target}. With no header to match, give the same columns in the same order."
+            others = "; leave others out with --ignore" if table.origin.format else ""
+            raise ValueError(  # scikit-learn's checks look for these words.
+                f"{table.where()} has {len(table.names)} features, but separatrix is expecting {len(self.names)} "
+                f"features as input{with_target}. With no header to match, give the same columns in the same order"
+                f"{others}."
             )
         used = set(found.values())
         spare = [name for position, name in enumerate(table.names) if position not in used]
@@ -124,7 +137,8 @@ class Schema:
 
         rows = table.sparse
         if rows is None:
-            if table.origin.format is not None:
+            is_matrix = len(table.columns) == width and all(column.is_numeric for column in table.columns)
+            if table.origin.format is not None and not is_matrix:
                 raise ValueError(f"{table.where()} is a table, but the model was trained on LIBSVM data; give those.")
             rows = sparse.csr_matrix(table.to_matrix())
         base = table.origin.base
@@ -141,7 +155,7 @@ class Schema:
         return rows if keep_unseen or shape[1] == width else rows[:, :width]
 
     def _state(self) -> dict[str, Any]:
-        return asdict(self)
+        return {key: value for key, value in asdict(self).items() if key != "unused"}  # The model knows those.
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:

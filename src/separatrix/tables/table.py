@@ -24,6 +24,7 @@ class Origin:
     target: str | None = None
     notes: tuple[str, ...] = ()
     readings: Mapping[str, str] = field(default_factory=dict)  # By column, such as "number, decimal comma".
+    stated: frozenset[str] = frozenset()  # The columns whose kind the user gave.
     first_row: int = 0  # How many rows came before this batch.
     date_order: str | None = None
     base: int | None = None  # The LIBSVM index of the first sparse feature.
@@ -74,7 +75,7 @@ class Table:
         return len(self), len(self.columns) + (0 if self.sparse is None else self.sparse.shape[1])
 
     def position(self, key: Key) -> int:
-        return position_of(key, self.names, self.origin.name)
+        return position_of(key, self.names, self.origin.name, named=self.origin.named)
 
     def column(self, key: Key) -> Column:
         return self.columns[self.position(key)]
