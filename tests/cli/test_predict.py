@@ -2,11 +2,15 @@ import csv
 import io
 import os
 
+import numpy as np
 import pandas as pd
 import pytest
 from numpy.testing import assert_array_equal
+from scipy import sparse
 
-from separatrix import NaiveBayes, load, save
+from separatrix import SVC, NaiveBayes, load, save
+from separatrix.kernels import RBF
+from separatrix.naive_bayes import GaussianNB, MultinomialNB
 
 both_models = pytest.mark.parametrize("model", ["svm", "nb"])
 
@@ -61,6 +65,38 @@ def test_mistakes_write_nothing(refused, fitted, weather, write):
     assert sorted(os.listdir()) == ["m.spx", "q.csv", "weather.csv"]
 
 
-def test_a_bare_estimator_is_pointed_to_table_model(refused, weather):
-    save(NaiveBayes().fit([[0], [1]], [0, 1]), "bare.spx")
-    assert "TableModel" in refused("predict", "bare.spx", weather)
+@pytest.mark.parametrize("estimator", [SVC(kernel="linear"), NaiveBayes(), GaussianNB()], ids=repr)
+@pytest.mark.parametrize("as_given", [pd.DataFrame, np.array, sparse.csr_matrix])
+def test_an_estimator_saved_from_python_takes_files(run, refused, write, estimator, as_given):
+    if as_given is sparse.csr_matrix and isinstance(estimator, GaussianNB):
+        estimator = MultinomialNB()
+    frame = pd.DataFrame({"a": [9, 8, 1, 2], "b": [1, 2, 7, 9]})
+    save(estimator.fit(as_given(frame), [1, 1, 2, 2]), "bare.spx")
+    named = as_given is pd.DataFrame
+    files = [write("plain.csv", "a,b", "9,1", "1,8"), write("rows.csv", "9,1", "1,8")]
+    files += [write("turned.csv", "B,note,A", "1,x,9", "8,y,1")] if named else []
+    if as_given is sparse.csr_matrix or (isinstance(estimator, SVC) and not named):
+        files.append(write("rows.svm", "1 1:9 2:1", "2 1:1 2:8"))
+        assert "100%" in run("evaluate", "bare.spx", "rows.svm").out
+    for file in files:
+        assert run("predict", "bare.spx", file).out.split() == ["prediction", "1", "2"]
+        assert "predicted as 2" in run("explain", "bare.spx", file, "--row", 2).out
+    labelled = write("labelled.csv", "y,a,b", "1,9,1", "2,1,8")
+    assert "100%" in run("evaluate", "bare.spx", labelled, "--target", "y").out
+    assert "--target" in refused("evaluate", "bare.spx", labelled)
+    assert run("predict", "bare.spx", labelled, "--ignore", "y").out.split() == ["prediction", "1", "2"]
+    assert "wide.csv" in refused("predict", "bare.spx", write("wide.csv", "p,q,r,s", "1,2,3,4"))
+
+
+@both_models
+def test_columns_that_the_model_left_out_may_be_absent_or_hold_anything(run, fitted, write, model):
+    rows = (f"{row},7,{row // 2},{'ab'[row > 2]}" for row in range(1, 5))
+    saved = fitted(write("train.csv", "id,same,x,y", *rows), "-t", "y", "--model", model)
+    for lines in (["x", "0", "2"], ["ID,x", "new-1,0", "new-2,2"]):
+        assert run("predict", saved, write("new.csv", *lines)).out.split() == ["prediction", "a", "b"]
+    assert load(saved).predict(pd.DataFrame({"x": [0, 2]})).tolist() == ["a", "b"]
+
+
+def test_a_saved_kernel_is_not_a_model(refused, weather):
+    save(RBF(), "kernel.spx")
+    assert "not a fitted model" in refused("predict", "kernel.spx", weather)

@@ -35,12 +35,24 @@ def load_model(path: Path) -> "TableModel":
     from separatrix.formats import load
 
     model = load(path)
+    if not hasattr(model, "predict"):
+        raise ValueError(f"{path} holds a {type(model).__name__}, not a fitted model; make one with fit -o.")
 
-    from separatrix.models import TableModel
+    from separatrix.models.bare import as_table_model
+    from separatrix.models.table_model import TableModel
 
-    if not isinstance(model, TableModel):
-        raise ValueError(
-            f"{path} holds a bare {type(model).__name__}, which does not know a table's columns. "
-            "Fit and save TableModel(estimator) instead, or use this one from Python with separatrix.load."
-        )
-    return model
+    return model if isinstance(model, TableModel) else as_table_model(model)
+
+
+@contextlib.contextmanager
+def open_for(
+    model: "TableModel", data: str, reading: Reading, target: str | None = None
+) -> Iterator[tuple["TableModel", "TableFile"]]:
+    """Open ``data`` as the model's training data were read. The model comes back ready for it."""
+    from separatrix.models.bare import is_bare, suited_to
+
+    bare = is_bare(model)
+    # Without names to go by, only the file itself can say which of its columns are the features.
+    like = None if bare and not model.schema_.named else model.schema_
+    with open_data(data, reading, like=like, target=target) as file:
+        yield suited_to(model, file.origin) if bare else model, file

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from separatrix.cli.console import note, show
-from separatrix.cli.data import ModelFile, load_model, open_data
+from separatrix.cli.data import ModelFile, load_model, open_for
 from separatrix.cli.estimators import Task, task_of
 from separatrix.cli.flags import with_groups
 from separatrix.cli.progress import announcing_compilation, progress_bar
@@ -47,9 +47,9 @@ def evaluate(
     fitted = load_model(model)
     if task_of(fitted) is Task.novelty:
         raise ValueError(f"{model} detects novelty, which has no true labels to be scored on; use predict.")
-    if target is None and fitted.schema_.target is None:
-        raise ValueError(f"{model} was fitted on labels kept apart from its table; name their column with --target.")
-    with announcing_compilation(), open_data(data, reading, like=fitted.schema_, target=target) as file:
+    with announcing_compilation(), open_for(fitted, data, reading, target) as (fitted, file):
+        if target is None and fitted.schema_.target is None:
+            raise ValueError(f"{model} was fitted on labels kept apart from its table; name them with --target.")
         truth = file.origin.target if target else None
         scores = score(fitted, file, truth)
         if not isinstance(scores, Residuals):

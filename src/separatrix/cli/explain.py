@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from separatrix.cli.console import show
-from separatrix.cli.data import ModelFile, load_model, open_data
+from separatrix.cli.data import ModelFile, load_model, open_for
 from separatrix.cli.flags import with_groups
 from separatrix.cli.progress import announcing_compilation
 from separatrix.cli.reading import Data, Reading
@@ -43,7 +43,7 @@ def explain(
     fitted = load_model(model)
     if not hasattr(fitted, "explain"):
         raise ValueError(f"{model} holds a {type(fitted.estimator_).__name__}, which has no explanation; use predict.")
-    with announcing_compilation(), open_data(data, reading, like=fitted.schema_) as file:
+    with announcing_compilation(), open_for(fitted, data, reading) as (fitted, file):
         (explanation,) = fitted.explain(_row_of(file, row), top=top or LISTED_PULLS)
     if visuals:
         from separatrix.views.figures.panels import explanation_panels

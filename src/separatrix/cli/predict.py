@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from separatrix.cli.console import note
-from separatrix.cli.data import ModelFile, load_model, open_data
+from separatrix.cli.data import ModelFile, load_model, open_for
 from separatrix.cli.estimators import Task, task_of
 from separatrix.cli.flags import with_groups
 from separatrix.cli.output import output_file, standard_output
@@ -44,7 +44,7 @@ def predict(
         if proba and not hasattr(fitted, "predict_proba"):
             raise ValueError(f"{model} was fitted without probabilities; fit it again with --probability.")
         stack.enter_context(announcing_compilation())
-        file = stack.enter_context(open_data(data, reading, like=fitted.schema_))
+        fitted, file = stack.enter_context(open_for(fitted, data, reading))
         progress = stack.enter_context(progress_bar("Predicting", wanted=not stream.isatty()))
         scored = task is Task.novelty
         # Held back until the columns are known to suit.

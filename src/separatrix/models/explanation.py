@@ -1,7 +1,7 @@
 """Explanations in terms of a table's own columns."""
 
 import functools
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
@@ -33,7 +33,7 @@ def explained(model: "TableModel", estimator: Any, rows: Any, top: int) -> tuple
     """What ``estimator`` says of ``rows``, which ``model`` prepared for it, traced back to the columns."""
     if not hasattr(estimator, "support_"):
         return tuple(_with_feature_names(each, model) for each in estimator.explain(rows))
-    sources = None if model.encoder_ is None else model.encoder_.sources
+    sources = model.schema_.names if model.encoder_ is None else model.encoder_.sources
     linear = estimator.kernel == "linear" or isinstance(estimator.kernel, Linear)  # A feature map mixes columns.
     explanations = estimator.explain(rows, top=top)
     if model.target_scale_ is not None:
@@ -70,10 +70,10 @@ def _with_feature_names(explanation: BayesExplanation, model: "TableModel") -> B
     return replace(explanation, evidence=tuple(evidence))
 
 
-def _by_column(shares: Floats, sources: list[str] | None, schema: Schema) -> dict[str, float]:
+def _by_column(shares: Floats, sources: Sequence[str], schema: Schema) -> dict[str, float]:
     totals = dict.fromkeys(schema.names, 0.0)
     for index in np.flatnonzero(shares).tolist():
-        column = _sparse_name(schema, index) if sources is None else sources[index]
+        column = sources[index] if sources else _sparse_name(schema, index)
         totals[column] = totals.get(column, 0.0) + float(shares[index])
     return totals
 
