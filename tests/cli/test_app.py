@@ -112,3 +112,10 @@ def test_compilation_is_announced_once_and_only_when_it_happens(capsys):
         with announcing_compilation():
             assert halve(double(3)) == 3
         assert capsys.readouterr().err.count("compiling") == announcements
+
+
+@pytest.mark.parametrize("command", ["fit", "predict", "evaluate", "solve svm"])
+def test_a_switch_shows_no_value(run, command):
+    shown = run(*command.split(), "--help").out
+    assert "--no-header" in shown
+    assert "<bool>" not in shown

@@ -3,7 +3,7 @@
 import io
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -47,12 +47,23 @@ def _separatrix(
     """Naive Bayes and support vector machines that are fast, check their own answers and show their work."""
 
 
+def _hide_switch_types(command: Any, parent: typer.Context | None = None) -> None:
+    """Typer lists a flag that takes no value as <bool>, as if it needed one."""
+    context = typer.Context(command, parent, **command.context_settings)
+    for parameter in command.get_params(context):
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = ""
+    for inner in getattr(command, "commands", {}).values():
+        _hide_switch_types(inner, context)
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run the command line, by default on ``sys.argv``, and return the exit status."""
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A legacy console cannot show every label.
     command = typer.main.get_command(app)
+    _hide_switch_types(command)
 
     def run() -> None:
         with command.make_context("separatrix", words) as context:
