@@ -1,7 +1,6 @@
-"""What every SVM estimator shares: its kernel, its support vectors, and how both are saved."""
+"""What every SVM estimator shares: the course of a fit, and the support vectors that it leaves."""
 
 import copy
-import dataclasses
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -21,11 +20,13 @@ from separatrix.engine.plain import row_count, take_rows
 from separatrix.engine.problem import Certificate, Solution
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.geometry import dense, is_sparse
-from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
+from separatrix.kernels.standard import RBF, Linear
 from separatrix.svm.explanation import Explanation
 from separatrix.svm.imported import Imported, resized
-from separatrix.svm.inputs import cell_variance, checked_rows, checked_weights
+from separatrix.svm.inputs import checked_rows, checked_weights
+from separatrix.svm.kernel_choice import resolve_gamma, resolve_kernel
 from separatrix.svm.parameters import MachineParameters, check_parameters
+from separatrix.svm.state import restore, state_of
 from separatrix.svm.training import Training
 from separatrix.tables.table import Table
 
@@ -123,39 +124,9 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
     def _is_too_narrow_for(self, X: Any) -> bool:
         return self._imported.any_width and X.shape[1] > self.n_features_in_
 
-    def _resolve_gamma(self, X: Any, weights: Floats) -> float:
-        if not isinstance(self.kernel, str) or self.kernel in ("linear", PRECOMPUTED):
-            return 0.0
-        if self.gamma != "scale":
-            return 1 / X.shape[1] if self.gamma == "auto" else float(self.gamma)
-        variance = cell_variance(X, weights)
-        gamma = 1 / (X.shape[1] * variance) if variance else 1.0
-        if not 0 < gamma < math.inf:
-            raise ValueError(
-                f"The cells of X have variance {variance:g}, which float64 cannot work with. Scale the columns."
-            )
-        return float(gamma)
-
-    def _resolve_kernel(self) -> Any:
-        """A kernel object, a plain callable or `PRECOMPUTED`."""
-        if isinstance(self.kernel, Kernel):
-            names = getattr(self, "feature_names_in_", None)
-            return copy.deepcopy(self.kernel)._bound(None if names is None else list(names))
-        if callable(self.kernel):
-            return self.kernel
-        gamma = self._gamma
-        kernels = {
-            "linear": Linear(),
-            "poly": Polynomial(int(self.degree), gamma, float(self.coef0)),
-            "rbf": RBF(gamma),
-            "laplacian": Laplacian(gamma),
-            "sigmoid": Sigmoid(gamma, float(self.coef0)),
-        }
-        return kernels.get(self.kernel, PRECOMPUTED)
-
     def _begin(self, X: Any, weights: Floats) -> Training:
-        self._gamma = self._resolve_gamma(X, weights)
-        self._kernel = self._resolve_kernel()
+        self._gamma = resolve_gamma(self, X, weights)
+        self._kernel = resolve_kernel(self)
         return Training(self, self._kernel, X, weights.nonzero()[0], balanced=self._balanced)
 
     def _conclude(
@@ -259,56 +230,12 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         return wide
 
     def _state(self) -> dict[str, Any]:
-        if not (isinstance(self._kernel, Kernel) or self._kernel == PRECOMPUTED):
-            raise ValueError(
-                "A model with a plain function as its kernel cannot be saved, since a model file holds no code. "
-                "Use a kernel object from separatrix.kernels, such as RBF, Polynomial or FeatureMap."
-            )
-        parameters = self.get_params(deep=False)
-        if isinstance(parameters.get("random_state"), np.random.RandomState):
-            parameters["random_state"] = None
-        return {
-            "parameters": parameters,
-            "kernel": self._kernel,
-            "gamma": self._gamma,
-            "columns": self.n_features_in_,
-            "column_names": getattr(self, "feature_names_in_", None),
-            "support_vectors": None if self._kernel == PRECOMPUTED else self._expansion.sources,
-            "dual_coef": dense(self.dual_coef_),
-            "directions": self._expansion.given_directions,
-            "certificate": dataclasses.asdict(self.certificate_),
-            "imported": self._imported._asdict() if "_imported" in vars(self) else None,
-        } | {name.removesuffix("_"): getattr(self, name) for name in self._saved}
+        return state_of(self)
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
         model = cls(**state["parameters"])
-        check_parameters(model)
-        for name in cls._saved:
-            setattr(model, name, state[name.removesuffix("_")])
-        model._kernel, model._gamma, model.n_features_in_ = state["kernel"], state["gamma"], int(state["columns"])
-        model.certificate_ = Certificate(**state["certificate"])
-        if state.get("imported") is not None:
-            model._imported = Imported(**state["imported"])
-        if model._kernel == PRECOMPUTED:
-            rows = model.support_.astype(np.int64)
-            fits = rows.ndim == 1 and 0 <= rows.min(initial=0) <= rows.max(initial=0) < model.n_features_in_
-        else:
-            model._kernel._validate()
-            rows = state["support_vectors"]
-            rows = checked_rows(model, rows, reset=False) if row_count(rows) else rows
-            fits = rows.shape[1:] == (model.n_features_in_,)
-        dual_coef = np.asarray(state["dual_coef"], np.float64)
-        fits = fits and dual_coef.ndim == 2 and row_count(rows) == model.support_.size == dual_coef.shape[1]
-        fits = fits and model.n_support_.min() >= 0 and model.n_support_.sum() == model.support_.size
-        fits = fits and (state["directions"] is None or len(state["directions"]) == model.intercept_.size)
-        model.intercept_ = np.asarray(model.intercept_, np.float64)
-        fits = fits and np.isfinite(dual_coef).all() and np.isfinite(model.intercept_).all()
-        if not (fits and model._is_consistent(dual_coef)):
-            raise ValueError("its support vectors and coefficients do not match")
-        if state["column_names"] is not None:
-            model.feature_names_in_ = np.asarray(state["column_names"], dtype=object)
-        model._assemble(rows, dual_coef, state["directions"])
+        restore(model, state)
         return model
 
     def _is_consistent(self, dual_coef: Floats) -> bool:

@@ -50,7 +50,7 @@ class NuSVC(PairwiseClassifier):
             raise ValueError(
                 f"The specified nu is infeasible: nu={self.nu} is too large for classes {pairing.labels[light]!r} and "
                 f"{pairing.labels[heavy]!r}, of sizes {totals[light]:g} and {totals[heavy]:g}. "
-                f"Use nu <= {_rounded(limit, -1)}, or class_weight='balanced'."
+                f"Use nu <= {_rounded(limit, -1)}, or balance the classes (class_weight='balanced' in Python)."
             )
 
     def _solve(self, pair: Pair, training: Training) -> Solution:

@@ -48,7 +48,7 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
         if not rho and solution.certificate.stop == "converged":
             warn(
                 f"With nu={self.nu} the boundary means nothing: the rows surround the origin of the kernel's feature "
-                "space, from which it has to part them. Use kernel='rbf', or a larger nu."
+                "space, from which it has to part them. Use the RBF kernel, or a larger nu."
             )
         # Rows on the boundary are within tol of it, on either side. Taking them all in makes nu a true bound.
         on_or_inside = (solution.error - solution.expansion)[solution.coef < upper]

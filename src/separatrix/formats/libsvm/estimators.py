@@ -19,6 +19,7 @@ from separatrix.kernels.geometry import dense
 from separatrix.kernels.standard import RBF, Linear, Polynomial, Sigmoid
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.imported import Imported
+from separatrix.svm.kernel_choice import resolve_kernel
 from separatrix.svm.pairs import pairs_of
 from separatrix.tables.names import listed
 
@@ -100,7 +101,7 @@ def estimator_of(model: Model, first_index: int, n_features: int | None = None) 
     precomputed = model.kernel_type == "precomputed"
     state |= {
         "parameters": parameters,
-        "kernel": blank._resolve_kernel(),
+        "kernel": resolve_kernel(blank),
         "gamma": blank._gamma,
         "columns": width,
         "column_names": None,

@@ -1,0 +1,43 @@
+"""From an estimator's ``kernel``, ``gamma``, ``degree`` and ``coef0`` to the kernel that it trains with."""
+
+import copy
+import math
+from typing import Any
+
+from separatrix._types import Floats
+from separatrix.engine.evaluators import PRECOMPUTED
+from separatrix.kernels.base import Kernel
+from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
+from separatrix.svm.inputs import cell_variance
+
+
+def resolve_gamma(model: Any, X: Any, weights: Floats) -> float:
+    if not isinstance(model.kernel, str) or model.kernel in ("linear", PRECOMPUTED):
+        return 0.0
+    if model.gamma != "scale":
+        return 1 / X.shape[1] if model.gamma == "auto" else float(model.gamma)
+    variance = cell_variance(X, weights)
+    gamma = 1 / (X.shape[1] * variance) if variance else 1.0
+    if not 0 < gamma < math.inf:
+        raise ValueError(
+            f"The cells of X have variance {variance:g}, which float64 cannot work with. Scale the columns."
+        )
+    return float(gamma)
+
+
+def resolve_kernel(model: Any) -> Any:
+    """A kernel object, a plain callable or `PRECOMPUTED`."""
+    if isinstance(model.kernel, Kernel):
+        names = getattr(model, "feature_names_in_", None)
+        return copy.deepcopy(model.kernel)._bound(None if names is None else list(names))
+    if callable(model.kernel):
+        return model.kernel
+    gamma = model._gamma
+    kernels = {
+        "linear": Linear(),
+        "poly": Polynomial(int(model.degree), gamma, float(model.coef0)),
+        "rbf": RBF(gamma),
+        "laplacian": Laplacian(gamma),
+        "sigmoid": Sigmoid(gamma, float(model.coef0)),
+    }
+    return kernels.get(model.kernel, PRECOMPUTED)
