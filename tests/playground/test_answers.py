@@ -121,6 +121,15 @@ def test_a_model_with_no_exact_form_leaves_the_verdict_to_floating_point(plane):
         assert estimated_verdict(asked)["changed"] is False
 
 
+@pytest.mark.parametrize("kernel", ["linear", "poly", "map"])
+def test_named_columns_are_worked_with_every_exact_kernel(plane, kernel):
+    asked = plane(*MARGIN, kernel=kernel, features="mass, mass*height").model_copy(
+        update={"columns": ("mass", "height")}
+    )
+    assert picture(asked)["outcome"] == "solved"
+    assert "mass" in words(working(asked)["summary"])
+
+
 def test_the_first_point_of_a_class_makes_the_boundary(plane):
     assert picture(plane([(0, 0)], [])) == {"outcome": "one_class"}
     assert working(plane([(0, 0)], [], (None, (1, 1, 1))))["verdict"]["headline"].endswith("the classes a boundary.")
