@@ -190,3 +190,26 @@ def test_a_column_that_only_began_with_zeros_and_ones_is_not_flattened():
     model = NaiveBayes().partial_fit(pd.DataFrame({"age": [0, 1]}), [0, 1])
     with pytest.raises(ValueError, match="'age' is 40"):
         model.partial_fit(pd.DataFrame({"age": [40]}), [1])
+
+
+@pytest.mark.parametrize("rows", [12, 300, 3000])
+def test_weights_choose_the_families_that_repeated_rows_do(rows):
+    rng = np.random.default_rng(0)
+    y, weights, serial = np.arange(rows) * 2 // rows, rng.integers(4, size=rows), np.arange(rows)
+    X = pd.DataFrame({"id": serial, "row": serial, "name": [f"N{k}" for k in serial], "x": rng.lognormal(y, 2)})
+    weighted = NaiveBayes().fit(X, y, sample_weight=weights)
+    repeated = NaiveBayes().fit(X.loc[X.index.repeat(weights)], y.repeat(weights))
+    assert weighted.columns_ == repeated.columns_
+    assert_same(weighted, repeated, X)
+    assert weighted.explain(X[:1].assign(id=rows))[0].evidence[0].skipped == "unseen"
+
+
+def test_small_weights_do_not_make_a_category_look_like_an_identifier():
+    X, y = {"colour": list("abcd") * 25, "id": range(100)}, np.arange(100) % 2
+    assert NaiveBayes().fit(X, y, sample_weight=0.01).columns_ == {"colour": "categorical", "id": "ignore"}
+
+
+def test_logistic_weights_follow_the_columns():
+    X = {"z": [1, 0, 0, 1], "size": [1.5, 2, 3, 5], "sky": list("ccrr"), "a": [0, 0, 0, 1]}
+    terms = ["z", "size", "size^2", "sky=c", "sky=r", "a", *(f"{name} is missing" for name in X)]
+    assert list(NaiveBayes().fit(X, [0, 0, 1, 1]).to_logistic().weights) == terms

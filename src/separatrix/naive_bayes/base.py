@@ -13,9 +13,9 @@ from sklearn.utils.validation import check_is_fitted
 
 from separatrix._types import Array, Floats, Matrix
 from separatrix.naive_bayes.cells import Cells
-from separatrix.naive_bayes.explanation import Evidence, Explanation
+from separatrix.naive_bayes.explanation import Explanation
 from separatrix.naive_bayes.families.base import Family, Likelihood, draw
-from separatrix.naive_bayes.logistic import LogisticForm
+from separatrix.naive_bayes.logistic import LogisticForm, logistic_form
 from separatrix.naive_bayes.posterior import Answer, posterior
 from separatrix.naive_bayes.statistics import Statistics
 from separatrix.tables.names import Key, quoted
@@ -93,7 +93,8 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         explanations = []
         for row in range(rows):
             evidence = [item for likelihood, cells in parts for item in likelihood.evidence(cells, row)]
-            explanations.append(Explanation(self.classes_, log_prior.copy(), self._in_column_order(evidence)))
+            evidence.sort(key=lambda item: self._position(item.column))
+            explanations.append(Explanation(self.classes_, log_prior.copy(), tuple(evidence)))
         return tuple(explanations)
 
     def to_logistic(self) -> LogisticForm:
@@ -101,7 +102,7 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         check_is_fitted(self)
         blocks = [(likelihood, keys) for likelihood, (_, keys) in zip(self._likelihoods(), self._blocks(), strict=True)]
         # Fitting only rebinds attributes, so a shallow copy goes on reading X as the model does now.
-        return LogisticForm.of(self.classes_, self._log_prior(), blocks, copy.copy(self)._read)
+        return logistic_form(self.classes_, self._log_prior(), blocks, copy.copy(self)._read, self._position)
 
     def sample(self, n: int = 1, random_state: Any = None) -> tuple[Any, Array]:
         """Draw ``n`` rows and their labels, as (X, y). ``random_state`` is a seed or a NumPy generator."""
@@ -168,8 +169,9 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         first_row = blocks[0].origin.first_row if blocks else 0
         return posterior(add_scores, self._log_prior(), rows, size, answer, first_row)
 
-    def _in_column_order(self, evidence: list[Evidence]) -> tuple[Evidence, ...]:
-        return tuple(evidence)
+    def _position(self, key: Key) -> int:
+        """Where a column stands in X, if the blocks do not keep that order."""
+        return 0
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "_statistics")

@@ -1,80 +1,25 @@
-"""Which family models which column, and each family's cells in a table."""
+"""Each family's cells in a table."""
 
 import functools
-import numbers
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
 from separatrix._types import Matrix
 from separatrix.naive_bayes.cells import Cells, map_columns, without_duplicates
+from separatrix.naive_bayes.choices import SHARED, SINGLE, AllCounts, Choice
 from separatrix.naive_bayes.families.base import Family
-from separatrix.naive_bayes.families.bernoulli import Bernoulli
 from separatrix.naive_bayes.families.binned import Binned
-from separatrix.naive_bayes.families.categorical import Categorical
-from separatrix.naive_bayes.families.gaussian import Gaussian
-from separatrix.naive_bayes.families.multinomial import Multinomial
-from separatrix.naive_bayes.families.poisson import Poisson
-from separatrix.naive_bayes.families.text import Text
+from separatrix.naive_bayes.families.multinomial import check_size
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.statistics import Statistics
 from separatrix.tables.column import Column
 from separatrix.tables.convert import as_kind
-from separatrix.tables.names import Key, default_names, listed, position_of, quoted
+from separatrix.tables.names import Key, listed
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
-
-Choice = str | tuple[str, tuple[float, ...]]  # A family's name, or ("binned", edges).
-
-# Model files hold the blocks in this order.
-SHARED: dict[str, type[Family]] = {
-    "bernoulli": Bernoulli,
-    "gaussian": Gaussian,
-    "poisson": Poisson,
-    "counts": Multinomial,
-}
-SINGLE: dict[str, type[Family]] = {"categorical": Categorical, "binned": Binned, "text": Text}
-FAMILIES = (*SHARED, *SINGLE, "ignore")
-
-
-def checked_choice(key: Key, choice: Any) -> Choice:
-    if isinstance(choice, str) and choice in FAMILIES:
-        return str(choice)
-    if not (isinstance(choice, tuple | list) and len(choice) == 2 and str(choice[0]) == "binned"):
-        raise ValueError(
-            f"Unknown family {quoted(choice)} for column {quoted(key)}; use {listed(FAMILIES)}, or ('binned', edges)."
-        )
-    try:
-        edges = np.array(choice[1], dtype=np.float64)
-    except (TypeError, ValueError):
-        edges = np.array(np.nan)
-    if edges.ndim != 1 or np.isnan(edges).any() or not (edges[1:] > edges[:-1]).all():
-        raise ValueError(
-            f"The edges {choice[1]!r} for column {quoted(key)} are not valid; give a list of rising numbers."
-        )
-    return "binned", tuple(edges[np.isfinite(edges)].tolist())
-
-
-def given_choices(columns: Any, schema: Schema) -> dict[int, Choice]:
-    """The ``columns`` parameter, checked, by position."""
-    if columns is None:
-        return {}
-    if not isinstance(columns, Mapping):
-        raise ValueError(f"columns={columns!r} is not valid; map columns to families, as in {{'age': 'gaussian'}}.")
-    names = schema.names or default_names(schema.sparse_width or 0)
-    exact = {name: position for position, name in enumerate(names)}
-    choices: dict[int, Choice] = {}
-    for key, choice in columns.items():
-        if not isinstance(key, str | numbers.Integral):
-            raise ValueError(f"{key!r} in columns is neither a column's name nor its position.")
-        position = exact[key] if key in exact else position_of(key, names, "X")  # type: ignore[arg-type,index]
-        if position in choices:
-            raise ValueError(f"columns gives a family for {quoted(names[position])} twice; keep one.")
-        choices[position] = checked_choice(key, choice)  # type: ignore[arg-type]
-    return choices
 
 
 @dataclass(frozen=True, eq=False)
@@ -135,28 +80,33 @@ class Layout:
     choices: Mapping[Key, Choice]  # For every column, in order.
 
     @functools.cached_property
-    def positions(self) -> dict[Key, int]:
-        return {key: position for position, key in enumerate(self.choices)}
+    def _named_positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.schema.names)}
+
+    def position(self, key: Key) -> int:
+        return self._named_positions[key] if isinstance(key, str) else key
 
     @functools.cached_property
     def blocks(self) -> tuple[Block, ...]:
         """Sorted by key, so that models of the same columns in another order have statistics that merge."""
+        if isinstance(self.choices, AllCounts):
+            return (Block("counts", range(len(self.choices)), range(len(self.choices))),)
         keys_of: dict[str, list[Key]] = defaultdict(list)
         singles = []
         for key in sorted(self.choices):
             choice = self.choices[key]
             name, edges = (choice, ()) if isinstance(choice, str) else choice
             if name in SINGLE:
-                singles.append(Block(name, [key], [self.positions[key]], edges))
+                singles.append(Block(name, [key], [self.position(key)], edges))
             else:
                 keys_of[name].append(key)
-        shared = (Block(n, keys_of[n], [self.positions[k] for k in keys_of[n]]) for n in SHARED if n in keys_of)
+        shared = (Block(n, keys_of[n], [self.position(k) for k in keys_of[n]]) for n in SHARED if n in keys_of)
         return *shared, *singles
 
     def match(self, table: Table) -> Table:
         """The training columns of ``table``. Where names can tell, the ignored ones need not be there."""
         schema = self.schema
-        if not (schema.named and table.origin.named and "ignore" in self.choices.values()):
+        if not (schema.named and table.origin.named and schema.names and "ignore" in self.choices.values()):
             return schema.match(table)
         used = {n: kind for n, kind in zip(schema.names, schema.kinds, strict=True) if self.choices[n] != "ignore"}
         found = replace(schema, names=tuple(used), kinds=tuple(used.values())).match(table)
@@ -164,5 +114,7 @@ class Layout:
         return Table((columns.get(name, Column(name, "number", blank)) for name in schema.names), found.origin)
 
     def count(self, table: Table, labels: Labels) -> Statistics:
+        if isinstance(self.choices, AllCounts):
+            check_size(len(labels.classes), len(self.choices))
         families = map_columns(lambda block: block.count(table, labels), self.blocks, len(table))
         return Statistics(labels.classes, labels.class_count, tuple(families))

@@ -1,7 +1,5 @@
 """Choose a family for a column from its summary."""
 
-import re
-
 import numpy as np
 from scipy.special import ndtr, pdtr
 
@@ -9,8 +7,7 @@ from separatrix._types import Floats
 from separatrix.naive_bayes.binning import edges_of, even_bins
 from separatrix.naive_bayes.families.base import ratio
 from separatrix.naive_bayes.survey import NumberSummary, Summary, WordSummary
-from separatrix.tables.column import MIN_IDENTIFIER_ROWS
-from separatrix.tables.names import Key
+from separatrix.tables.identifiers import MIN_IDENTIFIER_ROWS, SPREAD, UNIQUE_SHARE, is_named_id, may_be_serial
 
 MAX_CATEGORIES = 250_000  # A column with more is a key into some other table, and its counts would fill memory.
 MIN_ROWS_TO_JUDGE_SHAPE = 30
@@ -20,8 +17,6 @@ MIN_ROWS_TO_JUDGE_SHAPE = 30
 CLEAR_GAIN, CLEAR_GAIN_PER_CLASS = 8.0, 2.0
 CLEAR_GAIN_PER_ROW = 0.05
 CLEAR_POISSON_GAIN = 2.0  # Less, since a Poisson has fewer parameters than a Gaussian to fit noise with.
-
-NAMED_AS_IDENTIFIER = re.compile(r"(?i:(^|[\W_])id$)|[a-z]I[dD]$")
 
 
 def natural_family(summary: Summary) -> str:
@@ -58,21 +53,31 @@ def is_constant(summary: Summary) -> bool:
     return len(summary.histogram.lowest) < 2
 
 
-def is_identifier(key: Key, summary: Summary) -> bool:
+def is_identifier(name: str | None, summary: Summary, position: int, width: int) -> bool:
     """Whether a column only names its rows. In a file sorted by label, a serial number would even seem to predict."""
     sample = summary.values if isinstance(summary, WordSummary) else summary.whole_numbers
     if sample is None or summary.kind not in ("category", "number") or not sample.total_rows:
         return False
-    if sample.total_rows < MIN_IDENTIFIER_ROWS and not NAMED_AS_IDENTIFIER.search(str(key)):
+    if sample.total_rows < MIN_IDENTIFIER_ROWS and not is_named_id(name or ""):
         return False
     if isinstance(summary, WordSummary):
-        return sample.share_of_unique_rows > 0.9 or sample.distinct > MAX_CATEGORIES
-    if (sample.rows > 1).any() or sample.share_of_unique_rows <= 0.9:
+        return sample.share_of_unique_rows > UNIQUE_SHARE or sample.distinct > MAX_CATEGORIES
+    if (sample.rows > 1).any() or sample.share_of_unique_rows <= UNIQUE_SHARE:
         return False
-    # Measurements that fill a quarter of their grid would collide; serial numbers do not.
+    if not may_be_serial(name, position, width):
+        return False
     step = int(np.gcd.reduce(sample.keys - sample.keys[0]))
-    is_crowded = summary.histogram.highest[-1] - summary.histogram.lowest[0] < 4 * step * sample.total_rows
-    return bool(is_crowded or NAMED_AS_IDENTIFIER.search(str(key)))
+    is_crowded = summary.histogram.highest[-1] - summary.histogram.lowest[0] < SPREAD * step * sample.total_rows
+    return bool(is_crowded or is_named_id(name or ""))
+
+
+def family_of_key(name: str | None, summary: Summary) -> str | None:
+    """Numbers that are named as an id and do repeat, if only by weight, have no order. A new one must say nothing."""
+    if not isinstance(summary, NumberSummary) or summary.kind != "number" or not is_named_id(name or ""):
+        return None
+    if summary.whole_numbers is None or summary.whole_numbers.distinct <= 2:
+        return None
+    return "categorical" if summary.whole_numbers.distinct <= MAX_CATEGORIES else "ignore"
 
 
 # Every family is judged on the same question: how likely is each row's bin, given its class? Those with parameters

@@ -10,7 +10,7 @@ import numpy as np
 
 from separatrix._compiled import compiled, inlined
 from separatrix._types import Array, Floats, Ints
-from separatrix.naive_bayes.prefetch import prefetch
+from separatrix.naive_bayes.intrinsics import add_four_multiples, prefetch
 
 TILE = 128
 LOOK_AHEAD = 32
@@ -294,22 +294,33 @@ def _add_four(scores: Floats, row: int, first: int, sums: tuple[float, float, fl
 
 @compiled
 def score_sparse_linear(rows: SparseRows, weights: Floats, scores: Floats) -> None:
+    """A large vocabulary is not in cache, and waiting for each word in turn would take most of the time."""
     values, columns, starts = rows
     classes, last = scores.shape[1], np.uint64(max(columns.size - 1, 0))
+    sums = np.empty(classes - classes % 4)
     for i in range(scores.shape[0]):
-        for first in range(0, classes, 4):
-            a, b, c, d = _four_classes(first, classes)
-            sum_a = sum_b = sum_c = sum_d = 0.0
-            for k in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
-                # A large vocabulary is not in cache, and waiting for each word in turn would take most of the time.
-                prefetch(weights, columns[min(k + np.uint64(LOOK_AHEAD), last)], d if first else a)
+        start, stop = np.uint64(starts[i]), np.uint64(starts[i + 1])
+        if sums.size:
+            sums[:] = 0.0
+            for k in range(start, stop):
+                coming, value = columns[min(k + np.uint64(LOOK_AHEAD), last)], values[k]
+                prefetch(weights, coming, classes - 1)
+                for first in range(0, sums.size if abs(value) > 0.0 else 0, 4):
+                    prefetch(weights, coming, first)
+                    add_four_multiples(sums, value, weights, columns[k], first)
+            for first in range(sums.size):
+                scores[i, first] += sums[first]
+        if sums.size < classes:
+            a, b, c, _ = _four_classes(sums.size, classes)
+            sum_a = sum_b = sum_c = 0.0
+            for k in range(start, stop):
+                prefetch(weights, columns[min(k + np.uint64(LOOK_AHEAD), last)], a)
                 value, j = values[k], np.uint64(columns[k])
                 if abs(value) > 0.0:
                     sum_a += value * weights[j, a]
                     sum_b += value * weights[j, b]
                     sum_c += value * weights[j, c]
-                    sum_d += value * weights[j, d]
-            _add_four(scores, i, first, (sum_a, sum_b, sum_c, sum_d))
+            _add_four(scores, i, sums.size, (sum_a, sum_b, sum_c, 0.0))
 
 
 @compiled

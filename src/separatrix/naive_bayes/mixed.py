@@ -1,5 +1,7 @@
 """One Naive Bayes over any mix of columns."""
 
+import copy
+import itertools
 from collections.abc import Mapping, Sequence
 from typing import Any, Self
 
@@ -8,8 +10,8 @@ import numpy as np
 from separatrix._types import Floats, Matrix
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.cells import Cells, chunks, map_columns
-from separatrix.naive_bayes.columns import Layout, checked_choice, given_choices
-from separatrix.naive_bayes.explanation import Evidence
+from separatrix.naive_bayes.choices import AllCounts, checked_choice, given_choices
+from separatrix.naive_bayes.columns import Layout
 from separatrix.naive_bayes.families.base import Family, Likelihood
 from separatrix.naive_bayes.families.bernoulli import Bernoulli
 from separatrix.naive_bayes.labels import declared_classes, read_labels, require_declared
@@ -102,7 +104,7 @@ class NaiveBayes(BaseNaiveBayes):
         self._container = container_of(X)
 
     def _lay_out(self, layout: Layout) -> None:
-        self._layout, self.columns_, self.n_features_in_ = layout, dict(layout.choices), len(layout.choices)
+        self._layout, self.columns_, self.n_features_in_ = layout, copy.copy(layout.choices), len(layout.choices)
         self.__dict__.pop("feature_names_in_", None)
         if layout.schema.named and layout.schema.names:
             self.feature_names_in_ = np.array(layout.schema.names, dtype=object)
@@ -180,15 +182,15 @@ class NaiveBayes(BaseNaiveBayes):
     def _blocks(self) -> Sequence[tuple[type[Family], Sequence[Key]]]:
         return [(block.family, block.keys) for block in self._layout.blocks]
 
-    def _in_column_order(self, evidence: list[Evidence]) -> tuple[Evidence, ...]:
-        return tuple(sorted(evidence, key=lambda item: self._layout.positions[item.column]))
+    def _position(self, key: Key) -> int:
+        return self._layout.position(key)
 
     def _as_input(self, blocks: Sequence[Matrix], rows: int) -> Any:
         return assemble(self._layout, blocks, rows, self._container)
 
     def _check_same_columns(self, other: Self) -> None:
         ours, theirs = self._layout.choices, other._layout.choices
-        for key in (*ours, *theirs):
+        for key in () if ours == theirs else itertools.chain(ours, theirs):
             if key not in ours or key not in theirs:
                 raise ValueError(
                     f"Cannot merge: only one model has column {quoted(key)}. Fit both on the same columns."
@@ -201,18 +203,29 @@ class NaiveBayes(BaseNaiveBayes):
                 )
 
     def _columns_state(self) -> dict[str, Any]:
-        return {"schema": self._layout.schema, "columns": dict(self._layout.choices), "container": self._container}
+        choices = self._layout.choices
+        columns = "counts" if isinstance(choices, AllCounts) else dict(choices)
+        return {"schema": self._layout.schema, "columns": columns, "container": self._container}
+
+    def _state(self) -> dict[str, Any]:
+        if isinstance(self.columns, AllCounts):  # It is the default for such data, and too long to spell out.
+            return copy.copy(self).set_params(columns=None)._state()  # type: ignore[no-any-return]
+        return super()._state()
 
     def _restore_columns(self, state: Mapping[str, Any]) -> None:
-        schema, choices = state["schema"], {key: checked_choice(key, c) for key, c in state["columns"].items()}
+        schema = state["schema"]
         if not isinstance(schema, Schema) or state["container"] not in CONTAINERS:
             raise ValueError("it does not describe its table")
+        self._container = state["container"]
+        if state["columns"] == "counts" and schema.sparse_width:
+            self._lay_out(Layout(schema, AllCounts(schema.sparse_width)))
+            return
+        choices = {key: checked_choice(key, choice) for key, choice in state["columns"].items()}
         if len(choices) != (schema.sparse_width or len(schema.names)) or tuple(choices) not in (
             schema.names,
             tuple(range(len(choices))),
         ):
             raise ValueError("its families do not fit its columns")
-        self._container = state["container"]
         self._lay_out(Layout(schema, choices))
 
     def __sklearn_tags__(self) -> Any:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from separatrix.naive_bayes.binning import bin_edges
-from separatrix.naive_bayes.columns import Choice, Layout, given_choices
-from separatrix.naive_bayes.inference import is_constant, is_identifier, natural_family
+from separatrix.naive_bayes.choices import MAX_LISTED_COLUMNS, AllCounts, Choice, given_choices
+from separatrix.naive_bayes.columns import Layout
+from separatrix.naive_bayes.inference import family_of_key, is_constant, is_identifier, natural_family
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.survey import NumberSummary, Survey
 from separatrix.tables.names import Key, quoted
@@ -29,20 +30,28 @@ class Plan:
             raise ValueError(f"X has 0 feature(s) (shape={table.shape}) while a minimum of 1 is required.")
         schema = Schema.of(table)
         given = given_choices(columns, schema)
-        if table.sparse is not None and not has_negative:
-            given = dict.fromkeys(range(table.shape[1]), "counts") | given
+        if table.sparse is not None:
+            given = _for_sparse(table, given, has_negative=has_negative)
         has_names = table.sparse is None and (table.origin.named or table.origin.format is not None)
         return cls(schema, schema.names if has_names else range(table.shape[1]), given)
 
     @property
     def open_positions(self) -> list[int]:
+        if isinstance(self.given, AllCounts):
+            return []
         return [position for position in range(len(self.keys)) if self.given.get(position, "binned") == "binned"]
+
+    def _name(self, position: int) -> str | None:
+        key = self.keys[position]
+        return key if self.schema.named and isinstance(key, str) else None
 
     def survey(self, table: Table, labels: Labels) -> Survey:
         return Survey.of(table, self.keys, self.open_positions, labels)
 
     def layout(self, survey: Survey | None, *, saw_all_rows: bool = True) -> Layout:
         """A column that is constant so far is ignored only if no more rows can come to vary it."""
+        if isinstance(self.given, AllCounts):
+            return Layout(self.schema, self.given)
         summaries = {} if survey is None else survey.summaries
         choices, identifiers = dict(self.given), []
         for position, summary in summaries.items():
@@ -50,11 +59,11 @@ class Plan:
                 continue
             if saw_all_rows and is_constant(summary):
                 choices[position] = "ignore"
-            elif is_identifier(self.keys[position], summary):
+            elif is_identifier(self._name(position), summary, position, len(self.keys)):
                 choices[position] = "ignore"
                 identifiers.append((position, summary))
             else:
-                choices[position] = natural_family(summary)
+                choices[position] = family_of_key(self._name(position), summary) or natural_family(summary)
         if all(choice == "ignore" for choice in choices.values()):  # Then 0, 1, 2, ... was meant as a measurement.
             choices |= {p: natural_family(summary) for p, summary in identifiers if isinstance(summary, NumberSummary)}
         for position, summary in summaries.items():
@@ -65,6 +74,20 @@ class Plan:
                 raise ValueError(f"Column {name} holds words, which have no bins; use 'categorical'.")
             choices[position] = "binned", bin_edges(summary.histogram, saw_all_rows=saw_all_rows)
         return Layout(self.schema, {key: choices[position] for position, key in enumerate(self.keys)})
+
+
+def _for_sparse(table: Table, given: Mapping[int, Choice], *, has_negative: bool) -> Mapping[int, Choice]:
+    width = table.shape[1]
+    if not has_negative or len(given) == width:
+        if width > MAX_LISTED_COLUMNS and (isinstance(given, AllCounts) or set(given.values()) <= {"counts"}):
+            return AllCounts(width)
+        return {**dict.fromkeys(range(width), "counts"), **given}
+    if width - len(given) > MAX_LISTED_COLUMNS:
+        raise ValueError(
+            f"{table.where()} holds negative values, so its {width:,} columns are not counts, and each would need a "
+            f"family of its own; the limit is {MAX_LISTED_COLUMNS:,}. Drop the empty columns, or fit an SVM."
+        )
+    return given
 
 
 def holds_negative(table: Table) -> bool:

@@ -25,6 +25,11 @@ MAX_BUCKETS = 1024
 SAMPLE_SIZE = 4096
 
 
+def _copies(labels: Labels) -> Floats:
+    """The rows that each row stands for. Weights scaled to sum to 1 must not make every value look unique."""
+    return np.maximum(np.floor(labels.weights), labels.weights > 0)  # type: ignore[no-any-return]
+
+
 def _scrambled(keys: Ints) -> Array:
     """A one-to-one hash (SplitMix64's)."""
     bits = keys.astype(np.uint64) + np.uint64(0x9E3779B97F4A7C15)
@@ -45,6 +50,12 @@ class DistinctSample:
     def of(cls, keys: Ints, rows: Array, total_rows: float) -> Self:
         distinct, inverse = np.unique(keys, return_inverse=True)
         return cls.of_distinct(distinct, np.bincount(inverse, rows, len(distinct)), total_rows)
+
+    @classmethod
+    def of_rows(cls, keys: Ints, copies: Floats) -> Self:
+        if (copies == 1).all():  # Counting needs only a sort, which is much quicker than a sort of positions.
+            return cls.of_distinct(*np.unique(keys, return_counts=True), float(len(keys)))
+        return cls.of(keys, copies, float(copies.sum()))
 
     @classmethod
     def of_distinct(cls, keys: Ints, rows: Array, total_rows: float) -> Self:
@@ -116,12 +127,12 @@ class NumberSummary:
         cells = Block("binned", [key], [position]).cells(table)
         values = cells.dense(slice(0, len(cells))).reshape(-1)
         histogram = Histogram.of(values, labels)
-        sample, rows = None, float(histogram.rows.sum())
+        sample = None
         if are_whole(histogram.lowest):
-            if histogram.shift == 0:
-                sample = DistinctSample(histogram.lowest.astype(np.int64), histogram.rows, rows)
-            elif are_whole(present := values[~np.isnan(values) & (labels.weights > 0)]):
-                sample = DistinctSample.of_distinct(*np.unique(present.astype(np.int64), return_counts=True), rows)
+            if histogram.shift == 0 and labels.weights.max(initial=0) < 2:  # Then the buckets are the answer.
+                sample = DistinctSample(histogram.lowest.astype(np.int64), histogram.rows, float(histogram.rows.sum()))
+            elif are_whole(values[present := ~np.isnan(values) & (labels.weights > 0)]):
+                sample = DistinctSample.of_rows(values[present].astype(np.int64), _copies(labels)[present])
         kind = table.columns[position].kind if table.columns else "number"
         return cls(kind, histogram, moments, sample)
 
@@ -144,7 +155,8 @@ class WordSummary:
 
     @classmethod
     def of(cls, column: Column, labels: Labels) -> Self:
-        rows = np.bincount(column.values[(column.values >= 0) & (labels.weights > 0)], minlength=len(column.levels))
+        present = column.values >= 0
+        rows = np.bincount(column.values[present], _copies(labels)[present], len(column.levels))
         # Python's own hash differs from one process to the next.
         spellings = (str(level).encode(errors="replace") for level in column.levels[rows > 0])
         keys = np.fromiter(map(zlib.crc32, spellings), dtype=np.int64)

@@ -34,9 +34,9 @@ def _subtracts_exactly(whole: Any, X: Any) -> bool:
     if not isinstance(whole, NaiveBayes):
         return True
     # Families and bin edges chosen on all rows would have seen the held-out labels. Text is text whatever they are.
-    table, choices = as_table(X), list(whole.columns_.values())
+    table = as_table(X)
     plan = Plan.of(table, whole.columns, has_negative=holds_negative(table))
-    return all(choices[position] == "text" for position in plan.open_positions)
+    return all(whole.columns_[plan.keys[position]] == "text" for position in plan.open_positions)
 
 
 class BayesSearch:

@@ -121,8 +121,8 @@ def _family(family: Any) -> str:
 
 
 def _sparse_use(model: "TableModel") -> str:
-    choices = set(getattr(model.estimator_, "columns_", {}).values()) - {"ignore"}
-    return ", ".join(sorted({choice[0] if isinstance(choice, tuple) else choice for choice in choices})) or "given"
+    blocks = model.estimator_._layout.blocks if hasattr(model.estimator_, "columns_") else ()
+    return ", ".join(sorted({block.name for block in blocks})) or "given"
 
 
 def _formulation(model: "TableModel") -> Iterator[str]:

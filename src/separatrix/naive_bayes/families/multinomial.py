@@ -1,16 +1,16 @@
 """Columns that count the draws from one distribution, as words do."""
 
 import functools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from separatrix._types import Bools, Floats, Ints, Matrix
 from separatrix.naive_bayes import loops
-from separatrix.naive_bayes.cells import Cells, map_shares
+from separatrix.naive_bayes.cells import Cells, densified, map_shares
 from separatrix.naive_bayes.explanation import Evidence
 from separatrix.naive_bayes.families.base import (
     Family,
@@ -25,6 +25,9 @@ from separatrix.naive_bayes.families.base import (
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.smoothing import Smoothing, log_shares
 from separatrix.tables.names import Key
+
+MAX_TOTALS = 2**27  # Classes times columns: 1 GB of counts, and twice that in probabilities.
+CACHE_LINE = 64  # Bytes.
 
 
 def class_totals(cells: Cells, labels: Labels) -> Floats:
@@ -45,6 +48,24 @@ def class_totals(cells: Cells, labels: Labels) -> Floats:
     return totals
 
 
+def check_size(classes: int, columns: int) -> None:
+    """For sparse input, where a few bytes can name a column far to the right."""
+    if classes * columns > MAX_TOTALS:
+        raise ValueError(
+            f"{columns:,} columns in {classes:,} classes need more than {MAX_TOTALS:,} counts, as every column has "
+            "one in every class, even if it is empty. Number the features with no gaps, or fit an SVM."
+        )
+
+
+def _aligned(table: Floats) -> Floats:
+    """A copy that starts on a cache line, so that a word's row straddles as few lines as it can."""
+    room = np.empty(table.size + CACHE_LINE // 8)
+    start = -room.ctypes.data % CACHE_LINE // 8
+    copy = room[start : start + table.size].reshape(table.shape)
+    copy[:] = table
+    return copy
+
+
 @dataclass(frozen=True, eq=False)
 class Multinomial(Family):
     counts: Floats
@@ -55,9 +76,19 @@ class Multinomial(Family):
     def count(cls, cells: Cells, labels: Labels) -> Self:
         return cls(class_totals(cells, labels))
 
+    def state(self) -> dict[str, Any]:
+        is_mostly_empty = 4 * np.count_nonzero(self.counts) < self.counts.size <= MAX_TOTALS
+        return {"counts": sparse.csr_matrix(self.counts) if is_mostly_empty else self.counts}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any], classes: int, columns: int) -> Self:
+        if sparse.issparse(state["counts"]):
+            check_size(*state["counts"].shape)
+        return super().from_state({**state, "counts": densified(state["counts"])}, classes, columns)
+
     def likelihood(self, keys: Sequence[Key], class_count: Floats, smoothing: Smoothing) -> "MultinomialLikelihood":
         log_prob = log_shares(self.counts, smoothing.pseudo_counts(keys))
-        return MultinomialLikelihood(log_prob.T.copy(), ratio(self.counts.sum(axis=1), class_count))
+        return MultinomialLikelihood(_aligned(log_prob.T), ratio(self.counts.sum(axis=1), class_count))
 
 
 @dataclass(frozen=True, eq=False)

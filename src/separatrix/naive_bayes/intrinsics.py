@@ -1,0 +1,56 @@
+"""Two of the processor's instructions that Numba does not offer: the prefetch hint, and a sum of four at once."""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+READ, KEEP_IN_ALL_CACHES, DATA = 0, 3, 1
+FOUR_FLOATS = ir.VectorType(ir.DoubleType(), 4)
+
+
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, table: int, *indices: int) -> Any:
+    """Of an entry of an array, where the array and each index are given by their place among the arguments."""
+    kind = signature.args[table]
+    array = context.make_array(kind)(context, builder, arguments[table])
+    where = [context.cast(builder, arguments[i], signature.args[i], types.intp) for i in indices]
+    return cgutils.get_item_pointer(context, builder, kind, array, where)
+
+
+def _prefetch(typing_context: Any, table: Any, row: Any, column: Any) -> Any:
+    """Start loading ``table[row, column]`` into cache. It changes no result, and cannot fault."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        address = builder.bitcast(_address(context, builder, signature, arguments, 0, 1, 2), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(hint, [address, *map(cgutils.int32_t, (READ, KEEP_IN_ALL_CACHES, DATA))])
+        return context.get_dummy_value()
+
+    return types.void(table, row, column), generate
+
+
+def _add_four_multiples(typing_context: Any, sums: Any, scale: Any, table: Any, row: Any, first: Any) -> Any:
+    """``sums[first:first + 4] += scale * table[row, first:first + 4]``, on contiguous float64 arrays."""
+    if not (sums.layout == table.layout == "C" and sums.dtype == table.dtype == scale == types.float64):
+        return None
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        target, source = (
+            builder.bitcast(_address(context, builder, signature, arguments, *places), FOUR_FLOATS.as_pointer())
+            for places in ((0, 4), (2, 3, 4))
+        )
+        scales = ir.Constant(FOUR_FLOATS, None)
+        for lane in range(4):
+            scales = builder.insert_element(scales, arguments[1], cgutils.int32_t(lane))
+        products = builder.fmul(scales, builder.load(source, align=8))
+        builder.store(builder.fadd(builder.load(target, align=8), products), target, align=8)
+        return context.get_dummy_value()
+
+    return types.void(sums, scale, table, row, first), generate
+
+
+prefetch = intrinsic(_prefetch)
+add_four_multiples = intrinsic(_add_four_multiples)
