@@ -7,9 +7,9 @@ import math
 from rich.text import Text
 
 from separatrix.selection.results import Comparison, Crossing, ModelResult
+from separatrix.views.strict_json import strict
 from separatrix.views.terminal import grid, lines, name, percent
 from separatrix.views.text import counted, printable
-from separatrix.views.tuning import strict
 
 HEADING = "Model", "Accuracy", "95% interval", "Balanced", "Log loss", "Time"
 METHOD = (
