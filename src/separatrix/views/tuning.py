@@ -10,6 +10,7 @@ import numpy as np
 from rich.text import Text
 
 from separatrix.selection.results import Surface, Tuning
+from separatrix.views.strict_json import strict
 from separatrix.views.terminal import grid, lines, name, percent
 from separatrix.views.text import counted, printable
 
@@ -94,19 +95,6 @@ def _surface_text(surface: Surface, scoring: str) -> Text:
     body = ([row, *(cell(i, j) for j in range(len(columns)))] for i, row in enumerate(rows))
     title = f"Mean {score_name(scoring)}, with {down} down and {across[0]} across (* is the best):"
     return lines(title, grid(["", *columns], body, ">" * (len(columns) + 1)))
-
-
-def strict(value: Any) -> Any:
-    """``value`` in the types of strict JSON: NaN is null, and an infinity is spelt out."""
-    if isinstance(value, np.ndarray | np.generic):
-        return strict(value.tolist())
-    if isinstance(value, dict):
-        return {key: strict(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [strict(item) for item in value]
-    if isinstance(value, float) and not math.isfinite(value):
-        return None if math.isnan(value) else str(value)
-    return value
 
 
 def tuning_json(tuning: Tuning) -> str:
