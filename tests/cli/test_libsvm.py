@@ -207,7 +207,7 @@ def test_standard_input_and_files_of_many_blocks(files, libsvm, stdin, monkeypat
         ("train -t 1 -d -1 d out", "-d takes 0 or more"),
         ("train -s 2 -n 1.5 d out", "at most 1"),
         ("train -s 3 -p -1 d out", "-p takes 0 or more"),
-        ("train -s 1 -n 0.9 d out", "Use nu <= 0.6666.\n"),
+        ("train -s 1 -n 0.9 d out", "Use nu <= 0.6666,"),
         ("train -e 0 d out", "-e takes a number above 0"),
         ("train -h 2 d out", "-h takes 0 or 1"),
         ("train -v 1 d out", "-v takes a whole number from 2"),
@@ -241,7 +241,7 @@ def test_mistakes_exit_with_one_as_in_libsvm_and_keep_the_earlier_output(line, m
         ("", ["1,0.5,2"], "d, line 1: '1,0.5,2' is not a numeric label"),
         ("", ["1 1:1", "2 1:nan"], "d, line 2: '1:nan' has no finite value"),
         ("", ["1 1:1", "", "1.7 1:2"], "d, line 3: the label 1.7 is not a whole number"),
-        ("-t 4", ["1 1:1 2:0", "2 1:0 2:1"], "d, line 1: one of the indices 0 to 0 is missing"),
+        ("-t 4", ["1 1:1 2:0", "2 1:0 2:1"], "d, line 1: index 0 is missing"),
         ("-t 4", ["1 0:1 1:1 2:0", "2 0:3 1:0 2:1"], "d, line 2: the serial number 3 is not"),
         ("-t 4", ["1 0:1 1:1 2:0", "2 0:2 2:1"], "d, line 2: one of the indices 0 to 2 is missing"),
         ("-t 4", ["1 0:99999999 99999999:1"], "d, line 1: one of the indices"),
@@ -282,7 +282,7 @@ def test_our_own_model_file_is_pointed_to_its_command(fitted, refused, write):
 
 def test_advice_names_flags_and_not_python(run, write):
     err = run("libsvm", "train", "-s", 2, "-t", 0, write("d", "1 1:1", "1 1:-1")).err
-    assert "Use -t 2" in err
+    assert "Use the RBF kernel" in err
 
 
 @pytest.mark.parametrize("name", ["train", "predict", "scale"])
@@ -291,3 +291,11 @@ def test_help_succeeds_and_a_bare_command_fails(name, run):
     assert (asked.status, bare.status) == (0, 1)
     assert asked.out == bare.out
     assert asked.out.startswith(f"Usage: separatrix libsvm {name} ")
+
+
+def test_a_fit_that_stops_short_is_noted_in_flags(run, write):
+    data = write("d", *(f"{k % 2} 1:{k * 7 % 11 / 3} 2:{k * 5 % 13 / 7}" for k in range(20)))
+    status, _, err = run("libsvm", "train", "-q", "-e", "1e-300", data)
+    assert status == 0
+    assert "stopped short" in err
+    assert "tol" not in err

@@ -89,3 +89,14 @@ def test_the_target_must_be_named_and_hold_classes(refused, rare, write, command
 )
 def test_mistaken_flags(refused, rare, words, message):
     assert message in refused("tune", rare, "-t", "kind", *words.split())
+
+
+def test_epsilon_is_searched_and_shown_in_the_targets_units(run, refused, write):
+    data = write("rent.csv", "area,rent", *(f"{area + 0.5},{900 + 20 * area}" for area in range(30, 60)))
+    words = "tune", data, "-t", "rent", "--task", "regression", "--kernel", "linear", "-C", 10, "--folds", 2
+    out = run(*words, "--grid", "epsilon=150,3", "-o", "m.spx").out
+    assert out.startswith("Best: C = 10, epsilon = 3,")
+    assert "150" in out
+    assert load("m.spx").estimator_.epsilon * load("m.spx").target_scale_.spread == pytest.approx(3)
+    assert json.loads(run(*words, "--epsilon", 7, "--json").out)["best_params"] == {"C": 10, "epsilon": 7}
+    assert "only one" in refused(*words, "--grid", "epsilon=1,2", "--grid", "nu=0.5")

@@ -7,11 +7,11 @@ import typer
 
 from separatrix.cli.console import show
 from separatrix.cli.data import open_data
-from separatrix.cli.fit import Target, _target_of
 from separatrix.cli.flags import with_groups
 from separatrix.cli.folding import AsJson, FoldCount, Seed
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
+from separatrix.cli.target import Target, target_of
 from separatrix.cli.visuals import PlotFile, ReportAsOutput, Visuals, file_name
 
 
@@ -33,7 +33,7 @@ def compare(
     with contextlib.ExitStack() as stack:
         stack.enter_context(announcing_compilation())
         file = stack.enter_context(open_data(data, reading, target=target))
-        column = _target_of(file)
+        column = target_of(file)
 
         from separatrix import selection
         from separatrix.selection.folds import Shuffled

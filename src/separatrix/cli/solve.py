@@ -11,10 +11,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from separatrix.cli.console import note
-from separatrix.cli.fit import Target
 from separatrix.cli.flags import given, panel, with_groups
 from separatrix.cli.output import output_file
 from separatrix.cli.reading import Reading
+from separatrix.cli.target import Target
 from separatrix.cli.visuals import PAGES, PlotColumns, PlotFile, ReportFile, Visuals, typed_columns
 
 if TYPE_CHECKING:

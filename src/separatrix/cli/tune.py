@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import warnings
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -11,12 +10,13 @@ import typer
 from separatrix.cli.console import note, show
 from separatrix.cli.data import open_data
 from separatrix.cli.estimators import Model, ModelFlag, NbFlags, SvmFlags, Task, TaskFlag, parameters_for, svm_class
-from separatrix.cli.fit import Target, _by_column, _for_classes, _for_numbers, _target_of
 from separatrix.cli.flags import given, with_groups
 from separatrix.cli.folding import AsJson, FoldCount, Seed
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
+from separatrix.cli.solving import without_python_advice
+from separatrix.cli.target import Target, for_target, target_of, with_named_columns
 from separatrix.cli.visuals import PlotFile, ReportFile, Visuals, file_name
 
 if TYPE_CHECKING:
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 MOST_SETTINGS = 10_000
 # How each parameter that --grid may name is read; its own flag's checks then apply.
-SEARCHABLE = {"C": float, "gamma": str, "nu": float, "degree": int, "coef0": float, "alpha": str}
+SEARCHABLE = {"C": float, "gamma": str, "nu": float, "epsilon": float, "degree": int, "coef0": float, "alpha": str}
 SCORINGS = {
     Task.classification: ("accuracy", "balanced_accuracy", "f1_macro", "matthews_corrcoef", "roc_auc", "neg_log_loss"),
     Task.regression: ("r2", "neg_mean_absolute_error", "neg_root_mean_squared_error"),
@@ -117,8 +117,8 @@ def _settings(
             raise ValueError(f"--grid lists over {MOST_SETTINGS:,} settings; try fewer values, further apart.")
         axes[name] = list(dict.fromkeys(parameters_with(name, value)[name] for value in values))
         parameters[name] = axes[name][0]
-    if {"C", "nu"} <= parameters.keys() and task is Task.classification:
-        raise ValueError("nu takes the place of C in classification; search only one of them.")
+    if {"nu", replaced := "epsilon" if task is Task.regression else "C"} <= parameters.keys():
+        raise ValueError(f"nu takes the place of {replaced} in {task}; search only one of them.")
     return parameters, {name: [parameters[name]] for name in flags if name in SEARCHABLE} | axes
 
 
@@ -131,26 +131,39 @@ def _search(
     cv: Any,
     scoring: str | None,
 ) -> "Tuning":
-    from sklearn.exceptions import ConvergenceWarning
-
     from separatrix.models import TableModel
     from separatrix.naive_bayes import NaiveBayes
     from separatrix.selection.tuning import tuned
 
-    target = _target_of(file)
+    target = target_of(file)
     with progress_bar("Loading") as progress:
         table = file.read(progress)
-    parameters = (_for_numbers if task is Task.regression else _for_classes)(parameters, file, table, target)
-    if families := parameters.get("columns"):
-        parameters = parameters | {"columns": _by_column(families, file, target)}
+    parameters = with_named_columns(for_target(parameters, task, file, table), file)
+    epsilons = {
+        for_target({"epsilon": typed}, task, file, table)["epsilon"]: typed for typed in axes.get("epsilon", ())
+    }
+    axes = axes | ({"epsilon": list(epsilons)} if epsilons else {})
     if scoring == "roc_auc" and len(set(table[target].tolist())) > 2:
         raise ValueError(
             f"--scoring roc_auc needs two classes, but {table.where(column=target)} has more; use f1_macro."
         )
     estimator = (svm_class(task, parameters) if model is Model.svm else NaiveBayes)(**parameters)
-    with progress_bar("Searching") as progress, warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Solver", ConvergenceWarning)  # Its advice is for Python.
+    with progress_bar("Searching") as progress, without_python_advice():
         tuning = tuned(TableModel(estimator), table, target, None, cv, scoring, progress, fixed=axes)
     if model is Model.svm and tuning.best_estimator_.estimator_.certificate_.stop != "converged":
         note("the best model's fit stopped short of the optimum; raise --max-time, or lower C.")
-    return tuning
+    return _in_typed_units(tuning, epsilons) if epsilons else tuning
+
+
+def _in_typed_units(tuning: "Tuning", typed: dict[float, float]) -> "Tuning":
+    """The estimator's epsilon counts the target's standard deviations; ``typed`` has what the user wrote for each."""
+    key, surface = "estimator__epsilon", tuning.surface
+    candidates = [each | {key: typed[each[key]]} for each in tuning.cv_results_["params"]]
+    if surface is not None:
+        axes = zip(surface.names, surface.values, strict=True)
+        values = tuple(tuple(typed[value] for value in axis) if name == "epsilon" else axis for name, axis in axes)
+        surface = dataclasses.replace(surface, values=values)
+    results = tuning.cv_results_ | {"params": candidates}
+    return dataclasses.replace(
+        tuning, best_params_=candidates[tuning.best_index_], cv_results_=results, surface=surface
+    )

@@ -5,13 +5,14 @@ import math
 import warnings
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from separatrix.cli.console import note
 from separatrix.cli.libsvm.flags import NUMBER, POSITIVE, SWITCH, Command, Flag, Kind, Usage, whole
 from separatrix.cli.libsvm.lines import training_lines
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
+from separatrix.cli.solving import without_python_advice
 
 if TYPE_CHECKING:
     from separatrix._types import Floats, Matrix
@@ -50,13 +51,9 @@ _PARAMETERS = {
     "-e": "tol",
     "-h": "shrinking",
 }
-_ADVICE = {
-    ", or class_weight='balanced'": "",
-    ", or raise max_iter": "",
-    "kernel='rbf'": "-t 2",
-    "raise tol": "raise -e",
-    "StandardScaler": "separatrix libsvm scale",
-}
+_STOPPED_SHORT = (
+    "the fit stopped short of the optimum. Scale the data ('separatrix libsvm scale'), lower -c, or raise -n or -e."
+)
 
 
 def run(command: Command) -> None:
@@ -96,31 +93,12 @@ def _check_ranges(command: Command) -> None:
 
 
 @contextlib.contextmanager
-def _advice_as_flags() -> Iterator[None]:
-    """The estimators' errors and warnings name Python's parameters."""
-
-    def reworded(message: object) -> str:
-        text = str(message)
-        for python, flags in _ADVICE.items():
-            text = text.replace(python, flags)
-        return text
-
-    show: Any = warnings.showwarning
-    try:
-        with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *where, **options: show(reworded(message), *where, **options)
-            yield
-    except ValueError as error:
-        raise ValueError(reworded(error)) from error
-
-
-@contextlib.contextmanager
 def _solving(command: Command) -> Iterator[None]:
     from separatrix.engine.progress import watching
 
     talks = not command.values["-q"]
     with (
-        _advice_as_flags(),
+        without_python_advice(),
         announcing_compilation() if talks else contextlib.nullcontext(),
         # Cross-validation prints as it goes, which a bar would garble.
         progress_bar("Training", wanted=talks and not command.values["-v"]) as progress,
@@ -160,6 +138,8 @@ def _report(command: Command, trained: "Trained") -> None:
     if trained.model.nr_class == 1:
         message = f"every training row has the label {trained.model.label[0]}, so the model always predicts it."
         warnings.warn(message, stacklevel=1)
+    if not trained.converged:
+        warnings.warn(_STOPPED_SHORT, stacklevel=1)
     for line in training_lines(trained):
         command.say(line)
 

@@ -58,7 +58,8 @@ class DataFile:
         """Indices 0 to ``last``, which every row must have. That keeps the dense copy as small as the file."""
         complete = np.diff(rows.indptr) > last
         complete[complete] = rows.indices[rows.indptr[:-1][complete] + last] == last
-        problem = f"one of the indices 0 to {last} is missing; {_KERNEL_LAYOUT}, with zeros written out"
+        absent = f"one of the indices 0 to {last}" if last else "index 0"
+        problem = f"{absent} is missing; {_KERNEL_LAYOUT}, with zeros written out"
         self._refuse(~complete, problem, before)
         return np.asarray(rows[:, : last + 1].toarray())
 

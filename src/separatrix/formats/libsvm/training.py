@@ -47,6 +47,7 @@ class Settings:
 class Trained:
     model: Model
     optima: tuple[Optimum, ...]  # Of each problem, in the model's order.
+    converged: bool = True
 
 
 def train(settings: Settings, rows: Matrix, labels: Floats) -> Trained:
@@ -64,7 +65,7 @@ def train(settings: Settings, rows: Matrix, labels: Floats) -> Trained:
         model = model.in_order(order)
     elif settings.probability:
         model = _calibrated(model, settings, rows, labels)
-    return Trained(model, optima_of(estimator, model, order, labels))
+    return Trained(model, optima_of(estimator, model, order, labels), estimator.certificate_.stop == "converged")
 
 
 def _constant(settings: Settings, label: int) -> Model:
