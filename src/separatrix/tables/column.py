@@ -15,8 +15,6 @@ KINDS: tuple[Kind, ...] = get_args(Kind)
 MISSING_CODE = -1
 SECONDS_PER_DAY = 86_400
 LARGEST_EXACT_INTEGER = 2**53
-# In fewer rows than this, values that never repeat may be chance.
-MIN_IDENTIFIER_ROWS = 20
 
 
 def objects(items: Iterable[Any]) -> Array:
@@ -75,20 +73,6 @@ class Column:
         if self.kind != "boolean":
             raise ValueError(f"Column {self.name!r} holds words, not numbers; encode it with TableModel or drop it.")
         return np.where(self.values < 0, np.nan, self.values)
-
-    @property
-    def is_identifier(self) -> bool:
-        """Whether the column only names its rows: categories that hardly repeat, or a serial number."""
-        present = self.values[~self.missing]
-        if len(present) < MIN_IDENTIFIER_ROWS:
-            return False
-        if self.kind == "category":
-            return bool(np.count_nonzero(np.bincount(present) == 1) > 0.9 * len(present))
-        if self.kind != "number" or not are_whole(present):
-            return False
-        # Measurements that fill a quarter of their range would collide; a sample of serial numbers does not.
-        crowded = float(present.max()) - float(present.min()) < 4 * len(present)
-        return crowded and len(np.unique(present)) == len(present)
 
     def take(self, rows: Any) -> Self:
         return replace(self, values=self.values[rows])
