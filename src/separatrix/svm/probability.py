@@ -10,7 +10,7 @@ from separatrix.engine.problem import Solution
 from separatrix.svm.pairs import Pair, pairs_of
 
 _FOLDS = 5
-_SUREST = 1e-7  # No pair is surer than this, which keeps the coupling solvable and logarithms finite.
+SUREST = 1e-7  # No pair is surer than this, which keeps the coupling solvable and logarithms finite.
 
 
 def fold_numbers(codes: Ints, random_state: np.random.RandomState) -> Ints:
@@ -76,7 +76,7 @@ def _couple(first_wins: Floats, classes: int) -> Floats:
     r[:, first, second], r[:, second, first] = first_wins, 1 - first_wins
     quadratic = 1 - r * r.transpose(0, 2, 1)  # A constant changes nothing on sum p = 1, and makes the matrix regular.
     quadratic[:, np.arange(classes), np.arange(classes)] += (r**2).sum(axis=1)
-    p = np.maximum(np.linalg.solve(quadratic, np.ones((len(r), classes, 1)))[..., 0], _SUREST**2)
+    p = np.maximum(np.linalg.solve(quadratic, np.ones((len(r), classes, 1)))[..., 0], SUREST**2)
     return np.asarray(p / p.sum(axis=1, keepdims=True))
 
 
@@ -95,7 +95,7 @@ def _agreeing(p: Floats, predicted: Ints) -> Floats:
 
 def class_probabilities(values: Floats, A: Floats, B: Floats, predicted: Ints, classes: int) -> Floats:
     """``values`` has a column per pair, positive for its first class."""
-    first_wins = np.clip(expit(-(A * values + B)), _SUREST, 1 - _SUREST)
+    first_wins = np.clip(expit(-(A * values + B)), SUREST, 1 - SUREST)
     return _agreeing(
         np.hstack([first_wins, 1 - first_wins]) if classes == 2 else _couple(first_wins, classes), predicted
     )

@@ -16,7 +16,7 @@ from separatrix.kernels.standard import Linear
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.pairs import pair_number, pairs_in_order, pairs_of
-from separatrix.svm.probability import _SUREST
+from separatrix.svm.probability import SUREST
 from separatrix.tables.labels import TargetScale
 from separatrix.tables.names import quoted
 
@@ -106,7 +106,7 @@ def _class_scores(values: Value, count: int) -> Value:
 def _probabilities(for_first: Value, A: Floats, B: Floats, count: int) -> Value:
     """Platt's sigmoids, coupled as in `svm.probability`."""
     graph = for_first.graph
-    first_wins = ((for_first * A + B).op("Exp") + 1.0).op("Reciprocal").op("Clip", _SUREST, 1 - _SUREST)
+    first_wins = ((for_first * A + B).op("Exp") + 1.0).op("Reciprocal").op("Clip", SUREST, 1 - SUREST)
     if count == 2:
         return graph.side_by_side([first_wins, 1.0 - first_wins])
     r, identity = _duels(first_wins, count), np.eye(count)
@@ -117,7 +117,7 @@ def _probabilities(for_first: Value, A: Floats, B: Floats, count: int) -> Value:
         line = system.take([i])
         line = line / line.take([i], axis=2)
         system = system - (system.take([i], axis=2) - identity[:, [i]]) * line
-    return _normalised(system.take(count, axis=2).op("Max", _SUREST**2))
+    return _normalised(system.take(count, axis=2).op("Max", SUREST**2))
 
 
 def _agreeing(p: Value, predicted: Value, count: int) -> Value:
