@@ -66,7 +66,10 @@ def parallel_map(
                 waiting.clear()
                 raise
 
-    helpers = [_pool(threads).submit(work) for _ in range(min(threads, count) - caller_works)]
+    try:
+        helpers = [_pool(threads).submit(work) for _ in range(min(threads, count) - caller_works)]
+    except RuntimeError:  # The main thread has ended, and Python's pools take no more work.
+        helpers, caller_works = [], True
     try:
         if caller_works:
             work()

@@ -3,6 +3,8 @@
 import multiprocessing
 import os
 import signal
+import subprocess
+import sys
 import threading
 import time
 
@@ -153,3 +155,15 @@ def test_a_bad_parameter_is_named_with_its_value(name, value):
 def test_a_wrong_width_is_named():
     with pytest.raises(ValueError, match=r"2 features.*3 features"):
         SVC().fit(X, Y).predict(X[:, :2])
+
+
+def test_a_fit_may_outlive_the_main_thread():
+    script = """
+import threading, numpy as np
+from separatrix import SVC
+X, y = np.random.default_rng(0).normal(size=(1500, 8)), np.arange(1500) % 3
+fit = lambda: print(SVC(n_jobs=2).fit(X, y).certificate_.stop)
+fit()
+threading.Thread(target=lambda: (threading.main_thread().join(), fit())).start()
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["converged"] * 2

@@ -90,9 +90,10 @@ def test_the_verdict_is_that_of_linear_programming_in_any_units(seed):
             assert_allclose(witness_of(hard(), X * scale + shift, y) @ X, 0, atol=1e-9)
 
 
-def test_units_too_unlike_to_certify_still_give_the_boundary(tmp_path):
-    X, y = planted(60, 2, seed=1, gap=0.05)
-    X = X * [1e-8, 1e8]
+@pytest.mark.parametrize(("rows", "columns"), [(60, 2), (200, 12)])
+def test_units_too_unlike_to_certify_still_give_the_boundary(rows, columns, tmp_path):
+    X, y = planted(rows, columns, seed=1, gap=0.01)
+    X = X * np.logspace(-8, 8, columns)
     with pytest.warns(ConvergenceWarning, match="precision"):
         model = hard().fit(X, y)
     assert ((2 * y - 1) * model.decision_function(X)).min() == pytest.approx(1)

@@ -53,3 +53,9 @@ def test_they_exist_only_when_asked_for():
     assert not hasattr(model, "predict_proba")
     with pytest.raises(ValueError, match="probability=False"):
         model.set_params(probability=True).predict_proba(blobs(20)[0])
+
+
+def test_rows_of_no_weight_change_nothing():
+    X, y = blobs(120)
+    weighted, dropped = SVC(probability=True).fit(X, y, np.arange(120) >= 30), SVC(probability=True).fit(X[30:], y[30:])
+    assert_allclose(weighted.predict_proba(X), dropped.predict_proba(X), atol=1e-8)

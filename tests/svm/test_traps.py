@@ -1,5 +1,7 @@
 """Small inputs with known answers, most of which other libraries get wrong."""
 
+from fractions import Fraction
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -9,6 +11,7 @@ from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 from separatrix import SVC
+from separatrix.engine.layout import centre_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 either_storage = pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array])
@@ -149,3 +152,42 @@ def test_unscaled_columns_do_not_stall_the_linear_kernel(stored, rows):
     model = SVC(kernel="linear").fit(stored(X), y)
     assert violation(model, X, y) <= 1e-3
     assert model.n_iter_[0] < 200_000  # Pair steps alone take tens of millions.
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian"])
+@pytest.mark.parametrize("filled", [20, 150])
+def test_a_huge_fill_value_does_not_round_the_other_rows_away(kernel, filled):
+    X, y = blobs(200, 2)
+    X[:filled, 0] = 1e20
+    assert violation(SVC(kernel=kernel, gamma=0.7).fit(X, y), X, y) < 1e-9
+
+
+def test_rows_of_no_weight_do_not_move_the_centre():
+    X, y = blobs(200, 2)
+    X[:150, 0] = 1e12
+    weighted, dropped = (
+        SVC(kernel="linear").fit(X, y, np.arange(200) >= 150),
+        SVC(kernel="linear").fit(X[150:], y[150:]),
+    )
+    assert_allclose(weighted.decision_function(X[150:]), dropped.decision_function(X[150:]), atol=1e-9)
+
+
+@pytest.mark.parametrize(("kernel", "expected"), [("rbf", [-1, -1, 1, 1]), ("linear", [-2, -1, 1, 2])])
+def test_a_far_column_in_a_matrix_too_wide_to_make_dense(kernel, expected):
+    X = sparse.csr_array((1.7e9 + np.array([0, 1, 3, 4.0]), [7] * 4, range(5)), shape=(4, 5_000_000))
+    assert_allclose(SVC(kernel=kernel, gamma=0.5, C=10).fit(X, [0, 0, 1, 1]).decision_function(X), expected, atol=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore:Solver reached")
+@pytest.mark.parametrize("seed", range(4))
+def test_the_linear_certificate_is_exact_in_huge_units(seed):
+    X, y = blobs(30, 2, seed=seed, spread=2)
+    X = 1e6 * np.r_[X, -X]
+    sign = np.r_[2 * y - 1, 1 - 2 * y]
+    model, coef = SVC(kernel="linear").fit(X, sign), np.zeros(60)
+    coef[model.support_] = model.dual_coef_[0]
+    exact = np.vectorize(Fraction, otypes=[object])
+    centred = exact(X) - exact(centre_of(X))
+    pull = (sign - centred @ (exact(coef) @ centred)).astype(float)
+    worst = pull[coef < np.maximum(sign, 0)].max() - pull[coef > np.minimum(sign, 0)].min()
+    assert model.certificate_.violation == pytest.approx(max(worst, 0), abs=1e-9)

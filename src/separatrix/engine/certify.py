@@ -6,7 +6,6 @@ import numpy as np
 
 from separatrix._types import Floats, Ints
 from separatrix.engine.cpu.conditions import doubtful, measure
-from separatrix.engine.evaluator import UNBOUNDED
 from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables
 from separatrix.engine.symmetry import own_sums
@@ -53,7 +52,8 @@ def settle_doubts(v: Variables, ends: Floats, base: Floats, row: Ints, gram: Gra
     while (index := doubtful(v, ends, negligible)).size:
         values, bound = _expansion_at(index, v, row, gram)
         v.pull[index], v.error[index] = base[index] - values, 0.0
-        noise = max(noise, _TYPICAL_SHARE * float(bound.max(initial=0.0, where=bound < UNBOUNDED / 1e50)))
+        if not gram.evaluator.keeps_w:  # Its w is exact.
+            noise = max(noise, _TYPICAL_SHARE * float(bound.max()))
         violation_of(v, ends)
     return noise
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from separatrix._types import Matrix
+from separatrix._types import Ints, Matrix
 from separatrix.engine import tiled
 from separatrix.engine.evaluator import Evaluator
 from separatrix.engine.layout import may_densify
@@ -28,10 +28,10 @@ def explicit_features(kernel: Any) -> Callable[[Matrix], Matrix] | None:
     return None
 
 
-def evaluator_for(kernel: Any, X: Any, *, centre: bool = False) -> tuple[Evaluator, Any]:
+def evaluator_for(kernel: Any, X: Any, *, centre_on: Ints | None = None) -> tuple[Evaluator, Any]:
     """An evaluator suited to X, and X prepared for it. ``kernel`` is a kernel object, a callable or `PRECOMPUTED`.
 
-    ``centre`` allows explicit features to be shifted, which suits only problems whose coefficients sum to zero.
+    ``centre_on`` names rows on which to centre explicit features. That suits only coefficients that sum to zero.
     """
     # A user's subclass may change the formula, so only the exact classes get their compiled forms.
     evaluator: Evaluator
@@ -41,7 +41,7 @@ def evaluator_for(kernel: Any, X: Any, *, centre: bool = False) -> tuple[Evaluat
         return tiled.laplacian(X, float(kernel.gamma))
     if (transform := explicit_features(kernel)) is not None:
         features = transform(X)
-        evaluator = Features(features, transform, centre=centre)
+        evaluator = Features(features, transform, centre_on)
         return evaluator, evaluator.prepared(features)
     if type(kernel) is Polynomial:
         evaluator = tiled.polynomial(X, int(kernel.degree), float(kernel.gamma), float(kernel.coef0))

@@ -14,7 +14,7 @@ from separatrix.engine.evaluator import ROUNDOFF, Evaluator, Precision, Side
 from separatrix.engine.evaluators import PRECOMPUTED, evaluator_for, explicit_features
 from separatrix.engine.gram import THREAD_WORK, cut
 from separatrix.engine.layout import narrowed
-from separatrix.engine.linear import centred
+from separatrix.engine.linear import directions_of
 from separatrix.engine.plain import row_count, take_rows
 from separatrix.kernels.geometry import dense, dots, is_sparse
 
@@ -48,19 +48,7 @@ class Expansion:
         assert self._transform is not None
         if self.given_directions is not None:
             return self.given_directions
-        features = self._transform(self.sources)
-        # Rounding leaves the weights' sum near zero, not at it, and a far origin would magnify that.
-        features = centred(features)[0] if self.balanced and features.shape[0] else features
-        if not is_sparse(features):
-            return self._summed(features)
-        # A sparse product takes memory for every column, used or not.
-        used = np.unique(features.indices)
-        w = sparse.csr_array(self._summed(narrowed(features, used)))
-        return sparse.csr_array((w.data, used[w.indices], w.indptr), shape=(w.shape[0], features.shape[1]))
-
-    def _summed(self, features: Matrix) -> Matrix:
-        # Two classes' sums nearly cancel, so they are taken with extra digits where the processor has them.
-        return (self.weights.T.astype(np.longdouble) @ features.astype(np.longdouble)).astype(np.float64)
+        return directions_of(self._transform(self.sources), self.weights, balanced=self.balanced)
 
     @functools.cached_property
     def _narrow_directions(self) -> tuple[Array, Matrix]:

@@ -62,7 +62,31 @@ def centre_of(X: Matrix) -> Floats:
     trim = len(sample) // 16
     middle = sample[trim : len(sample) - trim].astype(np.float64)
     median = middle[len(middle) // 2]  # Measured from here, a constant column comes out exactly.
-    return np.asarray(median + (middle - median).mean(axis=0))
+    offsets = middle - median
+    shift, spread = offsets.mean(axis=0), np.sort(np.abs(offsets), axis=0)[len(middle) // 2].max()
+    # Many rows may hold a huge value that stands for "missing".
+    return np.asarray(median + np.where(np.abs(shift) > 1000 * (spread or np.inf), 0.0, shift))
+
+
+def far_columns(X: Matrix) -> Matrix | None:
+    """For rows of mostly zeros: the centres of any columns that are filled and far from zero, as one CSR row."""
+    sample = sparse.csr_array(sample_of(X), dtype=np.float64)
+    columns, counts = np.unique(sample.indices, return_counts=True)
+    columns = columns[counts == sample.shape[0]]
+    values = narrowed(sample, columns).toarray()[:, :-1]
+    far = np.abs(values).min(axis=0) > 10 * np.ptp(values, axis=0)
+    if not far.any():
+        return None
+    return sparse.csr_array((centre_of(values[:, far]), columns[far], [0, far.sum()]), shape=(1, X.shape[1]))
+
+
+def shifted(X: Matrix, centre: Matrix | None) -> Matrix:
+    """X less the result of `far_columns` in each row."""
+    if centre is None:
+        return X
+    X, count = sparse.csr_array(X, dtype=np.float64), X.shape[0]
+    parts = np.tile(centre.data, count), np.tile(centre.indices, count), np.arange(count + 1) * centre.nnz
+    return X - sparse.csr_array(parts, shape=X.shape)
 
 
 def narrowed(X: Matrix, used: Array) -> Matrix:
@@ -101,15 +125,17 @@ class _Csr(NamedTuple):
 
 
 class SparseLayout:
-    """Sparse input must be CSR with no duplicate entries."""
+    """Only filled columns can be centred, or no zero would be left. Sparse input must be canonical CSR."""
 
-    def __init__(self, X: Matrix) -> None:
+    def __init__(self, X: Matrix, *, centred: bool) -> None:
+        self.centre = far_columns(X) if centred else None
         self.width = _sparse_width(X)
         self.is_narrow = X.shape[1] <= 6 * self.width  # Then panels take at most a few times the memory of the rows.
         # Scratch space grows with the number of columns, so those in use are renumbered when there are very many.
         self._used = np.unique(X.indices) if is_sparse(X) and X.shape[1] > _MANY_COLUMNS else None
 
     def prepare(self, X: Matrix) -> _Csr:
+        X = shifted(X, self.centre)
         X = X if self._used is None else narrowed(X, self._used)
         data, indices, indptr = (X.data, X.indices, X.indptr) if is_sparse(X) else nonzeros(dense_rows(X))
         width = X.shape[1]

@@ -1,5 +1,6 @@
 """The evaluator for explicit features. A weighted sum of sources is one vector w, so sums need no kernel value."""
 
+import itertools
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -18,13 +19,16 @@ from separatrix.engine.layout import (
     SparseLayout,
     centre_of,
     dense_rows,
+    far_columns,
     is_mostly_zeros,
-    may_densify,
+    narrowed,
     read_only,
     sample_of,
+    shifted,
 )
 from separatrix.engine.problem import Variables
 from separatrix.engine.progress import Watch
+from separatrix.kernels.geometry import is_sparse
 
 _FEW_COLUMNS = 600  # The interior-point method pays for their square.
 _MANY_ROWS = 1000  # Coordinate descent gains nothing on fewer.
@@ -34,23 +38,16 @@ _GOAL = 0.3  # Of tol, on either side of the level.
 _BURST = 1e8  # Multiply-adds in one compiled call.
 
 
-def _has_far_column(features: Matrix) -> bool:
-    sample = dense_rows(sample_of(features))
-    return bool((np.abs(sample).min(axis=0) > 10 * np.ptp(sample, axis=0)).any())
-
-
-def _stays_sparse(features: Matrix, centre: bool) -> bool:
-    return is_mostly_zeros(features) and not (centre and may_densify(features) and _has_far_column(features))
-
-
 def centred(features: Matrix) -> tuple[Matrix, Floats]:
     """Features measured from their centre, and that centre; text-like rows stay as they are.
 
     Far from the origin, dot products drown the differences between rows. A shift changes only the intercept of a
     problem whose coefficients sum to zero.
     """
-    if _stays_sparse(features, True):
-        return sparse.csr_array(features, dtype=np.float64), np.broadcast_to(0.0, features.shape[1])
+    if is_mostly_zeros(features):
+        far = far_columns(features)
+        centre = np.broadcast_to(0.0, features.shape[1]) if far is None else far.toarray()[0]
+        return sparse.csr_array(shifted(features, far), dtype=np.float64), centre
     centre = centre_of(features)
     return dense_rows(features) - centre, centre
 
@@ -68,12 +65,20 @@ class Features(Evaluator):
     lines_on_demand = True
     keeps_w = True
     floor = 1.0
+    centre: Floats | None
 
-    def __init__(self, features: Matrix, transform: Callable[[Matrix], Matrix], *, centre: bool) -> None:
-        self._transform = transform
-        is_dense = not _stays_sparse(features, centre)
-        layout: Layout = DenseLayout(features, centred=centre) if is_dense else SparseLayout(features)
-        self.centre: Floats | None = layout.centre if centre and isinstance(layout, DenseLayout) else None
+    def __init__(self, features: Matrix, transform: Callable[[Matrix], Matrix], centre_on: Ints | None) -> None:
+        """``centre_on`` are the rows whose centre becomes the origin; None leaves it where it is."""
+        self._transform, self.centre = transform, None
+        sample = None if centre_on is None else features[sample_of(centre_on)]
+        layout: Layout
+        if is_mostly_zeros(features):
+            layout = SparseLayout(features, centred=False)
+            layout.centre = None if sample is None else far_columns(sample)
+            self.centre = None if layout.centre is None else layout.centre.toarray()[0]
+        else:
+            layout = DenseLayout(features if sample is None else sample, centred=sample is not None)
+            self.centre = None if sample is None else layout.centre
         self._tiles = tiled.dot_products(layout)
         self.cost = self._tiles.cost
 
@@ -128,8 +133,9 @@ class Features(Evaluator):
             _FEW_COLUMNS, row.size / 4
         ):
             features = data.features[row]
-            if self.centre is not None:
-                features = dense_rows(features) - self.centre
+            layout = self._tiles.layout
+            is_dense = isinstance(layout, DenseLayout)
+            features = dense_rows(features) - layout.centre if is_dense else shifted(features, layout.centre)
             with np.errstate(all="ignore"):
                 interior_start(features, v, watch)
         elif row.size > _MANY_ROWS:
@@ -168,3 +174,23 @@ def _restore_sums(v: Variables, before: Floats) -> None:
         share = np.clip(abs(drift) - (np.cumsum(room) - room), 0.0, room)
         moved = v.coef[order] - np.sign(drift) * share
         v.coef[order] = np.clip(moved, v.lower[order], v.upper[order])
+
+
+def directions_of(features: Matrix, weights: Matrix, *, balanced: bool) -> Matrix:
+    """weights' @ features with no cancellation error: each output's w as a row, sparse if the features are."""
+    by_output = sparse.csc_array(weights)
+    if not features.shape[0]:
+        return by_output.T @ features
+    # Memory must not grow with the columns that sparse rows leave unused.
+    used = np.unique(features.indices) if is_sparse(features) else None
+    rows = features if used is None else narrowed(features, used)
+    # Rounding leaves balanced weights' sum near zero, not at it, and a far origin would magnify that.
+    evaluator = Features(rows, np.asarray, np.arange(rows.shape[0]) if balanced else None)
+    data, index = evaluator.prepared(rows), by_output.indices.astype(np.int64)
+    spans = (slice(*ends) for ends in itertools.pairwise(by_output.indptr))
+    each_w = (evaluator.direction(data, index[span], by_output.data[span]) for span in spans)
+    if used is None:
+        return np.array(list(each_w))
+    narrow = sparse.vstack([sparse.csr_array(w[None, : used.size]) for w in each_w], format="csr")
+    parts = narrow.data, used[narrow.indices], narrow.indptr
+    return sparse.csr_array(parts, shape=(narrow.shape[0], features.shape[1]))

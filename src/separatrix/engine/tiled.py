@@ -118,13 +118,24 @@ class _ByProducts(_Exponential):
 class _ByDifferences(_Exponential):
     """2^-distance. The exponent's error is relative, but for the rounding of the rows themselves."""
 
-    def __init__(self, layout: DenseLayout, scale: float, geometry: int, squares: Floats) -> None:
-        super().__init__(layout, scale, tiles.Formula(geometry, tiles.EXPONENTIAL, 0))
+    def __init__(self, X: Matrix, geometry: int, gamma: float, centred: DenseLayout, squares: Floats) -> None:
+        power = 2 if geometry == tiles.SQUARED_DISTANCE else 1
+        scale = (gamma * _LOG2E) ** (1 / power)
         self.has_float32 = bool(squares.max() * scale**2 <= 1e7)
-        self.per_length = 8 * math.sqrt(_FAR if geometry == tiles.SQUARED_DISTANCE else layout.width)
+        if self.has_float32:
+            super().__init__(centred, scale, tiles.Formula(geometry, tiles.EXPONENTIAL, 0))
+            self.per_length = 8 * math.sqrt(_FAR if power == 2 else centred.width)
+        else:
+            # No one centre is near all these rows. Unshifted, and scaled by a power of two, they stay exact.
+            exact = 2.0 ** math.frexp(scale)[1]
+            formula = tiles.Formula(geometry, tiles.EXPONENTIAL, 0, gamma * _LOG2E / exact**power)
+            super().__init__(DenseLayout(X, centred=False), exact, formula)
+            self.per_length = 0.0
 
     def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
-        in_exponent = np.sqrt(squares) * self.per_length + roundings * _FAR
+        in_exponent = np.full(squares.size, roundings * _FAR) + (
+            np.sqrt(squares) * self.per_length if self.per_length else 0
+        )
         return self._rows(data, np.zeros(squares.size), np.ones(squares.size), in_exponent)
 
 
@@ -152,7 +163,7 @@ def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
     layout: Layout
     evaluator: Tiled
     if is_mostly_zeros(X):
-        layout = SparseLayout(X)
+        layout = SparseLayout(X, centred=True)
         squares = layout.squares(nonzeros := layout.prepare(X))
         if squares.max() * scale**2 <= _SAFE_SQUARE or not may_densify(X):
             evaluator = _ByProducts(layout, scale, squares)
@@ -162,19 +173,19 @@ def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
     if squares.max() * scale**2 <= _SAFE_SQUARE:
         evaluator = _ByProducts(layout, scale, squares)
     else:
-        evaluator = _ByDifferences(layout, math.sqrt(gamma * _LOG2E), tiles.SQUARED_DISTANCE, squares)
+        evaluator = _ByDifferences(X, tiles.SQUARED_DISTANCE, gamma, layout, squares)
     return evaluator, evaluator.prepared(data, squares)
 
 
 def laplacian(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
     layout = DenseLayout(X, centred=True)
     squares = layout.squares(data := layout.prepare(X))
-    evaluator = _ByDifferences(layout, gamma * _LOG2E, tiles.L1_DISTANCE, squares)
+    evaluator = _ByDifferences(X, tiles.L1_DISTANCE, gamma, layout, squares)
     return evaluator, evaluator.prepared(data, squares)
 
 
 def _as_it_lies(X: Matrix) -> Layout:
-    return SparseLayout(X) if is_mostly_zeros(X) else DenseLayout(X, centred=False)
+    return SparseLayout(X, centred=False) if is_mostly_zeros(X) else DenseLayout(X, centred=False)
 
 
 def dot_products(layout: Layout) -> Tiled:

@@ -25,6 +25,7 @@ from separatrix.svm.pairs import Pair
 from separatrix.svm.training import Training
 
 WITNESS_TOLERANCE = 1e-7  # Of the rows' radius in feature space. Kernel values hold squares, so 1e-8 is all rounding.
+_UNLIKE, _GAMBLE_STEPS = 1e4, 1_500_000  # Columns so unlike in size get only so many steps before the next try.
 _TOUCHING = 1e-13  # The same for explicit features, whose means can be compared directly.
 
 
@@ -120,27 +121,31 @@ def _on_features(pair: Pair, training: Training) -> Solution:
     shift = shift if training.centre is None else shift - training.centre
     own_rows, spreads = pair._replace(row=np.arange(pair.row.size)), _spreads(features)
 
-    def approach(divisors: Floats) -> tuple[_Hulls, Gram]:
+    def approach(divisors: Floats, limits: Limits) -> tuple[_Hulls, Gram]:
         scaled = features @ sparse.diags_array(1 / divisors) if is_sparse(features) else features / divisors
         evaluator, data = evaluator_for(Linear(), scaled)
         gram = dataclasses.replace(training.gram, evaluator=evaluator, data=data)
-        return _approach(own_rows, gram, training.limits), gram
+        return _approach(own_rows, gram, limits), gram
 
-    verdict, even_gram = approach(spreads)
+    verdict, even_gram = approach(spreads, training.limits)
     verdict = _sharpened(verdict, pair.sign, even_gram.data.features)
     _refuse_if_meeting(pair, verdict, training, explicit=True)
     # The widest margin does depend on the units. If they are too unlike for float64, each try halves their logarithms.
     for kept in (1.0, 0.5, 0.25, 0.125, 0.0):
-        divisors = spreads ** (1 - kept)
-        hulls, gram = approach(divisors) if kept else (verdict, even_gram)
-        if hulls.apart or not kept or hulls.nearest.certificate.stop in ("max_iter", "max_time"):
-            solution = _widest(own_rows, hulls, gram, training.limits)
-            if solution.certificate.stop != "precision":
+        divisors, limits = spreads ** (1 - kept), training.limits
+        if is_gamble := limits.max_steps is None and (spreads.max() / spreads.min()) ** kept > _UNLIKE:
+            limits = limits._replace(max_steps=_GAMBLE_STEPS + 20 * verdict.nearest.steps)
+        failures = ("precision", "max_iter") if is_gamble else ("precision",)
+        hulls, gram = approach(divisors, limits) if kept else (verdict, even_gram)
+        if hulls.apart or not kept or hulls.nearest.certificate.stop not in ("converged", *failures):
+            solution = _widest(own_rows, hulls, gram, limits)
+            if solution.certificate.stop not in failures:
                 break
     w = solution.coef @ gram.data.features / divisors
-    if verdict.apart and solution.certificate.stop == "precision":
+    projection = features @ w
+    if verdict.apart and not projection[pair.sign > 0].min() > projection[pair.sign < 0].max():
         w = verdict.nearest.coef @ even_gram.data.features / spreads
-    if kept == 1:
+    elif kept == 1:
         return dataclasses.replace(solution, level=solution.level - w @ shift)
     # The boundary is right, but the multipliers belong to other units, so they certify nothing here.
     projection = features @ w

@@ -15,9 +15,8 @@ SUREST = 1e-7  # No pair is surer than this, which keeps the coupling solvable a
 
 def fold_numbers(codes: Ints, random_state: np.random.RandomState) -> Ints:
     """Each class is dealt evenly over the folds. All pairs use the same folds."""
-    shuffled = random_state.permutation(codes.size)
-    folds = np.empty(codes.size, np.int64)
-    folds[shuffled[np.argsort(codes[shuffled], kind="stable")]] = np.arange(codes.size) % _FOLDS
+    shuffled, folds = random_state.permutation((codes >= 0).nonzero()[0]), np.full(codes.size, -1)
+    folds[shuffled[np.argsort(codes[shuffled], kind="stable")]] = np.arange(shuffled.size) % _FOLDS
     return folds
 
 

@@ -39,7 +39,7 @@ class Training:
         self._estimator, self._began = estimator, time.monotonic()
         with watching(_print_progress) if estimator.verbose else contextlib.nullcontext():
             watch = Watch(estimator.max_time)
-        evaluator, data = evaluator_for(kernel, X, centre=balanced)
+        evaluator, data = evaluator_for(kernel, X, centre_on=used if balanced else None)
         self.rows = row_count(X)
         self.diagnoses: dict[Any, str] = {}  # By problem: why it has no certificate, where the cause is known.
         self.centre = evaluator.centre if isinstance(evaluator, Features) else None

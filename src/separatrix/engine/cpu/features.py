@@ -6,7 +6,7 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.cpu.vectors import fma, lanes, load, peek, poke, total, zeros
+from separatrix.engine.cpu.vectors import fma, lanes, load, peek, poke, product_error, total, zeros
 from separatrix.engine.problem import Variables
 
 
@@ -47,19 +47,25 @@ def _add_row(rows: FeatureRows, row: int, weight: float, w: Floats) -> None:
             poke(w, k, peek(w, k) + weight * (peek(rows.values, row * rows.width + k) - peek(rows.centre, k)))
 
 
+@borrowing
+def _exact_sum(a: float, b: float) -> tuple[float, float]:
+    """The rounded sum, and what the rounding lost."""
+    rounded = a + b
+    taken = rounded - a
+    return rounded, (a - (rounded - taken)) + (b - taken)
+
+
 @compiled
 def add_rows(rows: FeatureRows, index: Ints, weights: Floats, w: Floats) -> None:
-    """Add weighted rows to w. Two classes' sums nearly cancel, so each addition's rounding error is carried along."""
+    """Add weighted rows to w. Two classes' sums nearly cancel, so every rounding error is caught and added back."""
     lost, is_sparse = np.zeros(w.size), rows.starts.size > 0
     for s in range(index.size):
-        start = rows.starts[index[s]] if is_sparse else index[s] * rows.width
+        start, weight = rows.starts[index[s]] if is_sparse else index[s] * rows.width, weights[s]
         for k in range(start, rows.starts[index[s] + 1] if is_sparse else start + rows.width):
             column = peek(rows.columns, k) if is_sparse else k - start
-            value = peek(rows.values, k) - (0.0 if is_sparse else peek(rows.centre, column))
-            before, term = peek(w, column), weights[s] * value
-            after = before + term
-            taken = after - before
-            poke(lost, column, peek(lost, column) + ((before - (after - taken)) + (term - taken)))
+            value, in_shift = _exact_sum(peek(rows.values, k), 0.0 if is_sparse else -peek(rows.centre, column))
+            after, in_sum = _exact_sum(peek(w, column), weight * value)
+            poke(lost, column, peek(lost, column) + (in_sum + product_error(weight, value) + weight * in_shift))
             poke(w, column, after)
     for column in range(w.size):
         w[column] += lost[column]

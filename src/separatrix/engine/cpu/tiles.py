@@ -35,11 +35,12 @@ EXPONENTIAL, POWER, TANH = range(3)  # 2^t, t^degree and tanh(t ln(2) / 2).
 
 
 class Formula(NamedTuple):
-    """k(x, z) = shape(geometry(x, z) + offset(x) + offset(z))."""
+    """k(x, z) = shape(factor * geometry(x, z) + offset(x) + offset(z))."""
 
     geometry: int
     shape: int
     degree: int
+    factor: float = 1.0  # For dense rows only.
 
 
 class Bench(NamedTuple):
@@ -112,12 +113,14 @@ def _extend(geometry: int, so_far: Any, source: float, target: Any) -> Any:
 
 
 @borrowing
-def _settle(tile: Array, at: int, run: Any, first_column: int, target_offsets: Any, source_offset: float) -> None:
-    store(tile, at, run + (load(tile, at, STRIP) if first_column else target_offsets + source_offset))
+def _settle(tile: Array, at: int, run: Any, factor: float, is_first: bool, offsets: Any) -> None:
+    store(tile, at, fma(run, factor, offsets if is_first else load(tile, at, STRIP)))
 
 
 @borrowing
-def _dense_geometry(geometry: Any, sources: Operand, chosen: Ints, targets: Operand, first: int, bench: Bench) -> None:
+def _dense_geometry(
+    geometry: Any, factor: float, sources: Operand, chosen: Ints, targets: Operand, first: int, bench: Bench
+) -> None:
     X, Z, tile, offsets, width = sources.values, targets.values, bench.tile, sources.offsets, sources.width
     step, strip, last = lanes(tile, PANEL), lanes(tile, STRIP), chosen.size - 1
     for lane in range(0, min(step, targets.rows - first), strip):
@@ -137,12 +140,12 @@ def _dense_geometry(geometry: Any, sources: Operand, chosen: Ints, targets: Oper
                     a4 = _extend(geometry, a4, peek(X, s4 * width + k), z)
                     a5 = _extend(geometry, a5, peek(X, s5 * width + k), z)
                 at = r * step + lane
-                _settle(tile, at, a0, k0, base, peek(offsets, s0))
-                _settle(tile, at + step, a1, k0, base, peek(offsets, s1))
-                _settle(tile, at + 2 * step, a2, k0, base, peek(offsets, s2))
-                _settle(tile, at + 3 * step, a3, k0, base, peek(offsets, s3))
-                _settle(tile, at + 4 * step, a4, k0, base, peek(offsets, s4))
-                _settle(tile, at + 5 * step, a5, k0, base, peek(offsets, s5))
+                _settle(tile, at, a0, factor, k0 == 0, base + peek(offsets, s0))
+                _settle(tile, at + step, a1, factor, k0 == 0, base + peek(offsets, s1))
+                _settle(tile, at + 2 * step, a2, factor, k0 == 0, base + peek(offsets, s2))
+                _settle(tile, at + 3 * step, a3, factor, k0 == 0, base + peek(offsets, s3))
+                _settle(tile, at + 4 * step, a4, factor, k0 == 0, base + peek(offsets, s4))
+                _settle(tile, at + 5 * step, a5, factor, k0 == 0, base + peek(offsets, s5))
 
 
 @borrowing
@@ -191,9 +194,9 @@ def fill_tile(formula: Formula, sources: Operand, chosen: Ints, targets: Operand
     if sources.starts.size:
         _sparse_products(sources, chosen, targets, first, bench)
     elif formula.geometry == PRODUCT:
-        _dense_geometry(np.int64(PRODUCT), sources, chosen, targets, first, bench)
+        _dense_geometry(np.int64(PRODUCT), formula.factor, sources, chosen, targets, first, bench)
     elif formula.geometry == SQUARED_DISTANCE:
-        _dense_geometry(np.int64(SQUARED_DISTANCE), sources, chosen, targets, first, bench)
+        _dense_geometry(np.int64(SQUARED_DISTANCE), formula.factor, sources, chosen, targets, first, bench)
     else:
-        _dense_geometry(np.int64(L1_DISTANCE), sources, chosen, targets, first, bench)
+        _dense_geometry(np.int64(L1_DISTANCE), formula.factor, sources, chosen, targets, first, bench)
     _apply_shape(formula, bench.tile, chosen.size, min(lanes(bench.tile, PANEL), targets.rows - first))

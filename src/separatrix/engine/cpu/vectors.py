@@ -198,6 +198,16 @@ def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
 
 
 @_primitive
+def product_error(typing: Any, a: Any, b: Any) -> Any:
+    """For scalars: what rounding takes from a * b."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.fma(*args, builder.fneg(builder.fmul(*args)))
+
+    return types.float64(types.float64, types.float64), generate
+
+
+@_primitive
 def minus_square(typing: Any, a: Any, b: Any) -> Any:
     """a - b * b."""
     return _elementwise(lambda builder, a, b: _call(builder, "fmuladd", builder.fneg(b), b, a), a, b)
