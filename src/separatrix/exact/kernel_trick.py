@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 
+from separatrix.exact.factoring import COORDINATE, factored
 from separatrix.exact.notebook import Displayed
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.expansion import real_features_of, variable_names
@@ -33,7 +34,7 @@ def written_out(kernel: Kernel, width: int) -> KernelSolution:
 
 
 def read_kernel(text: str) -> Kernel:
-    """A polynomial in the dot product, as a textbook writes it.
+    """A polynomial in the dot product, or in the coordinates x1, z1, ..., as a textbook writes it.
 
     >>> read_kernel("(1 + x.z)^2")
     Polynomial(degree=2, gamma=Fraction(1, 1), coef0=Fraction(1, 1))
@@ -44,7 +45,10 @@ def read_kernel(text: str) -> Kernel:
         trees = parse(_DOT_PRODUCT.sub("x_z", text))
     except ValueError as error:
         raise ValueError(str(error).replace("x_z", "x.z")) from None
-    if len(trees) != 1 or set(trees[0].variables()) != {"x_z"}:
+    variables = set(trees[0].variables()) if len(trees) == 1 else set()
+    if variables and all(map(COORDINATE.fullmatch, variables)):
+        return factored(trees[0], text)
+    if variables != {"x_z"}:
         raise ValueError(advice)
 
     def coefficients(tree: Node) -> dict[int, Fraction]:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from separatrix.exact.factoring import Factored
 from separatrix.exact.kernel_trick import KernelSolution
 from separatrix.kernels.algebra import Product, Scaled, Sum
 from separatrix.kernels.base import Kernel
@@ -28,47 +29,52 @@ from separatrix.views.worked.notation import SignedTerm, combination, number, po
 
 
 def kernel_document(solution: KernelSolution) -> Document:
-    features, (x, z) = solution.features, both_points(solution.columns)
-    maps = display(formula("φ(x) = {}", feature_vector(features, x)), formula("φ(z) = {}", feature_vector(features, z)))
-    blocks: list[Block]
-    if isinstance(solution.kernel, FeatureMap):
-        pairs = (formula("{}·{}", Brackets(_feature(f, x)), Brackets(_feature(f, z))) for f in features)
-        blocks = [
-            Heading("The feature map"),
-            say("Apply the map to two points {} and {}:", formula("x = {}", vector(x)), formula("z = {}", vector(z))),
-            maps,
-            Heading("The kernel"),
-            say("The kernel is the dot product of the two images: multiply matching features, and add."),
-            display(formula("k(x, z) = φ(x)·φ(z) = {}", joined(" + ", pairs))),
-            say(
-                "It is a valid kernel: a dot product is symmetric, and for any points and numbers $cᵢ$, "
-                "$Σᵢ Σⱼ cᵢ cⱼ k(xᵢ, xⱼ) = ‖Σᵢ cᵢ φ(xᵢ)‖² ≥ 0$."
-            ),
-            Heading("Answer"),
-            display(formula("k(x, z) = {}", _multiplied_out(features, x, z))),
-        ]
-        return Document("The kernel of a feature map", tuple(blocks))
+    kernel, features, (x, z) = solution.kernel, solution.features, both_points(solution.columns)
+    if isinstance(kernel, FeatureMap) and not isinstance(kernel, Factored):
+        return Document("The kernel of a feature map", tuple(_to_kernel(features, x, z)))
+    return Document("The feature map of a kernel", tuple(_to_features(kernel, features, x, z)))
+
+
+def _to_kernel(features: Sequence[Feature], x: Sequence[Math], z: Sequence[Math]) -> Iterator[Block]:
+    pairs = (formula("{}·{}", Brackets(_feature(f, x)), Brackets(_feature(f, z))) for f in features)
+    yield Heading("The feature map")
+    yield say("Apply the map to two points {} and {}:", formula("x = {}", vector(x)), formula("z = {}", vector(z)))
+    yield _both_images(features, x, z)
+    yield Heading("The kernel")
+    yield say("The kernel is the dot product of the two images: multiply matching features, and add.")
+    yield display(formula("k(x, z) = φ(x)·φ(z) = {}", joined(" + ", pairs)))
+    yield say(
+        "It is a valid kernel: a dot product is symmetric, and for any points and numbers $cᵢ$, "
+        "$Σᵢ Σⱼ cᵢ cⱼ k(xᵢ, xⱼ) = ‖Σᵢ cᵢ φ(xᵢ)‖² ≥ 0$."
+    )
+    yield Heading("Answer")
+    yield display(formula("k(x, z) = {}", _multiplied_out(features, x, z)))
+
+
+def _to_features(kernel: Kernel, features: Sequence[Feature], x: Sequence[Math], z: Sequence[Math]) -> Iterator[Block]:
     dot = joined(" + ", (formula("{}·{}", a, b) for a, b in zip(x, z, strict=True)))
-    blocks = [
-        Heading("The kernel"),
-        say("Take two points {} and {}, and multiply out.", formula("x = {}", vector(x)), formula("z = {}", vector(z))),
-        display(
-            formula("k(x, z) = {}", _closed_form(solution.kernel, "x·z") or "φ(x)·φ(z)"),
-            formula("= {}", _closed_form(solution.kernel, dot) or "φ(x)·φ(z)"),
-            formula("= {}", _multiplied_out(features, x, z)),
-        ),
-        say(
-            "Each term is a coefficient, times a product of coordinates of $x$, times the same product for $z$. "
-            "Giving each side the square root of the coefficient turns the sum into a dot product."
-        ),
-        Heading("Answer"),
-        maps,
-        say(
-            "Then $k(x, z) = φ(x)·φ(z)$. The kernel works in a space of {} without computing a coordinate there.",
-            counted(len(features), "dimension"),
-        ),
-    ]
-    return Document("The feature map of a kernel", tuple(blocks))
+    closed = (form for inner in ("x·z", dot) if (form := _closed_form(kernel, inner)))
+    first, *rest = *closed, _multiplied_out(features, x, z)
+    are_products = all(len(feature.poly.terms) == 1 for feature in features)
+    points = formula("x = {}", vector(x)), formula("z = {}", vector(z))
+    yield Heading("The kernel")
+    yield say("Take two points {} and {}, and " + ("multiply out." if are_products else "complete squares."), *points)
+    yield display(formula("k(x, z) = {}", first), *(formula("= {}", form) for form in rest))
+    factor = "product of" if are_products else "polynomial in the"
+    yield say(
+        f"Each term is a coefficient, times a {factor} coordinates of $x$, times the same for $z$. "
+        "Giving each side the square root of the coefficient turns the sum into a dot product."
+    )
+    yield Heading("Answer")
+    yield _both_images(features, x, z)
+    yield say(
+        "Then $k(x, z) = φ(x)·φ(z)$. The kernel works in a space of {} without computing a coordinate there.",
+        counted(len(features), "dimension"),
+    )
+
+
+def _both_images(features: Sequence[Feature], x: Sequence[Math], z: Sequence[Math]) -> Block:
+    return display(formula("φ(x) = {}", feature_vector(features, x)), formula("φ(z) = {}", feature_vector(features, z)))
 
 
 def kernel_steps(kernel: Kernel, columns: Sequence[str], features: Sequence[Feature]) -> Iterator[Block]:
