@@ -129,3 +129,10 @@ def test_the_logistic_form_reproduces_the_joint(seed):
 def test_bad_input(advert, arguments, message):
     with pytest.raises(ValueError, match=message):
         exact.naive_bayes(**{"X": advert[0], "y": advert[1], "query": QUERY} | arguments)
+
+
+def test_gaussian_terms_are_about_zero_and_the_solution_says_so():
+    solution = exact.naive_bayes([[0], [2], [4], [8]], [0, 0, 1, 1], [3], columns="gaussian", variance="pooled")
+    # The means are 1 and 6 and the variance 5/2, so s = 2 (x - 7/2).
+    assert (solution.logistic.centers, solution.logistic.intercept) == ({"x1": 0}, -7)
+    assert "from the column's centre" in " ".join(str(solution).split())

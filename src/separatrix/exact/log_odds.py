@@ -53,6 +53,11 @@ class LogisticForm:
     def weights(self) -> dict[str, Any]:
         return {term.name: _signed(term.weights) for term in self.terms}
 
+    @property
+    def centers(self) -> dict[str, Fraction]:
+        """All 0: fractions lose no digits far from the origin, so Gaussian terms are in x itself, as in a textbook."""
+        return {term.column: Fraction(0) for term in self.terms if term.kind == "linear"}
+
     def scores(self, cells: Mapping[str, Any]) -> tuple[Log, ...]:
         """Each class's intercept plus weighted terms. A counted column that ``cells`` leaves out is 0."""
         return tuple(

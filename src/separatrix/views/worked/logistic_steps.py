@@ -140,6 +140,10 @@ def _gaussian(terms: tuple[Term, ...]) -> Iterator[Block]:
         )
     else:
         yield say("The classes share their variance, so the squares cancel and the boundary is linear.")
+    yield say(
+        "These terms are in $x$ itself. NaiveBayes.to_logistic() measures $x$ from the column's centre, so it gives "
+        "the same probabilities with another intercept" + (" and another $w$." if squared else ".")
+    )
 
 
 def _term(term: Term) -> Math:
