@@ -54,3 +54,8 @@ def test_asymmetry_names_a_pair():
 def test_a_function_of_two_points_is_refused():
     with pytest.raises(ValueError, match="one value per pair"):
         check_kernel(lambda x, z: np.sum(x * z))
+
+
+def test_a_function_of_two_vectors_is_told_to_take_matrices():
+    with pytest.raises(ValueError, match="takes a row per point"):
+        check_kernel(np.dot)

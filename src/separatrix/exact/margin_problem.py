@@ -121,8 +121,10 @@ def state_problem(X: Any, y: Any, kernel: object, C: object, positive: Label | N
     pair = (classes[1], classes[0]) if positive == classes[0] else (classes[0], classes[1])
     kernel = Linear() if isinstance(kernel, str) and kernel == "linear" else kernel
     if not isinstance(kernel, Kernel):
+        is_vague = isinstance(kernel, str) and kernel.startswith("poly")
+        fault = "does not state its degree and constants" if is_vague else "has no exact form"
         raise ValueError(
-            f'kernel={kernel!r} has no exact form; use "linear", or an object of separatrix.kernels '
+            f'kernel={kernel!r} {fault}; use "linear", or an object of separatrix.kernels '
             'such as Polynomial(degree=2) or FeatureMap("x1, x1*x2").'
         )
     features = real_features_of(kernel, len(grid.names), grid.names if grid.named else None)

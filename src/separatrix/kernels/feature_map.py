@@ -128,7 +128,7 @@ def position(variable: str, columns: Sequence[str] | None, width: int | None) ->
     if names:
         known = f"the columns are {', '.join(map(repr, names[:12]))}{', ...' if len(names) > 12 else ''}"
     else:
-        known = "the columns have no names, so write " + {None: "x1, x2, ...", 1: "x1"}.get(width, f"x1 to x{width}")
+        known = "the columns have no names, so write " + {None: "x1, x2, etc", 1: "x1"}.get(width, f"x1 to x{width}")
     raise ValueError(f"The feature map uses {label!r}, which is not a column; {known}.")
 
 

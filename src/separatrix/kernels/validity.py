@@ -69,7 +69,15 @@ def check_kernel(kernel: Callable[[Any, Any], Any], X: Any = None) -> KernelChec
 
 
 def _counter_example(kernel: Callable[[Any, Any], Any], points: Matrix) -> KernelCheck | None:
-    returned = kernel(points, points)
+    try:
+        returned = kernel(points, points)
+    except (ValueError, TypeError) as error:
+        if isinstance(kernel, Kernel):
+            raise
+        raise ValueError(
+            f"The function failed on two matrices of shape {points.shape}: {error}. k(X, Z) takes a row per point "
+            "and gives one value per pair, so write x·z as X @ Z.T. Pass rows X if it needs another width."
+        ) from error
     gram, n = dense(returned), points.shape[0]
     if gram.shape != (n, n):
         raise ValueError(f"On {n} rows the kernel gave shape {gram.shape}; k(X, Z) must give one value per pair.")
