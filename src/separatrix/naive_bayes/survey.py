@@ -27,7 +27,7 @@ SAMPLE_SIZE = 4096
 
 def _copies(labels: Labels) -> Floats:
     """The rows that each row stands for. Weights scaled to sum to 1 must not make every value look unique."""
-    return np.maximum(np.floor(labels.weights), labels.weights > 0)  # type: ignore[no-any-return]
+    return np.maximum(np.floor(labels.weights), labels.weights > 0)
 
 
 def _scrambled(keys: Ints) -> Array:

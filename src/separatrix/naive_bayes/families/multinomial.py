@@ -82,7 +82,7 @@ class Multinomial(Family):
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any], classes: int, columns: int) -> Self:
-        if sparse.issparse(state["counts"]):
+        if not isinstance(state["counts"], np.ndarray):
             check_size(*state["counts"].shape)
         return super().from_state({**state, "counts": densified(state["counts"])}, classes, columns)
 
