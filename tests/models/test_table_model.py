@@ -108,3 +108,16 @@ def test_adult_as_first_published(data):
 def test_scikit_learns_checks_pass(estimator):
     results = check_estimator(TableModel(estimator), on_fail=None, on_skip=None)
     assert [result["check_name"] for result in results if result["status"] == "failed"] == []
+
+
+def test_the_prices_in_a_short_table_are_not_classes():
+    rows = np.arange(15)
+    with pytest.raises(ValueError, match="looks continuous"):
+        TableModel(NaiveBayes()).fit({"x": rows, "price": 100 + 37 * rows}, "price")
+    assert len(TableModel(NaiveBayes()).fit({"x": rows, "code": rows}, "code").classes_) == 15
+
+
+def test_feature_names_are_those_of_a_named_table():
+    model = TableModel(NaiveBayes())
+    assert model.fit({"x": [0, 1], "y": ["a", "b"]}, "y").feature_names_in_.tolist() == ["x"]
+    assert not hasattr(model.fit([[0], [1]], ["a", "b"]), "feature_names_in_")

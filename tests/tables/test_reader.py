@@ -321,3 +321,9 @@ def test_batches_of_any_quoted_file_join_to_what_was_written(saved, seed):
 def test_public_tables_as_they_lie(data, name, shape, named):
     table = read_table(data / name)
     assert (table.shape, table.origin.named) == (shape, named)
+
+
+@pytest.mark.parametrize("text", ["ham\tsee you\nspam\twin cash\n", "0,1,2,3\n1,2,3,0\n2,1,3,1\n"])
+def test_a_header_that_is_only_a_guess_is_noted(text):
+    assert "--no-header" in read_table(io.StringIO(text), target="first").origin.notes[0]
+    assert not read_table(io.StringIO("a,b\n1,2\n"), target="first").origin.notes

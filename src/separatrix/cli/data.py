@@ -36,7 +36,7 @@ def load_model(path: Path) -> "TableModel":
 
     model = load(path)
     if not hasattr(model, "predict"):
-        raise ValueError(f"{path} holds a {type(model).__name__}, not a fitted model; make one with fit -o.")
+        raise ValueError(f"{path} holds only {type(model).__name__}, not a fitted model; make one with fit -o.")
 
     from separatrix.models.bare import as_table_model
     from separatrix.models.table_model import TableModel

@@ -4,6 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from separatrix.models.table_model import TableModel
+from separatrix.tables.column import Kind
 from separatrix.tables.names import default_names
 from separatrix.tables.options import MAX_COLUMNS
 from separatrix.tables.schema import Schema
@@ -18,7 +19,8 @@ def as_table_model(estimator: Any) -> TableModel:
         given = tuple(getattr(estimator, "feature_names_in_", ()))
         # Only LIBSVM data can be wider than the limit, and they have no names.
         names = given or default_names(min(estimator.n_features_in_, MAX_COLUMNS + 1))
-        schema = Schema(names, ("number",) * len(names), names, named=bool(given))
+        kinds: tuple[Kind, ...] = ("number",)
+        schema = Schema(names, kinds * len(names), names, named=bool(given))
     return TableModel(estimator)._adopt(estimator, schema, None)
 
 

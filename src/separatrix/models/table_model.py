@@ -104,10 +104,10 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
                 labels = class_labels(batch, key, whole_file=False)
                 sizes.update(labels.tolist())
                 if len(sizes) > MAX_STREAMED_CLASSES:
-                    check_class_sizes(np.array(list(sizes.values())), column, origin)
+                    check_class_sizes(sizes, column, origin)
                 features = schema.match(batch)
                 yield features if features.sparse is None else features.sparse, labels
-            check_class_sizes(np.array(list(sizes.values())), column, origin)
+            check_class_sizes(sizes, column, origin)
 
         return self._adopt(fit_batches(clone(self.estimator), pairs), schema, None)
 
@@ -172,6 +172,12 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     @property
     def n_features_in_(self) -> int:
         return int(self.schema_.sparse_width or len(self.schema_.names))
+
+    @property
+    def feature_names_in_(self) -> Array:
+        if not (self.schema_.named and self.schema_.names):
+            raise AttributeError("The model was fitted on data without column names.")
+        return np.array(self.schema_.names, dtype=object)
 
     @property
     def _reads_tables(self) -> bool:

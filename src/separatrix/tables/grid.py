@@ -124,6 +124,11 @@ def find_start(rows: Sequence[Row], options: ReadOptions, source: str, notes: li
     header = has_header(start)
     if not header and options.header is None and (options.like is None or options.like.named):
         notes.append(f"{source} seems to have no header, so columns go by position; if it has one, pass --header.")
+    if header and options.header is None and options.like is None and options.target is not None:
+        first = filled[start]
+        is_proven = _is_header(first, filled[start + 1 :], options, sure=True) and not _counts_up(first)
+        if not (is_proven or _names_known(first, options)):
+            notes.append(f"Took the first row of {source} for a header; if it is data, pass --no-header.")
     return indices[start], header
 
 

@@ -1,6 +1,7 @@
 """A target column as the labels of a classifier, or the numbers of a regressor."""
 
-from typing import NamedTuple, Self
+from collections.abc import Mapping
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from separatrix.tables.words import gist_of
 
 # With more distinct values than this, a target whose values often occur only once is not a set of classes.
 MANY_CLASSES = 30
+FEW_CLASSES = 10  # The same, for scattered numbers that mostly occur once, such as the prices in a short table.
 
 
 def target_values(column: Column, origin: Origin) -> Array:
@@ -69,27 +71,31 @@ def class_labels(table: Table, target: Key, *, whole_file: bool = True) -> Array
     if labels.dtype.kind == "f":  # Declared as categories; scikit-learn takes fractions as labels only if spelt out.
         return objects(map(str, column.levels))[column.values]
     if whole_file:
-        check_class_sizes(np.unique(column.values, return_counts=True)[1], column, table.origin)
+        values, sizes = np.unique(column.values, return_counts=True)
+        check_class_sizes(dict(zip(values.tolist(), sizes.tolist(), strict=True)), column, table.origin)
     return labels
 
 
-def check_class_sizes(sizes: Array, column: Column, origin: Origin) -> None:
+def check_class_sizes(size_of: Mapping[Any, int], column: Column, origin: Origin) -> None:
     """Refuse a target that has too many values, too thinly spread, to be classes."""
-    if len(sizes) <= MANY_CLASSES:
-        return
+    sizes = np.array(list(size_of.values()))
     place, single = origin.where(column=column.name), int(np.count_nonzero(sizes == 1))
+    is_thin = single > sizes.sum() / 2
+    is_scattered = column.kind == "number" and is_thin and max(size_of) - min(size_of) >= 2 * len(sizes)
+    if len(sizes) <= (FEW_CLASSES if is_scattered else MANY_CLASSES):
+        return
     spread = f"of its {len(sizes):,} values, {single:,} occur only once"
     if column.is_numeric and single > len(sizes) / 50:
         raise _continuous(place, spread, column)
-    if single > sizes.sum() / 2:
+    if is_thin:
         raise ValueError(f"{place} names rows rather than classes: {spread}. Choose another --target.")
 
 
 def _continuous(place: str, reason: str, column: Column) -> ValueError:
     return ValueError(
         f"{place}: the target looks continuous ({reason}), but a classifier needs classes. "
-        f"Pass --task regression to predict the number, or --kind {quoted(column.name + '=category')} if each value is "
-        "a class."
+        "To predict the number, use fit or tune with --task regression. "
+        f"If each value is a class, pass --kind {quoted(column.name + '=category')}."
     )
 
 

@@ -28,6 +28,7 @@ class Source:
         self._cleanup = ExitStack()
         self.notes: list[str] = []
         self.fraction = 0.0  # Of the stored bytes, in the current pass.
+        self.ends_mid_line = False  # Known once `blocks` has reached the end.
         self._encoding = encoding
         try:
             self.name, self.path = self._stored(given)
@@ -173,7 +174,8 @@ class Source:
                             "the limit; put each row on a line of its own."
                         )
                     block = block.lstrip("\ufeff") if line == 1 else block
-                    block = block if block.endswith("\n") else block.removesuffix("\x1a") + "\n"
+                    self.ends_mid_line = not block.endswith("\n")
+                    block = block.removesuffix("\x1a") + "\n" if self.ends_mid_line else block
                     self.fraction = self._file.tell() / stored_bytes
                     if line > skip:
                         yield line, block
