@@ -6,10 +6,14 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.stats import binomtest
+from sklearn.compose import make_column_transformer
+from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import balanced_accuracy_score, log_loss
 from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, cross_val_predict
 from sklearn.neighbors import KNeighborsClassifier
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 
 from separatrix import SVC, NaiveBayes, TableModel
 from separatrix.naive_bayes import GaussianNB, MultinomialNB
@@ -149,3 +153,19 @@ def test_every_beginning_of_a_deal_has_all_classes_in_their_shares():
 def test_models_must_be_classifiers(birds, models):
     with pytest.raises(ValueError, match="classifier"):
         compare(*birds, models)
+
+
+@pytest.mark.parametrize("library", ["pandas", "polars"])
+def test_a_pipeline_picks_columns_from_a_frame_whose_target_is_named(library):
+    columns = {"go": ["no", "yes"] * 6, "sky": ["rain", "clear"] * 6, "noise": np.arange(12.0) % 5}
+    picking = make_pipeline(make_column_transformer((OneHotEncoder(), ["sky"])), SVC())
+    result = compare(pytest.importorskip(library).DataFrame(columns), "go", [picking, NaiveBayes()], cv=2, curves=False)
+    assert result["SVC"].accuracy == 1
+    alone = compare(columns, "go", [NaiveBayes()], cv=2, curves=False)
+    assert result["NaiveBayes"].log_loss == pytest.approx(alone.best.log_loss)
+
+
+def test_pipelines_take_a_list_of_texts():
+    models = [make_pipeline(CountVectorizer(), model) for model in (NaiveBayes(), SVC())]
+    result = compare(["win cash", "see you"] * 14, ["spam", "ham"] * 14, models, cv=2)
+    assert [model.accuracy for model in result.values()] == [1, 1]

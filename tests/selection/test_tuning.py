@@ -2,6 +2,7 @@
 
 import math
 import pickle
+import warnings
 
 import numpy as np
 import pandas as pd
@@ -11,10 +12,11 @@ from scipy import sparse
 from sklearn import svm as peer
 from sklearn.base import clone
 from sklearn.datasets import make_classification
-from sklearn.exceptions import FitFailedWarning
+from sklearn.exceptions import EfficiencyWarning, FitFailedWarning
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import f1_score, make_scorer
 from sklearn.model_selection import GridSearchCV, KFold, LeaveOneOut, ShuffleSplit
+from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
@@ -22,7 +24,7 @@ from separatrix import SVC, NaiveBayes, TableModel, read_table
 from separatrix.kernels import RBF
 from separatrix.naive_bayes import BernoulliNB, CategoricalNB, ComplementNB, GaussianNB, MultinomialNB
 from separatrix.selection import search, tune
-from separatrix.svm import SVR, NuSVC, NuSVR
+from separatrix.svm import SVR, NuSVC, NuSVR, OneClassSVM
 
 GRID = {"C": [10, 0.1, 1], "gamma": [0.5, "scale"]}
 ALPHAS = {"alpha": [0.01, 1, 10], "fit_prior": [True, False]}
@@ -262,3 +264,24 @@ def test_bad_input(change, message):
     X, y = blobs()
     with pytest.raises(ValueError, match=message):
         tune(**{"estimator": SVC(), "X": X, "y": y} | change)
+
+
+def test_a_sparse_precomputed_matrix_is_cut_both_ways():
+    x = np.array([0.0, 1, 2, 3, 10, 11, 12, 13])
+    distances, model = sparse.csr_matrix(abs(x[:, None] - x) + 1), KNeighborsClassifier(metric="precomputed")
+    with warnings.catch_warnings(action="ignore", category=EfficiencyWarning):
+        assert tune(model, distances, x > 5, {"n_neighbors": [1]}, cv=2).best_score_ == 1
+
+
+def test_arguments_of_the_wrong_kind_are_refused():
+    X, y = np.eye(4), [0, 1, 0, 1]
+    with pytest.raises(ValueError, match="takes an instance"):
+        tune(SVC, X, y)
+    with pytest.raises(ValueError, match="no score of its own"):
+        tune(OneClassSVM(), X, None, {"nu": [0.5]})
+    with pytest.raises(ValueError, match="names of parameters"):
+        tune(SVC(), X, y, {1: [1]})
+    with pytest.raises(ValueError, match="no default grid for sklearn's SVC"):
+        tune(peer.SVC(), X, y, cv=2)
+    with pytest.raises(ValueError, match="from 0 to 3"):
+        tune(SVC(), X, y, GRID, cv=[([0, 1], [4])])

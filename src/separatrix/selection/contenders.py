@@ -16,7 +16,7 @@ from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.selection.wrappers import Wrapper
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.svc import SVC
-from separatrix.tables.table import Table
+from separatrix.tables.convert import as_table
 
 MOST_SVM_ROWS = 30_000  # An SVM's time grows with the square of its rows.
 
@@ -76,14 +76,17 @@ def named(models: Any) -> dict[str, Any]:
     return by_name
 
 
-def own_contenders(models: dict[str, Any], table: Table) -> list[Contender]:
+def own_contenders(models: dict[str, Any], X: Any) -> list[Contender]:
     """A bare estimator gets numbers as they are, but cannot read categories, text or gaps; those are encoded for it."""
-    is_plain = all(column.kind in ("number", "boolean") and not column.missing.any() for column in table.columns)
     contenders = []
     for name, model in models.items():
         if type(model) is TableModel and not model._reads_tables:
             contenders.append(Contender(name, model.estimator, encodes=True))
         else:
             reads_tables = isinstance(model, TableModel | Pipeline) or getattr(model, "_reads_tables", False)
-            contenders.append(Contender(name, model, encodes=not (is_plain or reads_tables)))
+            contenders.append(Contender(name, model, encodes=not (reads_tables or _is_plain(X))))
     return contenders
+
+
+def _is_plain(X: Any) -> bool:
+    return all(column.kind in ("number", "boolean") and not column.missing.any() for column in as_table(X).columns)

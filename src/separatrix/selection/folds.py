@@ -13,6 +13,7 @@ from sklearn.utils.validation import column_or_1d
 
 from separatrix._types import Ints
 from separatrix.engine.plain import row_count
+from separatrix.kernels.geometry import is_sparse
 from separatrix.models.table_model import TableModel
 from separatrix.tables.convert import as_table
 from separatrix.tables.names import listed, quoted
@@ -59,7 +60,10 @@ class Folds:
                 raise ValueError(f"y has {len(y)} labels for {rows} rows; give one label per row.")
         everyone = np.arange(rows)
         splitter = _splitter(cv, y, rows, is_classifier(estimator), place)
-        splits = [(everyone[train], everyone[test]) for train, test in splitter.split(X, y)]
+        try:
+            splits = [(everyone[train], everyone[test]) for train, test in splitter.split(X, y)]
+        except IndexError as error:
+            raise ValueError(f"cv must pick rows by their positions, from 0 to {rows - 1}, but {error}.") from error
         if not splits or not all(train.size and test.size for train, test in splits):
             raise ValueError("cv gave no folds, or a fold with no rows; give pairs of training and held-out rows.")
         return cls(X, y, splits)
@@ -67,7 +71,10 @@ class Folds:
     def rows(self, estimator: Any, rows: Ints, train: Ints) -> Any:
         """Some rows of X as ``estimator`` takes them: a precomputed kernel keeps the training rows' columns."""
         if get_tags(estimator).input_tags.pairwise:
-            return np.asarray(self.X)[np.ix_(rows, train)]
+            return (self.X if is_sparse(self.X) else np.asarray(self.X))[np.ix_(rows, train)]
+        return self.take(rows)
+
+    def take(self, rows: Ints) -> Any:
         return self.X[rows] if isinstance(self.X, Table) else _safe_indexing(self.X, rows)
 
     def labels(self, rows: Ints) -> Any:
@@ -110,7 +117,7 @@ def _require_enough_of_each_class(y: Any, folds: int, place: str) -> None:
         others = np.delete(labels, rarest)[np.delete(sizes, rarest) < folds].tolist()
         raise ValueError(
             f"{place}: class {quoted(labels.tolist()[rarest])} has only {rows}, too few for {folds} folds"
-            f"{f', as have {listed(others)}' if others else ''}.\n"
+            f"{f' (also too rare: {listed(others)})' if others else ''}.\n"
             + (f"Use --folds {size} (cv={size} in Python), add" if size > 1 else "Add")
             + " rows of that class, merge it with another, or remove it."
         )

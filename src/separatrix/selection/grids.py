@@ -38,6 +38,8 @@ def candidates_of(grid: Any) -> list[Parameters]:
         cells = list(ParameterGrid(grid))
     except TypeError as error:
         raise ValueError(f"The grid is not valid: {error}") from error
+    if not all(isinstance(name, str) for cell in cells for name in cell):
+        raise ValueError("The grid's keys must be the names of parameters, as in {'C': [1, 10]}.")
     if not cells:
         raise ValueError("The grid is an empty list; give at least one dict of values, or None for a default grid.")
     return cells
@@ -58,7 +60,10 @@ def default_grid(estimator: Any, folds: Folds) -> Grid:
     wrapper = Wrapper.of(estimator)
     model = wrapper.inner
     if not isinstance(model, BaseNaiveBayes | KernelMachine) or folds.y is None:
-        raise ValueError(f"There is no default grid for {type(model).__name__}; give one, such as {{'C': [1, 10]}}.")
+        raise ValueError(
+            f"There is no default grid for {type(model).__module__.partition('.')[0]}'s {type(model).__name__}, only "
+            "for separatrix's classifiers and regressors; give one, such as {'C': [1, 10]}."
+        )
     if isinstance(model, NaiveBayes) and wrapper.prepare is None:
         has_variances = "gaussian" in clone(model).fit(folds.X, folds.y).columns_.values()
         return {"alpha": _ALPHAS} | ({"variance": ["per_class", "pooled"]} if has_variances else {})

@@ -41,6 +41,8 @@ class Judge:
     def __init__(self, estimator: Any, scoring: Any) -> None:
         if not (scoring is None or isinstance(scoring, str) or callable(scoring)):
             raise ValueError(f"scoring={scoring!r} is not valid; give one scorer, as a name or a function.")
+        if scoring is None and not hasattr(estimator, "score"):
+            raise ValueError(f"{type(estimator).__name__} has no score of its own; give scoring, a name or a function.")
         self.scorer = check_scoring(estimator, scoring)
         usual = "accuracy" if is_classifier(estimator) else "r2" if is_regressor(estimator) else "score"
         self._is_default = scoring is None

@@ -43,6 +43,8 @@ def tune(
     >>> found.best_params_, found.cv_results_["mean_test_score"].round(2).tolist()
     ({'C': 1}, [0.67, 1.0])
     """
+    if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
+        raise ValueError(f"{estimator!r} is not an estimator; tune takes an instance such as SVC() or NaiveBayes().")
     return tuned(estimator, X, y, grid, cv, scoring, progress, fixed=None)
 
 
