@@ -81,3 +81,11 @@ def test_a_missing_extra_is_one_line(refused, fitted, weather, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     message = refused("export", fitted(weather, "-t", "play"), "-o", "m.onnx")
     assert message == "Error: Exporting needs the onnx package: pip install 'separatrix[onnx]'\n"
+
+
+def test_a_libsvm_model_file_is_exported_too(run, refused, write):
+    header = "svm_type epsilon_svr", "kernel_type linear", "nr_class 2", "total_sv 1", "rho -1", "SV"
+    model = write("m.model", *header, "2 1:1 2:3")
+    assert run("export", model, "-o", "m.onnx").status == 0
+    assert onnxruntime.InferenceSession("m.onnx").run(None, {"X": np.ones((1, 2))})[0].tolist() == [2 * (1 + 3) + 1]
+    assert "use 'separatrix libsvm predict'" in refused("predict", model, write("d", "1 1:1"))

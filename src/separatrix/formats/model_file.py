@@ -111,7 +111,18 @@ def _reporting_damage(path: object) -> Iterator[None]:
         ) from error
 
 
-def _no_model(path: object) -> ValueError:
+def is_libsvm_model(path: str | os.PathLike[str]) -> bool:
+    if not os.path.isfile(path):  # A pipe cannot be read twice.
+        return False
+    with open(path, "rb") as stream:
+        return stream.read(8) == b"svm_type"
+
+
+def _no_model(path: str | os.PathLike[str]) -> ValueError:
+    if is_libsvm_model(path):
+        return ValueError(
+            f"{path} is LIBSVM's model file, not ours; use 'separatrix libsvm predict', or load_libsvm()."
+        )
     return ValueError(f"{path} is not a separatrix model file. Make one with 'separatrix fit ... -o FILE' or save().")
 
 
