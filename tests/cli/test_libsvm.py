@@ -295,7 +295,15 @@ def test_help_succeeds_and_a_bare_command_fails(name, run):
 
 def test_a_fit_that_stops_short_is_noted_in_flags(run, write):
     data = write("d", *(f"{k % 2} 1:{k * 7 % 11 / 3} 2:{k * 5 % 13 / 7}" for k in range(20)))
-    status, _, err = run("libsvm", "train", "-q", "-e", "1e-300", data)
+    status, _, err = run("libsvm", "train", "-q", "-c", 100, "-e", "1e-300", data)
     assert status == 0
     assert "stopped short" in err
     assert "tol" not in err
+
+
+@pytest.mark.parametrize(("end", "is_noted"), [("2:3.", True), ("2:3.25 \n", False), ("2:3.25\r\n", False)])
+def test_a_model_cut_within_its_last_vector_is_noted(end, is_noted, run, write, tmp_path):
+    header = "svm_type epsilon_svr\nkernel_type linear\nnr_class 2\ntotal_sv 1\nrho -1\nSV\n"
+    (tmp_path / "m").write_bytes(f"{header}2 1:1 {end}".encode())
+    status, _, err = run("libsvm", "predict", write("d", "1 1:1"), "m", "out")
+    assert (status, "m, line 7: the last line has no line break" in err) == (0, is_noted)

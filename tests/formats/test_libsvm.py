@@ -241,6 +241,7 @@ def test_what_libsvm_cannot_hold_is_refused_and_the_old_file_stays(model, y, mes
         TWO_POINTS.encode("utf-16"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*has no line break")
 def test_a_file_as_an_editor_saves_it_is_the_same_model(text, loaded, path):
     save_libsvm(loaded(text), path)
     assert path.read_text() == TWO_POINTS

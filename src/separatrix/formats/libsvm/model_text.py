@@ -10,6 +10,7 @@ import pyarrow as pa
 from scipy import sparse
 
 from separatrix._types import Floats, Ints
+from separatrix._warnings import warn
 from separatrix.formats.libsvm.data import stacked
 from separatrix.formats.libsvm.model import (
     CLASSIFIERS,
@@ -164,4 +165,6 @@ def read_model(path: Any) -> Model:
     coef = np.concatenate([np.empty((0, classes - 1)), *(part[0] for part in parts)]).T.copy()
     if coef.shape[1] < total:
         raise last.error(f"the file ends after {coef.shape[1]:,} of the {total:,} vectors of total_sv; {_RESTORE}")
+    if total and source.ends_mid_line:  # Most cuts leave a valid vector, only a shorter one.
+        warn(str(last.error(f"the last line has no line break, so it may be cut short; if so, {_RESTORE}")))
     return Model(svm_type, kernel_type, parameters, coef=coef, vectors=stacked(part[1] for part in parts), **lists)
