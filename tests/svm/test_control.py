@@ -115,6 +115,7 @@ def spoiled(value):
         ((sparse.csr_array(spoiled(np.inf)), Y), "infinity in row 7 .* column 2"),
         ((X, np.ones(20)), r"got 1 class: \[1.0\]"),
         ((X[:0], Y[:0]), "0 sample"),
+        (([["red"]] * 20, Y), r"'red'.*TableModel\(SVC\(\)\)"),
         ((X, Y[:5]), "20 rows and y has 5"),
         ((X, X[:, 0]), "continuous"),
         ((X, [None, *"ab" * 9, "a"]), "None in row 0"),

@@ -125,6 +125,8 @@ def test_the_rbf_kernel_separates_all_but_contradicting_duplicates():
     X, y = np.r_[X[:200], X[:1]], np.r_[y[:200], 1 - y[0]]
     signed = witness_of(hard("rbf", gamma=20), X, y)
     assert signed @ RBF(20)(X, X) @ signed <= 1e-14
+    with pytest.raises(NotSeparableError, match="positions 0 and 2 apart"):
+        hard("rbf").fit(column(0, 1, 0), [0, 0, 1])
 
 
 @pytest.mark.parametrize("kernel", [Polynomial(2), Linear() + Polynomial(2), lambda X, Z: X @ Z.T])

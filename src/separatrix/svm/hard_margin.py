@@ -102,6 +102,11 @@ def _refuse_if_meeting(pair: Pair, hulls: _Hulls, training: Training, *, explici
     witness[pair.row] = weights
     if explicit and hulls.distance <= _TOUCHING:
         verdict = f"No hard margin separates {names}: their convex hulls meet"
+    elif not hulls.distance and (twins := witness.nonzero()[0]).size == 2:
+        verdict = (
+            f"No hard margin separates {names}: the kernel cannot tell the rows at positions {twins[0]} and {twins[1]} "
+            "apart (counting from 0), and their labels differ"
+        )
     else:
         verdict = (
             f"No hard margin that float64 can resolve separates {names}: their convex hulls are within "

@@ -66,7 +66,13 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
         estimator.n_features_in_ = X.shape[1]
     else:
         dtypes = [np.float64, np.float32]
-        X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=dtypes, ensure_all_finite=False)
+        try:
+            X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=dtypes, ensure_all_finite=False)
+        except ValueError as error:
+            if "could not convert string" not in str(error):
+                raise
+            name = type(estimator).__name__
+            raise ValueError(f"{name} needs numbers, and {error}. TableModel({name}()) encodes any table.") from None
     X = _canonical(X) if is_sparse(X) else np.ascontiguousarray(X)
     _refuse_non_finite(X, getattr(estimator, "feature_names_in_", None))
     return X

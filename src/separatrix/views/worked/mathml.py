@@ -98,9 +98,10 @@ def _script(base: str, token: re.Match[str]) -> str:
 
 
 def _raised(base: str, exponent: str) -> str:
+    script = "<mo>′</mo>" if exponent == "′" else _row(exponent)  # As a row, a prime would be raised again.
     if base.startswith("<msub>"):
-        return f"<msubsup>{base.removeprefix('<msub>').removesuffix('</msub>')}{_row(exponent)}</msubsup>"
-    return f"<msup>{base}{_row(exponent)}</msup>"
+        return f"<msubsup>{base.removeprefix('<msub>').removesuffix('</msub>')}{script}</msubsup>"
+    return f"<msup>{base}{script}</msup>"
 
 
 def _token(token: re.Match[str]) -> list[str]:
