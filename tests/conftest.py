@@ -1,3 +1,5 @@
+import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -21,3 +23,19 @@ def data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not beside this checkout")
     return folder
+
+
+@pytest.fixture(scope="module")
+def browser():
+    """It lasts only for one module, as its event loop would keep others from starting."""
+    playwright = pytest.importorskip("playwright.sync_api")
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if chromium is None:
+        pytest.skip("Chromium is not on PATH")
+    playwright.expect.set_options(timeout=30_000)
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(
+            executable_path=chromium,
+            chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # As root it starts only without.
+            args=["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
+        )

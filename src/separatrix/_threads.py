@@ -7,7 +7,7 @@ import os
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -75,6 +75,9 @@ def parallel_map(
             work()
         for helper in helpers:
             if not (caller_works and helper.cancel()):
+                # Polars and Windows keep Ctrl-C from ending a wait, so each wait is short.
+                while not wait([helper], timeout=0.1).done:
+                    pass
                 helper.result()
     finally:
         waiting.clear()

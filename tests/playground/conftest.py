@@ -1,8 +1,6 @@
 import http.client
 import json
-import os
 import re
-import shutil
 import subprocess
 import sys
 from importlib.util import find_spec
@@ -11,7 +9,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-PATIENCE = 300  # Seconds. The first request may wait for the solver to compile.
+PATIENCE = 120  # Seconds. The first request may wait for the solver to compile.
 
 if not all(map(find_spec, ["starlette", "uvicorn", "pydantic"])):
     collect_ignore_glob = ["test_*.py"]
@@ -70,21 +68,6 @@ def plane():
         return Plane(points=points, model=model, edit=edit)
 
     return plane
-
-
-@pytest.fixture(scope="session")
-def browser():
-    playwright = pytest.importorskip("playwright.sync_api")
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
-        pytest.skip("Chromium is not on PATH")
-    playwright.expect.set_options(timeout=30_000)
-    with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(
-            executable_path=chromium,
-            chromium_sandbox=not (hasattr(os, "geteuid") and os.geteuid() == 0),  # As root it starts only without.
-            args=["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"],
-        )
 
 
 @pytest.fixture

@@ -70,7 +70,8 @@ def test_progress_rises_to_one_and_verbose_prints_it(capsys):
 
 @pytest.mark.parametrize("classes", [2, 3])
 def test_ctrl_c_ends_every_thread_and_keeps_the_earlier_model(classes):
-    model = SVC(C=100, n_jobs=2).fit(*blobs(1500))
+    pytest.importorskip("polars")  # Its signal handler makes waits on locks resume after Ctrl-C.
+    model = SVC(C=100, n_jobs=2, max_time=60).fit(*blobs(1500))
     before, sent = model.dual_coef_.copy(), []
 
     def interrupt(progress):

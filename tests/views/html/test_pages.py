@@ -1,5 +1,4 @@
 import re
-import shutil
 from xml.etree import ElementTree
 
 import numpy as np
@@ -69,13 +68,9 @@ def test_worked_solutions_are_well_formed_and_keep_names_as_text():
         assert HOSTILE[0] in "".join(page.itertext())
 
 
-def test_pages_fit_a_phone_and_load_nothing(tmp_path):
-    playwright = pytest.importorskip("playwright.sync_api")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("needs chromium")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-        page, requests = browser.new_page(viewport={"width": 360, "height": 700}), []
+def test_pages_fit_a_phone_and_load_nothing(browser, tmp_path):
+    with browser.new_context(viewport={"width": 360, "height": 700}) as context:
+        page, requests = context.new_page(), []
         page.on("request", lambda request: requests.append(request.url))
         for solution in solutions():
             (tmp_path / "page.html").write_text(report(solution_page(solution, solution_panels(solution))), "utf-8")
@@ -84,7 +79,6 @@ def test_pages_fit_a_phone_and_load_nothing(tmp_path):
             assert page.evaluate("document.images.length > 1 && [...document.images].every(i => i.naturalWidth > 0)")
             top, bottom = (page.locator("mfrac > *").nth(k).bounding_box() for k in (0, 1))
             assert top["y"] + top["height"] <= bottom["y"]
-        browser.close()
     assert {url.partition(":")[0] for url in requests} <= {"file", "data"}
 
 
