@@ -70,12 +70,12 @@ def checker(folder: Path, rows: int = 50_000) -> Workload:
     return split(X + random.normal(0, 0.03, X.shape), X.astype(int).sum(axis=1) % 2, rows, C=10, gamma=4)
 
 
-def noisy(rows: int, **parameters: object) -> Workload:
-    """Twenty normal columns; the label is the sign of x1·x2 + x3 plus noise."""
+def noisy(rows: int, columns: int = 20, **parameters: object) -> Workload:
+    """Normal columns; the label is the sign of x1·x2 + x3 plus noise."""
     random = np.random.default_rng(0)
-    X = random.normal(size=(rows + 5_000, 20))
+    X = random.normal(size=(rows + 5_000, columns))
     y = X[:, 0] * X[:, 1] + X[:, 2] + random.normal(0, 0.3, len(X)) > 0
-    return split(X, y.astype(int), rows, **{"gamma": 0.05} | parameters)
+    return split(X, y.astype(int), rows, **{"gamma": 1 / columns} | parameters)
 
 
 def first_rows(workload: Workload, rows: int) -> Workload:
@@ -89,6 +89,7 @@ OTHERS = {
     "large-C": lambda folder: noisy(8_000, C=100),
     "letter-2k": lambda folder: first_rows(letter(folder), 2_000),
     "fashion-2k": lambda folder: first_rows(fashion(folder), 2_000),
+    "wide": lambda folder: noisy(4_000, 1_000, C=1),
     "cubic": lambda folder: noisy(10_000, C=1, kernel="poly", coef0=1),
 }
 LARGE = {"checker-500k": lambda folder: checker(folder, 500_000)}

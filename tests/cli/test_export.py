@@ -80,7 +80,7 @@ def test_mistakes(refused, fitted, weather):
 def test_a_missing_extra_is_one_line(refused, fitted, weather, monkeypatch):
     monkeypatch.setitem(sys.modules, "onnx", None)
     message = refused("export", fitted(weather, "-t", "play"), "-o", "m.onnx")
-    assert message == "Error: Exporting needs the onnx package: pip install 'separatrix[onnx]'\n"
+    assert message == "Error: Exporting needs separatrix[onnx]; in the project's folder: pip install '.[onnx]'\n"
 
 
 def test_a_libsvm_model_file_is_exported_too(run, refused, write):

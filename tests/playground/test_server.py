@@ -152,7 +152,10 @@ def test_a_busy_port_is_an_error_only_if_it_was_asked_for(monkeypatch, capsys):
 def test_a_missing_extra_is_one_line(monkeypatch, capsys):
     monkeypatch.setitem(sys.modules, "uvicorn", None)
     assert main(["play", "--no-browser", "--port", "0"]) == 1
-    assert capsys.readouterr().err == 'Error: The playground needs its extra: pip install "separatrix[play]"\n'
+    assert (
+        capsys.readouterr().err
+        == "Error: The playground needs separatrix[play]; in the project's folder: pip install '.[play]'\n"
+    )
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs process groups")

@@ -17,7 +17,7 @@ def play(
 ) -> None:
     """Drag points about in the browser, and watch the boundary and the working follow."""
     if not all(map(find_spec, _EXTRA)):
-        raise ValueError('The playground needs its extra: pip install "separatrix[play]"')
+        raise ValueError("The playground needs separatrix[play]; in the project's folder: pip install '.[play]'")
     import webbrowser
 
     from separatrix.playground.launch import address_of, listen, serve

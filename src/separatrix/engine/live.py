@@ -105,7 +105,8 @@ class CachedRows(LiveRows):
 
     def gains_from_shrinking(self) -> bool:
         # While lines fit, keeping a row up to date from them is far cheaper than waking it later.
-        return self._filled > 0.9 * self._owner.size < 0.9 * self.rows.size
+        capacity = self._owner.size
+        return capacity < self.rows.size and self._filled > 0.9 * capacity
 
     def block(self, chosen: Ints) -> Block:
         block, lines = super().block(chosen), self._line_of[chosen]

@@ -8,7 +8,9 @@ import threading
 import time
 import traceback
 import warnings
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, Literal
@@ -17,6 +19,20 @@ _PROCESSES = multiprocessing.get_context("spawn")  # A fork would copy the serve
 _TICK = 0.05
 START_SECONDS = 120
 COMPILE_SECONDS = 600
+
+
+@contextmanager
+def _interrupts_held() -> Iterator[None]:
+    """A child inherits the hold, or Ctrl+C in its first moments would print its traceback."""
+    if not hasattr(signal, "pthread_sigmask"):
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it would lift the hold.
+    before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT})
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
 class Worker:
@@ -43,7 +59,8 @@ class Worker:
         self._pipe, theirs = _PROCESSES.Pipe()
         arguments = (theirs, self._warm_up, self._compiling if self._compiles else None)
         self._process = _PROCESSES.Process(target=_serve, args=arguments, daemon=True)
-        self._process.start()
+        with _interrupts_held():
+            self._process.start()
         theirs.close()
 
     def close(self) -> None:

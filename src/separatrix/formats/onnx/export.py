@@ -24,7 +24,9 @@ def export_onnx(model: Any, path: str | os.PathLike[str]) -> Signature:
 def translate(model: Any) -> tuple[bytes, Signature]:
     """The content of the ONNX file, and what it takes and gives."""
     if importlib.util.find_spec("onnx") is None:
-        raise ModuleNotFoundError("Exporting needs the onnx package: pip install 'separatrix[onnx]'", name="onnx")
+        raise ModuleNotFoundError(
+            "Exporting needs separatrix[onnx]; in the project's folder: pip install '.[onnx]'", name="onnx"
+        )
     from separatrix.formats.onnx.translation import program_for
 
     program = program_for(model)
