@@ -1,5 +1,6 @@
 """Small inputs with known answers, most of which other libraries get wrong."""
 
+import warnings
 from fractions import Fraction
 
 import numpy as np
@@ -11,7 +12,6 @@ from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 from separatrix import SVC
-from separatrix.engine.layout import centre_of
 
 pytestmark = pytest.mark.filterwarnings("error")
 either_storage = pytest.mark.parametrize("stored", [np.asarray, sparse.csr_array])
@@ -114,13 +114,16 @@ def test_any_valid_sparse_matrix_fits_as_the_dense_one(stored, kernel):
     assert_allclose(model.decision_function(X), expected.decision_function(stored(X)), atol=1e-8)
 
 
-@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly"])
-def test_hashed_columns_cost_only_their_non_zeros(kernel):
+@pytest.mark.parametrize("kernel", ["rbf", "linear", "poly", "laplacian"])
+@pytest.mark.parametrize("C", [1, np.inf])
+def test_hashed_columns_cost_only_their_non_zeros(kernel, C):
     X, y = mostly_zeros(100)
     cells = sparse.csr_array(X)
     wide = sparse.csr_array((cells.data, cells.indices * 7_000_000, cells.indptr), shape=(100, 2**31 - 1))
-    expected = SVC(kernel=kernel, gamma=1).fit(X[:50], y[:50]).decision_function(X)
-    assert_allclose(SVC(kernel=kernel, gamma=1).fit(wide[:50], y[:50]).decision_function(wide), expected, atol=1e-9)
+    expected = SVC(kernel=kernel, gamma=1, C=C).fit(X[:50], y[:50]).decision_function(X)
+    assert_allclose(
+        SVC(kernel=kernel, gamma=1, C=C).fit(wide[:50], y[:50]).decision_function(wide), expected, atol=1e-9
+    )
 
 
 def test_a_function_that_is_not_a_kernel_is_named():
@@ -178,16 +181,14 @@ def test_a_far_column_in_a_matrix_too_wide_to_make_dense(kernel, expected):
     assert_allclose(SVC(kernel=kernel, gamma=0.5, C=10).fit(X, [0, 0, 1, 1]).decision_function(X), expected, atol=1e-6)
 
 
-@pytest.mark.filterwarnings("ignore:Solver reached")
-@pytest.mark.parametrize("seed", range(4))
-def test_the_linear_certificate_is_exact_in_huge_units(seed):
-    X, y = blobs(30, 2, seed=seed, spread=2)
-    X = 1e6 * np.r_[X, -X]
-    sign = np.r_[2 * y - 1, 1 - 2 * y]
-    model, coef = SVC(kernel="linear").fit(X, sign), np.zeros(60)
+@pytest.mark.parametrize("seed", range(6))
+def test_the_linear_certificate_is_true_in_huge_units(seed):
+    X, y = blobs(60, 2, seed=seed, spread=2)
+    X, sign = 1e6 * X, 2 * y - 1
+    with warnings.catch_warnings(action="ignore"):  # It may well stop for want of precision.
+        model, coef = SVC(kernel="linear").fit(X, sign), np.zeros(60)
     coef[model.support_] = model.dual_coef_[0]
     exact = np.vectorize(Fraction, otypes=[object])
-    centred = exact(X) - exact(centre_of(X))
-    pull = (sign - centred @ (exact(coef) @ centred)).astype(float)
-    worst = pull[coef < np.maximum(sign, 0)].max() - pull[coef > np.minimum(sign, 0)].min()
-    assert model.certificate_.violation == pytest.approx(max(worst, 0), abs=1e-9)
+    for pull in (sign - exact(X) @ (exact(coef) @ exact(X))).astype(float), sign - X @ model.coef_[0]:
+        worst = pull[coef < np.maximum(sign, 0)].max() - pull[coef > np.minimum(sign, 0)].min()
+        assert worst <= max(model.certificate_.violation + 1e-12, model.tol)

@@ -20,8 +20,7 @@ class Block:
         self.targets = gram.evaluator.targets(gram.data, rows, precision)
         self._supplier: Supplier | None
         self._supplier, diagonal = gram.evaluator.supplier(gram.data, rows, self.targets) or (None, np.empty(rows.size))
-        start = np.empty(rows.size, np.int64)
-        start.fill(-1)
+        start = np.full(rows.size + 64, -1)[: rows.size]  # When no variable can move, a padding lane is looked up.
         self.lines = Lines(new_block(rows.size, rows.size, precision), start, diagonal, np.zeros(1, np.int64))
         self._ready = self._supplier is not None
 

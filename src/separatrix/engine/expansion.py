@@ -86,7 +86,11 @@ class Expansion:
         else:
             evaluator = self._prepared[0]
             work, threads = count * sources * evaluator.cost, threads if evaluator.thread_safe else 1
-            longest = 4096 if evaluator.lines_on_demand else _BLOCK_VALUES // sources
+            longest = (
+                min(4096, int(_BLOCK_VALUES / evaluator.cost))
+                if evaluator.lines_on_demand
+                else _BLOCK_VALUES // sources
+            )
             size = min(size, longest, int(_PIECE_WORK / work * count))
             if work > THREAD_WORK:
                 size = -(-count // (threads * -(-count // (threads * max(size, 1))))) + 63

@@ -53,7 +53,8 @@ def is_mostly_zeros(X: Matrix) -> bool:
 
 def may_densify(X: Matrix) -> bool:
     """Whether a dense copy is small enough to make when accuracy calls for centring."""
-    return not is_sparse(X) or not is_mostly_zeros(X) or X.shape[0] * X.shape[1] * 8 <= _DENSE_COPY_BYTES
+    is_small = X.shape[0] * X.shape[1] * 8 <= _DENSE_COPY_BYTES and X.shape[1] <= _MANY_COLUMNS
+    return not is_sparse(X) or not is_mostly_zeros(X) or is_small
 
 
 def centre_of(X: Matrix) -> Floats:

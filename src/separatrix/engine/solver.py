@@ -70,7 +70,11 @@ def _examine(descent: Descent, base: Floats, limits: Limits, negligible: float, 
     v, ends, gram = descent.v, descent.ends, descent.gram
     if stop in ("max_iter", "max_time"):  # A violation far above tol need not be known to a share of tol.
         negligible = max(negligible, _NEGLIGIBLE * violation_of(v, ends))
-    noise = settle_doubts(v, ends, base, descent.row, gram, negligible) if limits.certify else 0.0
+    noise = 0.0
+    if limits.certify:
+        if isinstance(gram.evaluator, Features):
+            noise += gram.evaluator.rebalance(gram.data, descent.row, v, _NEGLIGIBLE * limits.tol)
+        noise += settle_doubts(v, ends, base, descent.row, gram, negligible)
     level = np.empty(len(ends))
     squared_norm, objective, gap, shortfall = appraise(v, base, ends, level)
     gap = relative_gap(squared_norm, objective, gap, shortfall) if gram.evaluator.definite else math.nan
@@ -96,6 +100,9 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
     while True:
         stop = descent.run(tol * _HEADROOM, precision)
         if stop == "converged" and limits.polish:
+            if gram.evaluator.keeps_w:  # Examining corrects the coefficients' drift, which would undo a polish.
+                _go_further(descent, _POLISHED * scale, precision)
+                _examine(descent, base, limits, negligible, stop)
             _go_further(descent, _POLISHED * scale, precision)
         solution = _examine(descent, base, limits, negligible, "precision" if stop == "converged" else stop)
         violation, gap = solution.certificate.violation, solution.certificate.gap

@@ -14,6 +14,7 @@ from scipy import sparse
 from separatrix._types import Floats, Matrix
 from separatrix.engine.evaluators import evaluator_for
 from separatrix.engine.gram import Gram
+from separatrix.engine.layout import narrowed
 from separatrix.engine.linear import Features, centred
 from separatrix.engine.problem import Certificate, Solution
 from separatrix.engine.solver import Limits, solve
@@ -122,8 +123,10 @@ def _spreads(features: Matrix) -> Floats:
 
 def _on_features(pair: Pair, training: Training) -> Solution:
     """Whether a plane exists does not depend on the columns' units, so it is decided with all columns of one size."""
-    features, shift = centred(training.gram.data.features[pair.row])
-    shift = shift if training.centre is None else shift - training.centre
+    features, width = training.gram.data.features[pair.row], training.gram.data.features.shape[1]
+    used = np.unique(features.indices) if is_sparse(features) and features.nnz else np.arange(width)
+    features, shift = centred(narrowed(features, used)[:, :-1] if is_sparse(features) else features)
+    shift = shift if training.centre is None else shift - training.centre[used]
     own_rows, spreads = pair._replace(row=np.arange(pair.row.size)), _spreads(features)
 
     def approach(divisors: Floats, limits: Limits) -> tuple[_Hulls, Gram]:
@@ -164,7 +167,7 @@ def _on_features(pair: Pair, training: Training) -> Solution:
         expansion=stretch * projection,
         squared_norm=float(w @ w),
         certificate=Certificate(math.inf, math.nan, stop),
-        direction=w,
+        direction=np.bincount(used, w, width),
     )
 
 

@@ -219,11 +219,6 @@ def larger(typing: Any, a: Any, b: Any) -> Any:
 
 
 @_primitive
-def smaller(typing: Any, a: Any, b: Any) -> Any:
-    return _elementwise(lambda builder, a, b: _pick(builder, "<", a, b), a, b)
-
-
-@_primitive
 def where_less(typing: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
     def emit(builder: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", a, b), then, otherwise)
