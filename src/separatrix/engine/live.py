@@ -15,6 +15,7 @@ _WHOLE_ON_DEMAND, _WHOLE_AT_ONCE = 4096, 1000
 _SET_ON_DEMAND, _SET_AT_ONCE = 1024, 384
 _SPARE_BYTES = 16 << 20  # What a block may take however small the cache is.
 _TRIAL_SHARE = 0.08  # Of the lines. With these computed, the violators tell how many more will be needed.
+_TRIAL_WORK = 3e8  # Multiply-adds: the most that one thread spends on finding that out.
 _MOVING_SHARE = 0.36  # Of those violators, at least so many will need their lines.
 _BULK_WORK, _MIRROR_COST, _GATHER_COST = 1.5e8, 12, 250  # In multiply-adds: for a matrix, and for one value.
 
@@ -71,7 +72,8 @@ class WholeRows(LiveRows):
         threads, cost = max(1, gram.threads // max(1, gram.watch.problems)), gram.evaluator.cost
         self._bulk_lines = rows.size * (0.5 + _MIRROR_COST / cost) / threads
         is_large = gram.evaluator.lines_on_demand and rows.size**2 * cost > _BULK_WORK
-        self._trial = int(_TRIAL_SHARE * rows.size) if is_large and self._bulk_lines < _MOVING_SHARE * rows.size else 0
+        trial = max(48, int(min(_TRIAL_SHARE * rows.size, _TRIAL_WORK / (rows.size * cost))))
+        self._trial = trial if is_large and self._bulk_lines < _MOVING_SHARE * rows.size else 0
 
     def block(self, chosen: Ints) -> Block:
         if self._block is None:
