@@ -70,10 +70,15 @@ class WholeRows(LiveRows):
         self._block: Block | None = None
         # Lines on demand come on one thread. The whole matrix comes on all spare ones, and half of it by symmetry.
         threads, cost = max(1, gram.threads // max(1, gram.watch.problems)), gram.evaluator.cost
-        self._bulk_lines = rows.size * (0.5 + _MIRROR_COST / cost) / threads
-        is_large = gram.evaluator.lines_on_demand and rows.size**2 * cost > _BULK_WORK
-        trial = max(48, int(min(_TRIAL_SHARE * rows.size, _TRIAL_WORK / (rows.size * cost))))
-        self._trial = trial if is_large and self._bulk_lines < _MOVING_SHARE * rows.size else 0
+        count, bulk_lines = rows.size, rows.size * (0.5 + _MIRROR_COST / cost) / threads
+        self._trial, self._enough = 0, 0.0  # After so many lines, so many violators still without one call for bulk.
+        if not gram.evaluator.lines_on_demand or count**2 * cost <= _BULK_WORK:
+            return
+        if bulk_lines < _MOVING_SHARE * count:
+            self._trial = max(48, int(min(_TRIAL_SHARE * count, _TRIAL_WORK / (count * cost))))
+            self._enough = bulk_lines / _MOVING_SHARE
+        elif cost > _GATHER_COST:  # Symmetry alone pays only if nearly every row will move, which shows later.
+            self._trial, self._enough = count // 5, 0.97 * (count - count // 5 - 12)
 
     def block(self, chosen: Ints) -> Block:
         if self._block is None:
@@ -86,7 +91,7 @@ class WholeRows(LiveRows):
         if self._block is not None and 0 < self._trial <= self._block.lines.filled[0]:
             self._trial = 0
             self._block.pause_at(self.rows.size + 1)
-            if _MOVING_SHARE * np.count_nonzero(violators() & (self._block.lines.start < 0)) > self._bulk_lines:
+            if np.count_nonzero(violators() & (self._block.lines.start < 0)) > self._enough:
                 self._block.complete()
 
     def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
