@@ -53,6 +53,7 @@ def assert_only(expected, results):
     """``expected`` maps a reason to the tests that fail for it, named without their parameters."""
     listed = {name for names in expected.values() for name in names}
     failures = {name: failure for name, failure in results.items() if failure}
-    assert {name: failure for name, failure in failures.items() if name.partition("[")[0] not in listed} == {}
+    unlisted = {name: failure for name, failure in failures.items() if name.partition("[")[0] not in listed}
+    assert not unlisted, unlisted
     assert {name.partition("[")[0] for name in failures} == listed  # Which also shows that the swap took.
     assert len(results) - len(failures) > 100

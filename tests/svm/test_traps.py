@@ -39,6 +39,11 @@ def test_clusters_far_from_each_other():
     assert_allclose(apart.decision_function(X), SVC(gamma=0.5).fit(X, y).decision_function(X), atol=1e-5)
 
 
+def test_rows_out_of_every_kernels_reach_score_exactly_zero():
+    model = SVC(gamma=1e6).fit(column(0, 1, 2, 3), [0, 0, 1, 1])
+    assert model.decision_function(column(9)).tolist() == [0]
+
+
 def test_very_large_units():
     X = 1e4 * column(0, 1, 2, 3)
     assert_allclose(SVC(kernel="linear").fit(X, [0, 1, 0, 1]).decision_function(X), [-1, -1 / 3, 1 / 3, 1], atol=1e-6)

@@ -54,11 +54,11 @@ def _starting_point(
     return v
 
 
-def _go_further(descent: Descent, goal: float, precision: Precision) -> None:
-    """Descend for a bounded while longer, and keep the result only if it is better."""
+def _go_further(descent: Descent, goal: float, precision: Precision, steps: int) -> None:
+    """Descend for at most so many more steps, and keep the result only if it is better."""
     v, stepper = descent.v, descent.stepper
     violation, before = violation_of(v, descent.ends), (v.coef.copy(), v.pull.copy())
-    allowed, stepper.max_steps = stepper.max_steps, min(stepper.max_steps, 3 * stepper.steps + 100_000)
+    allowed, stepper.max_steps = stepper.max_steps, min(stepper.max_steps, stepper.steps + steps)
     if descent.run(goal, precision) != "converged" and violation_of(v, descent.ends) > violation:
         v.coef[:], v.pull[:] = before
         violation_of(v, descent.ends)
@@ -99,17 +99,18 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
     least, setbacks, minds_gap = math.inf, 0, limits.certify and not limits.polish and base.any()
     while True:
         stop = descent.run(tol * _HEADROOM, precision)
+        patience = 2 * descent.stepper.steps + 100_000
         if stop == "converged" and limits.polish:
-            if gram.evaluator.keeps_w:  # Examining corrects the coefficients' drift, which would undo a polish.
-                _go_further(descent, _POLISHED * scale, precision)
+            _go_further(descent, _POLISHED * scale, precision, patience)
+            if gram.evaluator.keeps_w:  # Examining corrects the coefficients' drift, which spoils the last digits.
                 _examine(descent, base, limits, negligible, stop)
-            _go_further(descent, _POLISHED * scale, precision)
+                _go_further(descent, _POLISHED * scale, precision, 10_000)
         solution = _examine(descent, base, limits, negligible, "precision" if stop == "converged" else stop)
         violation, gap = solution.certificate.violation, solution.certificate.gap
         if minds_gap and violation <= tol and gap > _WIDE_GAP * tol / scale:
             # With a large C and few errors, even a small violation costs much of the objective.
             minds_gap = False
-            _go_further(descent, violation * tol / scale / gap, precision)
+            _go_further(descent, violation * tol / scale / gap, precision, patience)
         elif solution.certificate.stop != "precision":
             return solution
         elif (setbacks := setbacks + (violation > least / 2 or stop == "precision")) and precision is np.float32:

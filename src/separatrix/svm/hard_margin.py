@@ -167,7 +167,7 @@ def _on_features(pair: Pair, training: Training) -> Solution:
         expansion=stretch * projection,
         squared_norm=float(w @ w),
         certificate=Certificate(math.inf, math.nan, stop),
-        direction=np.bincount(used, w, width),
+        direction=np.bincount(used, w, width).astype(np.float64),
     )
 
 

@@ -291,6 +291,10 @@ def exp2(typing: Any, exponent: Any) -> Any:
         for coefficient in coefficients[-2::-1]:
             power = _call(builder, "fmuladd", power, fraction, _filled(x, coefficient))
         whole = _bits(builder, shifted)
-        return builder.bitcast(builder.add(_bits(builder, power), builder.shl(whole, _filled(whole, mantissa))), x.type)
+        value = builder.bitcast(
+            builder.add(_bits(builder, power), builder.shl(whole, _filled(whole, mantissa))), x.type
+        )
+        # In float64 a clamped value must be exactly 0, or it would decide ties. In float32 the error bound covers it.
+        return builder.fsub(value, _filled(x, 2.0**floor)) if mantissa == 52 else value
 
     return _elementwise(emit, exponent)
