@@ -10,12 +10,12 @@ class NotSeparableError(ValueError):
 
     ``witness`` has one weight per training row. The weights are non-negative and sum to 1 within each of the two
     ``classes``, and the two weighted means are the same point in feature space. No boundary can have one point on both
-    sides.
+    sides. ``certain`` is False where the means are only so near that float64 cannot tell whether they touch.
     """
 
-    def __init__(self, message: str, witness: Floats, classes: tuple[Any, Any]) -> None:
+    def __init__(self, message: str, witness: Floats, classes: tuple[Any, Any], certain: bool = True) -> None:
         super().__init__(message)
-        self.witness, self.classes = witness, classes
+        self.witness, self.classes, self.certain = witness, classes, certain
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return type(self), (str(self), self.witness, self.classes)
+        return type(self), (str(self), self.witness, self.classes, self.certain)
