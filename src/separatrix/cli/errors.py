@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 
 import typer
 
+from separatrix._extras import MissingExtraError
 from separatrix.cli.console import note
 
 FAILED = 1
@@ -48,7 +49,7 @@ def guarded(command: Callable[[], object]) -> int:
     except MemoryError:
         note("out of memory. Use fewer rows, or leave wide columns out with --ignore.", "Error")
         return FAILED
-    except ValueError as error:
+    except (ValueError, MissingExtraError) as error:
         note(error, "Error")
         return FAILED
     return 0

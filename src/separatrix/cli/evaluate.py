@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from separatrix._wording import listed
 from separatrix.cli.console import note, show
 from separatrix.cli.data import ModelFile, load_model, open_for
 from separatrix.cli.estimators import Task, task_of
@@ -75,7 +76,6 @@ def _check_labels(scores: "Evaluation", model: "TableModel", place: str) -> None
     import numpy as np
 
     from separatrix.tables.labels import require_shared_labels
-    from separatrix.tables.names import listed
 
     require_shared_labels(np.array(scores.labels, dtype=object)[scores.support > 0], model.classes_, place)
     if strangers := scores.labels[len(model.classes_) :]:

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from separatrix._wording import counted
 from separatrix.cli.console import show
 from separatrix.cli.data import ModelFile, load_model, open_for
 from separatrix.cli.flags import with_groups
 from separatrix.cli.progress import announcing_compilation
 from separatrix.cli.reading import Data, Reading
 from separatrix.cli.visuals import PlotFile, ReportFile, Visuals, file_name
-from separatrix.views.text import counted
 
 if TYPE_CHECKING:
     from separatrix.tables.reader import TableFile

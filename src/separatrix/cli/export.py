@@ -21,10 +21,7 @@ def export(
     if output == Path("-"):
         raise ValueError("export prints a report on standard output; give -o the name of a file, such as model.onnx.")
     with output_file(output, [model]) as stream:
-        try:
-            content, signature = translate(_loaded(model))
-        except ModuleNotFoundError as error:
-            raise ValueError(error) from None
+        content, signature = translate(_loaded(model))
         stream.write(content)
     show(signature_report(signature, str(output), len(content)))
     for remark in signature.notes:

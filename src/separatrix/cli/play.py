@@ -1,12 +1,11 @@
 """``separatrix play``: the playground, in the browser."""
 
 import threading
-from importlib.util import find_spec
 from typing import Annotated
 
 import typer
 
-_EXTRA = ("starlette", "uvicorn", "pydantic", "contourpy")
+from separatrix._extras import require_extra
 
 
 def play(
@@ -16,8 +15,7 @@ def play(
     no_browser: Annotated[bool, typer.Option("--no-browser", help="Only print the address.")] = False,
 ) -> None:
     """Drag points about in the browser, and watch the boundary and the working follow."""
-    if not all(map(find_spec, _EXTRA)):
-        raise ValueError("The playground needs separatrix[play]; in the project's folder: pip install '.[play]'")
+    require_extra("play", "The playground", "starlette", "uvicorn", "pydantic", "contourpy")
     import webbrowser
 
     from separatrix.playground.launch import address_of, listen, serve

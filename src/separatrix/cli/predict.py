@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from separatrix._wording import counted
 from separatrix.cli.console import note
 from separatrix.cli.data import ModelFile, load_model, open_for
 from separatrix.cli.estimators import Task, task_of
@@ -13,7 +14,6 @@ from separatrix.cli.flags import with_groups
 from separatrix.cli.output import output_file, standard_output
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
-from separatrix.views.text import counted
 
 OTHER_FORMATS = {".arff", ".bz2", ".gz", ".json", ".jsonl", ".ods", ".parquet", ".xls", ".xlsx", ".xz", ".zip", ".zst"}
 

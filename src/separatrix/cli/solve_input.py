@@ -4,11 +4,12 @@ import re
 from dataclasses import dataclass, replace
 from typing import Any
 
+from separatrix._wording import listed, quoted
 from separatrix.cli.console import note
 from separatrix.cli.reading import Reading
 from separatrix.exact.inputs import Grid, Label, as_fraction, plain
 from separatrix.tables.cells import Cells, read_cells
-from separatrix.tables.names import folded, listed, position_of, quoted
+from separatrix.tables.names import folded, position_of
 from separatrix.tables.table import Origin
 from separatrix.tables.words import gist_of
 

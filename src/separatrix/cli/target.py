@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from separatrix._wording import listed, quoted
 from separatrix.cli.estimators import Task
 
 if TYPE_CHECKING:
@@ -19,7 +20,6 @@ Target = Annotated[
 
 
 def target_of(file: "TableFile") -> str:
-    from separatrix.tables.names import listed
 
     if file.origin.target is None:
         raise ValueError(
@@ -30,7 +30,6 @@ def target_of(file: "TableFile") -> str:
 
 
 def require_two_classes(classes: list[Any], file: "TableFile", target: str) -> None:
-    from separatrix.tables.names import listed
 
     if len(classes) < 2:
         raise ValueError(
@@ -74,7 +73,6 @@ def _by_class(weights: dict[str, float], classes: list[Any], place: str) -> dict
     import numpy as np
 
     from separatrix.tables.labels import known_labels
-    from separatrix.tables.names import listed, quoted
 
     by_class = {}
     for typed, weight in weights.items():
@@ -87,7 +85,7 @@ def _by_class(weights: dict[str, float], classes: list[Any], place: str) -> dict
 
 def with_named_columns(parameters: dict[str, Any], file: "TableFile") -> dict[str, Any]:
     """A typed position counts the file's columns, the target and ignored ones included."""
-    from separatrix.tables.names import position_of, quoted
+    from separatrix.tables.names import position_of
 
     if not (families := parameters.get("columns")):
         return parameters

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from separatrix._wording import listed, quoted
 from separatrix.exact import tallies
 from separatrix.exact.bayes_result import BayesSolution
 from separatrix.exact.inputs import (
@@ -19,7 +20,6 @@ from separatrix.exact.inputs import (
     sorted_classes,
 )
 from separatrix.exact.tallies import Alpha, Bell, Labelled, Tally
-from separatrix.tables.names import listed, quoted
 
 MAX_ROWS = 10_000
 MAX_COLUMNS = 100

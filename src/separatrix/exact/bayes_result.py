@@ -8,12 +8,12 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
+from separatrix._wording import quoted
 from separatrix.exact.inputs import Label
 from separatrix.exact.log_odds import LogisticForm, logistic_form
 from separatrix.exact.logarithm import Log
 from separatrix.exact.notebook import Displayed
 from separatrix.exact.tallies import ROOT_TWO_PI, Alpha, Bell, Density, Share, Tally
-from separatrix.tables.names import quoted
 
 
 class Factor(NamedTuple):

@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 
+from separatrix._wording import quoted
 from separatrix.kernels.feature_map import FeatureMap
 from separatrix.kernels.features import Feature, expand, source
 from separatrix.kernels.symbolic import ONE, Atom, Monomial, Poly, rank
 from separatrix.kernels.syntax import Node
-from separatrix.tables.names import default_names, quoted
+from separatrix.tables.names import default_names
 
 MAX_MONOMIALS = 60
 COORDINATE = re.compile("[xz][1-9][0-9]?")

@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from separatrix._wording import listed, quoted
 from separatrix.kernels.base import column_names
 from separatrix.kernels.geometry import is_sparse
-from separatrix.tables.names import default_names, listed, position_of, quoted
+from separatrix.tables.names import default_names, position_of
 from separatrix.tables.table import Table
 
 MAX_DIGITS = 60

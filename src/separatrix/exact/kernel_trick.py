@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
 
+from separatrix._wording import quoted
 from separatrix.exact.factoring import COORDINATE, factored
 from separatrix.exact.notebook import Displayed
 from separatrix.kernels.base import Kernel
@@ -14,7 +15,6 @@ from separatrix.kernels.feature_map import FeatureMap
 from separatrix.kernels.features import Feature, expand
 from separatrix.kernels.standard import Linear, Polynomial
 from separatrix.kernels.syntax import Node, parse
-from separatrix.tables.names import quoted
 
 _DOT_PRODUCT = re.compile(r"<x, ?[yz]>|(?<![A-Za-z_])x ?(?:[.·⋅*]|'|\^?T|ᵀ) ?[yz]\b")
 

@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
+from separatrix._wording import listed, quoted
 from separatrix.exact.inputs import (
     Grid,
     Label,
@@ -23,7 +24,6 @@ from separatrix.kernels.expansion import real_features_of
 from separatrix.kernels.features import Feature
 from separatrix.kernels.standard import Linear
 from separatrix.kernels.symbolic import Surd
-from separatrix.tables.names import listed, quoted
 
 MAX_ROWS = 1_000
 MAX_COLUMNS = 100

@@ -8,9 +8,10 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any, Literal, NamedTuple
 
+from separatrix._wording import quoted
 from separatrix.exact.inputs import Label, as_fraction, is_missing, number_in, plain, require_small
 from separatrix.exact.logarithm import Log
-from separatrix.tables.names import folded, quoted
+from separatrix.tables.names import folded
 from separatrix.tables.words import meaning_of, truth_of
 
 MAX_VALUES = 200

@@ -8,9 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
+from separatrix._wording import listed
 from separatrix.kernels.features import Feature
 from separatrix.kernels.symbolic import Poly
-from separatrix.tables.names import Key, listed, position_of
+from separatrix.tables.names import Key, position_of
 
 GRID = 240
 BORDER = 0.16  # Around the points, as a share of their extent.

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Array, Floats, Ints
+from separatrix._wording import quoted
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.expansion import decision_function, features_of, variable_names
 from separatrix.kernels.features import Feature
@@ -24,7 +25,7 @@ from separatrix.models.table_model import TableModel
 from separatrix.svm.errors import NotSeparableError
 from separatrix.tables.column import MISSING_CODE, Column
 from separatrix.tables.convert import as_table
-from separatrix.tables.names import Key, quoted
+from separatrix.tables.names import Key
 from separatrix.tables.table import Table
 
 MAX_POINTS = 1500

@@ -12,13 +12,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils.validation import check_is_fitted
 
 from separatrix._types import Array, Floats, Matrix
+from separatrix._wording import quoted
 from separatrix.naive_bayes.cells import Cells
 from separatrix.naive_bayes.explanation import Explanation
 from separatrix.naive_bayes.families.base import Family, Likelihood, draw
 from separatrix.naive_bayes.logistic import LogisticForm, logistic_form
 from separatrix.naive_bayes.posterior import Answer, posterior
 from separatrix.naive_bayes.statistics import Statistics
-from separatrix.tables.names import Key, quoted
+from separatrix.tables.names import Key
 
 
 class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]

@@ -15,9 +15,10 @@ from scipy import sparse
 
 from separatrix._threads import parallel_map, thread_count
 from separatrix._types import Array, Floats, Matrix
+from separatrix._wording import quoted
 from separatrix.naive_bayes import loops
 from separatrix.tables.column import Column
-from separatrix.tables.names import Key, quoted
+from separatrix.tables.names import Key
 from separatrix.tables.table import Origin
 
 Item = TypeVar("Item")

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from separatrix._wording import listed, quoted
 from separatrix.naive_bayes.families.base import Family
 from separatrix.naive_bayes.families.bernoulli import Bernoulli
 from separatrix.naive_bayes.families.binned import Binned
@@ -15,7 +16,7 @@ from separatrix.naive_bayes.families.gaussian import Gaussian
 from separatrix.naive_bayes.families.multinomial import Multinomial
 from separatrix.naive_bayes.families.poisson import Poisson
 from separatrix.naive_bayes.families.text import Text
-from separatrix.tables.names import Key, default_names, listed, position_of, quoted
+from separatrix.tables.names import Key, default_names, position_of
 from separatrix.tables.schema import Schema
 
 Choice = str | tuple[str, tuple[float, ...]]  # A family's name, or ("binned", edges).

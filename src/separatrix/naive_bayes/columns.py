@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from separatrix._types import Matrix
+from separatrix._wording import listed
 from separatrix.naive_bayes.cells import Cells, map_columns, without_duplicates
 from separatrix.naive_bayes.choices import SHARED, SINGLE, AllCounts, Choice
 from separatrix.naive_bayes.families.base import Family
@@ -17,7 +18,7 @@ from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.statistics import Statistics
 from separatrix.tables.column import Column
 from separatrix.tables.convert import as_kind
-from separatrix.tables.names import Key, listed
+from separatrix.tables.names import Key
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
 

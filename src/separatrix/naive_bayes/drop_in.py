@@ -9,12 +9,13 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
 from separatrix._types import Floats, Matrix
+from separatrix._wording import listed
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.cells import Cells, densified
 from separatrix.naive_bayes.families.base import Family
 from separatrix.naive_bayes.labels import Labels, declared_classes, read_labels, require_declared
 from separatrix.naive_bayes.statistics import Statistics
-from separatrix.tables.names import Key, listed
+from separatrix.tables.names import Key
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
 

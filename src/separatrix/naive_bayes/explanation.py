@@ -7,7 +7,8 @@ import numpy as np
 
 from separatrix._notebook import Tabulated
 from separatrix._types import Array, Floats
-from separatrix.tables.names import Key, quoted
+from separatrix._wording import quoted
+from separatrix.tables.names import Key
 
 Skipped = Literal["missing", "unseen", "constant"]
 

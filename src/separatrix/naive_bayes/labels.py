@@ -8,8 +8,8 @@ from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
 from separatrix._types import Array, Floats, Ints
+from separatrix._wording import listed, quoted
 from separatrix.naive_bayes.cells import frozen
-from separatrix.tables.names import listed, quoted
 
 
 @dataclass(frozen=True, eq=False)

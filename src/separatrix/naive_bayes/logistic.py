@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from separatrix._types import Array, Floats
+from separatrix._wording import quoted
 from separatrix.naive_bayes.cells import Cells
 from separatrix.naive_bayes.families.base import Likelihood, Terms, missing_names
 from separatrix.naive_bayes.posterior import Answer, posterior
-from separatrix.tables.names import Key, quoted
+from separatrix.tables.names import Key
 
 Reader = Callable[[Any], tuple[int, Sequence[Cells]]]
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from separatrix._types import Floats, Matrix
+from separatrix._wording import listed, quoted
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.cells import Cells, chunks, map_columns
 from separatrix.naive_bayes.choices import AllCounts, checked_choice, given_choices
@@ -20,7 +21,7 @@ from separatrix.naive_bayes.samples import CONTAINERS, assemble, container_of
 from separatrix.naive_bayes.smoothing import Smoothing, check_amount, checked_priors, log
 from separatrix.naive_bayes.statistics import Statistics
 from separatrix.tables.convert import as_table
-from separatrix.tables.names import Key, listed, quoted
+from separatrix.tables.names import Key
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
 

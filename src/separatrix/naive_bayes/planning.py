@@ -4,13 +4,14 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
+from separatrix._wording import quoted
 from separatrix.naive_bayes.binning import bin_edges
 from separatrix.naive_bayes.choices import MAX_LISTED_COLUMNS, AllCounts, Choice, given_choices
 from separatrix.naive_bayes.columns import Layout
 from separatrix.naive_bayes.inference import family_of_key, is_constant, is_identifier, natural_family
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.survey import NumberSummary, Survey
-from separatrix.tables.names import Key, quoted
+from separatrix.tables.names import Key
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
 

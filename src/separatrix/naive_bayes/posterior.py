@@ -7,10 +7,10 @@ from typing import Literal
 import numpy as np
 
 from separatrix._types import Array, Floats
+from separatrix._wording import listed
 from separatrix.naive_bayes import softmax
 from separatrix.naive_bayes.cells import CHUNK_CELLS, map_shares
 from separatrix.naive_bayes.explanation import CURE, decided
-from separatrix.tables.names import listed
 
 Answer = Literal["joint", "log_proba", "proba", "class"]
 

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from separatrix._types import Floats
-from separatrix.tables.names import quoted
+from separatrix._wording import quoted
 from separatrix.tables.words import meaning_of
 
 # The share of a column's variance that is added to its variance in each class, so that none is zero.

@@ -4,13 +4,14 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any
 
+from separatrix._wording import counted, listed, quoted
 from separatrix.exact.inputs import MAX_DIGITS, as_fraction
 from separatrix.playground.messages import MAX_COLUMNS, MAX_NAME, MAX_POINTS, MAX_ROWS, Points, Rows, Upload
 from separatrix.tables.cells import Cells, read_cells
-from separatrix.tables.names import folded, listed, quoted
+from separatrix.tables.names import folded
 from separatrix.tables.words import gist_of, truth_of
 from separatrix.views.predictions import csv_cell
-from separatrix.views.text import counted, printable
+from separatrix.views.text import printable
 
 _TARGET_NAMES = ("label", "class", "target", "y")
 

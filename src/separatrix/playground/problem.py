@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from typing import SupportsFloat
 
+from separatrix._wording import quoted
 from separatrix.exact.inputs import as_fraction, plain
 from separatrix.kernels import RBF, FeatureMap, Kernel, Laplacian, Linear, Polynomial
 from separatrix.playground.messages import Model, Plane, Point
-from separatrix.tables.names import quoted
 
 NEGLIGIBLE = 1e-9
 

@@ -4,10 +4,10 @@ from dataclasses import replace
 from typing import Any
 
 from separatrix import exact
+from separatrix._wording import quoted
 from separatrix.exact.inputs import Grid
 from separatrix.playground.messages import Question
 from separatrix.playground.problem import typed_number
-from separatrix.tables.names import quoted
 from separatrix.views.worked.bayes_steps import prediction_sentence
 from separatrix.views.worked.hypertext import blocks_html
 

@@ -12,11 +12,11 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
 from separatrix._types import Ints
+from separatrix._wording import listed, quoted
 from separatrix.engine.plain import row_count
 from separatrix.kernels.geometry import is_sparse
 from separatrix.models.table_model import TableModel
 from separatrix.tables.convert import as_table
-from separatrix.tables.names import listed, quoted
 from separatrix.tables.table import Table
 
 Split = tuple[Ints, Ints]

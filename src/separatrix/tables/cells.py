@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
+from separatrix._wording import quoted
 from separatrix.tables.detect import format_of, with_grid
 from separatrix.tables.grid import Grid, no_rows, rows_of
-from separatrix.tables.names import Key, default_names, position_of, positions_of, quoted, tidy
+from separatrix.tables.names import Key, default_names, position_of, positions_of, tidy
 from separatrix.tables.options import ReadOptions
 from separatrix.tables.source import Source
 from separatrix.tables.table import Origin

@@ -12,8 +12,9 @@ import pyarrow as pa
 from scipy import sparse
 
 from separatrix._types import Array
+from separatrix._wording import quoted
 from separatrix.tables.column import MISSING_CODE, Column, Kind, objects
-from separatrix.tables.names import default_names, quoted, require_distinct
+from separatrix.tables.names import default_names, require_distinct
 from separatrix.tables.reading import boolean_column, holds_strings, normalised, temporal_column, typed_column
 from separatrix.tables.survey import FEW_LEVELS, Survey
 from separatrix.tables.table import Origin, Table

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+from separatrix._wording import counted
 from separatrix.tables.filler import without_filler
 from separatrix.tables.grid import HEAD_ROWS, Block, Grid, Row, find_start, is_blank, usual_width
 from separatrix.tables.options import MAX_LINE_BYTES, ReadOptions
@@ -245,9 +246,9 @@ class _Parser:
             number += 1
             if len(row) < width or not is_blank(row[width:]):
                 raise ValueError(
-                    f"{self.source.name}, row {number} (line {line + reader.line_num - 1}) has {len(row)} "
-                    f"cell{'s' * (len(row) > 1)}, but the table has {width} columns. Mend the row, quoting any cell "
-                    "that holds the delimiter; or check --delimiter, --quote and --skip."
+                    f"{self.source.name}, row {number} (line {line + reader.line_num - 1}) has "
+                    f"{counted(len(row), 'cell')}, but the table has {width} columns. Mend the row, quoting any "
+                    "cell that holds the delimiter; or check --delimiter, --quote and --skip."
                 )
             yield row[:width]
 

@@ -3,8 +3,9 @@
 import itertools
 from collections.abc import Iterable, Iterator
 
+from separatrix._wording import counted, quoted
 from separatrix.tables.grid import Block, Row, is_blank, rows_of
-from separatrix.tables.names import folded, quoted
+from separatrix.tables.names import folded
 from separatrix.tables.options import ReadOptions
 from separatrix.tables.source import Source
 
@@ -23,7 +24,7 @@ def without_filler(blocks: Iterable[Block], source: Source, options: ReadOptions
                 yield held
             held = filled
     if empty:
-        source.note(f"Skipped {empty:,} empty row{'s' * (empty > 1)} in {source.name}.")
+        source.note(f"Skipped {counted(empty, 'empty row')} in {source.name}.")
     if held is not None:
         word = _totals_word(rows_of(held[-_COMPARED_ROWS:]), options)
         if word is not None:

@@ -6,8 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from separatrix._wording import counted, quoted
 from separatrix.tables.column import Kind
-from separatrix.tables.names import default_names, folded, quoted, require_distinct
+from separatrix.tables.names import default_names, folded, require_distinct
 from separatrix.tables.options import MAX_COLUMNS, ReadOptions
 from separatrix.tables.words import GAPS, MISSING, TRUTH
 
@@ -120,7 +121,7 @@ def find_start(rows: Sequence[Row], options: ReadOptions, source: str, notes: li
         start = next((index for index, remark in enumerate(is_remark) if not remark), start)
     if start:
         title = quoted(next(filter(None, filled[0])), 40)
-        notes.append(f"Skipped {start} line{'s' * (start > 1)} above the table in {source}, from {title}; see --skip.")
+        notes.append(f"Skipped {counted(start, 'line')} above the table in {source}, from {title}; see --skip.")
     header = has_header(start)
     if not header and options.header is None and (options.like is None or options.like.named):
         notes.append(f"{source} seems to have no header, so columns go by position; if it has one, pass --header.")

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from separatrix._types import Array, Floats
+from separatrix._wording import counted, listed, quoted
 from separatrix.tables.column import Column, are_whole, objects
 from separatrix.tables.convert import as_kind
 from separatrix.tables.encoder import mean_and_deviation
-from separatrix.tables.names import Key, listed, quoted
+from separatrix.tables.names import Key
 from separatrix.tables.table import Origin, Table
 from separatrix.tables.words import gist_of
 
@@ -22,7 +23,7 @@ def target_values(column: Column, origin: Origin) -> Array:
     """The cells of a target column, none of which may be missing."""
     gaps = np.flatnonzero(column.missing)
     if len(gaps):
-        others = f", as in {len(gaps) - 1:,} later row{'s' * (len(gaps) > 2)}" if len(gaps) > 1 else ""
+        others = f", as in {counted(len(gaps) - 1, 'later row')}" if len(gaps) > 1 else ""
         raise ValueError(
             f"{origin.where(int(gaps[0]), column.name)}: the target is missing{others}. "
             "Fill it in or remove such rows; if the cell is a real label, pass --keep with its spelling."

@@ -9,7 +9,7 @@ from scipy import sparse
 
 from separatrix._compiled import compiled, inlined
 from separatrix._types import Array, Floats, Matrix
-from separatrix.tables.names import quoted
+from separatrix._wording import quoted
 from separatrix.tables.options import MAX_LIBSVM_INDEX
 from separatrix.tables.source import Source
 from separatrix.tables.spelling import plain_numbers

@@ -1,24 +1,13 @@
-"""Find the column that a user means, and quote users' text in messages."""
+"""Column names, and finding the column that a user means."""
 
 import difflib
 import numbers
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from separatrix._wording import listed, quoted
+
 Key = str | int
-
-
-def quoted(value: object, limit: int = 60) -> str:
-    """A value for a message: short, with control codes spelt out."""
-    if not isinstance(value, str):
-        return str(value)
-    return repr(str(value) if len(value) <= limit else value[: limit - 1] + "…")
-
-
-def listed(values: Iterable[object], limit: int = 8) -> str:
-    items = list(values)
-    rest = f" and {len(items) - limit:,} more" if len(items) > limit else ""
-    return ", ".join(quoted(item) for item in items[:limit]) + rest
 
 
 def folded(name: str) -> str:

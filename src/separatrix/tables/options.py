@@ -5,8 +5,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Self
 
+from separatrix._wording import listed, quoted
 from separatrix.tables.column import KINDS, Kind
-from separatrix.tables.names import Key, listed, quoted
+from separatrix.tables.names import Key
 from separatrix.tables.words import MISSING
 
 if TYPE_CHECKING:

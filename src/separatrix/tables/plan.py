@@ -8,10 +8,11 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from separatrix._threads import parallel_map, thread_count
+from separatrix._wording import quoted
 from separatrix.tables.column import Column, Kind
 from separatrix.tables.convert import as_kind
 from separatrix.tables.grid import Block, Grid, no_rows
-from separatrix.tables.names import default_names, position_of, positions_of, quoted
+from separatrix.tables.names import default_names, position_of, positions_of
 from separatrix.tables.options import MAX_CELL_BYTES, ReadOptions
 from separatrix.tables.reading import Reading, holds_strings, normalised, typed_column
 from separatrix.tables.survey import DATE_ORDERS, DECIMALS, Survey, agreed

@@ -8,9 +8,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from separatrix._types import Array, Floats
+from separatrix._wording import quoted
 from separatrix.tables import spelling
 from separatrix.tables.column import MISSING_CODE, SECONDS_PER_DAY, Column, Kind, objects
-from separatrix.tables.names import quoted, tidy
+from separatrix.tables.names import tidy
 from separatrix.tables.spelling import Strings, as_numpy
 from separatrix.tables.table import Origin
 from separatrix.tables.words import GAPS, MISSING, truth_of

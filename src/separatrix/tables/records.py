@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from separatrix._wording import quoted
 from separatrix.tables.column import Kind
 from separatrix.tables.grid import BLOCK_CELLS, Block, Grid, Row, no_rows, require_few_columns
-from separatrix.tables.names import quoted
 from separatrix.tables.options import ReadOptions
 from separatrix.tables.source import Source
 

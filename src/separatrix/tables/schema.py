@@ -7,9 +7,10 @@ from typing import Any, Self
 import numpy as np
 
 from separatrix._types import Matrix
+from separatrix._wording import listed, quoted
 from separatrix.tables.column import KINDS, Column, Kind
 from separatrix.tables.convert import as_kind, as_table
-from separatrix.tables.names import Key, folded, listed, quoted, suggestion
+from separatrix.tables.names import Key, folded, suggestion
 from separatrix.tables.table import Table
 
 

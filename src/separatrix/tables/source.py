@@ -15,7 +15,7 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path, PurePath
 from typing import IO, Any
 
-from separatrix.tables.names import listed
+from separatrix._wording import listed
 from separatrix.tables.options import MAX_LINE_BYTES
 
 HEAD_BYTES = 2**18

@@ -7,9 +7,10 @@ import numpy as np
 import pyarrow.compute as pc
 
 from separatrix._types import Array
+from separatrix._wording import counted, quoted
 from separatrix.tables import spelling
 from separatrix.tables.column import Kind
-from separatrix.tables.names import quoted, tidy
+from separatrix.tables.names import tidy
 from separatrix.tables.reading import Reading, distinct_cells, is_among, not_a
 from separatrix.tables.spelling import Strings, as_numpy
 from separatrix.tables.table import Origin
@@ -190,10 +191,10 @@ class Survey:
             truths = self._truths() or ("false", "true")
             return replace(reading, truths=truths, detail=f"boolean, {truths[0]} or {truths[1]}")
         if kind == "category":
-            counted = len(self.levels) <= MAX_COUNTED_LEVELS and not self.fitting(DECIMALS)
-            many = f", over {MAX_COUNTED_LEVELS:,} values" if len(self.levels) > MAX_COUNTED_LEVELS else ""
-            plural = "s" * (len(self.levels) != 1)
-            return replace(reading, detail=kind + (f", {len(self.levels)} value{plural}" if counted else many))
+            if len(self.levels) > MAX_COUNTED_LEVELS:
+                return replace(reading, detail=f"{kind}, over {MAX_COUNTED_LEVELS:,} values")
+            if not self.fitting(DECIMALS):  # The levels of numbers are not all counted.
+                return replace(reading, detail=f"{kind}, {counted(len(self.levels), 'value')}")
         return reading
 
     def _style(self, kind: Kind, styles: tuple[str, str], hint: str | None, forced: Iterable[str], flags: str) -> str:

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from separatrix._types import Array, Matrix
+from separatrix._wording import quoted
 from separatrix.tables.column import Column, Kind
-from separatrix.tables.names import Key, position_of, quoted
+from separatrix.tables.names import Key, position_of
 
 SHOWN_ROWS, SHOWN_COLUMNS, SHOWN_CHARACTERS = 5, 10, 24
 

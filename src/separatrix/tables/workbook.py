@@ -6,9 +6,10 @@ import zipfile
 from collections.abc import Iterator
 from typing import Any
 
+from separatrix._wording import listed, quoted
 from separatrix.tables.filler import without_filler
 from separatrix.tables.grid import BLOCK_CELLS, HEAD_ROWS, Block, Grid, find_start
-from separatrix.tables.names import Key, folded, listed, quoted
+from separatrix.tables.names import Key, folded
 from separatrix.tables.options import MAX_WORKBOOK_BYTES, ReadOptions
 from separatrix.tables.source import Source
 

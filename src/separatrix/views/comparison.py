@@ -6,10 +6,11 @@ import math
 
 from rich.text import Text
 
+from separatrix._wording import counted, listing
 from separatrix.selection.results import Comparison, Crossing, ModelResult
 from separatrix.views.strict_json import strict
-from separatrix.views.terminal import grid, lines, name, percent
-from separatrix.views.text import counted, printable
+from separatrix.views.terminal import grid, lines, name
+from separatrix.views.text import percent, printable
 
 HEADING = "Model", "Accuracy", "95% interval", "Balanced", "Log loss", "Time"
 METHOD = (
@@ -30,8 +31,7 @@ def _sentence(words: str) -> str:
 
 
 def _joined(results: list[ModelResult]) -> str:
-    *first, last = (_sentence_name(result.name) for result in results)
-    return f"{', '.join(first)} and {last}" if first else last
+    return listing(_sentence_name(result.name) for result in results)
 
 
 def _interval(result: ModelResult) -> str:

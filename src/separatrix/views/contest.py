@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Floats
+from separatrix._wording import counted
 from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
-from separatrix.views.terminal import percent
-from separatrix.views.text import counted, named, printable
+from separatrix.views.text import named, percent, printable
 
 if TYPE_CHECKING:  # It would load Numba.
     from separatrix.svm.explanation import Explanation as SVMExplanation

@@ -6,10 +6,11 @@ import math
 import numpy as np
 from rich.text import Text
 
+from separatrix._wording import counted
 from separatrix.selection.evaluation import Evaluation
 from separatrix.selection.residuals import Residuals
-from separatrix.views.terminal import grid, lines, name, percent
-from separatrix.views.text import counted
+from separatrix.views.terminal import grid, lines, name
+from separatrix.views.text import percent
 
 MAX_CONFUSION_CLASSES = 30  # With more, the table gives way to a list of its largest errors.
 LISTED_CONFUSIONS = 20

@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 from rich.text import Text
 from sklearn.base import is_outlier_detector
 
+from separatrix._wording import counted
 from separatrix.selection.evaluation import Evaluation, Novelties
 from separatrix.selection.residuals import Residuals
 from separatrix.tables.encoder import OneHot, Part, TfIdf
 from separatrix.tables.table import ColumnSummary, Origin
 from separatrix.views.evaluation import accuracy_text, r2_text
-from separatrix.views.terminal import grid, lines, name, percent
-from separatrix.views.text import counted, printable
+from separatrix.views.terminal import grid, lines, name
+from separatrix.views.text import percent, printable
 
 if TYPE_CHECKING:
     from separatrix.models import TableModel

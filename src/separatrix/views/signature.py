@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from rich.filesize import decimal
 from rich.text import Text
 
+from separatrix._wording import listed
 from separatrix.formats.onnx.signature import Port, Signature
-from separatrix.tables.names import listed
 from separatrix.views.terminal import grid, lines
 from separatrix.views.text import printable
 

@@ -36,19 +36,6 @@ def grid(heading: Sequence[Text | str], rows: Iterable[Sequence[Text | str]], al
     return lines(*shown)
 
 
-def percent(share: float) -> str:
-    """Only all is 100%, and only none 0%.
-
-    >>> [percent(share) for share in (1, 0.99999, 0.5, 1e-9, 0, math.nan)]
-    ['100%', '>99.9%', '50.0%', '<0.1%', '0%', '-']
-    """
-    if math.isnan(share):
-        return "-"
-    if share in (0, 1):
-        return f"{share:.0%}"
-    return ">99.9%" if share >= 0.9995 else "<0.1%" if share < 0.0005 else f"{share:.1%}"
-
-
 def bars(values: Sequence[float]) -> list[Text]:
     """Bars on one scale: rightward from an axis if positive, leftward if negative. Infinity fills its side."""
     longest = max((abs(value) for value in values if math.isfinite(value)), default=0) or 1

@@ -1,5 +1,6 @@
-"""Users' text made safe to show: it never acts as a control code, markup or formula."""
+"""Values as every view writes them. Users' text never acts as a control code, markup or formula."""
 
+import math
 import numbers
 import unicodedata
 
@@ -31,10 +32,14 @@ def named(label: object, width: int | None = 32) -> str:
     return f"class {label}".replace("-", "−") if isinstance(label, numbers.Number) else printable(label, width)
 
 
-def counted(count: int, noun: str, plural: str | None = None) -> str:
-    """A count with its noun.
+def percent(share: float) -> str:
+    """Only all is 100%, and only none 0%.
 
-    >>> counted(1, "row"), counted(1200, "class", "classes")
-    ('1 row', '1,200 classes')
+    >>> [percent(share) for share in (1, 0.99999, 0.5, 1e-9, 0, math.nan)]
+    ['100%', '>99.9%', '50.0%', '<0.1%', '0%', '-']
     """
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    if math.isnan(share):
+        return "-"
+    if share in (0, 1):
+        return f"{share:.0%}"
+    return ">99.9%" if share >= 0.9995 else "<0.1%" if share < 0.0005 else f"{share:.1%}"

@@ -9,10 +9,11 @@ from typing import Any
 import numpy as np
 from rich.text import Text
 
+from separatrix._wording import counted, listing
 from separatrix.selection.results import Surface, Tuning
 from separatrix.views.strict_json import strict
-from separatrix.views.terminal import grid, lines, name, percent
-from separatrix.views.text import counted, printable
+from separatrix.views.terminal import grid, lines, name
+from separatrix.views.text import percent, printable
 
 _SHARES = ("accuracy", "balanced_accuracy")
 _BOUNDED = ("r2", "roc_auc", "f1_macro", "matthews_corrcoef")
@@ -67,7 +68,7 @@ def tuning_summary(tuning: Tuning) -> list[str]:
             "so expect a little less on new ones."
         )
     if tuning.at_edge:
-        sentences.append(f"The score was still rising at the end of the grid for {' and '.join(tuning.at_edge)}.")
+        sentences.append(f"The score was still rising at the end of the grid for {listing(tuning.at_edge)}.")
     return sentences
 
 

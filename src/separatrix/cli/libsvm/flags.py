@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 import typer
 
+from separatrix._wording import counted
 from separatrix.cli.errors import FAILED
-from separatrix.views.text import counted
 
 
 class Kind(NamedTuple):

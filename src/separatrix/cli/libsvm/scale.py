@@ -4,6 +4,7 @@ import dataclasses
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from separatrix._wording import listed
 from separatrix.cli.console import note
 from separatrix.cli.libsvm.flags import FILE, NUMBER, Command, Flag, Usage
 from separatrix.cli.output import output_file, standard_output
@@ -57,7 +58,6 @@ def _ranges(command: Command, found: "Survey", saved: "Ranges | None") -> "Range
     import numpy as np
 
     from separatrix.formats.libsvm.scaling import Ranges
-    from separatrix.tables.names import listed
 
     values = command.values
     ranges = saved or Ranges.of((values["-l"], values["-u"]), found.indices, found.least, found.most)

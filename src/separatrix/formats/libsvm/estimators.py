@@ -10,6 +10,7 @@ from scipy import sparse
 
 from separatrix._files import atomic_write
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix._wording import listed
 from separatrix.engine.expansion import Expansion
 from separatrix.formats.libsvm.model import CLASSIFIERS, KERNEL_PARAMETERS, KERNEL_TYPES, SVM_TYPES, Model
 from separatrix.formats.libsvm.model_text import read_model, write_model
@@ -21,7 +22,6 @@ from separatrix.svm.base import KernelMachine
 from separatrix.svm.imported import Imported
 from separatrix.svm.kernel_choice import resolve_kernel
 from separatrix.svm.pairs import pairs_of
-from separatrix.tables.names import listed
 
 _KERNELS: dict[type, str] = {
     Linear: "linear",

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from separatrix._types import Floats, Ints
 from separatrix._warnings import warn
+from separatrix._wording import quoted
 from separatrix.formats.libsvm.data import stacked
 from separatrix.formats.libsvm.model import (
     CLASSIFIERS,
@@ -23,7 +24,6 @@ from separatrix.formats.libsvm.model import (
 )
 from separatrix.formats.libsvm.text import LARGEST_INT, Line, lines_of, opened, runs_of_rows, sparse_lines
 from separatrix.tables.libsvm import parsed_block
-from separatrix.tables.names import quoted
 from separatrix.tables.spelling import plain_numbers
 
 _OPTIONAL_LISTS = ("label", "probA", "probB", "prob_density_marks", "nr_sv")

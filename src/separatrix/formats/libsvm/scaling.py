@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Floats, Ints
+from separatrix._wording import quoted
 from separatrix.formats.libsvm.text import Line, lines_of, opened, runs_of_rows
 from separatrix.tables.libsvm import SparseBlock
-from separatrix.tables.names import quoted
 from separatrix.tables.options import MAX_LIBSVM_INDEX
 
 Interval = tuple[float, float]

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Floats, Matrix
+from separatrix._wording import quoted
 from separatrix.tables.libsvm import BLOCK_BYTES
-from separatrix.tables.names import quoted
 from separatrix.tables.source import Source
 
 LARGEST_INT = 2**31 - 1  # LIBSVM keeps labels and counts in C's int.

@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from separatrix._wording import listed, quoted
 from separatrix.formats.onnx.graph import Value
 from separatrix.formats.onnx.program import Program
 from separatrix.formats.onnx.spelling import can_match_loosely, string_codes, truths
 from separatrix.tables.column import MISSING_CODE, SECONDS_PER_DAY
 from separatrix.tables.encoder import Encoder, OneHot, Scaled
-from separatrix.tables.names import listed, quoted
 from separatrix.tables.schema import Schema
 from separatrix.tables.words import truth_of
 

@@ -1,9 +1,9 @@
 """`export_onnx`. Only this module and `signature` can be imported without the onnx package."""
 
-import importlib.util
 import os
 from typing import Any
 
+from separatrix._extras import require_extra
 from separatrix._files import atomic_write
 from separatrix.formats.onnx.signature import Signature
 
@@ -23,10 +23,7 @@ def export_onnx(model: Any, path: str | os.PathLike[str]) -> Signature:
 
 def translate(model: Any) -> tuple[bytes, Signature]:
     """The content of the ONNX file, and what it takes and gives."""
-    if importlib.util.find_spec("onnx") is None:
-        raise ModuleNotFoundError(
-            "Exporting needs separatrix[onnx]; in the project's folder: pip install '.[onnx]'", name="onnx"
-        )
+    require_extra("onnx", "Exporting", "onnx")
     from separatrix.formats.onnx.translation import program_for
 
     program = program_for(model)

@@ -6,6 +6,7 @@ import numpy as np
 from sklearn.base import is_regressor
 
 from separatrix._types import Floats, Ints
+from separatrix._wording import quoted
 from separatrix.engine.evaluators import PRECOMPUTED
 from separatrix.formats.onnx.graph import Value
 from separatrix.formats.onnx.program import Program
@@ -18,7 +19,6 @@ from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.pairs import pair_number, pairs_in_order, pairs_of
 from separatrix.svm.probability import SUREST
 from separatrix.tables.labels import TargetScale
-from separatrix.tables.names import quoted
 
 
 def write_machine(program: Program, model: KernelMachine, X: Value, scale: TargetScale | None) -> None:

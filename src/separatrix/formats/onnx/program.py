@@ -14,9 +14,9 @@ import onnx
 from onnx import helper
 
 from separatrix._types import Array
+from separatrix._wording import quoted
 from separatrix.formats.onnx.graph import TYPES, Graph, Value
 from separatrix.formats.onnx.signature import Port, Signature
-from separatrix.tables.names import quoted
 
 OPSETS = {"": 21, "ai.onnx.ml": 3}
 IR_VERSION = 10

@@ -4,6 +4,7 @@ from typing import Any
 
 from sklearn.utils.validation import check_is_fitted
 
+from separatrix._wording import listed
 from separatrix.formats.onnx.bayes import write_bayes
 from separatrix.formats.onnx.columns import Columns, MatrixColumns, TableColumns, encoded, without_infinity
 from separatrix.formats.onnx.machines import write_machine
@@ -13,7 +14,6 @@ from separatrix.models.table_model import TableModel
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.svm.base import KernelMachine
-from separatrix.tables.names import listed
 from separatrix.tables.schema import Schema
 
 

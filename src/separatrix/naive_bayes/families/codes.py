@@ -10,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Array, Bools, Floats, Ints, Matrix
+from separatrix._wording import quoted
 from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import Cells, map_shares
 from separatrix.naive_bayes.explanation import Evidence
@@ -25,7 +26,7 @@ from separatrix.naive_bayes.families.base import (
 )
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.smoothing import Smoothing, log_shares
-from separatrix.tables.names import Key, quoted
+from separatrix.tables.names import Key
 
 MAX_TABLE_CELLS = 2**28  # Classes times levels: 2 GB of counts.
 

@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
+from separatrix._wording import quoted
 from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import Cells, frozen, map_shares
 from separatrix.naive_bayes.explanation import Evidence
@@ -23,7 +24,7 @@ from separatrix.naive_bayes.families.base import (
 )
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.smoothing import VARIANCE_GUARD, Smoothing
-from separatrix.tables.names import Key, quoted
+from separatrix.tables.names import Key
 
 # Where a class never varies the guard is its whole variance, and so must be wider: otherwise every column that is
 # nearly constant, like a pixel at the edge of an image, outvotes the informative ones.

@@ -10,6 +10,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.ticker import MaxNLocator
 
 from separatrix._types import Array, Floats
+from separatrix._wording import counted
 from separatrix.models.plane import Plane
 from separatrix.views.figures.canvas import (
     LISTED_CLASSES,
@@ -25,7 +26,6 @@ from separatrix.views.figures.canvas import (
 from separatrix.views.figures.equations import axis_name, equation, margin_text
 from separatrix.views.figures.witness import draw_witness
 from separatrix.views.palette import INK, MUTED, look
-from separatrix.views.text import counted
 
 WASH, BAND = 0.13, 0.045  # The opacity of a class's side, beyond the margin and within it.
 DASHED = (0, (5, 3))

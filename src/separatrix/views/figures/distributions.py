@@ -7,10 +7,11 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from separatrix._wording import counted
 from separatrix.naive_bayes.distribution import CURVES, Distribution
 from separatrix.views.figures.canvas import Panel, class_entries, heading, label_inches, legend, plain
 from separatrix.views.palette import INK, RULE, look
-from separatrix.views.text import counted, printable
+from separatrix.views.text import printable
 
 MAX_PANELS = 9
 MAX_VALUES = 10

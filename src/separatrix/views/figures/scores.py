@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
 from separatrix._types import Floats
+from separatrix._wording import counted
 from separatrix.selection.evaluation import Evaluation
 from separatrix.views.figures.canvas import (
     LISTED_CLASSES,
@@ -23,8 +24,7 @@ from separatrix.views.figures.canvas import (
 )
 from separatrix.views.figures.heat import SHADES, ink_on, name_cells
 from separatrix.views.palette import BLUE, MUTED, RULE, look
-from separatrix.views.terminal import percent
-from separatrix.views.text import counted, named
+from separatrix.views.text import named, percent
 
 if TYPE_CHECKING:
     from separatrix.selection.ranking import Calibration, Roc

@@ -10,6 +10,7 @@ from matplotlib.colors import PowerNorm
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 
+from separatrix._wording import counted
 from separatrix.selection.results import Comparison, ModelResult, Surface, Tuning
 from separatrix.views.figures.canvas import (
     SMALL,
@@ -25,8 +26,7 @@ from separatrix.views.figures.canvas import (
 )
 from separatrix.views.figures.heat import SHADES, ink_on, name_cells
 from separatrix.views.palette import BLUE, INK, MUTED, ORANGE, VERMILION, look
-from separatrix.views.terminal import percent
-from separatrix.views.text import counted
+from separatrix.views.text import percent
 from separatrix.views.tuning import score_name, score_text, value_text
 
 MAX_CONTRAST = 20

@@ -5,12 +5,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from separatrix._wording import counted
 from separatrix.selection.evaluation import Evaluation
 from separatrix.selection.residuals import Residuals
 from separatrix.views.evaluation import r2_text
 from separatrix.views.html.page import Grid, Page, Section
-from separatrix.views.terminal import percent
-from separatrix.views.text import counted, named
+from separatrix.views.text import named, percent
 
 if TYPE_CHECKING:
     from separatrix.views.figures.canvas import Panel

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from separatrix._wording import counted
 from separatrix.selection.results import Comparison, Tuning
 from separatrix.views.comparison import HEADING, METHOD, comparison_rows, comparison_summary
 from separatrix.views.html.page import Grid, Page, Section
-from separatrix.views.text import counted
 from separatrix.views.tuning import score_name, score_text, tuning_summary, value_text
 
 if TYPE_CHECKING:

@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
+from separatrix._wording import counted
 from separatrix.exact.kernel_trick import KernelSolution
 from separatrix.exact.margin import Addition
 from separatrix.views.html.page import Page, Section
-from separatrix.views.text import counted
 from separatrix.views.worked.document import Heading
 from separatrix.views.worked.formats import document_of
 from separatrix.views.worked.hypertext import blocks_html

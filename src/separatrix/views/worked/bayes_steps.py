@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping
 from fractions import Fraction
 
+from separatrix._wording import counted
 from separatrix.exact.bayes_result import BayesSolution, Factor, Veto
 from separatrix.exact.inputs import as_fraction
 from separatrix.exact.tallies import Bell, Share, Tally
-from separatrix.views.text import counted
 from separatrix.views.worked.document import (
     Block,
     Brackets,

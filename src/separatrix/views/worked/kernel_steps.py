@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
+from separatrix._wording import counted
 from separatrix.exact.factoring import Factored
 from separatrix.exact.kernel_trick import KernelSolution
 from separatrix.kernels.algebra import Product, Scaled, Sum
@@ -11,7 +12,6 @@ from separatrix.kernels.feature_map import FeatureMap
 from separatrix.kernels.features import Feature, as_written
 from separatrix.kernels.standard import Linear, Polynomial
 from separatrix.kernels.symbolic import Poly, Surd
-from separatrix.views.text import counted
 from separatrix.views.worked.document import (
     Block,
     Brackets,

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+from separatrix._wording import listing
 from separatrix.exact.logarithm import Log, to_decimal
 from separatrix.exact.tallies import Share
 from separatrix.kernels.symbolic import Atom, Monomial, Poly, Surd
@@ -153,12 +154,6 @@ def log_with_decimal(log: Log) -> Formula:
 
 def _is_long_log(log: Log) -> bool:
     return is_long(log.rational) or is_long(log.root or log.square)
-
-
-def listing(items: Iterable[object]) -> str:
-    """Items as "1, 2 and 3"."""
-    *rest, last = map(str, items)
-    return f"{', '.join(rest)} and {last}" if rest else last
 
 
 def rows_named(rows: Sequence[int], limit: int = 12) -> str:
