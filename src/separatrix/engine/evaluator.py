@@ -47,6 +47,9 @@ class Evaluator(ABC):
     has_float32 = False
     lines_on_demand = False  # Whether it has a `supplier`.
     keeps_w = False  # Whether a sum over any number of sources costs one pass over the targets.
+    is_explicit = False  # Whether its prepared data has ``features``, whose dot products are the kernel.
+    is_given = False  # Whether the values are the user's own, and so may not be a kernel at all.
+    centre: Floats | None = None  # The origin from which it measures explicit features.
     thread_safe = True
     definite = True
     floor = 0.0  # See `Sums`.

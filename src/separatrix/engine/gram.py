@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -52,6 +52,7 @@ class Gram:
     cache_bytes: float  # For each problem.
     watch: Watch
     repeats: bool = False  # Whether a row may stand behind several variables, which then share its kernel values.
+    descent: ClassVar[Any] = None  # A back end's own class to take the place of `Descent`.
 
     def map(self, function: Callable[[Item], Result], items: list[Item], work: float) -> list[Result]:
         """Uses only the threads that other problems have no use for."""

@@ -64,9 +64,8 @@ class Features(Evaluator):
 
     worth_caching = False
     lines_on_demand = True
-    keeps_w = True
+    keeps_w = is_explicit = True
     floor = 1.0
-    centre: Floats | None
 
     def __init__(self, features: Matrix, transform: Callable[[Matrix], Matrix], centre_on: Ints | None) -> None:
         """``centre_on`` are the rows whose centre becomes the origin; None leaves it where it is."""

@@ -44,6 +44,7 @@ class Function(_Plain):
     """Any function of two matrices. Its rows need not be numbers."""
 
     cost = 1000.0
+    is_given = True
     thread_safe = False
 
     def __init__(self, function: Callable[[Any, Any], Any]) -> None:
@@ -70,6 +71,7 @@ class Precomputed(_Plain):
     """Each row of the data holds its kernel values with all the training rows."""
 
     cost = 40.0
+    is_given = True
     worth_caching = False
 
     def prepare(self, X: Matrix) -> Array:

@@ -94,7 +94,7 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
     precision: Precision = np.float32 if fast and base.size**2 * gram.evaluator.cost > _TINY else np.float64
     v = _starting_point(dual, base, gram, limits, precision, near)
     max_steps = limits.step_budget(base.size)
-    descent = Descent(v, dual.row, gram, scale=scale, max_steps=max_steps, shrinking=limits.shrinking)
+    descent = (gram.descent or Descent)(v, dual.row, gram, scale=scale, max_steps=max_steps, shrinking=limits.shrinking)
     negligible = min(_NEGLIGIBLE * tol, _POLISHED * scale if limits.polish else math.inf)
     least, setbacks, minds_gap = math.inf, 0, limits.certify and not limits.polish and base.any()
     while True:

@@ -12,10 +12,10 @@ from sklearn.exceptions import ConvergenceWarning
 from separatrix._threads import parallel_map, single_threaded_blas, thread_count
 from separatrix._types import Ints
 from separatrix._warnings import warn
+from separatrix.engine.evaluator import Evaluator
 from separatrix.engine.evaluators import evaluator_for
 from separatrix.engine.gram import Gram
-from separatrix.engine.linear import Features
-from separatrix.engine.plain import Function, Precomputed, row_count
+from separatrix.engine.plain import row_count
 from separatrix.engine.problem import Certificate
 from separatrix.engine.progress import Progress, Watch, watching
 from separatrix.engine.solver import Limits
@@ -35,16 +35,18 @@ def _print_progress(progress: Progress) -> None:
 class Training:
     """``balanced`` promises that every problem's coefficients sum to zero, which lets explicit features be centred."""
 
+    _gram_class = Gram
+
     def __init__(self, estimator: Any, kernel: Any, X: Any, used: Ints, *, balanced: bool) -> None:
         self._estimator, self._began = estimator, time.monotonic()
         with watching(_print_progress) if estimator.verbose else contextlib.nullcontext():
             watch = Watch(estimator.max_time)
-        evaluator, data = evaluator_for(kernel, X, centre_on=used if balanced else None)
+        evaluator, data = self.evaluator_for(kernel, X, used if balanced else None)
         self.rows = row_count(X)
         self.diagnoses: dict[Any, str] = {}  # By problem: why it has no certificate, where the cause is known.
-        self.centre = evaluator.centre if isinstance(evaluator, Features) else None
+        self.centre = evaluator.centre
         threads = thread_count(estimator.n_jobs) if evaluator.thread_safe else 1
-        self.gram = Gram(evaluator, data, threads, estimator.cache_size * 2**20, watch)
+        self.gram = self._gram_class(evaluator, data, threads, estimator.cache_size * 2**20, watch)
         self.limits = Limits(
             tol=float(estimator.tol),
             max_steps=None if estimator.max_iter == -1 else int(estimator.max_iter),
@@ -54,8 +56,12 @@ class Training:
         # For models that only score held-out rows, where an error of 0.02 in f is lost in the sampling noise.
         rough = self.limits._replace(tol=max(self.limits.tol, 0.02), certify=False)
         self.rough_limits = self.limits if self.limits.polish else rough
-        if isinstance(evaluator, Function | Precomputed):
+        if evaluator.is_given:
             self._inspect_kernel(used)
+
+    def evaluator_for(self, kernel: Any, X: Any, centre_on: Ints | None = None) -> tuple[Evaluator, Any]:
+        """An evaluator on this fit's device, and X prepared for it."""
+        return evaluator_for(kernel, X, centre_on=centre_on)
 
     def _inspect_kernel(self, rows: Ints) -> None:
         """A user's own kernel values may not be a kernel at all; a sample shows most such mistakes."""
