@@ -4,6 +4,7 @@ import contextlib
 import functools
 import numbers
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -21,18 +22,49 @@ def _usable_cores() -> int:
     return int(joblib.cpu_count())
 
 
+class _Allowance(threading.local):
+    threads: int | None = None
+
+
+_allowance = _Allowance()
+
+
+@contextlib.contextmanager
+def using_threads(threads: int) -> Iterator[None]:
+    """Work that this thread starts in the block sees no more cores than ``threads``."""
+    before, _allowance.threads = _allowance.threads, threads
+    try:
+        yield
+    finally:
+        _allowance.threads = before
+
+
+def dask_worker() -> Any:
+    """The Dask worker whose task this thread is running, or None."""
+    try:
+        return sys.modules["distributed"].get_worker() if "distributed" in sys.modules else None
+    except (ValueError, AttributeError):  # No task, or another thread is still importing Dask.
+        return None
+
+
 def thread_count(n_jobs: int | None) -> int:
     """Threads meant by ``n_jobs``: None and -1 are all usable cores, -2 all but one, and so on."""
+    cores = _usable_cores()
+    if _allowance.threads is not None:
+        cores = min(cores, _allowance.threads)
+    elif (worker := dask_worker()) is not None:
+        # The worker's other threads run other tasks, so this one takes them only if told to.
+        cores = 1 if n_jobs is None else min(cores, worker.state.nthreads)
     if n_jobs is None:
-        return _usable_cores()
+        return cores
     if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
         raise ValueError(f"n_jobs={n_jobs!r} is not valid; use a positive number of threads, or None for all cores.")
-    return min(int(n_jobs), _usable_cores()) if n_jobs > 0 else max(1, _usable_cores() + 1 + int(n_jobs))
+    return min(int(n_jobs), cores) if n_jobs > 0 else max(1, cores + 1 + int(n_jobs))
 
 
 @functools.cache
 def _pool(threads: int) -> ThreadPoolExecutor:
-    return ThreadPoolExecutor(threads, thread_name_prefix="separatrix")
+    return ThreadPoolExecutor(threads, "separatrix", initializer=lambda: setattr(_allowance, "threads", threads))
 
 
 if hasattr(os, "register_at_fork"):  # A forked child inherits the pools but none of their threads.

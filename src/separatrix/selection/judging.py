@@ -1,5 +1,6 @@
 """Scorers, and what they are shown."""
 
+import inspect
 from typing import Any
 
 import numpy as np
@@ -58,7 +59,7 @@ class Judge:
     def _score(self, model: Any, X: Any, y: Any, scale: TargetScale | None) -> float:
         if scale is not None:
             model = Answers(scale.unscaled(model.predict(X)))
-        plain = type(model).score if self._is_default else None
+        plain = inspect.unwrap(type(model).score) if self._is_default else None
         if self.name == "accuracy" and plain in (None, ClassifierMixin.score) and np.ndim(y) == 1:
             return float(np.mean(model.predict(X) == y))  # scikit-learn's checks take longer than some fits.
         return float(self.scorer(model, X) if y is None else self.scorer(model, X, y))

@@ -12,6 +12,7 @@ from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
+from separatrix._cluster.partitions import gathered
 from separatrix._threads import thread_count
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.evaluators import PRECOMPUTED, explicit_features
@@ -52,6 +53,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         A fit that fails or is interrupted leaves the estimator as it was.
         """
         check_parameters(self)
+        X, y, sample_weight = gathered(X, y, sample_weight)
         fitting = copy.copy(self)
         fitting.__dict__.pop("_imported", None)
         X = fitting._checked(X, reset=True)
@@ -191,7 +193,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         """For each row, the ``top`` training rows that pull its prediction hardest each way."""
         if not isinstance(top, int | np.integer) or top < 0:
             raise ValueError(f"top={top!r} is not valid; ask for 0 or more training rows.")
-        X = self._checked(X)
+        X = self._checked(*gathered(X))
         if self._is_too_narrow_for(X):
             return self._widened(X.shape[1]).explain(X, top)
         weights = self._expansion.weights.tocsc()

@@ -7,9 +7,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
+from sklearn.metrics import accuracy_score
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
+from separatrix._cluster.methods import lazy_on_dask, scoring_dask
 from separatrix._threads import thread_count
 from separatrix._types import Array, Bools, Floats, Ints
 from separatrix.engine.plain import take_rows
@@ -21,8 +23,11 @@ from separatrix.svm.labels import classes_of
 from separatrix.svm.pairs import Pair, Pairing, pair_number, pairs_in_order, pairs_of, weights_by_pair
 from separatrix.svm.parameters import ClassifierParameters
 from separatrix.svm.probability import class_probabilities, fit_sigmoid, fold_numbers, held_out_values
+from separatrix.svm.spread_pairs import solved_on_workers
 from separatrix.svm.training import Training
 from separatrix.svm.voting import UNSURE, class_scores, winners
+
+Solved = tuple[Solution | NotSeparableError, tuple[float, ...]]  # A pair's solution, and its sigmoid if it has one.
 
 
 def _gives_probabilities(estimator: Any) -> bool:
@@ -35,6 +40,8 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
     _saved = (*KernelMachine._saved, "classes_", "class_weight_", "probA_", "probB_")
 
     classes_: Array
+
+    score = scoring_dask(ClassifierMixin.score, accuracy_score)
 
     @abstractmethod
     def _solve(self, pair: Pair, training: Training) -> Solution: ...
@@ -54,33 +61,39 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         if self.warm_start and self.__sklearn_is_fitted__():
             pairing.remember(self.classes_.tolist(), self.support_, self._expansion.weights)
         self.classes_, self.class_weight_ = classes.labels, classes.factors
-        training, sigmoids = self._begin(X, weights), {}
+        training = self._begin(X, weights)
         # Unseeded folds would break the promise that the same call gives the same model.
         folds = fold_numbers(classes.codes, check_random_state(self.random_state or 0)) if self.probability else None
-
-        def solve(task: tuple[int, int]) -> Solution | NotSeparableError:
-            pair = pairing.pair(*task)
-            try:
-                whole = self._solve(pair, training)
-            except NotSeparableError as error:
-                return error  # Raised below for the first such pair, whichever thread finds its own soonest.
-            pairing.record(*task, whole.coef)
-            if folds is not None:
-                values = held_out_values(pair, whole, folds, lambda kept: self._solve_fold(pair, kept, whole, training))
-                sigmoids[task] = fit_sigmoid(values, pair.sign, pair.weight)
-            return whole.summary()
-
-        solutions = []
-        for result in training.each(solve, pairing.pairs, pairing.sizes):
+        results = solved_on_workers(self, X, weights, pairing, folds, training)
+        solutions, sigmoids = [], []
+        for result, sigmoid in results or self._solve_pairs(pairing, folds, training):
             if isinstance(result, NotSeparableError):
                 raise result
             solutions.append(result)
+            sigmoids.extend(sigmoid)
         support, dual_coef = pairing.support()
-        self.probA_, self.probB_ = np.array([sigmoids[task] for task in sorted(sigmoids)]).reshape(-1, 2).T.copy()
+        self.probA_, self.probB_ = np.array(sigmoids).reshape(-1, 2).T.copy()
         self.n_support_ = np.bincount(classes.codes[support], minlength=self.classes_.size).astype(np.int32)
         self.n_iter_ = np.array([solution.steps for solution in solutions], np.int32)
         intercept = np.array([solution.level[0] for solution in solutions])
         self._conclude(training, X, support, dual_coef, intercept, solutions)
+
+    def _solve_pairs(self, pairing: Pairing, folds: Ints | None, training: Training) -> list[Solved]:
+        """Solve ``pairing.pairs``, which on a cluster are only some of the fit's, and record their coefficients."""
+
+        def solve(task: tuple[int, int]) -> Solved:
+            pair = pairing.pair(*task)
+            try:
+                whole = self._solve(pair, training)
+            except NotSeparableError as error:
+                return error, ()  # The fit raises that of the first such pair, whichever is found soonest.
+            pairing.record(*task, whole.coef)
+            if folds is None:
+                return whole.summary(), ()
+            values = held_out_values(pair, whole, folds, lambda kept: self._solve_fold(pair, kept, whole, training))
+            return whole.summary(), fit_sigmoid(values, pair.sign, pair.weight)
+
+        return training.each(solve, pairing.pairs, pairing.sizes)
 
     @property
     def _orientation(self) -> float:
@@ -98,6 +111,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         is_ordered = sorted(self._imported.class_order) in ([], list(range(count)))
         return count > 1 and has_sigmoids and is_ordered and shapes == ((count,), (count,), count - 1, pairs)
 
+    @lazy_on_dask
     def decision_function(self, X: Any) -> Floats:
         """f at each row, in float64.
 
@@ -110,6 +124,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         values = self._values(X)
         return values.ravel() if self.classes_.size == 2 else values
 
+    @lazy_on_dask
     def predict(self, X: Any) -> Array:
         """The class of each row. It is always the one that float64 arithmetic gives."""
         if self.break_ties and self.decision_function_shape == "ovo":
@@ -151,6 +166,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         return codes
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    @lazy_on_dask
     def predict_proba(self, X: Any) -> Floats:
         """Each class's probability, shape (rows, classes). The likeliest is always the class that `predict` gives."""
         X, count = self._checked(X), self.classes_.size
@@ -165,6 +181,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         return self._values(X, probabilities)
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    @lazy_on_dask
     def predict_log_proba(self, X: Any) -> Floats:
         return np.asarray(np.log(self.predict_proba(X)))
 

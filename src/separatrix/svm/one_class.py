@@ -6,6 +6,7 @@ from typing import Any, Self
 import numpy as np
 from sklearn.base import OutlierMixin
 
+from separatrix._cluster.methods import lazy_on_dask
 from separatrix._types import Floats, Ints
 from separatrix._warnings import warn
 from separatrix.svm.formulations import fixed_sums
@@ -60,14 +61,17 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
         """ρ, with shape (1,): ``decision_function`` is ``score_samples`` less this."""
         return -self.intercept_
 
+    @lazy_on_dask
     def decision_function(self, X: Any) -> Floats:
         """f at each row, in float64: negative for a novel row."""
         return self._function(X)
 
+    @lazy_on_dask
     def score_samples(self, X: Any) -> Floats:
         """w·φ(x) at each row: the lower, the more novel."""
         return self._function(X) + self.offset_
 
+    @lazy_on_dask
     def predict(self, X: Any) -> Ints:
         """1 for a row like the training rows, and -1 for a novel one."""
         return self._decided(self._function(X))

@@ -4,7 +4,8 @@
 coefficient in line j - 1 if i < j, and in line j otherwise.
 """
 
-from typing import Any, NamedTuple
+import copy
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy import sparse
@@ -79,6 +80,23 @@ class Pairing:
     def record(self, i: int, j: int, coef: Floats) -> None:
         first, second = self._members[i], self._members[j]
         self._table[j - 1, first], self._table[i, second] = coef[: first.size], coef[first.size :]
+
+    def without_pairs(self) -> Self:
+        """A copy that is light to send, from which `with_pairs` makes one that can be solved."""
+        light = copy.copy(self)
+        light.pairs, light.sizes, light._table = [], [], np.empty((0, 0))
+        return light
+
+    def with_pairs(self, pairs: list[tuple[int, int]]) -> Self:
+        """A copy for these pairs alone, with nothing recorded."""
+        part = copy.copy(self)
+        part.pairs, part.sizes = pairs, [self._members[i].size + self._members[j].size for i, j in pairs]
+        part._table = np.zeros((len(self.labels) - 1, self.codes.size))
+        return part
+
+    def add(self, support: Ints, dual_coef: Floats) -> None:
+        """Take in the `support` of a copy that solved other pairs."""
+        self._table[:, support] += dual_coef
 
     def support(self) -> tuple[Ints, Floats]:
         """The support rows, grouped by class, and their ``dual_coef``."""

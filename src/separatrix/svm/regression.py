@@ -7,7 +7,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import RegressorMixin
+from sklearn.metrics import r2_score
 
+from separatrix._cluster.methods import lazy_on_dask, scoring_dask
 from separatrix._types import Floats, Ints
 from separatrix.engine.problem import Dual
 from separatrix.engine.solver import solve
@@ -21,6 +23,8 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
     _wants_scaled_target = True  # C and epsilon are in the target's units.
 
     C: float
+
+    score = scoring_dask(RegressorMixin.score, r2_score)
 
     @abstractmethod
     def _dual(self, row: Ints, target: Floats, upper: Floats, earlier: Floats | None) -> Dual: ...
@@ -51,6 +55,7 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
     def _decided(self, values: Floats) -> Floats:
         return values
 
+    @lazy_on_dask
     def predict(self, X: Any) -> Floats:
         """f at each row, in float64, with shape (rows,)."""
         return self._function(X)

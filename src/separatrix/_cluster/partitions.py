@@ -1,0 +1,173 @@
+"""A Dask frame or array as runs of rows, each with its own labels and weights."""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypeVar
+
+import numpy as np
+
+from separatrix._batches import merged
+from separatrix._cluster.connection import active_client, require_workers
+from separatrix._cluster.workers import Parcel
+from separatrix._threads import using_threads
+
+Result = TypeVar("Result")
+
+_FAN_IN = 8
+
+
+def is_dask(value: Any) -> bool:
+    return hasattr(type(value), "__dask_graph__")
+
+
+def gathered(*values: Any) -> tuple[Any, ...]:
+    """The values, with each Dask collection among them computed and brought here."""
+    if not any(map(is_dask, values)):
+        return values
+    import dask
+
+    computed = dask.compute(*(pieces_of(value)[0] for value in values if is_dask(value)))
+    wholes = map(stacked, computed)
+    return tuple(next(wholes) if is_dask(value) else value for value in values)
+
+
+def pieces_of(collection: Any) -> tuple[list[Any], list[float]]:
+    """A delayed value for each run of rows, and how many rows each has, which is NaN where Dask does not know."""
+    from dask import delayed
+
+    if not hasattr(collection, "ndim") or not collection.ndim:
+        raise ValueError(f"A Dask {type(collection).__name__} has no rows and columns; give a Dask frame or array.")
+    # Optimised apart, X and y of one frame would each be read or shuffled anew, maybe into another order.
+    blocks = collection.to_delayed(optimize_graph=False)
+    if isinstance(blocks, list):
+        return blocks, [math.nan] * len(blocks)
+    if collection.ndim > 2:
+        raise ValueError(f"Expected a 2D array or a table, got a Dask array of shape {collection.shape}.")
+    pieces = list(blocks) if collection.ndim == 1 else [delayed(side_by_side)(*row) for row in blocks]
+    return pieces, list(collection.chunks[0])
+
+
+def side_by_side(*blocks: Any) -> Any:
+    from scipy import sparse
+
+    # The blocks may be those of the `sparse` package, which SciPy does not know.
+    parts = [block.tocsr() if hasattr(block, "tocsr") else block for block in blocks]
+    if len(parts) == 1:
+        return parts[0]
+    if any(map(sparse.issparse, parts)):
+        return sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
+    return (np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate)(parts, axis=1)
+
+
+def stacked(pieces: Sequence[Any]) -> Any:
+    from scipy import sparse
+
+    parts = [piece for piece in pieces if row_count(piece)] or pieces[:1]  # An empty one may have other types.
+    if len(parts) == 1:
+        return parts[0]
+    if hasattr(parts[0], "iloc"):
+        from dask.dataframe.dispatch import concat  # Unlike pandas' own, it unites differing categories.
+
+        return concat(parts, ignore_order=True)
+    if any(map(sparse.issparse, parts)):
+        return sparse.vstack([sparse.csr_matrix(part) for part in parts], format="csr")
+    return (np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate)(parts)
+
+
+def row_count(piece: Any) -> int:
+    return int(piece.shape[0])
+
+
+def shipped(work: Callable[..., Any]) -> Any:
+    """``work``, with all that it holds, as one entry in the graph however many tasks use it."""
+    from dask import delayed
+
+    return delayed(Parcel(work), traverse=False, pure=False)
+
+
+def on_partition(work: Parcel, number: int, *pieces: Any) -> Any:
+    try:
+        with using_threads(1):  # Dask runs a partition on each of its own threads.
+            return work.content(*pieces)
+    except ValueError as error:
+        error.add_note(f"This is in partition {number} (counting from 0), and rows are counted within it.")
+        raise
+
+
+@dataclass(frozen=True)
+class Partitions:
+    """`Batches` of (X, y, weights), which stay where Dask computes them. None of them is empty."""
+
+    parts: dict[int, tuple[Any, ...]]  # By partition number.
+
+    @classmethod
+    def of(cls, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
+        """Labels and weights go with rows by position, whether they are in memory or partitioned in any way."""
+        import dask
+
+        if (client := active_client()) is not None:
+            require_workers(client)
+        given = {"X": X, "y": y, "sample_weight": sample_weight}
+        split = {name: pieces_of(value) for name, value in given.items() if is_dask(value)}
+        (sizes,) = dask.compute(
+            {
+                name: [dask.delayed(row_count)(p) if math.isnan(n) else n for p, n in zip(*each, strict=True)]
+                for name, each in split.items()
+            }
+        )
+        bounds = [0, *itertools.accumulate(sizes["X"])]
+        if not bounds[-1]:
+            raise ValueError("X has no rows; give at least one.")
+        spans = {number: span for number, span in enumerate(itertools.pairwise(bounds)) if span[0] < span[1]}
+
+        def cut(name: str) -> list[Any]:
+            if name not in split and np.ndim(given[name]) == 0:
+                return [given[name]] * len(spans)
+            pieces = split[name][0] if name in split else [np.asarray(given[name])]
+            starts = np.cumsum([0, *(sizes[name] if name in split else [len(pieces[0])])])
+            if starts[-1] != bounds[-1]:
+                raise ValueError(
+                    f"X and {name} have inconsistent numbers of samples: {bounds[-1]} and {starts[-1]}. "
+                    "Give one for each row."
+                )
+            return [_rows_between(pieces, starts, *span) for span in spans.values()]
+
+        return cls(dict(zip(spans, zip(*map(cut, given), strict=True), strict=True)))
+
+    def first(self, measure: Callable[..., Result]) -> Result:
+        result: Result = type(self)(dict(itertools.islice(self.parts.items(), 1))).total(measure, lambda one, _: one)
+        return result
+
+    def total(self, measure: Callable[..., Any], merge: Callable[[Any, Any], Any]) -> Any:
+        """Neighbours merge in a tree, whose shape alone decides the order of every sum."""
+        from dask import delayed
+
+        work, join = shipped(measure), delayed(functools.partial(merge_all, merge), name="merge")
+        level = [delayed(on_partition)(work, number, *pieces) for number, pieces in self.parts.items()]
+        while len(level) > 1:
+            level = [join(*level[start : start + _FAN_IN]) for start in range(0, len(level), _FAN_IN)]
+        return level[0].compute()
+
+
+def merge_all(merge: Callable[[Any, Any], Any], *results: Any) -> Any:
+    return merged(results, merge)
+
+
+def _rows_between(pieces: list[Any], starts: Any, start: int, stop: int) -> Any:
+    from dask import delayed
+
+    first, last = int(np.searchsorted(starts, start, "right")) - 1, int(np.searchsorted(starts, stop))
+    rows = slice(start - int(starts[first]), stop - int(starts[first]))
+    if not is_dask(pieces[first]):
+        return delayed(pieces[first][rows], traverse=False, pure=False)
+    if (starts[first], starts[first + 1]) == (start, stop):
+        return pieces[first]
+    return delayed(take_rows)(pieces[first:last], rows)
+
+
+def take_rows(pieces: list[Any], rows: slice) -> Any:
+    whole = stacked(pieces)
+    return getattr(whole, "iloc", whole)[rows]
