@@ -106,8 +106,19 @@ def test_a_gap_too_thin_to_resolve_is_called_undecided():
     model = hard().fit(X, y)
     normal = model.coef_[0] * model.margin_
     X = X - np.outer(2 * y - 1, (model.margin_ - 1e-10) * normal)
-    with pytest.raises(NotSeparableError, match="too close to decide"):
+    with pytest.raises(NotSeparableError, match="too close to decide") as caught:
         hard().fit(X, y)
+    assert not pickle.loads(pickle.dumps(caught.value)).certain
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_thin_margin_among_few_rows_takes_few_steps(seed):
+    y = np.arange(200) % 2
+    X = np.random.default_rng(seed).normal(size=(200, 2)) + np.outer(y, [2, 0])
+    model, by_steps_alone = hard("rbf", gamma=1.5).fit(X, y), hard("rbf", gamma=1.5, max_iter=10**7).fit(X, y)
+    assert violation(model, X, y) <= 1e-3
+    assert model.margin_ == pytest.approx(by_steps_alone.margin_, rel=1e-4)
+    assert model.n_iter_[0] < 20_000 < by_steps_alone.n_iter_[0]
 
 
 @pytest.mark.parametrize("as_matrix", [np.asarray, sparse.csr_array])
@@ -140,6 +151,7 @@ def test_many_classes_name_the_first_pair_that_overlaps():
     X, y = column(0, 1, 5, 7, 6, 9), list("aabbcc")
     with pytest.raises(NotSeparableError, match="'b' and 'c'") as caught:
         hard().fit(X, y)
+    assert caught.value.certain
     assert_array_equal(pickle.loads(pickle.dumps(caught.value)).witness[:2], 0)
     assert_allclose(hard().fit(X, y, [1, 1, 1, 1, 0, 3]).margin_, [2, 4, 1])
 

@@ -20,6 +20,7 @@ from separatrix.engine.problem import Certificate, Solution
 from separatrix.engine.solver import Limits, solve
 from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.kernels.standard import Linear
+from separatrix.svm import thin_margin
 from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.formulations import nearest_points, soft_margin
 from separatrix.svm.pairs import Pair
@@ -36,15 +37,17 @@ class _Hulls(NamedTuple):
     apart: bool  # Whether the plane between the nearest points is proved to separate the classes.
 
 
-def _approach(pair: Pair, gram: Gram, limits: Limits) -> _Hulls:
+def _approach(pair: Pair, gram: Gram, limits: Limits, start: Floats | None = None) -> _Hulls:
     """Bring a point of each hull together, until a plane separates the classes or the points meet."""
     explicit = isinstance(gram.evaluator, Features)
     radius2 = float(np.abs(gram.sample(pair.row)[1]).max()) or 1.0
     floor = (_TOUCHING if explicit else WITNESS_TOLERANCE) ** 2 * radius2
     dual, budget = nearest_points(pair.row, pair.sign), limits.step_budget(pair.row.size)
+    dual = dual if start is None else dual._replace(start=start)
     nearest, distance2, steps = None, radius2, 0
     while True:
-        stage = Limits(distance2 / 30, budget - steps, limits.shrinking, allow_float32=distance2 > 1e-3 * radius2)
+        is_far = start is None and distance2 > 1e-3 * radius2
+        stage = Limits(distance2 / 30, budget - steps, limits.shrinking, allow_float32=is_far)
         nearest = solve(dual, gram, stage, near=nearest)
         dual, steps = dual._replace(start=np.abs(nearest.coef)), steps + nearest.steps
         distance2 = (
@@ -101,6 +104,7 @@ def _refuse_if_meeting(pair: Pair, hulls: _Hulls, training: Training, *, explici
         weights[side] /= weights[side].sum()
     witness = np.zeros(training.rows)
     witness[pair.row] = weights
+    certain = True
     if explicit and hulls.distance <= _TOUCHING:
         verdict = f"No hard margin separates {names}: their convex hulls meet"
     elif not hulls.distance and (twins := witness.nonzero()[0]).size == 2:
@@ -109,11 +113,12 @@ def _refuse_if_meeting(pair: Pair, hulls: _Hulls, training: Training, *, explici
             "apart (counting from 0), and their labels differ"
         )
     else:
+        certain = False
         verdict = (
             f"No hard margin that float64 can resolve separates {names}: their convex hulls are within "
             f"{WITNESS_TOLERANCE:g} of the data's radius of each other, too close to decide whether they touch"
         )
-    raise NotSeparableError(f"{verdict}. Use a finite C, or another kernel.", witness, pair.labels)
+    raise NotSeparableError(f"{verdict}. Use a finite C, or another kernel.", witness, pair.labels, certain)
 
 
 def _spreads(features: Matrix) -> Floats:
@@ -171,6 +176,23 @@ def _on_features(pair: Pair, training: Training) -> Solution:
     )
 
 
+def _on_kernel(pair: Pair, training: Training) -> Solution:
+    """A small problem that the engine does not soon decide is started afresh from `thin_margin`."""
+    gram, limits, patience = training.gram, training.limits, thin_margin.patience(pair.row.size)
+    is_small = pair.row.size <= thin_margin.MOST_ROWS and limits.max_steps is None
+    hulls = _approach(pair, gram, limits._replace(max_steps=patience) if is_small else limits)
+    if is_thin := is_small and not hulls.apart and hulls.nearest.certificate.stop == "max_iter":
+        hulls = _approach(pair, gram, limits, thin_margin.nearest_weights(gram, pair))
+        hulls = hulls._replace(nearest=dataclasses.replace(hulls.nearest, steps=hulls.nearest.steps + patience))
+    _refuse_if_meeting(pair, hulls, training, explicit=False)
+    if is_thin:
+        # That start is all but exact, and a long polish would only stir the rounding errors of its huge multipliers.
+        solution = _widest(pair, hulls, gram, limits._replace(max_steps=hulls.nearest.steps + patience))
+        if solution.certificate.stop != "max_iter":
+            return solution
+    return _widest(pair, hulls, gram, limits)
+
+
 def hard_margin(pair: Pair, training: Training) -> Solution:
     if isinstance(training.gram.evaluator, Features):
         return _on_features(pair, training)
@@ -179,6 +201,4 @@ def hard_margin(pair: Pair, training: Training) -> Solution:
             "C=inf needs a positive semi-definite kernel, since a margin is a distance in its feature space. "
             "Use a finite C, or another kernel."
         )
-    hulls = _approach(pair, training.gram, training.limits)
-    _refuse_if_meeting(pair, hulls, training, explicit=False)
-    return _widest(pair, hulls, training.gram, training.limits)
+    return _on_kernel(pair, training)
