@@ -27,6 +27,9 @@ CONTENT = {
     "picked": ("date", [19753, 19754, 19784]),
 }
 EUROPEAN = "name;kg;ripe;picked\nprüne;1,5;WAHR;31.01.2024\npear;-;FALSCH;01.02.2024\nfig;1.200,25;WAHR;02.03.2024\n"
+MARKDOWN = "".join(f"| {line.replace(',', ' | ')} |\n" for line in CLEAN.splitlines()).replace(
+    "\n", "\n|---|--:|:-:|:-----|\n", 1
+)
 
 
 def content(table):
@@ -49,14 +52,19 @@ SAME = {
     "european": EUROPEAN,
     "tabs": CLEAN.replace(",", "\t"),
     "bars": CLEAN.replace(",", "|"),
+    "markdown": MARKDOWN,
+    "markdown without outer bars": "".join(
+        line.strip("|") + "\n" for line in MARKDOWN.replace("|  |", "|?|").splitlines()
+    ),
+    "fenced markdown": f"The harvest:\n\n```markdown\n{MARKDOWN}```\n",
+    "fenced": f"```csv\n{CLEAN}```",
     "spaces": CLEAN.replace(",,", ",NA,").replace(",", "   "),
     "crlf": CLEAN.replace("\n", "\r\n"),
     "cr": CLEAN.replace("\n", "\r"),
     "no final line end": CLEAN.rstrip(),
     "mark": CLEAN.encode("utf-8-sig"),
     "utf-16": CLEAN.encode("utf-16"),
-    "utf-16 unmarked": CLEAN.encode("utf-16-le"),
-    "utf-16 big-endian": CLEAN.encode("utf-16-be"),
+    "utf-16 big-endian": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "windows": CLEAN.encode("cp1252"),
     "decomposed": CLEAN.replace("ü", "u\u0308"),
     "title": "Harvest, 2024\n\n" + CLEAN,
@@ -157,6 +165,49 @@ def test_an_accent_late_in_a_windows_file(saved):
     assert "Windows-1252" in table.origin.notes[0]
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+@pytest.mark.parametrize("cell", ["É", "★★★", "✓", "猫", "😊😊", "Нату"])
+def test_unicode_is_never_taken_for_windows_text(saved, monkeypatch, encoding, cell):
+    path = saved(("a;b\n" + f"{cell};{cell}\n" * 30).encode(encoding))
+    for size in range(16, 48, 2):  # The sample ends at every place in a character.
+        monkeypatch.setattr(source, "SAMPLE_BYTES", size)
+        assert source.Source(path).first_lines().split()[-1] == f"{cell};{cell}"
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_unmarked_utf_16_needs_its_name(saved, encoding):
+    path = saved(CLEAN.encode(encoding))
+    for given in ({}, {"delimiter": ","}, {"format": "csv"}):
+        with pytest.raises(ValueError, match="pass --encoding, such as utf-16-le"):
+            read_table(path, **given)
+    assert content(read_table(path, encoding=encoding)) == CONTENT
+
+
+def test_an_open_text_file_is_not_decoded_twice():
+    assert content(read_table(io.StringIO(CLEAN), encoding="cp1252")) == CONTENT
+
+
+@pytest.mark.usefixtures("either_parser")
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"kg" "kind"\n"Mazda RX4" 1.5 "a"\n"Fiat 128" NA "b"\n',
+        '"kg","kind"\n"1",1.5,"a"\n"7",NA,"b"\n',
+        "kg\tkind\n1\t1.5\ta\n2\tNA\tb\n",
+        "kg kind\n1 1.5 a\n2 NA b\n",
+    ],
+)
+def test_row_names_as_r_writes_them(saved, text):
+    table = read_table(saved(text))
+    assert table.names == ("Unnamed: 0", "kg", "kind")
+    assert content(table.drop(0)) == {"kg": ("number", [1.5, None]), "kind": ("category", ["a", "b"])}
+    assert "row names" in table.origin.notes[0]
+
+
+def test_a_fence_inside_a_quoted_cell_is_text(saved):
+    assert read_table(saved('post,y\n"see\n```\ncode\n```",a\nplain,b\n'))["post"][0] == "see\n```\ncode\n```"
+
+
 @pytest.mark.usefixtures("either_parser")
 @pytest.mark.parametrize(
     ("text", "given", "message"),
@@ -164,6 +215,7 @@ def test_an_accent_late_in_a_windows_file(saved):
         ("a,b\n1,2\n3\n4,5\n", {}, r"data.csv, row 2 \(line 3\) has 1 cell, but the table has 2 columns"),
         ("a,b\n1,2\n\n3,4,5\n4,5\n", {}, r"row 2 \(line 4\) has 3 cells"),
         ("a,b\n1,2,3\n4,5,6\n", {}, r"row 1 \(line 2\) has 3 cells"),
+        ("id,x\n1,2,5\n2,3,7\n", {}, "If each row begins with its name, add a name"),
         ("a,b,a\n1,2,3\n", {}, "columns 1 and 3 are both named 'a'"),
         ("", {}, "is empty"),
         ("a,b\n", {}, "no rows"),

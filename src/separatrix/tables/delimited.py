@@ -1,15 +1,12 @@
 """CSV and TSV. Arrow parses the regular blocks; ``csv`` takes the rest, and can name the line of a fault."""
 
-import csv
-import io
 import itertools
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any
 
 from separatrix._wording import counted
+from separatrix.tables.dialect import ONE_COLUMN, Dialect, dialect_of, header_rule, is_fence, lacks_row_names_heading
 from separatrix.tables.filler import without_filler
 from separatrix.tables.grid import HEAD_ROWS, Block, Grid, Row, find_start, is_blank, usual_width
 from separatrix.tables.options import MAX_LINE_BYTES, ReadOptions
@@ -17,59 +14,12 @@ from separatrix.tables.source import Source
 
 BLOCK_BYTES = 8 * 2**20
 ARROW_FROM_BYTES = 2**14  # Below this, importing Arrow costs more than it saves.
-ONE_COLUMN = "\x1f"  # A delimiter that text does not hold.
 _USUAL_MISSING = ("", "NA", "?", "N/A", "n/a", "null", "NULL")
 _SEPARATOR_LINE = re.compile(r'"?sep=([ -~\t])"?\n', re.IGNORECASE)
 
 
 class QuoteError(ValueError):
     """Quote marks that do not pair up, which may mean that they are only text."""
-
-
-@dataclass(frozen=True)
-class Dialect:
-    delimiter: str
-    quote: str | None = '"'
-    escape: str | None = None
-
-    def reader(self, text: str) -> Any:
-        csv.field_size_limit(max(csv.field_size_limit(), 2 * MAX_LINE_BYTES))
-        return csv.reader(
-            io.StringIO(text),
-            delimiter=self.delimiter,
-            quotechar=self.quote,
-            quoting=csv.QUOTE_MINIMAL if self.quote else csv.QUOTE_NONE,
-            escapechar=self.escape,
-            skipinitialspace=True,
-        )
-
-    def sound_length(self, text: str) -> int:
-        """How much of ``text`` comes before the first record with a quoted cell that does not close properly."""
-        if self.quote is None or self.quote not in text:
-            return len(text)
-        match = self._sound.match(text)
-        return match.end() if match else 0
-
-    @property
-    def _inside(self) -> str:
-        quote = self.quote
-        return (
-            rf"(?:[^{quote}\\]++|\\[\s\S]|{quote}{quote})*+" if self.escape else rf"(?:[^{quote}]++|{quote}{quote})*+"
-        )
-
-    @cached_property
-    def _sound(self) -> re.Pattern[str]:
-        quote, edge = self.quote, re.escape(self.delimiter) + r"\n"
-        padding = "" if self.delimiter == " " else " *+"
-        quoted_cell = rf" *+{quote}{self._inside}{quote}{padding}"
-        cell = rf"(?:{quoted_cell}|(?! *{quote})[^{edge}]*+)"
-        record = rf"{cell}(?:{re.escape(self.delimiter)}{cell})*+\n"
-        return re.compile(rf"(?:[^{quote}\n]*+\n|{record})*+")
-
-    def is_open(self, record: str) -> bool:
-        """Whether a record only lacks the end of its last quoted cell."""
-        closed = f"{record}{self.quote}\n"
-        return self.sound_length(closed) == len(closed)
 
 
 def delimited_grid(source: Source, options: ReadOptions) -> Grid:
@@ -79,12 +29,15 @@ def delimited_grid(source: Source, options: ReadOptions) -> Grid:
         skip, delimiter, head = skip + 1, delimiter or declared[1], head[declared.end() :]
     if delimiter is None and options.format == "tsv":
         delimiter = "\t"
-    dialect = _dialect(head, delimiter, options, source.suffix)
-    reader = dialect.reader(_trimmed(head, dialect))
-    rows, ends = [], [0]
-    for row in itertools.islice(reader, HEAD_ROWS):
-        rows.append(row)
-        ends.append(reader.line_num)
+    dialect = dialect_of(head, delimiter, options, source.suffix)
+    rows, ends = _numbered_rows(head, dialect)
+    if options.header is not False:
+        if lacks_row_names_heading(rows, head, dialect):
+            source.note(f"The header of {source.name} is one cell short, so the first cells were taken for row names.")
+            rows[0], options = ["", *rows[0]], replace(options, header=True)
+        elif (rule := header_rule(rows, dialect)) is not None:
+            del rows[rule], ends[rule]  # It now counts as the header's last line.
+            options = replace(options, header=True)
     start, named = find_start(rows, options, source.name, source.notes)
     first = rows[start]
     if named:
@@ -98,6 +51,15 @@ def delimited_grid(source: Source, options: ReadOptions) -> Grid:
     )
 
 
+def _numbered_rows(head: str, dialect: Dialect) -> tuple[list[Row], list[int]]:
+    """The first rows, and how many lines have been read before the first and after each."""
+    reader, rows, ends = dialect.reader(head), list[Row](), [0]
+    for row in itertools.islice(reader, HEAD_ROWS):
+        rows.append([] if is_fence(row) and dialect.delimiter != ONE_COLUMN else row)
+        ends.append(reader.line_num)
+    return rows, ends
+
+
 def _check_header_quotes(source: Source, dialect: Dialect, head: str, lines: list[int], skip: int) -> None:
     record = "\n".join(head.split("\n")[lines[0] : lines[1]]) + "\n"
     if dialect.sound_length(record) < len(record):
@@ -109,53 +71,6 @@ def _unpaired(place: str) -> QuoteError:
         f"{place}: a quoted cell does not close properly. Double each quote mark inside it, "
         "or pass --quote none if quote marks are only text."
     )
-
-
-def _trimmed(text: str, dialect: Dialect) -> str:
-    return re.sub(r"(?m) +$", "", text) if dialect.delimiter == " " else text
-
-
-def _dialect(head: str, delimiter: str | None, options: ReadOptions, suffix: str) -> Dialect:
-    """The dialect under which most of the first rows have one width. A title or a ragged row only loses its vote."""
-    quote = {None: '"', "none": None}.get(options.quote, options.quote)
-
-    def agreement(mark: str) -> tuple[float, int]:
-        dialect = _quoting(head, Dialect(mark, quote), options)
-        rows = itertools.islice(dialect.reader(_trimmed(head, dialect)), HEAD_ROWS)
-        split = [row for row in rows if not is_blank(row) and not (len(row) == 1 and row[0].startswith("#"))]
-        wide = [row for row in split if len(row) > 1]
-        if len(wide) > 1 and len(wide) == len(split) - 1 and len(split[0]) == 1:
-            split = wide  # A title.
-        width = usual_width(wide) if wide else 1
-        share = (len(wide) + sum(len(row) == width for row in wide)) / (2 * len(split) or 1)
-        return share, width
-
-    if delimiter is None:
-        scores = {mark: agreement(mark) for mark in "\t;,|" if mark in head}
-        # Commas and bars occur inside cells far more often than tabs and semicolons, so they lose ties.
-        delimiter = max(
-            scores, key=lambda mark: (scores[mark][0], mark == "\t", mark == ";", scores[mark][1]), default=ONE_COLUMN
-        )
-        share = scores.get(delimiter, (0, 0))[0]
-        if options.like is not None and len(options.like.names) == 1:
-            delimiter = ONE_COLUMN if share < 0.9 or (suffix in (".tsv", ".txt") and delimiter == ",") else delimiter
-        elif share < 0.3:
-            delimiter = " " if agreement(" ")[0] > 0.95 else ONE_COLUMN
-    return _quoting(head, Dialect(delimiter, quote), options)
-
-
-def _quoting(head: str, dialect: Dialect, options: ReadOptions) -> Dialect:
-    def is_sound(candidate: Dialect) -> bool:
-        return candidate.sound_length(head) == len(head) or candidate.is_open(head)
-
-    if options.quote is None and '"' not in head and "'" in head:
-        single = replace(dialect, quote="'")
-        if re.search(rf"(?m)(?:^|{re.escape(dialect.delimiter)} ?)'", head) and single.sound_length(head) == len(head):
-            return single
-    escaped = replace(dialect, escape="\\")
-    if f"\\{dialect.quote}" in head and not is_sound(dialect) and is_sound(escaped):
-        return escaped
-    return dialect
 
 
 def _has_bare_row(block: Block) -> bool:
@@ -237,20 +152,28 @@ class _Parser:
         return None if _has_bare_row(block) else block
 
     def _with_csv(self, text: str, line: int, rows_before: int) -> Iterator[Row]:
-        reader, width, number = self.dialect.reader(_trimmed(text, self.dialect)), self.width, rows_before
+        reader, width, number = self.dialect.reader(text), self.width, rows_before
         for row in reader:
+            if width > 1 and is_fence(row):
+                continue
             if is_blank(row):
                 if len(row) > 1 or width == 1:  # Unlike a blank line between rows, it could stand for a row.
                     yield [""] * width
                 continue
             number += 1
             if len(row) < width or not is_blank(row[width:]):
-                raise ValueError(
-                    f"{self.source.name}, row {number} (line {line + reader.line_num - 1}) has "
-                    f"{counted(len(row), 'cell')}, but the table has {width} columns. Mend the row, quoting any "
-                    "cell that holds the delimiter; or check --delimiter, --quote and --skip."
-                )
+                raise self._ragged(row, number, line + reader.line_num - 1)
             yield row[:width]
+
+    def _ragged(self, row: Row, number: int, line: int) -> ValueError:
+        may_be_named = number == 1 and len(row) == self.width + 1
+        return ValueError(
+            f"{self.source.name}, row {number} (line {line}) has {counted(len(row), 'cell')}, but the table has "
+            f"{self.width} columns. Mend the row, quoting any cell that holds the delimiter; or check --delimiter, "
+            "--quote and --skip."
+            + " If each row begins with its name, add a name for those to the header."
+            * may_be_named
+        )
 
     def _check_not_merged(self, text: str, line: int, rows: int) -> None:
         """Two stray quote marks can pair up across lines that are each a whole row."""

@@ -25,31 +25,33 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1e\ue000-\uf8ff]")
 def format_of(source: Source, options: ReadOptions) -> str:
     if not source.head.strip():
         raise ValueError(f"{source.name} is empty; check that it was saved in full.")
-    if options.format is not None:
-        return options.format
-    for magic, name in _MAGIC.items():
-        if source.head.startswith(magic):
-            return name
-    if source.head.startswith(_OTHER_BINARY):
+    name = options.format or next((name for magic, name in _MAGIC.items() if source.head.startswith(magic)), None)
+    if name in _MAGIC.values():
+        return str(name)
+    if name is None and source.head.startswith(_OTHER_BINARY):
         raise source.not_text()
-    if options.delimiter is not None:
-        return "csv"
     head = source.first_lines(options.skip or 0)
-    if len(_CONTROL.findall(head)) > 2 + len(head) / 50:
+    stated = name or ("csv" if options.delimiter else None)
+    # Whoever states the format vouches for odd characters, but not for the NULs of unmarked UTF-16.
+    if head.count("\0") > 2 + len(head) / 5 or (not stated and len(_CONTROL.findall(head)) > 2 + len(head) / 50):
         raise source.not_text()
+    return stated or _text_format(head, source.suffix, options)
+
+
+def _text_format(head: str, suffix: str, options: ReadOptions) -> str:
     lines = [line for line in map(str.strip, head.split("\n")[:200]) if line and line[0] not in "#%"]
     first = lines[0].lower() if lines else ""
     if first.startswith(("@relation", "@attribute")):
         return "arff"
     if re.match(r'\{\s*("|$)|\[\s*(\{|$)', first):
         return "jsonl"
-    if source.suffix in _SUFFIXES:
-        return _SUFFIXES[source.suffix]
+    if suffix in _SUFFIXES:
+        return _SUFFIXES[suffix]
     if options.like is not None and options.like.sparse_width is not None and "," not in first:
         return "libsvm"
     not_bare_labels = [line for line in lines if not re.fullmatch(r"[-+\d.eE]+\s*(#.*)?", line)]
     pairs = sum(_LIBSVM_LINE.match(line) is not None for line in not_bare_labels)
-    tabular = source.suffix in (".csv", ".tsv") and pairs < len(not_bare_labels)
+    tabular = suffix in (".csv", ".tsv") and pairs < len(not_bare_labels)
     return "libsvm" if pairs and 2 * pairs >= len(not_bare_labels) and not tabular else "csv"
 
 

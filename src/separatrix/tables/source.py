@@ -3,8 +3,11 @@
 import bz2
 import gzip
 import io
+import itertools
 import lzma
+import math
 import os
+import re
 import shutil
 import sys
 import tempfile
@@ -12,6 +15,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import cached_property
 from pathlib import Path, PurePath
 from typing import IO, Any
 
@@ -19,6 +23,10 @@ from separatrix._wording import listed
 from separatrix.tables.options import MAX_LINE_BYTES
 
 HEAD_BYTES = 2**18
+SAMPLE_BYTES = 2**14
+ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}  # The first that fits is taken.
+# Pairs of bytes that may go on with a character: by a trailing byte of UTF-8, or a low surrogate of UTF-16.
+_MID_CHARACTER = re.compile(rb"\A(?:[\x80-\xbf\xdc-\xdf].?|.[\xdc-\xdf])*", re.DOTALL)
 _COMPRESSIONS = {b"\x1f\x8b": "gz", b"BZh": "bz2", b"\xfd7zXZ\0": "xz", b"\x28\xb5\x2f\xfd": "zst", b"PK\3\4": "zip"}
 _WORKBOOK_MEMBERS = {"[Content_Types].xml", "content.xml"}
 
@@ -29,7 +37,7 @@ class Source:
         self.notes: list[str] = []
         self.fraction = 0.0  # Of the stored bytes, in the current pass.
         self.ends_mid_line = False  # Known once `blocks` has reached the end.
-        self._encoding = encoding
+        self._given_encoding = "utf_8" if isinstance(given, io.TextIOBase) else encoding  # Text is spooled as UTF-8.
         try:
             self.name, self.path = self._stored(given)
             self.compression, self._member = self._packing()
@@ -120,44 +128,34 @@ class Source:
         with self.open() as stream:
             return self.spooled(stream)
 
-    @property
+    @cached_property
     def encoding(self) -> str:
-        if self._encoding is None:
-            self._encoding = self._detected_encoding()
-            if self._encoding != "utf_8":
-                name = "Windows-1252" if self._encoding == "cp1252" else "UTF-16"
-                self.notes.append(f"Read {self.name} as {name} text; if letters look wrong, pass --encoding.")
-        return self._encoding
+        return self._given_encoding or self._fitting_encoding()
 
-    def _detected_encoding(self) -> str:
-        wide = self.head.count(0) > len(self.head) / 20
-        sample = self.head[:4096] if wide else self._accented_lines()
-        if not sample:
-            return "utf_8"
+    def _fitting_encoding(self) -> str:
         from charset_normalizer import from_bytes
 
-        candidates = ["utf_16", "utf_16_le", "utf_16_be"] if wide else ["utf_8", "cp1252"]
-        # Tables are not prose, so no amount of apparent noise rules an encoding out.
-        matches = from_bytes(sample, cp_isolation=candidates, threshold=float("inf"), preemptive_behaviour=False)
-        fitting = [name for match in matches for name in match.could_be_from_charset]
-        if not fitting:
+        # Tables are not prose, so how much the result looks like a language has no say: UTF-8 would sometimes lose.
+        matches = from_bytes(self._accents(), cp_isolation=list(ENCODINGS), threshold=math.inf)
+        fitting = {name for match in matches for name in match.could_be_from_charset}
+        encoding = next(filter(fitting.__contains__, ENCODINGS), None)
+        if encoding is None:
             raise self.not_text()
-        return "utf_8" if "utf_8" in fitting else fitting[0]
+        if encoding != "utf_8":
+            self.note(f"Read {self.name} as {ENCODINGS[encoding]} text; if letters look wrong, pass --encoding.")
+        return encoding
 
-    def _accented_lines(self) -> bytes:
-        """The first lines that are not plain ASCII, however late in the file they come."""
+    def _accents(self) -> bytes:
+        """The first stretch of the file that is not plain ASCII, however late it comes, in whole characters."""
         with self.open() as stream:
-            while block := stream.read(HEAD_BYTES) + stream.readline(MAX_LINE_BYTES):
-                if not block.isascii():
-                    return b"\n".join([line for line in block.splitlines() if not line.isascii()][:50])
-                if not block.endswith(b"\n"):
-                    break
-        return b""
+            stretches = iter(lambda: stream.read(SAMPLE_BYTES), b"")
+            stretch = next(itertools.filterfalse(bytes.isascii, stretches), b"")
+            return stretch + _MID_CHARACTER.findall(stream.read(SAMPLE_BYTES))[0]
 
     def not_text(self) -> ValueError:
         return ValueError(
             f"{self.name} is binary, or text in an unknown encoding. Save it as CSV, a workbook or Parquet, "
-            "or pass --encoding."
+            "or pass --encoding, such as utf-16-le or shift_jis."
         )
 
     def blocks(self, size: int, skip: int = 0) -> Iterator[tuple[int, str]]:
