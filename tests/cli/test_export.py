@@ -4,11 +4,12 @@ import sys
 from pathlib import Path
 
 import numpy as np
-import onnxruntime
 import pandas as pd
 import pytest
 
 from separatrix import SVC, save
+
+onnxruntime = pytest.importorskip("onnxruntime")
 
 
 def outputs_for(path, frame):

@@ -1,12 +1,13 @@
 import numpy as np
 import onnx
-import onnxruntime
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import is_regressor
 
 from separatrix.formats import export_onnx
 from separatrix.kernels.geometry import dense
+
+onnxruntime = pytest.importorskip("onnxruntime")
 
 
 class Exported:
