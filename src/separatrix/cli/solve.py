@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from separatrix.cli.console import note
-from separatrix.cli.flags import given, panel, with_groups
+from separatrix.cli.flags import Text, Texts, given, panel, with_groups
 from separatrix.cli.output import output_file
 from separatrix.cli.reading import Reading
 from separatrix.cli.target import Target
@@ -24,8 +24,6 @@ if TYPE_CHECKING:
 solve = typer.Typer(help="Work a small problem out in exact fractions, step by step.")
 
 Data = Annotated[str, typer.Argument(metavar="DATA", help="A small table, or - for standard input.")]
-Text = str | None
-Texts = list[str] | None
 
 _flag, _kernel_flag, _output_flag = panel("Options"), panel("Kernel (linear unless given)"), panel("Output")
 

@@ -11,7 +11,7 @@ from separatrix.exact.inputs import Grid, Label, as_fraction, plain
 from separatrix.tables.cells import Cells, read_cells
 from separatrix.tables.names import folded, position_of
 from separatrix.tables.table import Origin
-from separatrix.tables.words import gist_of
+from separatrix.tables.words import lookalikes, respellings
 
 
 @dataclass(frozen=True)
@@ -23,8 +23,7 @@ class Examples:
 
     def label_for(self, text: object) -> Label:
         """The label that ``text`` spells, if any; otherwise ``text``."""
-        alike = {label for label in self.labels if gist_of(label) == gist_of(text)}
-        return alike.pop() if len(alike) == 1 else text
+        return respellings([text], self.labels).get(text, text)
 
     def numbers(self) -> Grid:
         """The grid, once every cell is known to be a number."""
@@ -95,10 +94,8 @@ def _read(data: str, reading: Reading, max_rows: int, target: str | None = None)
         note(remark)
     for name, column in zip(cells.names, zip(*cells.rows, strict=True), strict=True):
         # Letter case can matter, as in the genotypes Aa and aa, so look-alikes are named and left apart.
-        spellings: dict[object, str] = {}
-        for cell in dict.fromkeys(column):
-            if cell and as_fraction(cell) is None and (first := spellings.setdefault(gist_of(cell), cell)) != cell:
-                note(f"{cells.origin.where(column=name)} has both {listed([first, cell])}; they count as two values.")
+        for pair in lookalikes(cell for cell in dict.fromkeys(column) if cell and as_fraction(cell) is None):
+            note(f"{cells.origin.where(column=name)} has both {listed(pair)}; they count as two values.")
     return cells
 
 

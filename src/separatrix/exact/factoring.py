@@ -30,7 +30,7 @@ def factored(tree: Node, text: str) -> Factored:
         raise ValueError(f"{quoted(text)} changes when x and z are swapped, so it is not a kernel.")
     if not 0 < len(form) <= MAX_MONOMIALS:
         raise ValueError(f"{quoted(text)} has {len(form)} products of coordinates of x; use 1 to {MAX_MONOMIALS}.")
-    return Factored(", ".join(source(feature.unweighted(), _NAMES) for feature in _squares(form, text)))
+    return Factored(", ".join(feature.written(_NAMES) for feature in _squares(form, text)))
 
 
 def _form(tree: Node, text: str) -> Form:

@@ -51,10 +51,9 @@ class Kernel(ABC):
         """
         from separatrix.kernels.expansion import real_features_of, variable_names
         from separatrix.kernels.feature_map import FeatureMap
-        from separatrix.kernels.features import source
 
         features, names = real_features_of(self, n_columns), variable_names(n_columns, None)
-        return FeatureMap(", ".join(source(feature.unweighted(), names) for feature in features))
+        return FeatureMap(", ".join(feature.written(names) for feature in features))
 
     @abstractmethod
     def _matrix(self, X: Matrix, Z: Matrix) -> Floats:

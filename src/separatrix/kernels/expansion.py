@@ -17,6 +17,7 @@ from separatrix.kernels.geometry import as_rows, dense
 from separatrix.kernels.standard import Linear, Polynomial
 from separatrix.kernels.symbolic import ONE, Atom, Poly
 from separatrix.kernels.syntax import MAX_DEGREE, MAX_TERMS
+from separatrix.tables.names import default_names
 
 
 def features_of(kernel: object, width: int, columns: Sequence[str] | None = None) -> list[Feature]:
@@ -94,7 +95,7 @@ def decision_function(features: Sequence[Feature], totals: Iterable[Fraction], i
 
 
 def variable_names(width: int, columns: Sequence[str] | None) -> tuple[str, ...]:
-    return tuple(f"x{j + 1}" for j in range(width)) if columns is None else tuple(map(str, columns))
+    return default_names(width) if columns is None else tuple(map(str, columns))
 
 
 def _of_polynomial(kernel: Polynomial, width: int) -> list[Feature]:

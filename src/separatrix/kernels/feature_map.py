@@ -8,10 +8,12 @@ from typing import Any
 import numpy as np
 
 from separatrix._types import Floats, Matrix
+from separatrix._wording import listed
 from separatrix.kernels.base import Kernel, column_names
 from separatrix.kernels.features import Feature, expand
 from separatrix.kernels.geometry import as_rows, dense, dots, is_sparse
 from separatrix.kernels.syntax import Node, parse, rename
+from separatrix.tables.names import default_names
 
 _POSITIONAL = re.compile("[x#]([1-9][0-9]{0,8})")
 
@@ -57,12 +59,10 @@ class FeatureMap(Kernel):
         import sympy
 
         labels = self._labels()
-        sides = [
-            [side + (label[1:] if _POSITIONAL.fullmatch(label) else f"_{label}") for label in labels] for side in "xz"
-        ]
+        x, z = point_names(labels)
         return sympy.Add(
             *(
-                sympy.Rational(weight) * poly.to_sympy(sides[0]) * poly.to_sympy(sides[1])
+                sympy.Rational(weight) * poly.to_sympy(x) * poly.to_sympy(z)
                 for weight, poly in self._features(labels, len(labels))
             )
         )
@@ -87,7 +87,7 @@ class FeatureMap(Kernel):
         """The columns that the formulas mention, for use without data."""
         labels = dict.fromkeys(_label(variable) for variable in self._variables())
         if any(variable.startswith("#") for variable in self._variables()):
-            return [f"x{j + 1}" for j in range(self._width())]
+            return list(default_names(self._width()))
         if all(_POSITIONAL.fullmatch(label) for label in labels):
             return sorted(labels, key=lambda label: int(label[1:]))
         return list(labels)
@@ -112,6 +112,11 @@ class FeatureMap(Kernel):
         return f"FeatureMap({self.expressions!r})"
 
 
+def point_names(columns: Sequence[str]) -> list[list[str]]:
+    """What the coordinates of x, and of z, are called in a kernel's formula."""
+    return [[side + (name[1:] if _POSITIONAL.fullmatch(name) else f"_{name}") for name in columns] for side in "xz"]
+
+
 def position(variable: str, columns: Sequence[str] | None, width: int | None) -> int:
     """The column that a variable means. A column's own name wins over a position."""
     names = [] if columns is None else list(columns)
@@ -126,7 +131,7 @@ def position(variable: str, columns: Sequence[str] | None, width: int | None) ->
     if numbered and not confusing and (width is None or int(numbered[1]) <= width):
         return int(numbered[1]) - 1
     if names:
-        known = f"the columns are {', '.join(map(repr, names[:12]))}{', ...' if len(names) > 12 else ''}"
+        known = f"the columns are {listed(names, 12)}"
     else:
         known = "the columns have no names, so write " + {None: "x1, x2, etc", 1: "x1"}.get(width, f"x1 to x{width}")
     raise ValueError(f"The feature map uses {label!r}, which is not a column; {known}.")

@@ -26,6 +26,10 @@ class Feature(NamedTuple):
         root = Surd.root(self.weight)
         return Feature(Fraction(root.radicand), self.poly * root.coefficient)
 
+    def written(self, names: Sequence[str]) -> str:
+        """In the grammar of ``FeatureMap``."""
+        return source(self.unweighted(), names)
+
     def unweighted(self) -> Poly:
         weight, poly = self.reduced()
         return poly if weight == 1 else poly * Poly.atom(Atom("sqrt", argument=Poly.constant(weight)))

@@ -7,7 +7,7 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 
 from separatrix._types import Array, Bools, Floats
-from separatrix.tables.words import gist_of, meaning_of
+from separatrix.tables.words import meaning_of, respellings
 
 Kind = Literal["number", "date", "boolean", "category", "text"]
 KINDS: tuple[Kind, ...] = get_args(Kind)
@@ -116,12 +116,8 @@ class Column:
         known = set(levels)
         if known.issuperset(self.levels):
             return self
-        alike: dict[object, list[Any]] = {}
-        for level in known:
-            alike.setdefault(gist_of(level), []).append(level)
-        choices = ((level, alike.get(gist_of(level), ())) for level in self.levels)
-        respelt = (others[0] if len(others) == 1 else level for level, others in choices)
-        return Column.coded(self.name, self.kind, self.values, respelt)
+        spelling = respellings(self.levels, known)
+        return Column.coded(self.name, self.kind, self.values, (spelling.get(level, level) for level in self.levels))
 
     def to_numpy(self) -> Array:
         """The cells as a user would write them. Missing ones are NaN, NaT or None."""

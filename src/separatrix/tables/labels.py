@@ -12,7 +12,7 @@ from separatrix.tables.convert import as_kind
 from separatrix.tables.encoder import mean_and_deviation
 from separatrix.tables.names import Key
 from separatrix.tables.table import Origin, Table
-from separatrix.tables.words import gist_of
+from separatrix.tables.words import respellings
 
 # With more distinct values than this, a target whose values often occur only once is not a set of classes.
 MANY_CLASSES = 30
@@ -106,13 +106,8 @@ def known_labels(truth: Array, classes: Array) -> Array:
     >>> known_labels(np.array([">50K.", "other"]), np.array(["<=50K", ">50K"])).tolist()
     ['>50K', 'other']
     """
-    known = np.asarray(classes).tolist()
-    by_key: dict[object, list[object]] = {}
-    for label in known:
-        by_key.setdefault(gist_of(label), []).append(label)
-    cells = np.asarray(truth).tolist()
-    spelling = {label: alike[0] for label in set(cells) if len(alike := by_key.get(gist_of(label), [])) == 1}
-    spelling |= {label: label for label in known}
+    known, cells = np.asarray(classes).tolist(), np.asarray(truth).tolist()
+    spelling = respellings(set(cells), known)
     labels = objects(spelling.get(cell, cell) for cell in cells)
     if spelling.keys() >= set(cells):
         return labels.astype(np.asarray(classes).dtype)

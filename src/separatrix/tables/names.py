@@ -15,8 +15,13 @@ def folded(name: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("_", " ").split())
 
 
+def column_name(key: Key) -> str:
+    """A column that is known only by its index is called x1, x2, ..."""
+    return key if isinstance(key, str) else f"x{key + 1}"
+
+
 def default_names(count: int) -> tuple[str, ...]:
-    return tuple(f"x{number}" for number in range(1, count + 1))
+    return tuple(map(column_name, range(count)))
 
 
 def suggestion(name: str, names: Sequence[str]) -> str:

@@ -1,5 +1,9 @@
 """How people spell missing, true and false. All are compared in lower case."""
 
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from typing import Any
+
 from separatrix.tables.names import folded
 
 MISSING = frozenset(
@@ -50,3 +54,24 @@ def meaning_of(value: object) -> object:
 def gist_of(value: object) -> object:
     """Like ``meaning_of``, but also blind to letter case and a final dot."""
     return meaning_of(folded(value).removesuffix(".")) if isinstance(value, str) else value
+
+
+def respellings(values: Iterable[Any], known: Iterable[Any]) -> dict[Any, Any]:
+    """Each of ``values`` that is ``known``, or has the gist of just one that is, with the known spelling.
+
+    >>> respellings([">50K.", "AA", "aa", "other"], [">50K", "Aa", "aa"])
+    {'>50K.': '>50K', 'aa': 'aa'}
+    """
+    alike: defaultdict[object, list[Any]] = defaultdict(list)
+    for spelling in dict.fromkeys(known):
+        alike[gist_of(spelling)].append(spelling)
+    choices = ((value, alike[gist_of(value)]) for value in values)
+    return {
+        value: found[0] if len(found) == 1 else value for value, found in choices if len(found) == 1 or value in found
+    }
+
+
+def lookalikes(spellings: Iterable[str]) -> Iterator[tuple[str, str]]:
+    """Each of these distinct spellings that has the gist of an earlier one, after that one."""
+    first: dict[object, str] = {}
+    return ((other, each) for each in spellings if (other := first.setdefault(gist_of(each), each)) != each)

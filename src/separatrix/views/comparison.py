@@ -1,14 +1,13 @@
 """A comparison of models, for the terminal and as JSON."""
 
 import dataclasses
-import json
 import math
 
 from rich.text import Text
 
 from separatrix._wording import counted, listing
 from separatrix.selection.results import Comparison, Crossing, ModelResult
-from separatrix.views.strict_json import strict
+from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import grid, lines, name
 from separatrix.views.text import percent, printable
 
@@ -133,4 +132,4 @@ def comparison_json(comparison: Comparison) -> str:
         "summary": comparison_summary(comparison),
         "models": document.pop("results"),
     }
-    return json.dumps(strict(answer | document), default=str)
+    return to_json(answer | document)

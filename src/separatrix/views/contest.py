@@ -10,6 +10,7 @@ import numpy as np
 from separatrix._types import Floats
 from separatrix._wording import counted
 from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
+from separatrix.tables.names import column_name
 from separatrix.views.text import named, percent, printable
 
 if TYPE_CHECKING:  # It would load Numba.
@@ -133,7 +134,7 @@ def _evidence(explanation: BayesExplanation, best: int, rival: int) -> Iterator[
         return float(log_likelihood[best]) - float(log_likelihood[rival])
 
     for item in explanation.evidence:
-        column = item.column if isinstance(item.column, str) else f"x{item.column + 1}"
+        column = column_name(item.column)
         for word in item.words:
             times = f" ×{word.count}" if word.count > 1 else ""
             yield Term(column, f'"{printable(word.word, VALUE_WIDTH)}"{times}', odds(word.log_likelihood))

@@ -1,7 +1,8 @@
 """An evaluation, for the terminal and as JSON."""
 
-import json
 import math
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from rich.text import Text
@@ -9,6 +10,7 @@ from rich.text import Text
 from separatrix._wording import counted
 from separatrix.selection.evaluation import Evaluation
 from separatrix.selection.residuals import Residuals
+from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import grid, lines, name
 from separatrix.views.text import percent
 
@@ -20,12 +22,14 @@ def accuracy_text(scores: Evaluation) -> Text:
     return Text.assemble((percent(scores.accuracy), "bold"), f" ({scores.correct:,} of {counted(scores.rows, 'row')})")
 
 
+def _by_class(scores: Evaluation) -> Iterator[tuple[Any, int, float, float]]:
+    return zip(scores.labels, scores.support, scores.precision, scores.recall, strict=True)
+
+
 def evaluation_text(scores: Evaluation) -> Text:
     per_class = (
         (name(label), f"{rows:,}", percent(precision), percent(recall))
-        for label, rows, precision, recall in zip(
-            scores.labels, scores.support, scores.precision, scores.recall, strict=True
-        )
+        for label, rows, precision, recall in _by_class(scores)
     )
     return lines(
         Text.assemble("Accuracy: ", accuracy_text(scores)),
@@ -55,15 +59,10 @@ def _largest_confusions(scores: Evaluation) -> Text:
 
 
 def evaluation_json(scores: Evaluation) -> str:
-    """Strict JSON in ASCII; an undefined precision or recall is null."""
-    classes = [
-        {"label": label, "rows": int(rows), "precision": _defined(precision), "recall": _defined(recall)}
-        for label, rows, precision, recall in zip(
-            scores.labels, scores.support, scores.precision, scores.recall, strict=True
-        )
-    ]
-    totals = {"accuracy": _defined(scores.accuracy), "rows": scores.rows, "correct": scores.correct}
-    return json.dumps({**totals, "classes": classes, "confusion": scores.confusion.tolist()}, default=str)
+    keys = "label", "rows", "precision", "recall"
+    classes = [dict(zip(keys, values, strict=True)) for values in _by_class(scores)]
+    totals = {"accuracy": scores.accuracy, "rows": scores.rows, "correct": scores.correct}
+    return to_json(totals | {"classes": classes, "confusion": scores.confusion})
 
 
 def r2_text(scores: Residuals) -> str:
@@ -79,9 +78,4 @@ def residuals_text(scores: Residuals) -> Text:
 
 
 def residuals_json(scores: Residuals) -> str:
-    measures = {"rmse": scores.rmse, "mae": scores.mae, "r2": scores.r2}
-    return json.dumps({key: _defined(value) for key, value in measures.items()} | {"rows": scores.rows})
-
-
-def _defined(value: float) -> float | None:
-    return float(value) if math.isfinite(value) else None
+    return to_json({"rmse": scores.rmse, "mae": scores.mae, "r2": scores.r2, "rows": scores.rows})

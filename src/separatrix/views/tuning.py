@@ -1,6 +1,5 @@
 """A search's outcome, for the terminal and as JSON."""
 
-import json
 import math
 import numbers
 from pathlib import Path
@@ -11,7 +10,7 @@ from rich.text import Text
 
 from separatrix._wording import counted, listing
 from separatrix.selection.results import Surface, Tuning
-from separatrix.views.strict_json import strict
+from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import grid, lines, name
 from separatrix.views.text import percent, printable
 
@@ -35,11 +34,9 @@ def score_name(scoring: str) -> str:
 
 
 def score_text(score: float, scoring: str) -> str:
-    return (
-        percent(score)
-        if scoring in _SHARES or math.isnan(score)
-        else f"{score:{'.3f' if scoring in _BOUNDED else '.4g'}}"
-    )
+    if scoring in _SHARES or math.isnan(score):
+        return percent(score)
+    return f"{score:.3f}" if scoring in _BOUNDED else f"{score:.4g}"
 
 
 def _short(parameters: dict[str, Any]) -> dict[str, Any]:
@@ -113,4 +110,4 @@ def tuning_json(tuning: Tuning) -> str:
             for parameters, score, rank, folds in zip(*columns, strict=True)
         ],
     }
-    return json.dumps(strict(document), default=str)
+    return to_json(document)

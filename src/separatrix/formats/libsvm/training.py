@@ -2,7 +2,6 @@
 
 import dataclasses
 import inspect
-import warnings
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Floats, Matrix
+from separatrix._warnings import warn
 from separatrix.formats.libsvm.estimators import model_of
 from separatrix.formats.libsvm.folds import class_order, splits
 from separatrix.formats.libsvm.model import CLASSIFIERS, KERNEL_PARAMETERS, KERNEL_TYPES, REGRESSIONS, SVM_TYPES, Model
@@ -80,7 +80,7 @@ def _calibrated(model: Model, settings: Settings, rows: Matrix, labels: Floats) 
         return dataclasses.replace(model, probA=np.array([noise_scale(residuals)]))
     marks = density_marks(Predictor(model).scores(rows))
     if not marks.size:
-        warnings.warn("the model has no probabilities: they need five rows on each side of the boundary.", stacklevel=2)
+        warn("the model has no probabilities: they need five rows on each side of the boundary.")
     return dataclasses.replace(model, prob_density_marks=marks)
 
 

@@ -254,9 +254,12 @@ def _probability(solution: BayesSolution, k: int) -> Math:
     return formula("≈ {}", rounded(solution.decimals[k]))
 
 
+def _vetoed_value(veto: Veto) -> Math:
+    return Name(veto.column) if veto.value is None else event(veto.column, veto.value)
+
+
 def _zero(solution: BayesSolution, veto: Veto) -> Formula:
-    value = Name(veto.column) if veto.value is None else event(veto.column, veto.value)
-    return formula("P({} | {})", value, event(solution.target, veto.label))
+    return formula("P({} | {})", _vetoed_value(veto), event(solution.target, veto.label))
 
 
 def _vetoes(solution: BayesSolution) -> Iterator[Block]:
@@ -264,10 +267,8 @@ def _vetoes(solution: BayesSolution) -> Iterator[Block]:
         return
     yield Heading("The zero-probability veto")
     for veto in solution.vetoes:
-        value = Name(veto.column) if veto.value is None else event(veto.column, veto.value)
-        yield say(
-            "{} never occurs with {}, so ${} = 0$.", value, event(solution.target, veto.label), _zero(solution, veto)
-        )
+        label = event(solution.target, veto.label)
+        yield say("{} never occurs with {}, so ${} = 0$.", _vetoed_value(veto), label, _zero(solution, veto))
     yield say(
         "One zero makes a whole product zero. It rules its class out alone, whatever the other columns say, although "
         "the value may only be rare. The cure is Laplace smoothing (alpha = 1), which adds 1 to every count:"

@@ -26,6 +26,15 @@ def image(problem: MarginProblem, i: int) -> Formula:
     return vector(map(datum, problem.with_roots(problem.images[i])))
 
 
+def place_of(score: Fraction) -> str:
+    """Where a row lies, given its y·f(x)."""
+    if score >= 1:
+        return "on the margin" if score == 1 else "beyond the margin"
+    if score > 0:
+        return "inside the margin"
+    return "on the wrong side" if score else "on the boundary"
+
+
 def overlap_steps(overlap: Overlap) -> Iterator[Block]:
     problem, sides = overlap.problem, {sign: overlap.rows(sign) for sign in (1, -1)}
     if len(sides[1]) == len(sides[-1]) == 1:
@@ -106,15 +115,4 @@ def optimality_steps(optimum: Optimum) -> Iterator[Block]:
 
 
 def _role(alpha: Fraction, score: Fraction) -> str:
-    if not alpha:
-        return "on the margin" if score == 1 else "beyond the margin"
-    place = (
-        "on the margin"
-        if score == 1
-        else "inside the margin"
-        if score > 0
-        else "misclassified"
-        if score
-        else "on the boundary"
-    )
-    return f"support vector, {place}"
+    return "support vector, " * bool(alpha) + place_of(score)

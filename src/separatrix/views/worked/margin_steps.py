@@ -1,6 +1,6 @@
 """The working for a support vector machine: the problem, its solution and the answer."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from fractions import Fraction
 
 from separatrix.exact.margin import Addition, SVMSolution, lowest_terms
@@ -20,7 +20,15 @@ from separatrix.views.worked.document import (
     table,
 )
 from separatrix.views.worked.kernel_steps import both_points, kernel_steps
-from separatrix.views.worked.margin_proofs import image, is_linear, optimality_steps, overlap_steps, phi, point
+from separatrix.views.worked.margin_proofs import (
+    image,
+    is_linear,
+    optimality_steps,
+    overlap_steps,
+    phi,
+    place_of,
+    point,
+)
 from separatrix.views.worked.notation import (
     combination,
     indexed,
@@ -48,11 +56,10 @@ def addition_document(addition: Addition) -> Document:
     problem, new = after.problem, range(len(before.problem.points), len(after.problem.points))
     blocks = [*_statement(before.problem), *_working(before, ""), Heading("Adding points")]
     if addition.scores:
-        verdicts = ["beyond the margin", "on the margin", "inside the margin", "on the boundary", "on the wrong side"]
-        places = [verdicts[(s <= 1) + (s < 1) + (s <= 0) + (s < 0)] for s in addition.scores]
+        scores, places = list(map(number, addition.scores)), list(map(place_of, addition.scores))
         blocks += [
             say("Put each new point into the solution above."),
-            _points(problem, new, {formula("y·f(x)"): list(map(number, addition.scores)), "it lies": list(places)}),
+            _points(problem, new, {formula("y·f(x)"): scores, "it lies": places}),
         ]
     else:
         blocks.append(_points(problem, new, {}))
@@ -103,7 +110,7 @@ def _statement(problem: MarginProblem) -> Iterator[Block]:
         yield table(["row", *(str(j + 1) for j in rows)], gram)
 
 
-def _points(problem: MarginProblem, rows: range, extra: dict[Math, list[Math]]) -> Block:
+def _points(problem: MarginProblem, rows: range, extra: Mapping[Math, Sequence[Math]]) -> Block:
     columns: dict[Math, list[Math]] = {
         "row": [str(i + 1) for i in rows],
         formula("x"): [point(problem, i) for i in rows],
@@ -111,7 +118,7 @@ def _points(problem: MarginProblem, rows: range, extra: dict[Math, list[Math]]) 
     if not is_linear(problem):
         columns[formula("φ(x)")] = [image(problem, i) for i in rows]
     columns[formula("y")] = [formula("+1" if problem.signs[i] > 0 else "−1") for i in rows]
-    return table(columns | extra, zip(*(columns | extra).values(), strict=True))
+    return table([*columns, *extra], zip(*columns.values(), *extra.values(), strict=True))
 
 
 def _working(solution: SVMSolution, suffix: str) -> Iterator[Block]:
@@ -156,10 +163,10 @@ def _multipliers(optimum: Optimum) -> Iterator[Block]:
 
 def _hyperplane(optimum: Optimum) -> Iterator[Block]:
     problem, w = optimum.problem, vector(map(number, optimum.w))
-    lines = [formula(f"w = Σᵢ αᵢ yᵢ {phi(problem, 'xᵢ')} = {{}}", w)]
+    sums: list[Math] = [f"w = Σᵢ αᵢ yᵢ {phi(problem, 'xᵢ')}", w]
     if len(optimum.support) <= MAX_WRITTEN_ROWS:
-        terms = combination((optimum.alpha[i] * problem.signs[i], image(problem, i)) for i in optimum.support)
-        lines = [formula(f"w = Σᵢ αᵢ yᵢ {phi(problem, 'xᵢ')} = {{}} = {{}}", terms, w)]
+        sums.insert(1, combination((optimum.alpha[i] * problem.signs[i], image(problem, i)) for i in optimum.support))
+    lines = [joined(" = ", sums)]
     low, high = optimum.b_interval
     if low == high:
         i = min(optimum.on_margin, key=lambda i: not optimum.alpha[i])

@@ -20,9 +20,14 @@ Exact = Fraction | int | Surd
 SignedTerm = tuple[Exact, Math | None]  # A coefficient and what it multiplies, if anything.
 
 
+def _parts(value: Exact) -> tuple[Fraction, int]:
+    """The coefficient and the radicand."""
+    return (value.coefficient, value.radicand) if isinstance(value, Surd) else (Fraction(value), 1)
+
+
 def number(value: Exact) -> Formula:
     """A fraction or surd in lowest terms."""
-    coefficient, radicand = (value.coefficient, value.radicand) if isinstance(value, Surd) else (Fraction(value), 1)
+    coefficient, radicand = _parts(value)
     if is_long(value):
         return _decimal(approximate(value), cut=True)
     top: Math = str(abs(coefficient.numerator))
@@ -33,7 +38,7 @@ def number(value: Exact) -> Formula:
 
 
 def is_long(value: Exact) -> bool:
-    coefficient, radicand = (value.coefficient, value.radicand) if isinstance(value, Surd) else (value, 1)
+    coefficient, radicand = _parts(value)
     return bool(abs(coefficient.numerator) * coefficient.denominator * radicand >= 10**MAX_DIGITS)
 
 
@@ -64,8 +69,8 @@ def rounded(value: Decimal) -> Formula:
 
 def with_decimal(value: Exact) -> Formula:
     """A number, followed by its decimal value where that helps."""
-    whole = (value.radicand == 1 and value.coefficient.denominator == 1) if isinstance(value, Surd) else value % 1 == 0
-    if whole or is_long(value):
+    coefficient, radicand = _parts(value)
+    if coefficient.denominator == radicand == 1 or is_long(value):
         return number(value)
     close = approximate(value)
     sign = "=" if decimal.Context(prec=SHOWN_DIGITS).plus(close) == close else "≈"
@@ -83,7 +88,7 @@ def _decimal(value: Decimal, *, cut: bool) -> Formula:
 
 def operand(value: Exact) -> Math:
     """A number that is about to be multiplied or subtracted."""
-    return Brackets(number(value)) if _is_negative(value) else number(value)
+    return Brackets(number(value)) if _parts(value)[0] < 0 else number(value)
 
 
 def vector(items: Iterable[Math]) -> Formula:
@@ -98,10 +103,10 @@ def combination(terms: Iterable[SignedTerm]) -> Formula:
     """A sum with no zero terms, no coefficients of 1 and no "+ −"."""
     parts: list[Math] = []
     for coefficient, body in terms:
-        surd = coefficient if isinstance(coefficient, Surd) else Surd(Fraction(coefficient))
+        surd = Surd(*_parts(coefficient))
         if not surd.coefficient:
             continue
-        negative = _is_negative(surd)
+        negative = surd.coefficient < 0
         size = surd * Fraction(-1) if negative else surd
         parts.append((" − " if parts else "−") if negative else (" + " if parts else ""))
         if body is None:
@@ -160,10 +165,6 @@ def rows_named(rows: Sequence[int], limit: int = 12) -> str:
     """Row indices as a reader counts them."""
     shown = [str(i + 1) for i in rows[:limit]] + ([f"{len(rows) - limit} more"] if len(rows) > limit else [])
     return ("row " if len(rows) == 1 else "rows ") + listing(shown)
-
-
-def _is_negative(value: Exact) -> bool:
-    return (value.coefficient if isinstance(value, Surd) else value) < 0
 
 
 def event(column: str, value: object) -> Formula:

@@ -10,6 +10,7 @@ from separatrix.exact.log_odds import contrast
 from separatrix.exact.logarithm import Log
 from separatrix.exact.margin import Addition, SVMSolution, lowest_terms
 from separatrix.exact.tallies import Tally
+from separatrix.kernels.feature_map import point_names
 from separatrix.kernels.features import Feature, source
 from separatrix.kernels.symbolic import Surd, digits_of
 
@@ -22,7 +23,7 @@ def svm_record(solution: SVMSolution) -> Record:
         "columns": problem.columns,
         "classes": [str(label) for label in problem.classes],
         "C": digits_of(problem.C) if problem.C else "inf",
-        "features": [source(feature.unweighted(), problem.columns) for feature in problem.features],
+        "features": [feature.written(problem.columns) for feature in problem.features],
         "images": [_numbers(problem.with_roots(image)) for image in problem.images],
         "separable": solution.separable,
         "witness": _numbers(solution.witness) if solution.witness else None,
@@ -54,11 +55,8 @@ def addition_record(addition: Addition) -> Record:
 
 
 def kernel_record(solution: KernelSolution) -> Record:
-    numbered = all(name[:1] == "x" and name[1:].isdecimal() for name in solution.columns)
-    x, z = ([side + (name[1:] if numbered else f"_{name}") for name in solution.columns] for side in "xz")
-
     def term(feature: Feature) -> str:
-        sides = [source(feature.poly, names) for names in (x, z)]
+        sides = [source(feature.poly, names) for names in point_names(solution.columns)]
         factors = [
             digits_of(feature.weight),
             *(f"({side})" if " " in side or side[0] == "-" else side for side in sides),
@@ -66,7 +64,7 @@ def kernel_record(solution: KernelSolution) -> Record:
         return "*".join(factor for factor in factors if factor != "1") or "1"
 
     return {
-        "features": [source(feature.unweighted(), solution.columns) for feature in solution.features],
+        "features": [feature.written(solution.columns) for feature in solution.features],
         "kernel": " + ".join(map(term, solution.features)),
     }
 
