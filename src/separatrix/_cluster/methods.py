@@ -70,7 +70,8 @@ def joined(work: Callable[[Any, Any], tuple[Array, ...]], X: Any, y: Any, sample
     def arrays(X: Any, y: Any, weights: Any) -> list[tuple[Array, ...]]:
         return [(*work(X, y), np.broadcast_to(1.0 if weights is None else weights, row_count(X)))]
 
-    parts = Partitions.of(X, y, sample_weight).total(arrays, operator.add)
+    if (parts := Partitions(X, y, sample_weight).total(arrays, operator.add)) is None:
+        raise ValueError("X has no rows; give at least one.")
     return [np.concatenate(pieces) for pieces in zip(*parts, strict=True)]
 
 

@@ -4,8 +4,7 @@ import functools
 import itertools
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, Self, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +12,6 @@ from separatrix._batches import merged
 from separatrix._cluster.connection import active_client, require_workers
 from separatrix._cluster.workers import Parcel
 from separatrix._threads import using_threads
-
-Result = TypeVar("Result")
 
 _FAN_IN = 8
 
@@ -97,59 +94,80 @@ def on_partition(work: Parcel, number: int, *pieces: Any) -> Any:
         raise
 
 
-@dataclass(frozen=True)
+class MisalignedError(Exception):
+    """A partition of X and that of its labels or weights differ in length."""
+
+
 class Partitions:
-    """`Batches` of (X, y, weights), which stay where Dask computes them. None of them is empty."""
+    """`Batches` of (X, y, weights), which stay where Dask computes them. Empty ones are passed over.
 
-    parts: dict[int, tuple[Any, ...]]  # By partition number.
+    Labels and weights go with rows by position, whether they are in memory or partitioned in any way.
+    """
 
-    @classmethod
-    def of(cls, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """Labels and weights go with rows by position, whether they are in memory or partitioned in any way."""
-        import dask
-
+    def __init__(self, X: Any, y: Any = None, sample_weight: Any = None) -> None:
         if (client := active_client()) is not None:
             require_workers(client)
-        given = {"X": X, "y": y, "sample_weight": sample_weight}
-        split = {name: pieces_of(value) for name, value in given.items() if is_dask(value)}
-        (sizes,) = dask.compute(
-            {
-                name: [dask.delayed(row_count)(p) if math.isnan(n) else n for p, n in zip(*each, strict=True)]
-                for name, each in split.items()
-            }
-        )
-        bounds = [0, *itertools.accumulate(sizes["X"])]
-        if not bounds[-1]:
-            raise ValueError("X has no rows; give at least one.")
-        spans = {number: span for number, span in enumerate(itertools.pairwise(bounds)) if span[0] < span[1]}
-
-        def cut(name: str) -> list[Any]:
-            if name not in split and np.ndim(given[name]) == 0:
-                return [given[name]] * len(spans)
-            pieces = split[name][0] if name in split else [np.asarray(given[name])]
-            starts = np.cumsum([0, *(sizes[name] if name in split else [len(pieces[0])])])
-            if starts[-1] != bounds[-1]:
-                raise ValueError(
-                    f"X and {name} have inconsistent numbers of samples: {bounds[-1]} and {starts[-1]}. "
-                    "Give one for each row."
-                )
-            return [_rows_between(pieces, starts, *span) for span in spans.values()]
-
-        return cls(dict(zip(spans, zip(*map(cut, given), strict=True), strict=True)))
-
-    def first(self, measure: Callable[..., Result]) -> Result:
-        result: Result = type(self)(dict(itertools.islice(self.parts.items(), 1))).total(measure, lambda one, _: one)
-        return result
+        self._given = given = {"X": X, "y": y, "sample_weight": sample_weight}
+        self._split = split = {name: pieces_of(value) for name, value in given.items() if is_dask(value)}
+        count = len(split["X"][0])
+        # Learning the lengths costs a pass, and columns of one frame need none. A wrong guess shows on the first try.
+        columns = [split[name][0] if name in split else [value] * count for name, value in given.items()]
+        seem_aligned = all(len(split[name][0]) == count if name in split else _is_single(given[name]) for name in given)
+        self._parts = list(zip(*columns, strict=True)) if seem_aligned else self._aligned()
 
     def total(self, measure: Callable[..., Any], merge: Callable[[Any, Any], Any]) -> Any:
-        """Neighbours merge in a tree, whose shape alone decides the order of every sum."""
+        try:
+            return self._in_tree(measure, merge)
+        except MisalignedError:
+            self._parts = self._aligned()
+        try:
+            return self._in_tree(measure, merge)
+        except MisalignedError:
+            raise ValueError("The partitions change in length each time Dask computes them; persist X and y.") from None
+
+    def _in_tree(self, measure: Callable[..., Any], merge: Callable[[Any, Any], Any]) -> Any:
+        """Neighbours merge, so the tree's shape alone decides the order of every sum."""
         from dask import delayed
 
-        work, join = shipped(measure), delayed(functools.partial(merge_all, merge), name="merge")
-        level = [delayed(on_partition)(work, number, *pieces) for number, pieces in self.parts.items()]
+        work, leaf = shipped(functools.partial(_measured, measure)), delayed(on_partition)
+        join = delayed(functools.partial(merge_all, merge), name="merge")
+        level = [leaf(work, number, *pieces) for number, pieces in enumerate(self._parts)]
         while len(level) > 1:
             level = [join(*level[start : start + _FAN_IN]) for start in range(0, len(level), _FAN_IN)]
         return level[0].compute()
+
+    def _aligned(self) -> list[tuple[Any, ...]]:
+        import dask
+
+        given, split, count = self._given, self._split, dask.delayed(row_count)
+        lazy = {name: [count(p) if math.isnan(n) else n for p, n in zip(*split[name], strict=True)] for name in split}
+        (sizes,) = dask.compute(lazy)
+        spans = list(itertools.pairwise([0, *itertools.accumulate(sizes["X"])]))
+
+        def cut(name: str) -> list[Any]:
+            if name not in split and _is_single(given[name]):
+                return [given[name]] * len(spans)
+            pieces = split[name][0] if name in split else [np.asarray(given[name])]
+            starts = np.cumsum([0, *(sizes[name] if name in split else [len(pieces[0])])])
+            if starts[-1] != spans[-1][1]:
+                raise ValueError(
+                    f"X and {name} have inconsistent numbers of samples: {spans[-1][1]} and {starts[-1]}. "
+                    "Give one for each row."
+                )
+            return [_rows_between(pieces, starts, *span) if span[0] < span[1] else None for span in spans]
+
+        return list(zip(split["X"][0], cut("y"), cut("sample_weight"), strict=True))
+
+
+def _is_single(value: Any) -> bool:
+    """None, one weight for all rows, or a column's name."""
+    return value is None or np.isscalar(value)
+
+
+def _measured(measure: Callable[..., Any], X: Any, *others: Any) -> Any:
+    if any(row_count(other) != row_count(X) for other in others if not _is_single(other)):
+        raise MisalignedError
+    return measure(X, *others) if row_count(X) else None
 
 
 def merge_all(merge: Callable[[Any, Any], Any], *results: Any) -> Any:

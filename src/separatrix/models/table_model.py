@@ -1,7 +1,6 @@
 """An estimator together with all that it needs to read tables."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -12,13 +11,16 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
+from separatrix._batches import Batches, Stream
+from separatrix._cluster.methods import joined, lazy_on_dask
+from separatrix._cluster.partitions import Partitions, gathered, is_dask
 from separatrix._types import Array, Floats
+from separatrix.models.batches import LabelledBatches
 from separatrix.svm.labels import checked_targets
 from separatrix.tables.convert import as_table
 from separatrix.tables.encoder import Encoder
 from separatrix.tables.labels import (
     TargetScale,
-    check_class_sizes,
     class_labels,
     known_labels,
     require_shared_labels,
@@ -26,11 +28,9 @@ from separatrix.tables.labels import (
     target_values,
 )
 from separatrix.tables.names import Key
+from separatrix.tables.partitioned import Partitioned
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
-
-# Counting more labels than this in a stream would only use memory: they cannot be classes.
-MAX_STREAMED_CLASSES = 100_000
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -59,6 +59,10 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """``y`` holds the labels, or names the column of ``X`` that does; by default, the target it was read with."""
+        if is_dask(X) and self._reads_tables:
+            tables = Partitioned.of(Partitions(X, y, sample_weight))
+            return self._fit_in_passes(tables.blank, self._target(tables.blank, y), tables)
+        X, y, sample_weight = gathered(X, y, sample_weight)
         table = as_table(X)
         target = self._target(table, y)
         schema = self._schema(table, target)
@@ -86,48 +90,46 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit_batches(self, batches: Callable[[], Iterable[Table]], target: Key | None = None) -> Self:
         """Fit Naive Bayes to data too large for memory. Each call of ``batches`` starts at the first batch again."""
-        from separatrix.naive_bayes.streaming import fit_batches
-
         if not self._reads_tables:
             raise ValueError(f"{type(self.estimator).__name__} needs all rows at once; use fit, or NaiveBayes.")
         first = next(iter(batches()), None)
         if first is None:
             raise ValueError("There are no rows to learn from.")
-        key = self._target(first, target)
-        assert key is not None
-        schema, column, origin = self._schema(first, key), first.column(key), first.origin
-        del first
+        return self._fit_in_passes(first, self._target(first, target), Stream(lambda: zip(batches())))
 
-        def pairs() -> Iterator[tuple[Any, Array]]:
-            sizes: Counter[Any] = Counter()
-            for batch in batches():
-                labels = class_labels(batch, key, whole_file=False)
-                sizes.update(labels.tolist())
-                if len(sizes) > MAX_STREAMED_CLASSES:
-                    check_class_sizes(sizes, column, origin)
-                features = schema.match(batch)
-                yield features if features.sparse is None else features.sparse, labels
-            check_class_sizes(sizes, column, origin)
+    def _fit_in_passes(self, example: Table, target: Key | None, batches: Batches) -> Self:
+        """The batches are of (Table,) or of (Table, y, weights), with the columns of ``example``."""
+        from separatrix.naive_bayes.streaming import counted_in_passes
 
-        return self._adopt(fit_batches(clone(self.estimator), pairs), schema, None)
+        estimator, schema = clone(self.estimator), self._schema(example, target)
+        features = schema.match(example)
+        estimator._check_parameters()
+        estimator._note_container(features)
+        features = features if features.sparse is None else as_table(features.sparse)
+        statistics = counted_in_passes(estimator, features, LabelledBatches(batches, schema, example))
+        return self._adopt(estimator._adopt(statistics), schema, None)
 
     def prepare(self, X: Any) -> Any:
         """What ``estimator_`` is given for these rows: a matrix, or the matched Table."""
         return self._prepared(X, keep_unseen=False)
 
+    @lazy_on_dask
     def predict(self, X: Any) -> Array:
         predicted = self._ask("predict", X)
         return predicted if self.target_scale_ is None else self.target_scale_.unscaled(predicted)
 
     @available_if(_estimator_has("predict_proba"))  # type: ignore[untyped-decorator]
+    @lazy_on_dask
     def predict_proba(self, X: Any) -> Array:
         return self._ask("predict_proba", X)
 
     @available_if(_estimator_has("predict_log_proba"))  # type: ignore[untyped-decorator]
+    @lazy_on_dask
     def predict_log_proba(self, X: Any) -> Array:
         return self._ask("predict_log_proba", X)
 
     @available_if(_estimator_has("decision_function"))  # type: ignore[untyped-decorator]
+    @lazy_on_dask
     def decision_function(self, X: Any) -> Array:
         return self._ask("decision_function", X)
 
@@ -136,7 +138,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         """The estimator's explanation of each row. An SVM's lists ``top`` rows each way, and adds ``column_shares``."""
         from separatrix.models.explanation import explained
 
-        return explained(self, *self._estimator_and_rows(X), top)
+        return explained(self, *self._estimator_and_rows(*gathered(X)), top)
 
     def labels(self, X: Any) -> Array:
         """The true labels in a table that has the target column, spelt as in ``classes_``."""
@@ -152,18 +154,24 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         if is_outlier_detector(self):
             raise ValueError("A novelty detector has no true labels to be scored on; use predict or decision_function.")
-        table = as_table(X, like=self.schema_)
-        predicted = self.predict(table)
-        if y is None:
-            truth = self.labels(table)
+        if is_dask(X):
+            truth, predicted, sample_weight = joined(self._truth_and_predicted, X, y, sample_weight)
         else:
-            truth = target_values(table.column(y), table.origin) if _is_key(y) else column_or_1d(y)
+            y, sample_weight = gathered(y, sample_weight)
+            truth, predicted = self._truth_and_predicted(X, y)
         if not is_classifier(self):
             return float(r2_score(truth, predicted, sample_weight=sample_weight))
         truth = known_labels(truth, self.classes_)
-        require_shared_labels(truth, self.classes_, table.where())
+        require_shared_labels(truth, self.classes_, X.where() if isinstance(X, Table) else "X")
         right = truth.astype(object) == predicted.astype(object)
         return float(accuracy_score(np.ones_like(right), right, sample_weight=sample_weight))
+
+    def _truth_and_predicted(self, X: Any, y: Any) -> tuple[Array, Array]:
+        table = as_table(X, like=self.schema_)
+        predicted = self.predict(table)
+        if y is None:
+            return self.labels(table), predicted
+        return target_values(table.column(y), table.origin) if _is_key(y) else column_or_1d(y), predicted
 
     @property
     def classes_(self) -> Array:

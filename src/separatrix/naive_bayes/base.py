@@ -9,8 +9,11 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
+from separatrix._cluster.methods import lazy_on_dask, scoring_dask
+from separatrix._cluster.partitions import gathered
 from separatrix._types import Array, Floats, Matrix
 from separatrix._wording import quoted
 from separatrix.naive_bayes.cells import Cells
@@ -30,6 +33,8 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     """
 
     _statistics: Statistics
+
+    score = scoring_dask(ClassifierMixin.score, accuracy_score)
 
     @abstractmethod
     def _count(self, X: Any, y: Any, sample_weight: Any = None) -> Statistics:
@@ -69,19 +74,23 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     @abstractmethod
     def _restore_columns(self, state: Mapping[str, Any]) -> None: ...
 
+    @lazy_on_dask
     def predict(self, X: Any) -> Array:
         """The most probable class of each row."""
         positions = self._posterior(X, "class")
         return np.asarray(self.classes_[positions])
 
+    @lazy_on_dask
     def predict_proba(self, X: Any) -> Floats:
         """P(class | row), of shape (rows, classes). A row that vetoes every class gets the prior, with a warning."""
         return self._posterior(X, "proba")
 
+    @lazy_on_dask
     def predict_log_proba(self, X: Any) -> Floats:
         """log P(class | row), of shape (rows, classes)."""
         return self._posterior(X, "log_proba")
 
+    @lazy_on_dask
     def predict_joint_log_proba(self, X: Any) -> Floats:
         """log P(class) + log P(row | class), of shape (rows, classes). A veto is -inf."""
         return self._posterior(X, "joint")
@@ -89,7 +98,7 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def explain(self, X: Any) -> tuple[Explanation, ...]:
         """For each row, the prior and each cell's evidence, which add up to ``predict_joint_log_proba``."""
         check_is_fitted(self)
-        rows, blocks = self._read(X)
+        rows, blocks = self._read(*gathered(X))
         parts, log_prior = list(zip(self._likelihoods(), blocks, strict=True)), self._log_prior()
         explanations = []
         for row in range(rows):

@@ -1,13 +1,16 @@
 """The input handling that the namesakes of scikit-learn's estimators share: one family over one matrix."""
 
+import copy
 from collections.abc import Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from scipy import sparse
+from sklearn.base import clone
 from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
+from separatrix._cluster.partitions import Partitions, gathered, is_dask
 from separatrix._types import Floats, Matrix
 from separatrix._wording import listed
 from separatrix.naive_bayes.base import BaseNaiveBayes
@@ -15,6 +18,7 @@ from separatrix.naive_bayes.cells import Cells, densified
 from separatrix.naive_bayes.families.base import Family
 from separatrix.naive_bayes.labels import Labels, declared_classes, read_labels, require_declared
 from separatrix.naive_bayes.statistics import Statistics
+from separatrix.naive_bayes.streaming import require_weight
 from separatrix.tables.names import Key
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
@@ -26,10 +30,31 @@ class DropIn(BaseNaiveBayes):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from ``X`` of shape (rows, columns), where NaN is missing. A weight of k is k copies of a row."""
         with self._all_or_nothing():
-            return self._adopt(self._count(X, y, sample_weight, reset=True))
+            if is_dask(X):
+                return self._adopt(self._count_partitions(Partitions(X, y, sample_weight)))
+            return self._adopt(self._count(X, *gathered(y, sample_weight), reset=True))
+
+    def _count_partitions(self, partitions: Partitions) -> Statistics:
+        """One pass, in which a copy of the model reads each partition. The first copy's columns become its own."""
+        unfitted = clone(self)
+
+        def count(X: Any, y: Any, weights: Any) -> tuple[Self, Statistics] | None:
+            reader = copy.copy(unfitted)
+            statistics = reader._count(X, y, weights, reset=True)
+            return (reader, statistics) if statistics.class_count.any() else None
+
+        def merge(earlier: tuple[Self, Statistics], later: tuple[Self, Statistics]) -> tuple[Self, Statistics]:
+            earlier[0]._check_same_columns(later[0])
+            return earlier[0], earlier[1].merge(later[1])
+
+        reader, statistics = require_weight(partitions.total(count, merge))
+        vars(self).pop("feature_names_in_", None)
+        self._restore_columns(reader._columns_state())
+        return cast(Statistics, statistics)
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch. The first call lists all ``classes``. Batches give the same model as one fit."""
+        X, y, sample_weight = gathered(X, y, sample_weight)
         is_first = not self.__sklearn_is_fitted__()
         if is_first and classes is None:
             raise ValueError(

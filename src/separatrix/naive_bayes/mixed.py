@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from separatrix._cluster.partitions import Partitions, gathered, is_dask
 from separatrix._types import Floats, Matrix
 from separatrix._wording import listed, quoted
 from separatrix.naive_bayes.base import BaseNaiveBayes
@@ -20,8 +21,10 @@ from separatrix.naive_bayes.planning import Plan, holds_negative
 from separatrix.naive_bayes.samples import CONTAINERS, assemble, container_of
 from separatrix.naive_bayes.smoothing import Smoothing, check_amount, checked_priors, log
 from separatrix.naive_bayes.statistics import Statistics
+from separatrix.naive_bayes.streaming import counted_in_passes
 from separatrix.tables.convert import as_table
 from separatrix.tables.names import Key
+from separatrix.tables.partitioned import Partitioned
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
 
@@ -29,8 +32,8 @@ from separatrix.tables.table import Table
 class NaiveBayes(BaseNaiveBayes):
     """P(class | row) is proportional to P(class) times, for each column, P(cell | class) in the column's own family.
 
-    ``X`` is a data frame, a ``Table``, an array or a sparse matrix. A missing cell or an unseen value is left out of
-    the product.
+    ``X`` is a data frame, a ``Table``, an array, a sparse matrix, or a Dask frame or array. A missing cell or an
+    unseen value is left out of the product.
 
     - ``columns`` maps a column's name or position to "bernoulli", "categorical", "gaussian", "poisson", "binned",
       ("binned", edges), "text", "counts" or "ignore". The others are inferred.
@@ -72,10 +75,15 @@ class NaiveBayes(BaseNaiveBayes):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Choose the families and count. A weight of k is k copies of a row."""
         with self._all_or_nothing():
-            return self._adopt(self._start(X, y, sample_weight, saw_all_rows=True))
+            if is_dask(X):
+                tables = Partitioned.of(Partitions(X, y, sample_weight))
+                self._note_container(X._meta if tables.blank.sparse is None else tables.blank)
+                return self._adopt(counted_in_passes(self, tables.blank, tables))
+            return self._adopt(self._start(X, *gathered(y, sample_weight), saw_all_rows=True))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch. The first fixes ``columns_``; later ones may bring new values and new classes."""
+        X, y, sample_weight = gathered(X, y, sample_weight)
         with self._all_or_nothing():
             is_first = not self.__sklearn_is_fitted__()
             if is_first:

@@ -1,12 +1,12 @@
 """Bayes' rule over all rows: each chunk is scored and normalised while it is in cache."""
 
-import warnings
 from collections.abc import Callable, Iterator
 from typing import Literal
 
 import numpy as np
 
 from separatrix._types import Array, Floats
+from separatrix._warnings import warn
 from separatrix._wording import listed
 from separatrix.naive_bayes import softmax
 from separatrix.naive_bayes.cells import CHUNK_CELLS, map_shares
@@ -47,10 +47,9 @@ def posterior(
 
     shares = map_shares(score_share, rows, max(1, min(chunk_rows, CHUNK_CELLS // classes)))
     if vetoed := [first_row + row + 1 for share in shares for row in share]:
-        warnings.warn(
+        warn(
             f"Every class is vetoed in row{'s' * (len(vetoed) > 1)} {listed(vetoed)} (counting from 1): each has "
             f"probability zero, so the posterior is undefined and the prior stands in for it. {CURE} "
-            "If it is already so, look for an absurdly large number.",
-            stacklevel=4,
+            "If it is already so, look for an absurdly large number."
         )
     return result

@@ -1,40 +1,56 @@
-"""Fit NaiveBayes to more rows than memory holds."""
+"""Fit NaiveBayes to more rows than memory holds: batches of a file, or the partitions of a Dask collection."""
 
-import functools
-from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+import operator
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
 
+from separatrix._batches import Batches, Stream
 from separatrix.naive_bayes.labels import Labels, read_labels
-from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.naive_bayes.planning import Plan, holds_negative
 from separatrix.naive_bayes.statistics import Statistics
 from separatrix.naive_bayes.survey import Survey
 from separatrix.tables.convert import as_table
 from separatrix.tables.table import Table
 
+if TYPE_CHECKING:
+    from separatrix.naive_bayes.mixed import NaiveBayes
 
-def fit_batches(model: NaiveBayes, batches: Callable[[], Iterable[tuple[Any, Any]]]) -> NaiveBayes:
-    """Fit ``model`` as ``fit`` would on all the rows. Each call of ``batches`` gives every (X, y) from the first.
+
+def fit_batches(model: "NaiveBayes", batches: Callable[[], Iterable[tuple[Any, Any]]]) -> "NaiveBayes":
+    """Fit ``model`` as ``fit`` would on all the rows. Each call of ``batches`` gives every (X, y) from the first."""
+    first = next((X for X, y in batches() if len(y)), None)
+    if first is None:
+        raise ValueError("There are no rows to learn from.")
+    with model._all_or_nothing():
+        model._note_container(first)
+        stream = Stream(lambda: ((X, y, None) for X, y in batches() if len(y)))
+        return model._adopt(counted_in_passes(model, as_table(first), stream))
+
+
+def counted_in_passes(model: "NaiveBayes", example: Table, batches: Batches) -> Statistics:
+    """Lay ``model`` out for batches of (X, y, weights) that have the columns of ``example``, and count them.
 
     One pass chooses the families, unless ``columns`` leaves nothing to choose, and another counts.
     """
-    with model._all_or_nothing():
-        first = next((X for X, y in batches() if len(y)), None)
-        if first is None:
-            raise ValueError("There are no rows to learn from.")
-        table = as_table(first)
-        has_negative = table.sparse is not None and any(holds_negative(as_table(X)) for X, _ in batches())
-        plan = Plan.of(table, model.columns, has_negative=has_negative)
-        model._note_container(first)
-        del first, table
+    has_negative = example.sparse is not None and batches.total(lambda X, *_: holds_negative(as_table(X)), operator.or_)
+    plan = Plan.of(example, model.columns, has_negative=has_negative)
 
-        def labelled() -> Iterator[tuple[Table, Labels]]:
-            for X, y in batches():
-                if len(y):
-                    table = plan.schema.match(X)
-                    yield table, read_labels(y, None, len(table))
+    def total(measure: Callable[[Table, Labels], Any], merge: Callable[[Any, Any], Any]) -> Any:
+        def measure_batch(X: Any, y: Any, weights: Any) -> Any:
+            table = plan.schema.match(X)
+            labels = read_labels(y, weights, len(table))
+            return measure(table, labels) if labels.class_count.any() else None
 
-        surveys = (plan.survey(*batch) for batch in labelled())
-        layout = plan.layout(functools.reduce(Survey.merge, surveys) if plan.open_positions else None)
-        model._lay_out(layout)
-        return model._adopt(Statistics.total(layout.count(*batch) for batch in labelled()))
+        return require_weight(batches.total(measure_batch, merge))
+
+    layout = plan.layout(total(plan.survey, Survey.merge) if plan.open_positions else None)
+    model._lay_out(layout)
+    statistics: Statistics = total(layout.count, Statistics.merge)
+    return statistics
+
+
+def require_weight(total: Any) -> Any:
+    """A batch of no weight is passed over, or its classes would be kept."""
+    if total is None:
+        raise ValueError("There are no rows, or every sample weight is zero, so there is nothing to learn from.")
+    return total

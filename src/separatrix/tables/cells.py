@@ -40,7 +40,7 @@ def read_cells(source: Any, *, max_rows: int | None = None, **given: Any) -> Cel
         name = format_of(file, options)
         if name == "libsvm":
             raise ValueError(f"{file.name} holds LIBSVM data; give a table with a cell for every value, such as CSV.")
-        grid, rows = with_grid(file, name, options, lambda grid: (grid, _rows(grid, max_rows)))
+        grid, rows = with_grid(file, name, options, lambda grid, _: (grid, _rows(grid, max_rows)))
     if not rows:
         raise no_rows(file.name)
     used = grid.used(lambda position: not any(row[position] for row in rows), options)

@@ -16,7 +16,7 @@ from separatrix._wording import quoted
 from separatrix.tables.column import MISSING_CODE, Column, Kind, objects
 from separatrix.tables.names import default_names, require_distinct
 from separatrix.tables.reading import boolean_column, holds_strings, normalised, temporal_column, typed_column
-from separatrix.tables.survey import FEW_LEVELS, Survey
+from separatrix.tables.survey import DECIMALS, FEW_LEVELS, Survey
 from separatrix.tables.table import Origin, Table
 from separatrix.tables.words import MISSING
 
@@ -34,6 +34,12 @@ def as_table(X: Any, like: "Schema | None" = None) -> Table:
     >>> [column.kind for column in as_table([[1.5, "red", True], [None, "blue", False]]).columns]
     ['number', 'category', 'boolean']
     """
+    parts = taken_apart(X)
+    return parts if isinstance(parts, Table) else _table(*parts, like)
+
+
+def taken_apart(X: Any) -> Table | tuple[list[Any] | None, list[Any]]:
+    """A Table if there are no kinds to find out, as in a matrix of numbers; else the names, if any, and the columns."""
     if isinstance(X, Table):
         return X
     if sparse.issparse(X):
@@ -46,10 +52,10 @@ def as_table(X: Any, like: "Schema | None" = None) -> Table:
     if by_name is not None:
         names = [name for name, _ in by_name]
         named = any(isinstance(name, str) for name in names)
-        return _table(names if named else None, [cells for _, cells in by_name], like)
+        return names if named else None, [cells for _, cells in by_name]
     array = _two_dimensional(X)
     if array.dtype.kind not in "iuf":
-        return _table(None, list(array.T), like)
+        return None, list(array.T)
     views = zip(default_names(array.shape[1]), array.T, strict=True)
     return Table((Column(name, "number", values) for name, values in views), UNNAMED, dense=array)
 
@@ -107,12 +113,16 @@ def _two_dimensional(X: Any) -> Array:
     return array
 
 
-def _table(given_names: list[Any] | None, cells: list[Any], like: "Schema | None") -> Table:
+def names_and_origin(given_names: list[Any] | None, cells: list[Any]) -> tuple[tuple[str, ...], Origin]:
     names = default_names(len(cells)) if given_names is None else tuple(map(str, given_names))
-    origin = replace(UNNAMED, named=given_names is not None)
     require_distinct(names, "X")
     if len({len(column) for column in cells}) > 1:
         raise ValueError(f"The columns of X differ in length: {sorted({len(column) for column in cells})}.")
+    return names, replace(UNNAMED, named=given_names is not None)
+
+
+def _table(given_names: list[Any] | None, cells: list[Any], like: "Schema | None") -> Table:
+    names, origin = names_and_origin(given_names, cells)
     kinds = {} if like is None else like.kinds_at(names, origin.named)
     order = None if like is None else like.date_order
 
@@ -128,22 +138,37 @@ def _table(given_names: list[Any] | None, cells: list[Any], like: "Schema | None
 
 
 def _column(name: str, cells: Any, origin: Origin, kind: Kind | None, date_order: str | None) -> Column:
+    cells = typed_or_strings(name, cells, origin)
+    if isinstance(cells, Column):
+        return cells
+    survey = surveyed(name, cells, origin)
+    return survey.reading(kind or kind_in_memory(survey), ".", date_order).column(name, cells, origin)
+
+
+def typed_or_strings(name: str, cells: Any, origin: Origin) -> Any:
+    """A Column if the cells' type says what they hold, else Arrow strings."""
     if isinstance(cells, np.ndarray):
         if cells.dtype.kind in "iuf":
             return Column(name, "number", cells)
         if cells.dtype.kind in "mM":
             return temporal_column(name, cells)
         cells = _arrow(cells, origin.where(column=name))
-    if not holds_strings(cells):
-        return typed_column(name, cells, origin)
+    return cells if holds_strings(cells) else typed_column(name, cells, origin)
+
+
+def surveyed(name: str, strings: Any, origin: Origin) -> Survey:
     survey = Survey(name, origin, MISSING)
-    survey.add(cells)
-    if kind is None:
-        kind = survey.kind(strict=False)
-        # In memory, a few whole numbers kept as strings are meant as categories.
-        few_codes = survey.present and not survey.has_fractions and len(survey.levels) <= FEW_LEVELS
-        kind = "category" if kind == "number" and few_codes else kind
-    return survey.reading(kind, ".", date_order).column(name, cells, origin)
+    survey.add(strings)
+    if survey.fitting(DECIMALS):
+        survey.count_few_levels(strings)
+    return survey
+
+
+def kind_in_memory(survey: Survey) -> Kind:
+    """In memory, a few whole numbers kept as strings are meant as categories."""
+    kind = survey.kind(strict=False)
+    few_codes = survey.present and not survey.has_fractions and len(survey.levels) <= FEW_LEVELS
+    return "category" if kind == "number" and few_codes else kind
 
 
 def _arrow(cells: Array, place: str) -> Any:

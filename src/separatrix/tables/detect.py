@@ -55,21 +55,31 @@ def _text_format(head: str, suffix: str, options: ReadOptions) -> str:
     return "libsvm" if pairs and 2 * pairs >= len(not_bare_labels) and not tabular else "csv"
 
 
-def with_grid(source: Source, name: str, options: ReadOptions, read_all: Callable[[Grid], Result]) -> Result:
-    """``read_all`` of the file's cells. Only a whole file shows whether its quote marks are quoting or just text."""
+def grid_of(source: Source, name: str, options: ReadOptions) -> Grid:
+    return _GRIDS.get(name, delimited_grid)(source, options)
+
+
+def with_grid(
+    source: Source, name: str, options: ReadOptions, read_all: Callable[[Grid, ReadOptions], Result]
+) -> Result:
+    """``read_all`` of the file's cells, and of the options that give them.
+
+    Only a whole file shows whether its quote marks are quoting or just text.
+    """
     if options.sheet is not None and name != "excel":
         raise ValueError(f"{source.name} is not a workbook, so it has no sheets; leave out --sheet.")
     notes = list(source.notes)
     try:
-        return read_all(_GRIDS.get(name, delimited_grid)(source, options))
+        return read_all(grid_of(source, name, options), options)
     except QuoteError as error:
         # A file that quotes its first row has a real fault, which reading on would hide.
         first_line = source.first_lines(options.skip or 0).partition("\n")[0]
         if options.quote is not None or ('"' in first_line and "\t" not in first_line):
             raise
         source.notes[:] = [*notes, f"The quote marks in {source.name} do not pair up, so they were kept as text."]
+        options = replace(options, quote="none")
         try:
-            return read_all(delimited_grid(source, replace(options, quote="none")))
+            return read_all(delimited_grid(source, options), options)
         except ValueError:
             raise error from None
     except ValueError as error:

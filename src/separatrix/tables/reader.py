@@ -1,5 +1,6 @@
 """Read a file as one Table, or as batches of rows in bounded memory."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, Self
@@ -9,23 +10,24 @@ from scipy import sparse
 
 from separatrix.tables.column import Column
 from separatrix.tables.detect import format_of, with_grid
-from separatrix.tables.grid import Grid, no_rows
-from separatrix.tables.names import position_of
+from separatrix.tables.folders import files_named
+from separatrix.tables.grid import Grid
 from separatrix.tables.options import ReadOptions
-from separatrix.tables.plan import Planner, cell_blocks
+from separatrix.tables.plan import Plan, Planner, cell_blocks
 from separatrix.tables.source import Source
+from separatrix.tables.sparse_plan import Extent, SparsePlan, check_sparse_options
 from separatrix.tables.table import ColumnSummary, Origin, Table
 
 Progress = Callable[[float], object]
 KEPT_BYTES = 64 * 2**20  # A file with no more cells than this is parsed only once.
-LABEL = "label"
 
 
 def read_table(source: Any, **options: Any) -> Table:
     """Read CSV, TSV, a workbook, Parquet, JSON Lines, ARFF or LIBSVM data, plain or compressed.
 
-    ``source`` is a path, an open file, or "-" for standard input. The format, dialect, header and column kinds are
-    found from the content; what is ambiguous raises a ValueError that names the option to settle it. The options are
+    ``source`` is a path, an open file, "-" for standard input, or a folder or pattern of files with the same columns.
+    The format, dialect, header and column kinds are found from the content; what is ambiguous raises a ValueError that
+    names the option to settle it. The options are
     ``format``, ``sheet``, ``encoding``, ``delimiter``, ``quote``, ``header``, ``skip``, ``decimal``, ``date_order``,
     ``missing``, ``keep``, ``kinds``, ``ignore``, ``target`` and ``like`` (a fitted model's ``schema_``).
 
@@ -37,8 +39,17 @@ def read_table(source: Any, **options: Any) -> Table:
     plum      1.5     yes
     pear              no
     """
-    with TableFile(source, **options) as file:
+    with open_table(source, **options) as file:
         return file.read()
+
+
+def open_table(source: Any, progress: Progress | None = None, *, on: Any = None, **options: Any) -> "TableFile":
+    """A file, or the files of a folder or pattern, which the Dask client ``on`` may survey."""
+    if (files := files_named(source)) is None:
+        return TableFile(source, progress, **options)
+    from separatrix.tables.file_set import FileSet
+
+    return FileSet(os.fspath(source), files, progress, on, **options)
 
 
 class TableFile:
@@ -46,6 +57,7 @@ class TableFile:
 
     origin: Origin
     rows: int
+    plan: Plan | SparsePlan
 
     def __init__(self, source: Any, progress: Progress | None = None, **given: Any) -> None:
         self._options = options = ReadOptions.of(given)
@@ -56,7 +68,7 @@ class TableFile:
             if name == "libsvm":
                 self._survey_sparse(origin, progress)
             else:
-                with_grid(self._source, name, options, lambda grid: self._survey_cells(grid, origin, progress))
+                with_grid(self._source, name, options, lambda grid, _: self._survey_cells(grid, origin, progress))
         except BaseException:
             self.close()
             raise
@@ -72,17 +84,17 @@ class TableFile:
 
     @property
     def names(self) -> tuple[str, ...]:
-        return tuple(column.name for column in self._summary)
+        return tuple(column.name for column in self.summary())
 
     def summary(self) -> tuple[ColumnSummary, ...]:
         """How each column is read."""
-        return self._summary
+        return self.plan.summary()
 
     def batches(self, progress: Progress | None = None) -> Iterator[Table]:
         done = 0
         for block in self._blocks() if self._kept is None else self._kept:
             if len(block):
-                yield self._table(block, done)
+                yield self.plan.table(block, done)
             done += len(block)
             if progress:
                 progress(done / self.rows)
@@ -115,39 +127,19 @@ class TableFile:
         planner = Planner(grid, origin, self._options)
         for block in self._first_pass(lambda: cell_blocks(grid), progress):
             planner.add(block)
-        plan = planner.plan()
-        self.origin = replace(plan.origin, notes=(*self._source.notes, *plan.origin.notes))
-        self._summary = plan.summary()
-        self._table: Callable[[Any, int], Table] = replace(plan, origin=self.origin).table
+        self._adopt(planner.plan())
 
     def _survey_sparse(self, origin: Origin, progress: Progress | None) -> None:
         from separatrix.tables.libsvm import sparse_blocks  # Only this format needs Numba.
 
-        options, base, end, unlabelled = self._options, 1, 1, 0
-        if options.ignore:
-            raise ValueError(f"{origin.name} holds LIBSVM data, which are used as they are; leave out --ignore.")
-        for key in (*options.kinds, *([] if options.target is None else [options.target])):
-            position_of(key, [LABEL], origin.name)
-        for block in self._first_pass(lambda: sparse_blocks(self._source, options.skip or 0), progress):
-            base, end = min(base, int(block.rows.indices.min(initial=1))), max(end, block.rows.shape[1])
-            unlabelled += int(np.isnan(block.labels).sum())
-        if not self.rows:
-            raise no_rows(origin.name)
-        as_category = "category" in options.kinds.values()
-        detail = f"label, with {end - base:,} sparse features from index {base}"
-        self._summary = (ColumnSummary(LABEL, "category" if as_category else "number", detail, unlabelled),)
-        notes = tuple(self._source.notes)
-        self.origin = replace(origin, layout=(LABEL,), target=LABEL, base=base, readings={LABEL: detail}, notes=notes)
+        options = self._options
+        check_sparse_options(options, origin.name)
+        blocks = self._first_pass(lambda: sparse_blocks(self._source, options.skip or 0), progress)
+        self._adopt(SparsePlan.of(sum(map(Extent.of, blocks), Extent()), origin, options))
 
-        def table(block: Any, first_row: int) -> Table:
-            labels = Column(LABEL, "number", block.labels)
-            return Table(
-                [labels.as_category() if as_category else labels],
-                replace(self.origin, first_row=first_row),
-                sparse=block.features(base, end - base),
-            )
-
-        self._table = table
+    def _adopt(self, plan: Plan | SparsePlan) -> None:
+        self.origin = replace(plan.origin, notes=(*self._source.notes, *plan.origin.notes))
+        self.plan = replace(plan, origin=self.origin)
 
 
 def _joined(parts: Sequence[Column]) -> Column:

@@ -32,14 +32,15 @@ _WORKBOOK_MEMBERS = {"[Content_Types].xml", "content.xml"}
 
 
 class Source:
-    def __init__(self, given: Any, encoding: str | None = None) -> None:
+    def __init__(self, given: Any, encoding: str | None = None, name: str | None = None) -> None:
         self._cleanup = ExitStack()
         self.notes: list[str] = []
         self.fraction = 0.0  # Of the stored bytes, in the current pass.
         self.ends_mid_line = False  # Known once `blocks` has reached the end.
         self._given_encoding = "utf_8" if isinstance(given, io.TextIOBase) else encoding  # Text is spooled as UTF-8.
         try:
-            self.name, self.path = self._stored(given)
+            own_name, self.path = self._stored(given)
+            self.name = name or own_name
             self.compression, self._member = self._packing()
             with self.open() as stream:
                 self.head = stream.read(HEAD_BYTES)

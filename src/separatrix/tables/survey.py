@@ -1,7 +1,9 @@
 """Decide what a column of strings holds, from evidence that adds up over batches in bounded memory."""
 
+import copy
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pyarrow.compute as pc
@@ -55,6 +57,29 @@ class Survey:
         if not self._add_plain_numbers(cells):
             self._add_any(cells)
         self.rows += len(cells)
+
+    def merge(self, later: Self) -> Self:
+        """The survey of these cells followed by those of ``later``."""
+        whole = copy.copy(self)
+        whole.levels = self.levels | (later.levels if len(self.levels) <= MAX_COUNTED_LEVELS else {})
+        whole.units = self.units | later.units
+        whole.misses = {style: replace(miss) for style, miss in self.misses.items()}
+        for style, miss in later.misses.items():
+            whole._miss(style, miss.count, miss.row, miss.cell)
+        for tally in ("rows", "absent", "gaps", "words"):
+            setattr(whole, tally, getattr(self, tally) + getattr(later, tally))
+        whole.twofold = {kind: (self.rows + row, cell) for kind, (row, cell) in later.twofold.items()} | self.twofold
+        whole.infinite = self.infinite or (later.infinite and (self.rows + later.infinite[0], later.infinite[1]))
+        whole.has_codes, whole.has_fractions = (
+            self.has_codes | later.has_codes,
+            self.has_fractions | later.has_fractions,
+        )
+        return whole
+
+    def count_few_levels(self, cells: Strings) -> None:
+        """``add`` looks for the levels of numbers only among the first cells, and sorted ones may start with few."""
+        if len(self.levels) <= FEW_LEVELS and len(cells) > MAX_COUNTED_LEVELS:
+            self._count_levels(distinct_cells(cells, self.base.missing)[1].drop_null())
 
     def _add_plain_numbers(self, cells: Strings) -> bool:
         text = spelling.characters(cells)

@@ -1,5 +1,6 @@
 """A table of typed columns."""
 
+import bisect
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -29,11 +30,16 @@ class Origin:
     first_row: int = 0  # How many rows came before this batch.
     date_order: str | None = None
     base: int | None = None  # The LIBSVM index of the first sparse feature.
+    files: tuple[tuple[int, str], ...] = ()  # Of a table made of several: each one's first row and name.
 
     def where(self, row: int | None = None, column: str | None = None) -> str:
         """The place of a cell, for a message. ``row`` counts from 0 within the batch, and is shown from 1."""
-        row_part = "" if row is None else f", row {self.first_row + row + 1}"
-        return self.name + row_part + ("" if column is None else f", column {quoted(column)}")
+        place = self.name
+        if row is not None:
+            row += self.first_row
+            start, name = self.files[bisect.bisect(self.files, (row + 1,)) - 1] if self.files else (0, self.name)
+            place = f"{name}, row {row - start + 1}"
+        return place + ("" if column is None else f", column {quoted(column)}")
 
 
 @dataclass(frozen=True)
