@@ -16,7 +16,7 @@ from scipy import sparse
 from separatrix._threads import parallel_map, thread_count
 from separatrix._types import Array, Floats, Matrix
 from separatrix._wording import quoted
-from separatrix.naive_bayes import loops
+from separatrix.naive_bayes.loops import decoding
 from separatrix.tables.column import Column
 from separatrix.tables.names import Key
 from separatrix.tables.table import Origin
@@ -66,7 +66,7 @@ class Cells:
             raise self._refusal(rows.start + row, column, block[row, column])
         return block
 
-    def sparse(self, rows: slice) -> loops.SparseRows:
+    def sparse(self, rows: slice) -> decoding.SparseRows:
         starts = self.source.indptr[rows.start : rows.stop + 1].astype(np.int64)
         stored = slice(starts[0], starts[-1])
         values, columns = frozen(self.source.data[stored], np.float64), frozen(self.source.indices[stored])
@@ -74,7 +74,7 @@ class Cells:
         if (position := self._first_refused(values)) is not None:
             row = int(np.searchsorted(starts, position, side="right")) - 1
             raise self._refusal(rows.start + row, columns[position], values[position])
-        return loops.SparseRows(values, columns, starts)
+        return decoding.SparseRows(values, columns, starts)
 
     def row(self, row: int) -> Floats:
         return np.asarray(self.dense(slice(row, row + 1))[0])
@@ -96,7 +96,7 @@ class Cells:
 
     def _first_refused(self, values: Floats) -> int | None:
         lowest = 0.0 if self.refuse_negative else -LARGEST
-        if not loops.any_outside(values, lowest, LARGEST):
+        if not decoding.any_outside(values, lowest, LARGEST):
             return None
         return int(np.argmax((values < lowest) | (values > LARGEST)))
 

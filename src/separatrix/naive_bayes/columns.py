@@ -18,7 +18,7 @@ from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.statistics import Statistics
 from separatrix.tables.column import Column
 from separatrix.tables.convert import as_kind
-from separatrix.tables.names import Key
+from separatrix.tables.names import Key, column_name
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
 
@@ -72,7 +72,7 @@ class Block:
 def column_at(table: Table, position: int) -> Column:
     if table.sparse is None:
         return table.columns[position]
-    return Column(f"x{position + 1}", "number", table.sparse[:, [position]].toarray()[:, 0])
+    return Column(column_name(position), "number", table.sparse[:, [position]].toarray()[:, 0])
 
 
 @dataclass(frozen=True, eq=False)

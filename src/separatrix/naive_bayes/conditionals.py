@@ -8,8 +8,9 @@ from scipy import stats
 
 from separatrix._types import Floats
 from separatrix.naive_bayes.base import BaseNaiveBayes
+from separatrix.naive_bayes.discrete_nb import ComplementNB
 from separatrix.naive_bayes.distribution import Distribution
-from separatrix.naive_bayes.families.base import Likelihood, term_name
+from separatrix.naive_bayes.families.base import Likelihood
 from separatrix.naive_bayes.families.bernoulli import BernoulliLikelihood
 from separatrix.naive_bayes.families.binned import BinnedLikelihood
 from separatrix.naive_bayes.families.codes import CodesLikelihood
@@ -18,19 +19,20 @@ from separatrix.naive_bayes.families.multinomial import MultinomialLikelihood
 from separatrix.naive_bayes.families.poisson import PoissonLikelihood
 from separatrix.naive_bayes.families.text import TextLikelihood
 from separatrix.tables.column import objects
+from separatrix.tables.names import column_name
 
 MAX_COUNTS = 200
 
 
 def distributions_of(model: BaseNaiveBayes, names: Sequence[str] | None = None) -> list[Distribution]:
     """``names`` are those of a matrix's columns, if the model knows them only by position."""
-    if type(model).__name__ == "ComplementNB":
+    if isinstance(model, ComplementNB):
         raise ValueError("ComplementNB has weights but no distribution within a class; draw MultinomialNB instead.")
     found: list[Distribution] = []
     for likelihood, (_, keys) in zip(model._likelihoods(), model._blocks(), strict=True):
-        columns = [names[key] if names and not isinstance(key, str) else term_name(key) for key in keys]
+        columns = [names[key] if names and not isinstance(key, str) else column_name(key) for key in keys]
         found += _of_block(likelihood, columns, tuple(model.classes_.tolist()))
-    place = {term_name(key): j for j, key in enumerate(getattr(model, "columns_", ()))}
+    place = {column_name(key): j for j, key in enumerate(getattr(model, "columns_", ()))}
     return sorted(found, key=lambda each: place.get(each.column, len(place)))
 
 

@@ -1,7 +1,6 @@
 """The drop-ins for scikit-learn's BernoulliNB, MultinomialNB, ComplementNB and CategoricalNB."""
 
 import numbers
-import warnings
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NoReturn
@@ -9,7 +8,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from separatrix._types import Floats
-from separatrix.naive_bayes import loops
+from separatrix._warnings import warn
 from separatrix.naive_bayes.cells import Cells, without_duplicates
 from separatrix.naive_bayes.drop_in import DropIn
 from separatrix.naive_bayes.families.base import Family, Likelihood, ratio
@@ -17,6 +16,7 @@ from separatrix.naive_bayes.families.bernoulli import Bernoulli, BernoulliLikeli
 from separatrix.naive_bayes.families.codes import Codes, CodesLikelihood, check_table_size
 from separatrix.naive_bayes.families.multinomial import Multinomial, MultinomialLikelihood
 from separatrix.naive_bayes.labels import Labels
+from separatrix.naive_bayes.loops import decoding
 from separatrix.naive_bayes.smoothing import Smoothing, check_amount, check_flag, checked_priors, log, log_shares
 from separatrix.naive_bayes.statistics import Statistics
 
@@ -44,10 +44,9 @@ class DiscreteDropIn(DropIn):
             raise ValueError(f"alpha has {np.size(alpha)} values for {self.n_features_in_} columns; give one for each.")
         if self.force_alpha or np.min(alpha) >= SMALLEST_UNFORCED_ALPHA:
             return alpha
-        warnings.warn(
+        warn(
             f"alpha too small will result in numeric errors, setting alpha = {SMALLEST_UNFORCED_ALPHA:.1e} as "
-            "force_alpha=False asks. With force_alpha=True, even 0 is safe here.",
-            stacklevel=2,
+            "force_alpha=False asks. With force_alpha=True, even 0 is safe here."
         )
         return np.maximum(alpha, SMALLEST_UNFORCED_ALPHA)
 
@@ -177,7 +176,7 @@ class BernoulliNB(DiscreteDropIn):
             check_amount("binarize", self.binarize)
 
     def _reading(self) -> tuple[int, float]:
-        return (loops.AS_GIVEN, 0.0) if self.binarize is None else (loops.ABOVE_THRESHOLD, float(self.binarize))
+        return (decoding.AS_GIVEN, 0.0) if self.binarize is None else (decoding.ABOVE_THRESHOLD, float(self.binarize))
 
     def _cells(self, X: Any, *, reset: bool, fitting: bool) -> Cells:
         cells = super()._cells(X, reset=reset, fitting=fitting)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.utils import check_array, column_or_1d
+from sklearn.utils import column_or_1d
 from sklearn.utils.multiclass import type_of_target
 
 from separatrix._types import Array, Floats, Ints
+from separatrix._weights import checked_weights
 from separatrix._wording import listed, quoted
 from separatrix.naive_bayes.cells import frozen
 
@@ -27,7 +28,7 @@ def read_labels(y: Any, sample_weight: Any, rows: int) -> Labels:
     if len(y) != rows:
         raise ValueError(f"X and y have inconsistent numbers of samples: {rows} and {len(y)}. Give one label per row.")
     classes, codes = _encoded(y)
-    weights = _checked_weights(sample_weight, rows)
+    weights = checked_weights(sample_weight, rows, may_all_be_zero=True)
     class_count = np.bincount(codes, weights, minlength=len(classes)).astype(np.float64)
     if not class_count.all() and class_count.any():
         kept = class_count > 0
@@ -44,7 +45,10 @@ def _encoded(y: Array) -> tuple[Array, Array]:
         if not np.isfinite(y).all():
             raise _missing_label(int(np.argmin(np.isfinite(y))), y[~np.isfinite(y)][0])
         if (fractions := y != np.rint(y)).any():
-            raise _continuous(y[fractions][0])
+            raise ValueError(
+                f"Unknown label type: y is continuous, as in {y[fractions][0]:g}. "
+                "Give whole numbers or strings as classes."
+            )
     if y.dtype.kind in "biuf" and len(y) and -(2**16) < (low := int(y.min())) <= int(y.max()) < 2**16:
         offsets = y.astype(np.int64, copy=False) - low if low else y.astype(np.int64, copy=False)
         occurs = np.bincount(offsets) > 0
@@ -72,24 +76,6 @@ def _encoded_objects(cells: list[Any]) -> tuple[Array, Array]:
 
 def _missing_label(row: int, label: Any) -> ValueError:
     return ValueError(f"y[{row}] is {label!r}, but a label cannot be missing, NaN or infinity. Remove such rows.")
-
-
-def _continuous(label: float) -> ValueError:
-    return ValueError(
-        f"Unknown label type: y is continuous, as in {label:g}. Give whole numbers or strings as classes."
-    )
-
-
-def _checked_weights(sample_weight: Any, rows: int) -> Floats:
-    if sample_weight is None or np.isscalar(sample_weight):
-        weights = np.full(rows, 1.0 if sample_weight is None else sample_weight, dtype=np.float64)
-    else:
-        weights = check_array(sample_weight, ensure_2d=False, dtype=np.float64, input_name="sample_weight")
-    if weights.shape != (rows,):
-        raise ValueError(f"sample_weight has shape {weights.shape}; give one weight per row, shape ({rows},).")
-    if rows and not 0 <= weights.min() <= weights.max() < np.inf:
-        raise ValueError(f"sample_weight holds {weights.min():g}, but a weight is a number of repeats; use 0 or more.")
-    return weights
 
 
 def declared_classes(classes: Any) -> Array:

@@ -11,12 +11,12 @@ from typing import Self
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints
-from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import map_columns
 from separatrix.naive_bayes.columns import Block
 from separatrix.naive_bayes.families.base import take_or_zero
 from separatrix.naive_bayes.families.gaussian import Gaussian
 from separatrix.naive_bayes.labels import Labels, positions_in, union
+from separatrix.naive_bayes.loops import counting
 from separatrix.tables.column import Column, Kind, are_whole
 from separatrix.tables.names import Key
 from separatrix.tables.table import Table
@@ -94,7 +94,7 @@ class Histogram:
     def of(cls, values: Floats, labels: Labels) -> Self:
         counts, extents = np.empty((MAX_BUCKETS, len(labels.classes))), np.empty((MAX_BUCKETS, 3))
         shift = 0
-        while (used := loops.fill_buckets(values, labels.codes, labels.weights, shift, counts, extents)) < 0:
+        while (used := counting.fill_buckets(values, labels.codes, labels.weights, shift, counts, extents)) < 0:
             shift += 1
         order = np.argsort(extents[:used, 0])
         lowest, highest, rows = extents[order].T

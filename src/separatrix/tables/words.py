@@ -65,10 +65,12 @@ def respellings(values: Iterable[Any], known: Iterable[Any]) -> dict[Any, Any]:
     alike: defaultdict[object, list[Any]] = defaultdict(list)
     for spelling in dict.fromkeys(known):
         alike[gist_of(spelling)].append(spelling)
-    choices = ((value, alike[gist_of(value)]) for value in values)
-    return {
-        value: found[0] if len(found) == 1 else value for value, found in choices if len(found) == 1 or value in found
-    }
+    spelling = {}
+    for value in values:
+        found = alike[gist_of(value)]
+        if len(found) == 1 or value in found:
+            spelling[value] = found[0] if len(found) == 1 else value
+    return spelling
 
 
 def lookalikes(spellings: Iterable[str]) -> Iterator[tuple[str, str]]:

@@ -2,18 +2,19 @@
 
 import functools
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
+from scipy import sparse
 
 from separatrix._types import Bools, Floats, Ints, Matrix
 from separatrix.naive_bayes.cells import Cells
 from separatrix.naive_bayes.explanation import Evidence, Skipped
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.smoothing import Smoothing
-from separatrix.tables.names import Key
+from separatrix.tables.names import Key, column_name
 
 # What a subtraction leaves below this share of the whole is rounding error.
 ROUNDING = 1e-12
@@ -137,12 +138,24 @@ def without_unseen(log_prob: Floats) -> tuple[Floats, Bools]:
     return np.where(unseen[:, np.newaxis], 0.0, table), unseen
 
 
-def term_name(key: Key) -> str:
-    return key if isinstance(key, str) else f"x{key + 1}"
+def term_names(keys: Sequence[Key]) -> list[str]:
+    """A term for each column, then one for its being missing, as in `with_missing_flags`."""
+    return [*map(column_name, keys), *missing_names(keys)]
+
+
+def with_missing_flags(cells: Cells, rows: slice, read: Callable[[Floats], Floats] = np.asarray) -> Matrix:
+    """What ``read`` makes of each cell, with 0 for NaN, and then a flag for each NaN."""
+    if not cells.is_sparse:
+        values = read(cells.dense(rows))
+        return np.hstack([np.nan_to_num(values), np.isnan(values)])
+    stored, columns, starts = cells.sparse(rows)
+    values = read(stored)
+    entries = np.nan_to_num(values, nan=1.0), columns + cells.width * np.isnan(values), starts
+    return sparse.csr_array(entries, shape=(len(starts) - 1, 2 * cells.width))
 
 
 def missing_names(keys: Sequence[Key]) -> list[str]:
-    return [f"{term_name(key)} is missing" for key in keys]
+    return [f"{column_name(key)} is missing" for key in keys]
 
 
 def draw(log_prob: Floats, size: int, rng: np.random.Generator) -> Ints:

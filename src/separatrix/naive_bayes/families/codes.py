@@ -11,7 +11,6 @@ from scipy import sparse
 
 from separatrix._types import Array, Bools, Floats, Ints, Matrix
 from separatrix._wording import quoted
-from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import Cells, map_shares
 from separatrix.naive_bayes.explanation import Evidence
 from separatrix.naive_bayes.families.base import (
@@ -21,12 +20,12 @@ from separatrix.naive_bayes.families.base import (
     added,
     draw,
     missing_names,
-    term_name,
     without_unseen,
 )
 from separatrix.naive_bayes.labels import Labels
+from separatrix.naive_bayes.loops import counting, scoring
 from separatrix.naive_bayes.smoothing import Smoothing, log_shares
-from separatrix.tables.names import Key
+from separatrix.tables.names import Key, column_name
 
 MAX_TABLE_CELLS = 2**28  # Classes times levels: 2 GB of counts.
 
@@ -50,14 +49,14 @@ class Codes(Family):
             counts = np.zeros((len(labels.classes), 1))
             for rows in chunks:
                 block, weights = cells.dense(rows), labels.weights[rows]
-                highest = loops.highest_codes(block, weights)
+                highest = counting.highest_codes(block, weights)
                 if (highest >= sizes).any():
                     needed = np.maximum(sizes, np.floor(highest) + 1)
                     check_table_size(needed, len(labels.classes), cells.keys)
                     grown = cls(sizes, counts[:, :-1]).resized(needed.astype(np.int64))
                     sizes, starts = grown.sizes, starts_of(grown.sizes).astype(np.float64)
                     counts = np.pad(grown.counts, [(0, 0), (0, 1)])
-                loops.count_codes(block, labels.codes[rows], weights, starts, counts)
+                counting.count_codes(block, labels.codes[rows], weights, starts, counts)
             return cls(sizes, counts[:, :-1].copy())
 
         return cls.total(map_shares(count_share, len(cells), cells.chunk_rows()))
@@ -123,7 +122,7 @@ class CodesLikelihood(Likelihood):
         return [f"{name}={code}" for code in range(size)]
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
-        loops.score_codes(cells.dense(rows), self._starts, self._seen[0], scores)
+        scoring.score_codes(cells.dense(rows), self._starts, self._seen[0], scores)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
         (table, unseen), codes = self._seen, cells.row(row)
@@ -131,7 +130,9 @@ class CodesLikelihood(Likelihood):
             yield self._evidence(cells, row, j, codes[j], table[level].copy(), "unseen" if unseen[level] else None)
 
     def terms(self, keys: Sequence[Key]) -> Terms:
-        names = [n for key, size in zip(keys, self.sizes, strict=True) for n in self._level_names(term_name(key), size)]
+        names = [
+            n for key, size in zip(keys, self.sizes, strict=True) for n in self._level_names(column_name(key), size)
+        ]
         return Terms(names + missing_names(keys), np.pad(self._seen[0][:-1], [(0, len(keys)), (0, 0)]))
 
     def design(self, cells: Cells, rows: slice) -> Matrix:

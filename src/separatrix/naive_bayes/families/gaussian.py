@@ -9,7 +9,6 @@ import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
 from separatrix._wording import quoted
-from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import Cells, frozen, map_shares
 from separatrix.naive_bayes.explanation import Evidence
 from separatrix.naive_bayes.families.base import (
@@ -18,13 +17,13 @@ from separatrix.naive_bayes.families.base import (
     Likelihood,
     Terms,
     added,
-    missing_names,
     ratio,
-    term_name,
+    term_names,
 )
 from separatrix.naive_bayes.labels import Labels
+from separatrix.naive_bayes.loops import counting, scoring
 from separatrix.naive_bayes.smoothing import VARIANCE_GUARD, Smoothing
-from separatrix.tables.names import Key
+from separatrix.tables.names import Key, column_name
 
 # Where a class never varies the guard is its whole variance, and so must be wider: otherwise every column that is
 # nearly constant, like a pixel at the edge of an image, outvotes the informative ones.
@@ -45,7 +44,7 @@ class Gaussian(Family):
         def count_share(chunks: Iterator[slice]) -> Any:
             tallies = np.zeros((len(labels.classes), 4, cells.width))
             for rows in chunks:
-                loops.count_moments(cells.dense(rows), labels.codes[rows], labels.weights[rows], tallies)
+                counting.count_moments(cells.dense(rows), labels.codes[rows], labels.weights[rows], tallies)
             counts, origins, means, scatters = tallies.transpose(1, 0, 2).copy()
             return cls(counts, origins + means, scatters)
 
@@ -124,7 +123,7 @@ class GaussianLikelihood(Likelihood):
         return np.asarray(np.average(mean, axis=1, weights=pull))
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
-        loops.score_gaussian(cells.dense(rows), *self._tables, scores)
+        scoring.score_gaussian(cells.dense(rows), *self._tables, scores)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
         mean, scale, log_peak = self._tables
@@ -138,10 +137,10 @@ class GaussianLikelihood(Likelihood):
         mean, scale, log_peak = self._tables
         offset = mean - self._centers[:, np.newaxis]
         at_center = log_peak - (scale * offset) ** 2
-        names = [*map(term_name, keys), *missing_names(keys)]
+        names = term_names(keys)
         weights = [2 * scale**2 * offset, -at_center]
         if not self.pooled:  # A shared variance gives every class the same squared term.
-            names += [f"{term_name(key)}^2" for key in keys]
+            names += [f"{column_name(key)}^2" for key in keys]
             weights.append(-(scale**2))
         centers = dict(zip(keys, self._centers.tolist(), strict=True))
         return Terms(names, np.vstack(weights), at_center.sum(axis=0), centers)

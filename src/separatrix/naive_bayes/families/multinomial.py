@@ -9,7 +9,6 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Bools, Floats, Ints, Matrix
-from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import Cells, densified, map_shares
 from separatrix.naive_bayes.explanation import Evidence
 from separatrix.naive_bayes.families.base import (
@@ -17,12 +16,13 @@ from separatrix.naive_bayes.families.base import (
     Likelihood,
     Terms,
     draw,
-    missing_names,
     ratio,
-    term_name,
+    term_names,
+    with_missing_flags,
     without_unseen,
 )
 from separatrix.naive_bayes.labels import Labels
+from separatrix.naive_bayes.loops import counting, scoring
 from separatrix.naive_bayes.smoothing import Smoothing, log_shares
 from separatrix.tables.names import Key
 
@@ -37,9 +37,9 @@ def class_totals(cells: Cells, labels: Labels) -> Floats:
         totals = np.zeros((len(labels.classes), cells.width))
         for rows in chunks:
             if cells.is_sparse:
-                loops.count_sparse_totals(cells.sparse(rows), labels.codes[rows], labels.weights[rows], totals)
+                counting.count_sparse_totals(cells.sparse(rows), labels.codes[rows], labels.weights[rows], totals)
             else:
-                loops.count_totals(cells.dense(rows), labels.codes[rows], labels.weights[rows], totals)
+                counting.count_totals(cells.dense(rows), labels.codes[rows], labels.weights[rows], totals)
         return totals
 
     totals, *others = map_shares(count_share, len(cells), cells.chunk_rows(as_sparse=True))
@@ -107,9 +107,9 @@ class MultinomialLikelihood(Likelihood):
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
         if cells.is_sparse:
-            loops.score_sparse_linear(cells.sparse(rows), self._seen[0], scores)
+            scoring.score_sparse_linear(cells.sparse(rows), self._seen[0], scores)
         else:
-            loops.score_linear(cells.dense(rows), self._seen[0], scores)
+            scoring.score_linear(cells.dense(rows), self._seen[0], scores)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
         (table, unseen), counts = self._seen, cells.row(row)
@@ -118,15 +118,10 @@ class MultinomialLikelihood(Likelihood):
 
     def terms(self, keys: Sequence[Key]) -> Terms:
         table = self._seen[0]
-        return Terms([*map(term_name, keys), *missing_names(keys)], np.vstack([table, np.zeros_like(table)]))
+        return Terms(term_names(keys), np.vstack([table, np.zeros_like(table)]))
 
     def design(self, cells: Cells, rows: slice) -> Matrix:
-        if not cells.is_sparse:
-            counts = cells.dense(rows)
-            return np.hstack([np.nan_to_num(counts), np.isnan(counts)])
-        counts, columns, starts = cells.sparse(rows)
-        entries = np.nan_to_num(counts, nan=1.0), columns + cells.width * np.isnan(counts), starts
-        return sparse.csr_array(entries, shape=(len(starts) - 1, 2 * cells.width))
+        return with_missing_flags(cells, rows)
 
     def sample(self, labels: Ints, rng: np.random.Generator) -> Matrix:
         """The model says nothing of a row's total, so it is drawn as a Poisson with the class's mean."""

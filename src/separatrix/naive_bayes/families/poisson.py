@@ -8,22 +8,22 @@ from typing import Self
 import numpy as np
 from scipy.special import gammaln, xlogy
 
-from separatrix._types import Floats, Ints
-from separatrix.naive_bayes import loops
+from separatrix._types import Floats, Ints, Matrix
 from separatrix.naive_bayes.cells import Cells, frozen
 from separatrix.naive_bayes.explanation import Evidence
 from separatrix.naive_bayes.families.base import (
     Family,
     Likelihood,
     Terms,
-    missing_names,
     ratio,
-    term_name,
+    term_names,
+    with_missing_flags,
     without_unseen,
 )
 from separatrix.naive_bayes.families.gaussian import Gaussian
 from separatrix.naive_bayes.families.multinomial import class_totals
 from separatrix.naive_bayes.labels import Labels
+from separatrix.naive_bayes.loops import scoring
 from separatrix.naive_bayes.smoothing import Smoothing, log
 from separatrix.tables.names import Key
 
@@ -59,8 +59,8 @@ class PoissonLikelihood(Likelihood):
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
         counts = cells.dense(rows)
-        loops.score_linear(counts, self._log_rate, scores)
-        loops.score_linear(frozen(~np.isnan(counts), np.float64), -self.rate, scores)
+        scoring.score_linear(counts, self._log_rate, scores)
+        scoring.score_linear(frozen(~np.isnan(counts), np.float64), -self.rate, scores)
         scores -= np.nansum(gammaln(counts[:, self.rate.any(axis=1)] + 1), axis=1, keepdims=True)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
@@ -69,12 +69,10 @@ class PoissonLikelihood(Likelihood):
             yield self._evidence(cells, row, j, count, scores, None if rate.any() else "constant")
 
     def terms(self, keys: Sequence[Key]) -> Terms:
-        names = [*map(term_name, keys), *missing_names(keys)]
-        return Terms(names, np.vstack([self._log_rate, self.rate]), -self.rate.sum(axis=0))
+        return Terms(term_names(keys), np.vstack([self._log_rate, self.rate]), -self.rate.sum(axis=0))
 
-    def design(self, cells: Cells, rows: slice) -> Floats:
-        counts = cells.dense(rows)
-        return np.hstack([np.nan_to_num(counts), np.isnan(counts)])
+    def design(self, cells: Cells, rows: slice) -> Matrix:
+        return with_missing_flags(cells, rows)
 
     def sample(self, labels: Ints, rng: np.random.Generator) -> Ints:
         return rng.poisson(self.rate.T[labels])

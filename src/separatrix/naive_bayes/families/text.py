@@ -14,13 +14,13 @@ from sklearn.feature_extraction.text import CountVectorizer
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.naive_bayes.cells import Cells
 from separatrix.naive_bayes.explanation import Evidence, Skipped, Word
-from separatrix.naive_bayes.families.base import Terms, missing_names, term_name
+from separatrix.naive_bayes.families.base import Terms, missing_names
 from separatrix.naive_bayes.families.multinomial import Multinomial, MultinomialLikelihood, class_totals
 from separatrix.naive_bayes.families.vocabulary import Vocabulary
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.smoothing import Smoothing
 from separatrix.tables.column import objects
-from separatrix.tables.names import Key
+from separatrix.tables.names import Key, column_name
 
 # Lower-case runs of two or more letters or digits.
 words_of: Callable[[str], list[str]] = CountVectorizer().build_analyzer()
@@ -78,7 +78,7 @@ class TextLikelihood(MultinomialLikelihood):
         yield Evidence(self.key, self.family, value, scores, skipped, words)
 
     def terms(self, keys: Sequence[Key]) -> Terms:
-        names = [f"{term_name(self.key)}:{word}" for word in self.words]
+        names = [f"{column_name(self.key)}:{word}" for word in self.words]
         return Terms(names + missing_names(keys), np.pad(self._seen[0], [(0, 1), (0, 0)]))
 
     def design(self, cells: Cells, rows: slice) -> Matrix:
