@@ -8,8 +8,7 @@ from collections.abc import Iterator
 @contextlib.contextmanager
 def without_python_advice() -> Iterator[None]:
     """A fit that stops short warns in terms of Python's parameters. A command reads the certificate instead."""
-    from sklearn.exceptions import ConvergenceWarning
+    from separatrix.svm.training import StoppedShortWarning
 
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Solver", ConvergenceWarning)
+    with warnings.catch_warnings(action="ignore", category=StoppedShortWarning):
         yield

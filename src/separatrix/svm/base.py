@@ -15,6 +15,7 @@ from sklearn.exceptions import NotFittedError
 from separatrix._cluster.partitions import gathered
 from separatrix._threads import thread_count
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix._weights import checked_weights
 from separatrix.engine.evaluators import PRECOMPUTED, explicit_features
 from separatrix.engine.expansion import Expansion
 from separatrix.engine.plain import row_count, take_rows
@@ -24,7 +25,7 @@ from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.kernels.standard import RBF, Linear
 from separatrix.svm.explanation import Explanation
 from separatrix.svm.imported import Imported, resized
-from separatrix.svm.inputs import checked_rows, checked_weights
+from separatrix.svm.inputs import checked_rows
 from separatrix.svm.kernel_choice import resolve_gamma, resolve_kernel
 from separatrix.svm.parameters import MachineParameters, check_parameters
 from separatrix.svm.state import restore, state_of

@@ -78,21 +78,6 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
     return X
 
 
-def checked_weights(sample_weight: Any, count: int) -> Floats:
-    if sample_weight is None:
-        return np.ones(count)
-    weights = np.array(sample_weight, dtype=np.float64)
-    weights = np.full(count, weights) if weights.ndim == 0 else weights
-    if weights.shape != (count,):
-        raise ValueError(f"sample_weight has shape {weights.shape}, but X has {count} rows; give one weight for each.")
-    if not (valid := np.isfinite(weights) & (weights >= 0)).all():
-        row = int(valid.argmin())
-        raise ValueError(f"sample_weight[{row}] is {weights[row]}; weights must be finite and not negative.")
-    if not weights.any():
-        raise ValueError("Every sample weight is zero; at least one must be above zero.")
-    return weights
-
-
 def cell_variance(X: Matrix, weights: Floats) -> float:
     """The variance of all cells, with each row counted as often as its weight says."""
     used, width = weights > 0, X.shape[1]

@@ -32,6 +32,10 @@ def _print_progress(progress: Progress) -> None:
     print(f"[separatrix] {progress.fraction:4.0%}: {problems}violation {progress.violation:.2g}", file=sys.stderr)
 
 
+class StoppedShortWarning(ConvergenceWarning):  # type: ignore[misc]
+    """Says what the certificate does, with advice in terms of the estimator's parameters."""
+
+
 class Training:
     """``balanced`` promises that every problem's coefficients sum to zero, which lets explicit features be centred."""
 
@@ -139,5 +143,5 @@ class Training:
         warn(
             f"{advice}, with violation {certificate.violation:.2g} above tol={self.limits.tol:g}. "
             f"{scale}, or raise {raised}.",
-            ConvergenceWarning,
+            StoppedShortWarning,
         )
