@@ -5,7 +5,7 @@ import copy
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -23,6 +23,13 @@ from separatrix.naive_bayes.logistic import LogisticForm, logistic_form
 from separatrix.naive_bayes.posterior import Answer, posterior
 from separatrix.naive_bayes.statistics import Statistics
 from separatrix.tables.names import Key
+
+
+class ReadRows(NamedTuple):
+    """What ``_read`` gives. It stands in for X before any model that has the same statistics."""
+
+    rows: int
+    blocks: Sequence[Cells]
 
 
 class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
@@ -168,7 +175,7 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def _posterior(self, X: Any, answer: Answer) -> Array:
         check_is_fitted(self)
-        rows, blocks = self._read(X)
+        rows, blocks = X if isinstance(X, ReadRows) else self._read(X)
         parts = list(zip(self._likelihoods(), blocks, strict=True))
 
         def add_scores(chunk: slice, scores: Floats) -> None:

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import clone
 
-from separatrix.naive_bayes.base import BaseNaiveBayes
+from separatrix.naive_bayes.base import BaseNaiveBayes, ReadRows
 from separatrix.naive_bayes.families.gaussian import Gaussian
 from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.naive_bayes.planning import Plan, holds_negative
@@ -23,7 +23,7 @@ def can_resmooth(model: Any) -> bool:
     return isinstance(model, BaseNaiveBayes) and type(model).__module__.startswith("separatrix.")
 
 
-def _counting(parameters: Parameters) -> Parameters:
+def counting_parameters(parameters: Parameters) -> Parameters:
     return {name: value for name, value in parameters.items() if name.rpartition("__")[2] in _COUNTING}
 
 
@@ -44,7 +44,7 @@ class BayesSearch:
 
     def __init__(self, models: dict[int, Any], judge: Judge, ledger: Ledger) -> None:
         self._models, self._judge, self._ledger = models, judge, ledger
-        self._groups = grouped(ledger.candidates, list(models), _counting)
+        self._groups = grouped(ledger.candidates, list(models), counting_parameters)
         self._wholes: dict[int, Any] = {}
 
     def count_all(self, X: Any, y: Any) -> None:
@@ -63,9 +63,8 @@ class BayesSearch:
                     counted = counted._with(counted._statistics.subtract(counted._count(X_test, y_test)))
                 else:
                     counted = clone(self._models[places[0]]).fit(X_train, y_train)
-                if isinstance(counted, NaiveBayes):  # Splitting text into words takes longer than scoring them.
-                    cells = counted._read(X_test)
-                    counted.__dict__["_read"] = lambda X, cells=cells: cells
+                # Splitting text into words takes longer than scoring them, and no candidate changes how it is done.
+                rows = ReadRows(*counted._read(X_test)) if isinstance(counted, NaiveBayes) else X_test
             except ValueError:
                 continue
             shared = (time.perf_counter() - began) / len(places)
@@ -74,7 +73,7 @@ class BayesSearch:
                     began = time.perf_counter()
                     model = counted._with(counted._statistics, **self._models[place].get_params())
                     spent = shared + time.perf_counter() - began
-                    self._ledger.record(place, fold, spent, model, self._judge.exam(X_test, y_test))
+                    self._ledger.record(place, fold, spent, model, self._judge.exam(rows, y_test))
 
 
 def are_complements(splits: list[Any], rows: int) -> bool:

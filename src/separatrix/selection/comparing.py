@@ -9,7 +9,7 @@ from narwhals.dependencies import is_into_dataframe
 from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
-from separatrix._threads import single_threaded_blas
+from separatrix._cluster.partitions import gathered
 from separatrix._types import Array, Floats, Ints
 from separatrix.models.table_model import TableModel
 from separatrix.naive_bayes.mixed import NaiveBayes
@@ -37,13 +37,15 @@ def compare(
     By default they are the majority class, Naive Bayes, logistic regression, and linear and RBF SVMs, each with its
     usual parameters and with the columns encoded inside each fold. ``models`` is a list of others, or a dict by name.
     ``y`` holds the labels or names their column. ``cv`` is a number of stratified, shuffled folds, a splitter, or pairs
-    of training and held-out rows. ``progress`` is told the share of the work that is done.
+    of training and held-out rows. ``progress`` is told the share of the work that is done. The workers of an active
+    Dask client share it.
 
     >>> sky = ["clear"] * 12 + ["rain"] * 8
     >>> result = compare({"sky": sky, "go": [each == "clear" for each in sky]}, "go", cv=4)
     >>> result["Naive Bayes"].accuracy, result["Majority class"].accuracy
     (1.0, 0.6)
     """
+    X, y = gathered(X, y)
     own = None if models is None else named(models)
     # Pipelines read X in their own way, so for them alone it need not be a table: it may be a list of texts.
     is_piped = own is not None and np.ndim(y) > 0 and all(isinstance(model, Pipeline) for model in own.values())
@@ -54,8 +56,7 @@ def compare(
         folds = _in_own_frame(folds, X)
     classes, training_rows = np.unique(folds.y), round(np.mean([train.size for train, _ in folds.splits]))
     sizes = curve_sizes(min(train.size for train, _ in folds.splits), classes.size) if curves else []
-    with single_threaded_blas():  # Logistic regression's products are too small to gain from threads.
-        trials, errors = run_trials(contenders, folds, sizes, progress)
+    trials, errors = run_trials(contenders, folds, sizes, progress)
     scored = [contender for contender in contenders if contender.name not in errors]
     if errors and all(contender.kind == "baseline" for contender in scored):
         raise next(iter(errors.values()))

@@ -12,6 +12,8 @@ Parameters = dict[str, Any]
 Progress = Callable[[float], None]
 Exam = Callable[[Any], float]  # Scores a fitted model on one fold's held-out rows.
 
+_noting = threading.Lock()  # Not a ledger's own, as workers send theirs back.
+
 
 class Ledger:
     """Any thread may fill in cells."""
@@ -20,31 +22,42 @@ class Ledger:
         self.candidates, shape = candidates, (len(candidates), folds)
         self.scores, self.fit_time, self.score_time = np.full(shape, np.nan), np.zeros(shape), np.zeros(shape)
         self.filled = np.zeros(shape, bool)
-        self.failures: list[Exception] = []
-        self._progress, self._lock = progress, threading.Lock()
+        self.failures: dict[tuple[int, int], Exception] = {}  # By candidate and fold.
+        self._progress = progress
 
     def record(self, candidate: int, fold: int, fit_time: float, model: Any, exam: Exam) -> None:
         began = time.perf_counter()
         self.scores[candidate, fold] = exam(model)
         self.fit_time[candidate, fold], self.score_time[candidate, fold] = fit_time, time.perf_counter() - began
-        self._note(candidate, fold)
+        self._note((candidate, fold))
 
     def fail(self, candidate: int, fold: int, error: Exception) -> None:
-        self.failures.append(error.with_traceback(None))  # A traceback would keep the fold's rows alive.
-        self._note(candidate, fold)
+        self.failures[candidate, fold] = error.with_traceback(None)  # A traceback would keep the fold's rows alive.
+        self._note((candidate, fold))
 
-    def _note(self, candidate: int, fold: int) -> None:
-        with self._lock:
-            self.filled[candidate, fold] = True
+    def _note(self, cells: Any) -> None:
+        with _noting:
+            self.filled[cells] = True
             if self._progress is not None:
                 self._progress(float(self.filled.mean()))
 
     def take_from(self, earlier: "Ledger") -> None:
         """Copy the cells of a smaller search, all of whose candidates are among these."""
         places = [self.candidates.index(candidate) for candidate in earlier.candidates]
-        for name in ("scores", "fit_time", "score_time", "filled"):
-            getattr(self, name)[places] = getattr(earlier, name)
-        self.failures += earlier.failures
+        self.take_block(earlier, places, list(range(self.scores.shape[1])))
+
+    def take_block(self, part: "Ledger", places: list[int], folds: list[int]) -> None:
+        """Copy a full ledger into the cells of these candidates and folds."""
+        block = np.ix_(places, folds)
+        for name in ("scores", "fit_time", "score_time"):
+            getattr(self, name)[block] = getattr(part, name)
+        self.failures |= {(places[place], folds[fold]): error for (place, fold), error in part.failures.items()}
+        self._note(block)
+
+    @property
+    def waiting(self) -> list[int]:
+        """The candidates that lack a score."""
+        return list(np.flatnonzero(~self.filled.all(axis=1)).tolist())
 
     @property
     def means(self) -> Any:

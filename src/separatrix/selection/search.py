@@ -27,8 +27,7 @@ def configured(estimator: Any, parameters: Parameters) -> Any:
 
 
 def search(estimator: Any, folds: Folds, judge: Judge, ledger: Ledger) -> None:
-    waiting = np.flatnonzero(~ledger.filled.all(axis=1)).tolist()
-    whole = {place: configured(estimator, ledger.candidates[place]) for place in waiting}
+    whole = {place: configured(estimator, ledger.candidates[place]) for place in ledger.waiting}
     wrapper = Wrapper.of(estimator)
     if judge.methods:  # Otherwise the scorer must see the very estimator and rows that it was written for.
         inner = {

@@ -57,7 +57,7 @@ class _Shelf:
                 self._matrices.pop(key, None)
 
 
-def _without_cost(parameters: Parameters) -> Parameters:
+def without_cost(parameters: Parameters) -> Parameters:
     return {name: value for name, value in parameters.items() if name.rpartition("__")[2] != "C"}
 
 
@@ -65,7 +65,7 @@ def score_paths(models: dict[int, Any], folds: list[Rows], ledger: Ledger) -> No
     """``models`` holds an unfitted SVM for some of the ledger's candidates. A failure leaves its cells empty."""
     paths = []
     # The largest gamma, usually the last, is the slowest; starting with it lets the threads finish together.
-    for places in reversed(grouped(ledger.candidates, list(models), _without_cost)):
+    for places in reversed(grouped(ledger.candidates, list(models), without_cost)):
         places.sort(key=lambda place: float(models[place].C))
         model = models[places[0]]
         varies_by_fold = isinstance(model.kernel, str) and model.gamma == "scale"

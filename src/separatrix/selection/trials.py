@@ -1,18 +1,24 @@
 """Fits each contender on each fold, at each training size, and keeps what it got right."""
 
+import contextlib
 import functools
+import itertools
 import time
 import warnings
 from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from separatrix._cluster.workers import Workers
+from separatrix._threads import single_threaded_blas
 from separatrix._types import Bools, Floats, Ints
 from separatrix.selection.contenders import Contender
 from separatrix.selection.curves import dealt
 from separatrix.selection.folds import Folds
+from separatrix.selection.spreading import client_for
 from separatrix.selection.wrappers import encoded
 from separatrix.tables.table import Table
 
@@ -63,31 +69,61 @@ class _Sample:
 Trials = dict[int | None, list[Trial]]  # One for each fold, by training size. None is the main score.
 
 
+class _Round(NamedTuple):
+    """One fold at one training size, for the contenders that have not failed."""
+
+    fold: int
+    size: int | None
+    names: list[str]
+
+
+@dataclass(frozen=True)
+class _Contest:
+    contenders: list[Contender]
+    folds: Folds
+    orders: list[Ints]  # Each fold's training rows, in the order in which they join its samples.
+
+    def play(self, turn: _Round) -> dict[str, Trial | ValueError]:
+        (train, test), size = self.folds.splits[turn.fold], turn.size
+        samples: dict[int, _Sample] = {}
+        outcomes: dict[str, Trial | ValueError] = {}
+        for contender in self.contenders:
+            most = min(contender.most_rows or train.size, train.size)
+            if contender.name not in turn.names or (size is not None and size >= most):
+                continue
+            rows = most if size is None else size
+            chosen = train if rows == train.size else self.orders[turn.fold][:rows]
+            sample = samples.setdefault(rows, _Sample(self.folds, chosen, test))
+            try:
+                # Logistic regression's products are too small to gain from threads.
+                with single_threaded_blas(), warnings.catch_warnings(action=None if size is None else "ignore"):
+                    outcomes[contender.name] = sample.trial(contender, is_main=size is None)
+            except ValueError as error:
+                outcomes[contender.name] = error
+        return outcomes
+
+
 def run_trials(
     contenders: list[Contender], folds: Folds, sizes: list[int], progress: Callable[[float], None] | None
 ) -> tuple[dict[str, Trials], dict[str, ValueError]]:
     trials: dict[str, Trials] = {contender.name: defaultdict(list) for contender in contenders}
     errors: dict[str, ValueError] = {}
-    rng, done = np.random.default_rng(0), 0
+    rng = np.random.default_rng(0)
+    contest = _Contest(contenders, folds, [dealt(train, folds.y, rng) for train, _ in folds.splits])
+    # Small sizes go first, so that loading compiled code is not timed as fitting.
+    schedule = list(itertools.product(range(len(folds.splits)), (*sizes, None)))
+    rounds = (_Round(fold, size, [name for name in trials if name not in errors]) for fold, size in schedule)
     # Calibration makes a main score some three times the work of a point on a curve.
-    work = len(contenders) * sum(sum(sizes) + 3 * train.size for train, _ in folds.splits)
-    for train, test in folds.splits:
-        order = dealt(train, folds.y, rng)
-        # Small sizes go first, so that loading compiled code is not timed as fitting.
-        for size in (*sizes, None):
-            samples: dict[int, _Sample] = {}
-            for contender in contenders:
-                most = min(contender.most_rows or train.size, train.size)
-                rows = most if size is None else size
-                if contender.name not in errors and (size is None or size < most):
-                    chosen = train if rows == train.size else order[:rows]
-                    sample = samples.setdefault(rows, _Sample(folds, chosen, test))
-                    try:
-                        with warnings.catch_warnings(action=None if size is None else "ignore"):
-                            trials[contender.name][size].append(sample.trial(contender, is_main=size is None))
-                    except ValueError as error:  # A few rows may be too few for a model; that is a gap in its curve.
-                        errors |= {contender.name: error} if size is None else {}
-                done += 3 * train.size if size is None else size
-                if progress is not None:
-                    progress(done / work)
+    work = np.cumsum([size or 3 * folds.splits[fold][0].size for fold, size in schedule])
+    client = client_for(contender.model.get_params() for contender in contenders)
+    with contextlib.nullcontext() if client is None else Workers(client, contest) as workers:
+        played = map(contest.play, rounds) if workers is None else workers.map(_Contest.play, rounds)
+        for (_, size), done, outcomes in zip(schedule, work, played, strict=True):
+            for name, outcome in outcomes.items():
+                if isinstance(outcome, Trial):
+                    trials[name][size].append(outcome)
+                elif size is None:  # A few rows may be too few for a model; that is only a gap in its curve.
+                    errors.setdefault(name, outcome)
+            if progress is not None:
+                progress(float(done / work[-1]))
     return trials, errors

@@ -7,14 +7,16 @@ from typing import Any
 import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
+from separatrix._cluster.partitions import gathered
 from separatrix._warnings import warn
 from separatrix.engine.plain import row_count
 from separatrix.selection.folds import Folds
-from separatrix.selection.grids import candidates_of, default_grid, prefixed, rising_ends, surface_of, widened
+from separatrix.selection.grids import Grid, candidates_of, default_grid, prefixed, rising_ends, surface_of, widened
 from separatrix.selection.judging import Judge
-from separatrix.selection.ledger import Ledger, Progress
+from separatrix.selection.ledger import Ledger, Parameters, Progress
 from separatrix.selection.results import Tuning
-from separatrix.selection.search import configured, search
+from separatrix.selection.search import configured
+from separatrix.selection.spreading import searching
 
 MOST_WIDENINGS = 3
 
@@ -34,6 +36,7 @@ def tune(
     ``grid`` is a dict of lists or a list of such dicts; without one, it is chosen from the scale of the data. ``cv`` is
     a number of folds, a splitter, or pairs of training and held-out rows. ``scoring`` is any one scikit-learn scorer.
     ``progress`` is told the share of the search that is done. For a `TableModel`, ``y`` may name the target column.
+    The workers of an active Dask client share the search.
 
     Below, a margin this soft lets the larger class outvote the other:
 
@@ -45,7 +48,7 @@ def tune(
     """
     if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
         raise ValueError(f"{estimator!r} is not an estimator; tune takes an instance such as SVC() or NaiveBayes().")
-    return tuned(estimator, X, y, grid, cv, scoring, progress, fixed=None)
+    return tuned(estimator, *gathered(X, y), grid, cv, scoring, progress, fixed=None)
 
 
 def tuned(
@@ -56,30 +59,22 @@ def tuned(
     cv: Any,
     scoring: Any,
     progress: Progress | None,
-    fixed: dict[str, list[Any]] | None,
+    fixed: Grid | None,
 ) -> Tuning:
     """``fixed`` replaces some axes of the default grid, by the inner model's names; those never grow."""
     began, judge = time.perf_counter(), Judge(estimator, scoring)
     given = None if grid is None else candidates_of(grid)
     folds = Folds.of(estimator, X, y, cv)
 
-    def searched(cells: list[dict[str, Any]], earlier: Ledger | None = None) -> Ledger:
+    def searched(cells: list[Parameters], earlier: Ledger | None = None) -> Ledger:
         ledger = Ledger([prefixed(estimator, cell) for cell in cells], len(folds.splits), progress)
         if earlier is not None:
             ledger.take_from(earlier)
-        search(estimator, folds, judge, ledger)
+        fill(ledger)
         return ledger
 
-    if given is None:
-        fixed = fixed or {}
-        axes = {name: values for name, values in default_grid(estimator, folds).items() if name not in fixed}
-        ledger = searched(candidates_of(axes | fixed))
-        for _ in range(MOST_WIDENINGS):
-            if (wider := widened(axes, ledger)) is None:
-                break
-            axes, ledger = wider, searched(candidates_of(wider | fixed), ledger)
-    else:
-        ledger = searched(given)
+    with searching(estimator, folds, judge, given or []) as fill:
+        ledger = _climbed(searched, default_grid(estimator, folds), fixed or {}) if given is None else searched(given)
     _report_failures(ledger)
     best = configured(estimator, ledger.candidates[ledger.best])
     best.fit(X, y)
@@ -100,8 +95,19 @@ def tuned(
     )
 
 
+def _climbed(searched: Callable[..., Ledger], default: Grid, fixed: Grid) -> Ledger:
+    """Search the default grid, and widen it while the score is still rising at an end."""
+    axes = {name: values for name, values in default.items() if name not in fixed}
+    ledger = searched(candidates_of(axes | fixed))
+    for _ in range(MOST_WIDENINGS):
+        if (wider := widened(axes, ledger)) is None:
+            break
+        axes, ledger = wider, searched(candidates_of(wider | fixed), ledger)
+    return ledger
+
+
 def _report_failures(ledger: Ledger) -> None:
-    failures, cells = ledger.failures, ledger.scores.size
+    failures, cells = [ledger.failures[cell] for cell in sorted(ledger.failures)], ledger.scores.size
     if np.isnan(ledger.means).all():
         cause = failures[0] if failures else "The scorer gave NaN; use larger folds, or another scoring."
         raise ValueError(f"No candidate could be scored on every fold. {cause}") from next(iter(failures), None)
