@@ -1,5 +1,6 @@
-"""Every example in the manual runs: Python blocks, and the commands in shell blocks."""
+"""Every example in the manual runs and prints what it says, and every link leads somewhere."""
 
+import doctest
 import os
 import re
 import shlex
@@ -11,13 +12,21 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+README = ROOT / "README.md"
+PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r"^ *```(.*?)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
+CLAIM = re.compile(r"^\s*print\(.*\)  # (.*(?:[^.\n]|\.\.\.))$", re.MULTILINE)  # A sentence is only a remark.
+
+each_page = pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 
 
 def run_command(line):
     from separatrix.cli import main
 
+    if line.startswith("python3 -m venv"):  # .ci/run runs the README's, in new environments.
+        assert f"\n{line}" in README.read_text(encoding="utf-8")
+        return 0
+    assert line.startswith("separatrix "), "No test runs this line. Fence it as text if it is only a synopsis."
     words = shlex.split(line, comments=True)
     if {"|", ">", "<", "&&"} & set(words):
         path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -25,19 +34,59 @@ def run_command(line):
     return main(words[1:])
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_the_examples_run_and_the_links_lead_somewhere(page, examples, tmp_path, monkeypatch):
+def assert_printed(claims, printed):
+    for claim in claims:
+        matches = (doctest.OutputChecker().check_output(claim, line, doctest.ELLIPSIS) for line in printed.splitlines())
+        assert any(matches), f"{claim!r} is not a line of:\n{printed}"
+
+
+@each_page
+def test_the_examples_run(page, examples, tmp_path, monkeypatch, capsys):
     shutil.copytree(examples, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    text, names = page.read_text(encoding="utf-8"), {}
-    for language, code in BLOCK.findall(text):
+    names, printed = {}, ""
+    for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
+        assert language in ("python", "sh", "text", "text output")
         if language == "python":
+            if "import onnxruntime" in code:
+                pytest.importorskip("onnxruntime")
             exec(compile(code, page.name, "exec"), names)
-            continue
-        for line in code.replace("\\\n", " ").splitlines():
-            if line.startswith("separatrix "):
+            assert_printed(CLAIM.findall(code), printed := capsys.readouterr().out)
+        elif language == "sh":
+            for line in filter(None, code.replace("\\\n", " ").splitlines()):
                 assert run_command(line) == 0, line
-    for target in re.findall(
-        r"\]\((?!https?:)([^)#\s]+)[^)]*\)", re.sub(r"```.*?```|`[^`\n]*`", "", text, flags=re.DOTALL)
-    ):
-        assert (page.parent / target).exists(), target
+            printed = capsys.readouterr().out
+        elif language == "text output":
+            assert_printed(code.splitlines(), printed)
+
+
+def prose_of(page):
+    return BLOCK.sub("", page.read_text(encoding="utf-8"))
+
+
+def links_of(page):
+    """Each link's file and anchor."""
+    links = re.findall(r"\]\((?!https?:)([^)#\s]*)#?([^)]*)\)", re.sub(r"`[^`\n]*`", "", prose_of(page)))
+    return [((page.parent / file).resolve() if file else page, anchor) for file, anchor in links]
+
+
+def anchors_of(page):
+    """As GitHub makes them from the headings."""
+    headings = re.findall(r"^#+ (.*)", prose_of(page), flags=re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+@each_page
+def test_the_links_lead_somewhere(page):
+    assert not [link for link in links_of(page) if not link[0].exists()]
+    assert not [(file.name, anchor) for file, anchor in links_of(page) if anchor and anchor not in anchors_of(file)]
+
+
+@each_page
+def test_the_files_that_it_names_exist(page):
+    named = re.findall(r"(?<![\w/.])((?:tests|benchmarks|docs|src|\.ci)/[-\w/.]*\w)", page.read_text(encoding="utf-8"))
+    assert not [name for name in named if not (ROOT / name).exists()]
+
+
+def test_the_readme_links_to_every_page():
+    assert not set(PAGES[1:]) - {file for file, _ in links_of(README)}
