@@ -1,8 +1,10 @@
 from . import exact as exact
+from . import formats as formats
 from . import kernels as kernels
 from . import naive_bayes as naive_bayes
 from . import selection as selection
 from . import svm as svm
+from . import views as views
 from .formats import load as load
 from .formats import save as save
 from .models import TableModel as TableModel

@@ -58,7 +58,12 @@ def _hide_switch_types(command: Any, parent: typer.Context | None = None) -> Non
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command line, by default on ``sys.argv``, and return the exit status."""
+    """Run the command line, by default on ``sys.argv``, and return the exit status.
+
+    >>> main(["--version"])  # doctest: +ELLIPSIS
+    separatrix ...
+    0
+    """
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # A legacy console cannot show every label.

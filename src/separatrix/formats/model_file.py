@@ -26,7 +26,15 @@ MIGRATIONS: dict[int, Callable[[dict[str, Any]], dict[str, Any]]] = {}
 
 
 def save(model: Any, path: str | os.PathLike[str]) -> None:
-    """Write a fitted estimator, or a kernel object, to ``path``. A failure leaves an earlier file there whole."""
+    """Write a fitted estimator, or a kernel object, to ``path``. A failure leaves an earlier file there whole.
+
+    >>> import tempfile
+    >>> from separatrix.kernels import RBF
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(RBF(gamma=0.5), f"{folder}/kernel.spx")
+    ...     load(f"{folder}/kernel.spx")
+    RBF(gamma=0.5)
+    """
     with atomic_write(path) as stream:
         write_model(model, stream)
 
@@ -52,7 +60,15 @@ def write_model(model: Any, stream: BinaryIO) -> None:
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Read what ``save`` or the command line wrote. Anything else, damage included, raises ``ValueError``."""
+    """Read what ``save`` or the command line wrote. Anything else, damage included, raises ``ValueError``.
+
+    >>> import tempfile
+    >>> from separatrix import SVC
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save(SVC(kernel="linear").fit([[1], [5]], ["low", "high"]), f"{folder}/model.spx")
+    ...     load(f"{folder}/model.spx").predict([[2.9], [3.1]]).tolist()
+    ['low', 'high']
+    """
     with open(path, "rb") as stream:
         if stream.read(4) != b"PK\x03\x04":
             raise _no_model(path)

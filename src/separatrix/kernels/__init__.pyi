@@ -5,5 +5,4 @@ from .standard import Laplacian as Laplacian
 from .standard import Linear as Linear
 from .standard import Polynomial as Polynomial
 from .standard import Sigmoid as Sigmoid
-from .validity import KernelCheck as KernelCheck
 from .validity import check_kernel as check_kernel

@@ -95,6 +95,7 @@ class Kernel(ABC):
         return params
 
     def set_params(self, **params: Any) -> Self:
+        """Change parameters, by the names that ``get_params`` gives, and return the kernel."""
         # A part is replaced before its own parameters are set.
         for key in sorted(params, key=lambda key: key.count("__")):
             known = self.get_params()

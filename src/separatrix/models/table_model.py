@@ -115,22 +115,26 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     @lazy_on_dask
     def predict(self, X: Any) -> Array:
+        """The label, or the number in the target's units, for each row. Shape (rows,)."""
         predicted = self._ask("predict", X)
         return predicted if self.target_scale_ is None else self.target_scale_.unscaled(predicted)
 
     @available_if(_estimator_has("predict_proba"))  # type: ignore[untyped-decorator]
     @lazy_on_dask
     def predict_proba(self, X: Any) -> Array:
+        """The estimator's probabilities, shape (rows, classes)."""
         return self._ask("predict_proba", X)
 
     @available_if(_estimator_has("predict_log_proba"))  # type: ignore[untyped-decorator]
     @lazy_on_dask
     def predict_log_proba(self, X: Any) -> Array:
+        """The logarithm of ``predict_proba``."""
         return self._ask("predict_log_proba", X)
 
     @available_if(_estimator_has("decision_function"))  # type: ignore[untyped-decorator]
     @lazy_on_dask
     def decision_function(self, X: Any) -> Array:
+        """The estimator's decision values for the encoded rows."""
         return self._ask("decision_function", X)
 
     @available_if(_estimator_has("explain"))  # type: ignore[untyped-decorator]

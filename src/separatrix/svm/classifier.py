@@ -183,6 +183,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
     @lazy_on_dask
     def predict_log_proba(self, X: Any) -> Floats:
+        """The logarithm of ``predict_proba``, shape (rows, classes)."""
         return np.asarray(np.log(self.predict_proba(X)))
 
     def _explained(self, x: Any, by_function: sparse.csc_array, top: int) -> Explanation:

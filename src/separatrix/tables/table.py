@@ -55,6 +55,12 @@ class Table:
 
     ``table["name"]`` is a column as a NumPy array. ``table[["a", "b"]]`` selects columns, and a slice, mask or array of
     indices selects rows. LIBSVM data have one column, ``"label"``, and their features in the matrix ``sparse``.
+
+    >>> import io
+    >>> from separatrix import read_table
+    >>> table = read_table(io.StringIO("fruit,kg\\nplum,2\\npear,5\\n"))
+    >>> table.shape, table[table["kg"] > 3]["fruit"].tolist()
+    ((2, 2), ['pear'])
     """
 
     def __init__(

@@ -38,6 +38,13 @@ def save_libsvm(model: Any, path: str | os.PathLike[str], *, first_index: int | 
 
     ``first_index`` is the index that column 0 has in the data files: 1, unless the model was loaded with 0. A failure
     leaves an earlier file at ``path`` whole.
+
+    >>> import pathlib, tempfile
+    >>> from separatrix import SVC
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     save_libsvm(SVC(kernel="linear").fit([[1], [5]], [0, 1]), path := pathlib.Path(folder, "model"))
+    ...     path.read_text().splitlines()[-2:]  # Each vector, after its coefficient of ±w²/2 with w = 1/2.
+    ['0.125 1:1', '-0.125 1:5']
     """
     _check_first_index(first_index)
     described = model_of(model, first_index)
@@ -50,6 +57,13 @@ def load_libsvm(path: str | os.PathLike[str], *, n_features: int | None = None, 
 
     A file does not say how many columns there were, so the estimator takes rows of any width, as LIBSVM does, unless
     ``n_features`` fixes it. ``first_index`` is the file's index of column 0: 1, unless a vector has index 0.
+
+    >>> import pathlib, tempfile
+    >>> lines = ["svm_type epsilon_svr", "kernel_type linear", "nr_class 2", "total_sv 1", "rho -1", "SV", "2 1:3", ""]
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = (path := pathlib.Path(folder, "model")).write_text("\\n".join(lines))
+    ...     load_libsvm(path).predict([[10]]).tolist()  # 2 · (3 · 10) + 1
+    [61.0]
     """
     _check_first_index(first_index)
     model = read_model(path)

@@ -14,6 +14,13 @@ def export_onnx(model: Any, path: str | os.PathLike[str]) -> Signature:
     A ``TableModel`` takes its encoding with it, and has an input for each column that it uses. So does a ``NaiveBayes``
     fitted on a table. The others take one float64 matrix, ``X``. What ONNX cannot compute as the model does, such as
     the words of a text column, raises ValueError and leaves ``path`` as it was.
+
+    >>> import tempfile
+    >>> from separatrix import SVC
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     signature = export_onnx(SVC().fit([[1, 0], [5, 0]], [0, 1]), f"{folder}/model.onnx")
+    >>> [(port.name, port.shape) for port in signature.inputs + signature.outputs]
+    [('X', ('rows', 2)), ('label', ('rows',)), ('decision', ('rows',))]
     """
     content, signature = translate(model)
     with atomic_write(path) as stream:
