@@ -121,6 +121,17 @@ def test_a_thin_margin_among_few_rows_takes_few_steps(seed):
     assert model.n_iter_[0] < 20_000 < by_steps_alone.n_iter_[0]
 
 
+def test_a_warm_start_follows_a_thin_margin_as_rows_move():
+    random, y = np.random.default_rng(0), np.arange(200) % 2
+    X = random.normal(size=(200, 2)) + np.outer(y, [2, 0])
+    warm = hard("rbf", gamma=1.5, warm_start=True).fit(X, y)
+    for moved, reach in (1, 0.05), (1, 1), (200, 0.3):
+        X[warm.support_[:moved]] += reach * random.normal(size=2)
+        assert warm.fit(X, y).margin_ == pytest.approx(hard("rbf", gamma=1.5).fit(X, y).margin_, rel=1e-4)
+        assert violation(warm, X, y) <= 1e-3
+        assert warm.n_iter_[0] < 100
+
+
 @pytest.mark.parametrize("as_matrix", [np.asarray, sparse.csr_array])
 def test_large_problems_both_ways(as_matrix):
     X, y = planted(20_000, 10, seed=0, gap=0.002)

@@ -12,10 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Floats, Matrix
-from separatrix.engine.evaluators import evaluator_for
 from separatrix.engine.gram import Gram
 from separatrix.engine.layout import narrowed
-from separatrix.engine.linear import Features, centred
+from separatrix.engine.linear import centred
 from separatrix.engine.problem import Certificate, Solution
 from separatrix.engine.solver import Limits, solve
 from separatrix.kernels.geometry import dense, is_sparse
@@ -39,7 +38,7 @@ class _Hulls(NamedTuple):
 
 def _approach(pair: Pair, gram: Gram, limits: Limits, start: Floats | None = None) -> _Hulls:
     """Bring a point of each hull together, until a plane separates the classes or the points meet."""
-    explicit = isinstance(gram.evaluator, Features)
+    explicit = gram.evaluator.is_explicit
     radius2 = float(np.abs(gram.sample(pair.row)[1]).max()) or 1.0
     floor = (_TOUCHING if explicit else WITNESS_TOLERANCE) ** 2 * radius2
     dual, budget = nearest_points(pair.row, pair.sign), limits.step_budget(pair.row.size)
@@ -136,7 +135,7 @@ def _on_features(pair: Pair, training: Training) -> Solution:
 
     def approach(divisors: Floats, limits: Limits) -> tuple[_Hulls, Gram]:
         scaled = features @ sparse.diags_array(1 / divisors) if is_sparse(features) else features / divisors
-        evaluator, data = evaluator_for(Linear(), scaled)
+        evaluator, data = training.evaluator_for(Linear(), scaled)
         gram = dataclasses.replace(training.gram, evaluator=evaluator, data=data)
         return _approach(own_rows, gram, limits), gram
 
@@ -180,21 +179,24 @@ def _on_kernel(pair: Pair, training: Training) -> Solution:
     """A small problem that the engine does not soon decide is started afresh from `thin_margin`."""
     gram, limits, patience = training.gram, training.limits, thin_margin.patience(pair.row.size)
     is_small = pair.row.size <= thin_margin.MOST_ROWS and limits.max_steps is None
-    hulls = _approach(pair, gram, limits._replace(max_steps=patience) if is_small else limits)
-    if is_thin := is_small and not hulls.apart and hulls.nearest.certificate.stop == "max_iter":
-        hulls = _approach(pair, gram, limits, thin_margin.nearest_weights(gram, pair))
-        hulls = hulls._replace(nearest=dataclasses.replace(hulls.nearest, steps=hulls.nearest.steps + patience))
-    _refuse_if_meeting(pair, hulls, training, explicit=False)
+    is_thin, spent = is_small and thin_margin.was_thin(gram, pair), 0
+    if not is_thin:
+        hulls = _approach(pair, gram, limits._replace(max_steps=patience) if is_small else limits)
+        is_thin = is_small and not hulls.apart and hulls.nearest.certificate.stop == "max_iter"
+        spent = hulls.nearest.steps
     if is_thin:
-        # That start is all but exact, and a long polish would only stir the rounding errors of its huge multipliers.
-        solution = _widest(pair, hulls, gram, limits._replace(max_steps=hulls.nearest.steps + patience))
-        if solution.certificate.stop != "max_iter":
-            return solution
+        start = thin_margin.nearest_weights(gram, pair)
+        hulls = _approach(pair, gram, limits, start)
+        if start is not None and not hulls.nearest.steps:
+            # The start holds all the digits there are. A polish would only stir the huge multipliers' rounding errors.
+            limits = limits._replace(polish=False, allow_float32=False)
+        hulls = hulls._replace(nearest=dataclasses.replace(hulls.nearest, steps=hulls.nearest.steps + spent))
+    _refuse_if_meeting(pair, hulls, training, explicit=False)
     return _widest(pair, hulls, gram, limits)
 
 
 def hard_margin(pair: Pair, training: Training) -> Solution:
-    if isinstance(training.gram.evaluator, Features):
+    if training.gram.evaluator.is_explicit:
         return _on_features(pair, training)
     if not training.gram.evaluator.definite:
         raise ValueError(
