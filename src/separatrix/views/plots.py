@@ -38,6 +38,13 @@ def plot_feature_space(
 
     The arguments are those of `plot_boundary`. A feature space that needs more than two coordinates is projected so
     that each row keeps its distance from the boundary.
+
+    >>> from matplotlib.figure import Figure
+    >>> from separatrix import exact
+    >>> from separatrix.kernels import FeatureMap
+    >>> xor = exact.svm([[1, 1], [-1, -1], [1, -1], [-1, 1]], [1, 1, 0, 0], kernel=FeatureMap("x1, x1*x2"))
+    >>> plot_feature_space(xor, axes=Figure().subplots(1, 2))[1].get_title(loc="left")
+    'Feature space: φ₂ = 0'
     """
     return _several(panels.space_panels(model, X, y, columns), axes)
 
@@ -45,7 +52,14 @@ def plot_feature_space(
 def plot_addition(
     addition: Addition, *, columns: Columns = None, axes: Sequence[Axes] | None = None
 ) -> tuple[Axes, ...]:
-    """The result of ``exact.svm(X, y).add(...)`` on two axes: before the new points, and after."""
+    """The result of ``exact.svm(X, y).add(...)`` on two axes: before the new points, and after.
+
+    >>> from matplotlib.figure import Figure
+    >>> from separatrix import exact
+    >>> addition = exact.svm([[0], [4]], [0, 1]).add([[2]], [1])
+    >>> [ax.get_title(loc="left") for ax in plot_addition(addition, axes=Figure().subplots(1, 2))]
+    ['Before: x₁ = 2', 'After: x₁ = 1']
+    """
     _require(addition, Addition, "exact.svm(X, y).add")
     return _several(panels.addition_panels(addition, columns), axes)
 
@@ -54,6 +68,12 @@ def plot_distributions(model: Any, *, columns: Columns = None, axes: Sequence[Ax
     """P(value | class) under a fitted Naive Bayes model or the result of ``exact.naive_bayes``, an axes per column.
 
     Without ``columns``, up to nine are drawn: those in which the classes differ most.
+
+    >>> from matplotlib.figure import Figure
+    >>> from separatrix import exact
+    >>> solution = exact.naive_bayes({"sky": ["sun", "rain"]}, ["go", "stay"], ["sun"])
+    >>> [ax.get_title(loc="left") for ax in plot_distributions(solution, axes=[Figure().subplots()])]
+    ['sky']
     """
     return _several(panels.bayes_panels(model, columns), axes)
 
@@ -63,6 +83,12 @@ def plot_evidence(explanation: Any, *, top: int = 12, ax: Axes | None = None) ->
 
     ``explanation`` is one item of ``model.explain(X)``, or the result of ``exact.naive_bayes``. Columns and words
     after the ``top`` heaviest share one bar.
+
+    >>> from matplotlib.figure import Figure
+    >>> from separatrix import exact
+    >>> solution = exact.naive_bayes({"sky": ["sun", "rain"]}, ["go", "stay"], ["sun"])
+    >>> plot_evidence(solution, ax=Figure().subplots()).get_title(loc="left")
+    'Evidence for go over stay'
     """
     if not isinstance(top, int | np.integer) or top < 1:
         raise ValueError(f"top={top!r} is not valid; ask for 1 or more terms.")
@@ -70,19 +96,40 @@ def plot_evidence(explanation: Any, *, top: int = 12, ax: Axes | None = None) ->
 
 
 def plot_tuning(tuning: Tuning, *, ax: Axes | None = None) -> Axes:
-    """The result of ``tune``: a heat map of the score over two parameters, or a line over one."""
+    """The result of ``tune``: a heat map of the score over two parameters, or a line over one.
+
+    >>> from matplotlib.figure import Figure
+    >>> from separatrix import SVC, selection
+    >>> tuning = selection.tune(SVC(), [[0], [1], [8], [9]], [0, 0, 1, 1], {"C": [1, 10]}, cv=2)
+    >>> plot_tuning(tuning, ax=Figure().subplots()).get_title(loc="left")  # A tie goes to the first.
+    'Best: C = 1'
+    """
     _require(tuning, Tuning, "tune")
     return _one(searches.tuning_panel(tuning), ax)
 
 
 def plot_learning_curves(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
-    """The result of ``compare``: each model's accuracy against the number of training rows."""
+    """The result of ``compare``: each model's accuracy against the number of training rows.
+
+    >>> from matplotlib.figure import Figure
+    >>> from separatrix import NaiveBayes, selection
+    >>> comparison = selection.compare([[x] for x in range(40)], [0] * 20 + [1] * 20, [NaiveBayes()], cv=2)
+    >>> plot_learning_curves(comparison, ax=Figure().subplots()).get_xlabel()
+    'training rows'
+    """
     _require(comparison, Comparison, "compare")
     return _one(searches.learning_panel(comparison), ax)
 
 
 def plot_confusion(model: Any, X: Any, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """How many rows of each class a fitted classifier puts in each class. A ``TableModel`` can find y in X."""
+    """How many rows of each class a fitted classifier puts in each class. A ``TableModel`` can find y in X.
+
+    >>> from matplotlib.figure import Figure
+    >>> from separatrix import NaiveBayes
+    >>> model = NaiveBayes().fit(X := [[0], [1], [8], [9]], ["a", "a", "b", "b"])
+    >>> [cell.get_text() for cell in plot_confusion(model, X, ["a", "b", "b", "b"], ax=Figure().subplots()).texts]
+    ['1', '0', '1', '2']
+    """
     truth = _labels(model, X, y)
     return _one(scores.confusion_panel(Evaluation.empty(model.classes_) + Evaluation.of(truth, model.predict(X))), ax)
 
@@ -91,6 +138,12 @@ def plot_roc(model: Any, X: Any, y: Any = None, *, ax: Axes | None = None) -> Ax
     """The ROC curve of the second of two classes, or of each class against the rest.
 
     Rows are ranked by ``predict_proba`` if the model has it, else by ``decision_function``.
+
+    >>> from matplotlib.figure import Figure
+    >>> from separatrix import NaiveBayes
+    >>> model = NaiveBayes().fit(X := [[0], [1], [8], [9]], ["a", "a", "b", "b"])
+    >>> plot_roc(model, X, ["a", "b", "b", "b"], ax=Figure().subplots()).get_ylabel()
+    'true positive rate'
     """
     from separatrix.selection.ranking import class_scores, roc_curves
 
@@ -98,7 +151,14 @@ def plot_roc(model: Any, X: Any, y: Any = None, *, ax: Axes | None = None) -> Ax
 
 
 def plot_calibration(model: Any, X: Any, y: Any = None, *, ax: Axes | None = None) -> Axes:
-    """How often a claimed probability comes true: that of the second of two classes, or of the class predicted."""
+    """How often a claimed probability comes true: that of the second of two classes, or of the class predicted.
+
+    >>> from matplotlib.figure import Figure
+    >>> from separatrix import NaiveBayes
+    >>> model = NaiveBayes().fit(X := [[0], [1], [8], [9]], ["a", "a", "b", "b"])
+    >>> plot_calibration(model, X, ["a", "b", "b", "b"], ax=Figure().subplots()).get_xlabel()
+    'probability given to b'
+    """
     from separatrix.selection.ranking import calibration, gives_probabilities
 
     truth = _labels(model, X, y)

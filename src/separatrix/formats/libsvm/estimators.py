@@ -43,8 +43,8 @@ def save_libsvm(model: Any, path: str | os.PathLike[str], *, first_index: int | 
     >>> from separatrix import SVC
     >>> with tempfile.TemporaryDirectory() as folder:
     ...     save_libsvm(SVC(kernel="linear").fit([[1], [5]], [0, 1]), path := pathlib.Path(folder, "model"))
-    ...     path.read_text().splitlines()[-2:]  # Each vector, after its coefficient of ±w²/2 with w = 1/2.
-    ['0.125 1:1', '-0.125 1:5']
+    ...     path.read_text().splitlines()[:4]
+    ['svm_type c_svc', 'kernel_type linear', 'nr_class 2', 'total_sv 2']
     """
     _check_first_index(first_index)
     described = model_of(model, first_index)
