@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from separatrix.cli.cluster import Scheduler, on_cluster
 from separatrix.cli.console import show
 from separatrix.cli.data import open_data
 from separatrix.cli.flags import with_groups
@@ -25,12 +26,14 @@ def compare(
     as_json: AsJson = False,
     plot: PlotFile = None,
     report: ReportAsOutput = None,
+    scheduler: Scheduler = None,
     *,
     reading: Reading,
 ) -> None:
     """Find which kind of classifier suits a file: Naive Bayes, logistic regression, or a linear or RBF SVM."""
     visuals = Visuals(plot, report, inputs=[data])
     with contextlib.ExitStack() as stack:
+        stack.enter_context(on_cluster(scheduler))
         stack.enter_context(announcing_compilation())
         file = stack.enter_context(open_data(data, reading, target=target))
         column = target_of(file)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from separatrix._cluster.connection import active_client
 from separatrix.cli.console import note
 from separatrix.cli.progress import progress_bar
 from separatrix.cli.reading import Reading
@@ -21,10 +22,10 @@ ModelFile = Annotated[Path, typer.Argument(metavar="MODEL", help="A file written
 @contextlib.contextmanager
 def open_data(data: str, reading: Reading, **options: Any) -> Iterator["TableFile"]:
     """Survey ``data`` and pass on the reader's notes. Faults of the file surface here, before any output."""
-    from separatrix.tables.reader import TableFile
+    from separatrix.tables.reader import open_table
 
     with progress_bar("Reading") as progress:
-        file = TableFile(data, progress=progress, **reading.options(), **options)
+        file = open_table(data, progress, on=active_client(), **reading.options(), **options)
     with file:
         for remark in file.origin.notes:
             note(remark)

@@ -8,6 +8,7 @@ import numpy as np
 from separatrix._types import Array
 from separatrix.cli.console import note
 from separatrix.cli.progress import progress_bar
+from separatrix.cli.scoring import truth_of
 from separatrix.models.plane import NoPlaneError
 from separatrix.models.table_model import TableModel
 from separatrix.selection import ranking
@@ -88,7 +89,7 @@ def _sample(model: TableModel, file: "TableFile", target: str | None, most: int)
         for batch in file.batches(progress):
             rows = batch if file.rows <= most else batch[rng.random(len(batch)) < most / file.rows]
             if len(rows):
-                yield rows, model.schema_.target_of(rows) if target is None else rows.column(target)
+                yield rows, truth_of(model, rows, target)
 
 
 def _joined(parts: Sequence[tuple[Array, Array]]) -> tuple[Array, Array]:

@@ -8,23 +8,22 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from separatrix.cli.cluster import Scheduler, on_cluster, passes_over
 from separatrix.cli.console import note, show
 from separatrix.cli.data import open_data
 from separatrix.cli.estimators import Model, ModelFlag, NbFlags, SvmFlags, Task, TaskFlag, parameters_for, svm_class
-from separatrix.cli.evaluate import score
 from separatrix.cli.flags import with_groups
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
+from separatrix.cli.scoring import novel_rows, score
 from separatrix.cli.solving import without_python_advice
 from separatrix.cli.target import Target, for_target, require_two_classes, target_of, with_named_columns
 from separatrix.cli.visuals import PlotColumns, PlotFile, Visuals, typed_columns
 
 if TYPE_CHECKING:
     from separatrix.models import TableModel
-    from separatrix.selection.evaluation import Novelties
     from separatrix.tables.reader import TableFile
-    from separatrix.tables.table import Table
 
 
 @with_groups
@@ -36,6 +35,7 @@ def fit(
     output: Annotated[Path | None, typer.Option("--output", "-o", metavar="MODEL", help="Save the model here.")] = None,
     plot: PlotFile = None,
     plot_columns: PlotColumns = None,
+    scheduler: Scheduler = None,
     *,
     svm: SvmFlags,
     nb: NbFlags,
@@ -50,6 +50,7 @@ def fit(
     visuals = Visuals(plot, inputs=[data], output=output)
     with contextlib.ExitStack() as stack, contextlib.ExitStack() as saving:
         stream = saving.enter_context(output_file(output, [data])) if output else None
+        stack.enter_context(on_cluster(scheduler))
         stack.enter_context(announcing_compilation())
         file = stack.enter_context(open_data(data, reading, target=target))
         features = [name for name in file.names if name != file.origin.target]
@@ -63,7 +64,7 @@ def fit(
                 fitted = _fit_svm(file, task, parameters)
         else:
             fitted = _fit_naive_bayes(file, target_of(file), parameters)
-        scores = _novel_rows(fitted, file) if task is Task.novelty else score(fitted, file)
+        scores = novel_rows(fitted, file) if task is Task.novelty else score(fitted, file)
         report = fit_report(fitted, file.origin, file.summary(), scores, output)
         if stream:
             write_model(fitted, stream)
@@ -113,23 +114,13 @@ def _fit_svm(file: "TableFile", task: Task, parameters: dict[str, Any]) -> "Tabl
     return model
 
 
-def _novel_rows(model: "TableModel", file: "TableFile") -> "Novelties":
-    from separatrix.selection.evaluation import Novelties
-
-    with progress_bar("Scoring") as progress:
-        return Novelties(file.rows, sum(int((model.predict(batch) < 0).sum()) for batch in file.batches(progress)))
-
-
 def _fit_naive_bayes(file: "TableFile", target: str, parameters: dict[str, Any]) -> "TableModel":
     from separatrix.models import TableModel
     from separatrix.naive_bayes import NaiveBayes
 
-    passes = itertools.count(1)
-
-    def batches() -> Iterator["Table"]:
-        with progress_bar(f"Fitting, pass {next(passes)}") as progress:
-            yield from file.batches(progress)
-
-    model = TableModel(NaiveBayes(**with_named_columns(parameters, file))).fit_batches(batches, target)
+    numbers = itertools.count(1)
+    passes = passes_over(file, lambda: f"Fitting, pass {next(numbers)}")
+    model = TableModel(NaiveBayes(**with_named_columns(parameters, file)))
+    model._fit_in_passes(next(file.batches())[:1], target, passes)
     require_two_classes(model.classes_.tolist(), file, target)
     return model

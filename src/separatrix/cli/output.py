@@ -9,12 +9,13 @@ from pathlib import Path
 from typing import BinaryIO
 
 from separatrix._files import atomic_write
+from separatrix.tables.folders import files_named
 
 
 @contextlib.contextmanager
 def output_file(path: Path, inputs: Iterable[str | Path] = ()) -> Iterator[BinaryIO]:
     """Open ``path`` for atomic writing. Enter this before long work, so that an unwritable path fails at once."""
-    for source in inputs:
+    for source in (file for each in inputs for file in files_named(each) or [str(each)]):
         if _is_same_file(path, source):
             raise ValueError(f"Writing to {path} would overwrite an input of this command; choose another name.")
     if not path.parent.is_dir():

@@ -2,18 +2,22 @@
 
 import contextlib
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from separatrix._wording import counted
+from separatrix.cli.cluster import Scheduler, on_cluster, passes_over
 from separatrix.cli.console import note
 from separatrix.cli.data import ModelFile, load_model, open_for
 from separatrix.cli.estimators import Task, task_of
 from separatrix.cli.flags import with_groups
 from separatrix.cli.output import output_file, standard_output
-from separatrix.cli.progress import announcing_compilation, progress_bar
+from separatrix.cli.progress import announcing_compilation
 from separatrix.cli.reading import Data, Reading
+
+if TYPE_CHECKING:
+    from separatrix.tables.table import Table
 
 OTHER_FORMATS = {".arff", ".bz2", ".gz", ".json", ".jsonl", ".ods", ".parquet", ".xls", ".xlsx", ".xz", ".zip", ".zst"}
 
@@ -24,6 +28,7 @@ def predict(
     data: Data,
     output: Annotated[Path, typer.Option("--output", "-o", metavar="CSV", help="- is standard output.")] = Path("-"),
     proba: Annotated[bool, typer.Option("--proba", help="Add the probability of each class.")] = False,
+    scheduler: Scheduler = None,
     *,
     reading: Reading,
 ) -> None:
@@ -43,16 +48,21 @@ def predict(
             )
         if proba and not hasattr(fitted, "predict_proba"):
             raise ValueError(f"{model} was fitted without probabilities; fit it again with --probability.")
+        stack.enter_context(on_cluster(scheduler))
         stack.enter_context(announcing_compilation())
         fitted, file = stack.enter_context(open_for(fitted, data, reading))
-        progress = stack.enter_context(progress_bar("Predicting", wanted=not stream.isatty()))
         scored = task is Task.novelty
-        # Held back until the columns are known to suit.
-        header = SCORED_HEADER if scored else csv_header(fitted.classes_ if proba else None)
-        for batch in file.batches(progress):
+
+        def lines(batch: "Table") -> bytes:
             numbers = fitted.predict_proba(batch) if proba else None
             rows = csv_rows(fitted.predict(batch), fitted.decision_function(batch)[:, None] if scored else numbers)
-            stream.write((header + rows).encode())
-            header = ""
+            return rows.encode()
+
+        # Held back until the columns are known to suit.
+        header = (SCORED_HEADER if scored else csv_header(fitted.classes_ if proba else None)).encode()
+        predictions = passes_over(file, lambda: "Predicting", shows_progress=not stream.isatty()).each(lines)
+        for rows in stack.enter_context(contextlib.closing(predictions)):
+            stream.write(header + rows)
+            header = b""
     if to_file:
         note(f"wrote {counted(file.rows, 'prediction')} to {output}.")

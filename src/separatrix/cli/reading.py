@@ -7,7 +7,12 @@ import typer
 
 from separatrix.cli.flags import Text, Texts, assignments, given, panel
 
-Data = Annotated[str, typer.Argument(metavar="DATA", help="A table or LIBSVM file, or - for standard input.")]
+Data = Annotated[
+    str,
+    typer.Argument(
+        metavar="DATA", help="A table or LIBSVM file, a folder or 'pattern' of them, or - for standard input."
+    ),
+]
 
 _flag = panel("Reading the file (detected unless given)")
 

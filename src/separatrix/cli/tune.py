@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from separatrix.cli.cluster import Scheduler, on_cluster
 from separatrix.cli.console import note, show
 from separatrix.cli.data import open_data
 from separatrix.cli.estimators import Model, ModelFlag, NbFlags, SvmFlags, Task, TaskFlag, parameters_for, svm_class
@@ -52,6 +53,7 @@ def tune(
     as_json: AsJson = False,
     plot: PlotFile = None,
     report: ReportFile = None,
+    scheduler: Scheduler = None,
     *,
     svm: SvmFlags,
     nb: NbFlags,
@@ -68,6 +70,7 @@ def tune(
     visuals = Visuals(plot, report, inputs=[data], output=output)
     with contextlib.ExitStack() as stack:
         stream = stack.enter_context(output_file(output, [data])) if output else None
+        stack.enter_context(on_cluster(scheduler))
         stack.enter_context(announcing_compilation())
         file = stack.enter_context(open_data(data, reading, target=target))
 

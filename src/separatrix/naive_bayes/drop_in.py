@@ -48,7 +48,7 @@ class DropIn(BaseNaiveBayes):
             return earlier[0], earlier[1].merge(later[1])
 
         reader, statistics = require_weight(partitions.total(count, merge))
-        vars(self).pop("feature_names_in_", None)
+        self.__dict__.pop("feature_names_in_", None)
         self._restore_columns(reader._columns_state())
         return cast(Statistics, statistics)
 

@@ -48,7 +48,8 @@ def tune(
     """
     if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
         raise ValueError(f"{estimator!r} is not an estimator; tune takes an instance such as SVC() or NaiveBayes().")
-    return tuned(estimator, *gathered(X, y), grid, cv, scoring, progress, fixed=None)
+    X, y = gathered(X, y)
+    return tuned(estimator, X, y, grid, cv, scoring, progress, fixed=None)
 
 
 def tuned(

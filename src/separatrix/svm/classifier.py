@@ -65,7 +65,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         # Unseeded folds would break the promise that the same call gives the same model.
         folds = fold_numbers(classes.codes, check_random_state(self.random_state or 0)) if self.probability else None
         results = solved_on_workers(self, X, weights, pairing, folds, training)
-        solutions, sigmoids = [], []
+        solutions, sigmoids = [], list[float]()
         for result, sigmoid in results or self._solve_pairs(pairing, folds, training):
             if isinstance(result, NotSeparableError):
                 raise result
@@ -154,7 +154,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
     def _predicted(self, X: Any) -> Ints:
         if self._is_too_narrow_for(X):
             return self._widened(X.shape[1])._predicted(X)
-        if (self.break_ties and self.classes_.size > 2) or not self._expansion.has_float32:
+        if self.device == "cuda" or (self.break_ties and self.classes_.size > 2) or not self._expansion.has_float32:
             return self._values(X, self._decided)
 
         def vote(values: Array, error: Floats) -> Ints:

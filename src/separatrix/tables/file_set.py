@@ -88,7 +88,7 @@ class _Union:
         positions = {name: found.columns[own][0] for name, own in own_names.items()}
         self._found.append((replace(found.member, first_row=self.rows), positions))
         self.rows, self._extent = self.rows + found.member.rows, self._extent + found.extent
-        self._decimals.add(found.grid and found.grid.decimal)
+        self._decimals.add(None if found.grid is None else found.grid.decimal)
 
     def _absent(self, name: str, rows: int) -> Evidence:
         survey = Survey(name, Origin(), self.options.missing_words)

@@ -2,7 +2,7 @@
 
 import contextlib
 import functools
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -28,7 +28,7 @@ class Passes:
     def total(self, measure: Measure, merge: Merge) -> Any:
         return merged(self._subtotals(measure, merge), merge)
 
-    def each(self, work: Measure) -> Iterator[Any]:
+    def each(self, work: Measure) -> Generator[Any, None, None]:
         """``work(batch)`` for every batch, in order."""
         for results in self._subtotals(lambda batch: [work(batch)], list.__add__):
             yield from results
