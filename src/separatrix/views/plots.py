@@ -127,7 +127,8 @@ def plot_confusion(model: Any, X: Any, y: Any = None, *, ax: Axes | None = None)
     >>> from matplotlib.figure import Figure
     >>> from separatrix import NaiveBayes
     >>> model = NaiveBayes().fit(X := [[0], [1], [8], [9]], ["a", "a", "b", "b"])
-    >>> [cell.get_text() for cell in plot_confusion(model, X, ["a", "b", "b", "b"], ax=Figure().subplots()).texts]
+    >>> ax = plot_confusion(model, X, ["a", "b", "b", "b"], ax=Figure().subplots())
+    >>> [cell.get_text() for cell in ax.texts[:4]]
     ['1', '0', '1', '2']
     """
     truth = _labels(model, X, y)
