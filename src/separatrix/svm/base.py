@@ -13,9 +13,11 @@ from sklearn.base import BaseEstimator
 from sklearn.exceptions import NotFittedError
 
 from separatrix._cluster.partitions import gathered
+from separatrix._devices import on_host
 from separatrix._threads import thread_count
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix._weights import checked_weights
+from separatrix.engine.cuda.expansion import map_on_card
 from separatrix.engine.evaluators import PRECOMPUTED, explicit_features
 from separatrix.engine.expansion import Expansion
 from separatrix.engine.plain import row_count, take_rows
@@ -27,6 +29,7 @@ from separatrix.svm.explanation import Explanation
 from separatrix.svm.imported import Imported, resized
 from separatrix.svm.inputs import checked_rows
 from separatrix.svm.kernel_choice import resolve_gamma, resolve_kernel
+from separatrix.svm.on_card import CardTraining, checked_for_card, settle_device, uses_card
 from separatrix.svm.parameters import MachineParameters, check_parameters
 from separatrix.svm.state import restore, state_of
 from separatrix.svm.training import Training
@@ -54,7 +57,8 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         A fit that fails or is interrupted leaves the estimator as it was.
         """
         check_parameters(self)
-        X, y, sample_weight = gathered(X, y, sample_weight)
+        uses_card(self)
+        X, y, sample_weight = gathered(X, on_host(y), on_host(sample_weight))
         fitting = copy.copy(self)
         fitting.__dict__.pop("_imported", None)
         X = fitting._checked(X, reset=True)
@@ -72,6 +76,11 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_expansion" in vars(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        super().__setstate__(state)
+        if self.__sklearn_is_fitted__():
+            settle_device(self)
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
@@ -99,6 +108,8 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
     def _checked(self, X: Any, *, reset: bool = False) -> Any:
         if not reset:
             self._require_fitted()
+        stays_on_card = uses_card(self) and not (self._imported.any_width or self._is_function)
+        X = X if stays_on_card else on_host(X)
         if self._is_function and not isinstance(X, np.ndarray | Table) and not is_sparse(X):
             # A callable may compare anything, such as strings, so it gets what the user gave.
             if not row_count(X):
@@ -110,7 +121,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
             raise ValueError("Sparse precomputed kernels are not supported; pass X.toarray().")
         if self._imported.any_width:
             return self._checked_at_any_width(X)
-        X = checked_rows(self, X, reset=reset)
+        X = (checked_for_card if stays_on_card else checked_rows)(self, X, reset=reset)
         if reset and self._is_precomputed and X.shape[0] != X.shape[1]:
             raise ValueError(
                 f"Precomputed matrix must be a square matrix. Input is a {X.shape[0]}x{X.shape[1]} matrix."
@@ -130,7 +141,8 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
     def _begin(self, X: Any, weights: Floats) -> Training:
         self._gamma = resolve_gamma(self, X, weights)
         self._kernel = resolve_kernel(self)
-        return Training(self, self._kernel, X, weights.nonzero()[0], balanced=self._balanced)
+        training = CardTraining if self.device == "cuda" else Training
+        return training(self, self._kernel, X, weights.nonzero()[0], balanced=self._balanced)
 
     def _conclude(
         self, training: Training, X: Any, support: Ints, dual_coef: Floats, intercept: Floats, solutions: list[Solution]
@@ -188,6 +200,8 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
                 raise ValueError("The kernel overflows on some rows of X; scale them as the training rows were scaled.")
             return then(values)
 
+        if self.device == "cuda":
+            return map_on_card(self._expansion, X, finish, self.n_jobs)
         return self._expansion.map(X, finish, thread_count(self.n_jobs))
 
     def explain(self, X: Any, top: int = 5) -> tuple[Explanation, ...]:

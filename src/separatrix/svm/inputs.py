@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.utils.validation import validate_data
 
 from separatrix._types import Floats, Matrix
+from separatrix.engine.cuda.rows import Resident
 from separatrix.engine.layout import DenseLayout
 from separatrix.kernels.geometry import is_sparse
 from separatrix.tables.table import Table
@@ -25,7 +26,7 @@ def _check_names(estimator: Any, table: Table, reset: bool) -> None:
         raise ValueError(f"The table has the columns {names}; give the model's, {known}, or use TableModel.")
 
 
-def _refuse_non_finite(X: Matrix, names: Any) -> None:
+def refuse_non_finite(X: Matrix, names: Any) -> None:
     values = X.data if is_sparse(X) else X
     with np.errstate(over="ignore", invalid="ignore"):
         if np.isfinite(values.sum()) or np.isfinite(values).all():
@@ -53,7 +54,7 @@ def _canonical(X: Matrix) -> Matrix:
     return rows
 
 
-def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
+def checked_rows(estimator: Any, X: Any, *, reset: bool, scans_dense: bool = True) -> Matrix:
     """X as a C-ordered float array or a canonical CSR matrix. ``reset`` makes the estimator note width and names."""
     names_are_checked = isinstance(X, Table) or not hasattr(estimator, "feature_names_in_")
     if isinstance(X, Table):
@@ -74,7 +75,8 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool) -> Matrix:
             name = type(estimator).__name__
             raise ValueError(f"{name} needs numbers, and {error}. TableModel({name}()) encodes any table.") from None
     X = _canonical(X) if is_sparse(X) else np.ascontiguousarray(X)
-    _refuse_non_finite(X, getattr(estimator, "feature_names_in_", None))
+    if scans_dense or is_sparse(X):
+        refuse_non_finite(X, getattr(estimator, "feature_names_in_", None))
     return X
 
 
@@ -83,8 +85,11 @@ def cell_variance(X: Matrix, weights: Floats) -> float:
     used, width = weights > 0, X.shape[1]
     share = weights[used] / weights.sum() / width
     with np.errstate(over="ignore", invalid="ignore"):
-        mean = float(share @ X.sum(axis=1, dtype=np.float64)[used])
-        if is_sparse(X):
+        sums = X.moments()[0] if isinstance(X, Resident) else X.sum(axis=1, dtype=np.float64)
+        mean = float(share @ sums[used])
+        if isinstance(X, Resident):
+            squares = X.moments(mean)[1]
+        elif is_sparse(X):
             deviations = sparse.csr_array(((X.data - mean) ** 2, X.indices, X.indptr), shape=X.shape)
             squares = deviations.sum(axis=1) + (width - np.diff(X.indptr)) * mean**2
         else:

@@ -99,7 +99,7 @@ _RULES: dict[str, Rule] = {
         lambda value: value is None or isinstance(value, np.random.RandomState) or (_whole(0)(value) and value < 2**32),
         "None, a whole number from 0 to 2**32 - 1, or a RandomState",
     ),
-    "device": (lambda value: _among(value, "cpu"), "'cpu', as this version has no GPU back end"),
+    "device": (lambda value: _among(value, "cpu", "cuda"), "'cpu' or 'cuda'"),
     "shrinking": _FLAG,
     "probability": _FLAG,
     "break_ties": _FLAG,

@@ -21,7 +21,7 @@ def state_of(model: Any) -> dict[str, Any]:
             "A model with a plain function as its kernel cannot be saved, since a model file holds no code. "
             "Use a kernel object from separatrix.kernels, such as RBF, Polynomial or FeatureMap."
         )
-    parameters = model.get_params(deep=False)
+    parameters = model.get_params(deep=False) | {"device": "cpu"}  # So that the file works on any machine.
     if isinstance(parameters.get("random_state"), np.random.RandomState):
         parameters["random_state"] = None
     return {

@@ -1,0 +1,1 @@
+"""The engine on an NVIDIA card, through CuPy. Importing it needs neither."""

@@ -1,0 +1,117 @@
+"""Problems on the card side by side, going through their rounds together."""
+
+import itertools
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from separatrix._types import Array, Ints
+from separatrix.engine.cuda.card import Budget, CardArray, cupy, launch, launch_over
+from separatrix.engine.problem import Variables
+from separatrix.engine.progress import Watch
+
+# Field for field the Problem of problems.cu.
+_WHOLE_FIELDS = "first count split base stride first_moved moved steps step_limit rounds is_active"
+PROBLEM = np.dtype(
+    [*((name, np.int64) for name in _WHOLE_FIELDS.split()), ("goal", float), ("violation", float), ("top", float, 2)]
+)
+_WARP, _MOST_SLOTS = 32, 1024
+_SLOTS_IN_A_CROWD, _CROWD = 512, 8  # With so many problems, gathering larger blocks costs more than it saves.
+
+
+class Burst(NamedTuple):
+    """A request to lower the violation of ``v`` to ``goal``, in place, within so many steps."""
+
+    v: Variables
+    row: Ints
+    goal: float
+    steps: int
+    rounds: int  # So far. It varies the sampling.
+    first_violation: float  # Against which progress is measured.
+    watch: Watch
+
+
+class Outcome(NamedTuple):
+    steps: int
+    rounds: int
+    company: int  # How many problems shared the launches.
+
+
+def new_problems(counts: Sequence[int]) -> Array:
+    problems = np.zeros(len(counts), PROBLEM)
+    problems["count"] = counts
+    problems["first"] = np.cumsum(counts) - counts
+    return problems
+
+
+def sent(problems: Array) -> CardArray:
+    return cupy().asarray(problems.view(np.int64))
+
+
+def joined(parts: Sequence[Array]) -> CardArray:
+    return cupy().asarray(parts[0] if len(parts) == 1 else np.concatenate(parts))
+
+
+def parted(values: CardArray, problems: Array) -> list[Array]:
+    """Each problem's share of ``values``, on the host."""
+    return np.split(values.get(), problems["first"][1:])
+
+
+def slots_for(bursts: Sequence[Burst], budget: Budget) -> int:
+    """The size of a working set, which is also the number of threads that serve a problem."""
+    slots = -(-max(burst.row.size for burst in bursts) // _WARP) * _WARP
+    if slots > _MOST_SLOTS:
+        slots = _SLOTS_IN_A_CROWD if len(bursts) >= _CROWD else _MOST_SLOTS
+    return min(slots, int(budget.tile**0.5) // _WARP * _WARP)
+
+
+class Batch:
+    """``problems`` says where each one's variables and matrix lie, and ``lines`` each variable's place in that."""
+
+    def __init__(self, bursts: Sequence[Burst], problems: Array, lines: CardArray, slots: int) -> None:
+        xp, self._bursts, self.lines, self.slots, self.size = cupy(), bursts, lines, slots, len(bursts)
+        problems["split"] = [np.searchsorted(burst.v.group, 1) for burst in bursts]
+        problems["goal"] = [burst.goal for burst in bursts]
+        problems["step_limit"] = [burst.steps for burst in bursts]
+        problems["rounds"] = [burst.rounds for burst in bursts]
+        problems["first_moved"], problems["is_active"] = np.arange(self.size) * slots, 1
+        self.seen, self.problems = problems, sent(problems)
+        self._coef, self._lower, self._upper, self.pull = (
+            joined([getattr(burst.v, name) for burst in bursts]) for name in ("coef", "lower", "upper", "pull")
+        )
+        self._states = xp.empty(len(lines), np.uint8)
+        launch_over("mark_states", len(lines), self._coef, self._lower, self._upper, len(lines), self._states)
+        self.working_sets = xp.asarray(np.full(self.size * slots, -1, np.int64))
+        self.moved_lines, self.drops = xp.empty(self.size * slots, np.int64), xp.empty(self.size * slots, np.float64)
+
+    def choose(self) -> None:
+        launch("choose", (self.size,), (self.slots,), self.problems, self.pull, self._states, self.working_sets)
+
+    def pair_steps(self, blocks: CardArray) -> None:
+        given = self.problems, self.working_sets, blocks, self.lines, self._lower, self._upper, self.pull
+        changed = self._coef, self._states, self.moved_lines, self.drops
+        launch("pair_steps", (self.size,), (self.slots,), *given, *changed)
+
+    def look(self) -> None:
+        """Bring ``seen`` up to date. This is the only place where a round makes the host wait."""
+        self.seen = self.problems.get().view(PROBLEM)
+
+    def run(self, advance: Callable[[], None]) -> list[Outcome]:
+        """``advance`` does some whole rounds, and must `look` after the last one's steps."""
+        watch, first = self._bursts[0].watch, np.array([burst.first_violation for burst in self._bursts])
+        for number in itertools.count():
+            active = self.seen["is_active"] != 0
+            if not active.any() or (number and watch.expired()):
+                break
+            if number:
+                violation = np.clip(self.seen["violation"], self.seen["goal"], first)
+                done = np.log(first / violation) / np.log(2 * first / self.seen["goal"])
+                watch.advance(0.99 * float(done.sum()), float(self.seen["violation"][active].max()))
+            advance()
+        watch.advance(0.0, float(self.seen["violation"].max()))  # From here on, each problem counts when it is solved.
+        for burst, coef, pull in zip(
+            self._bursts, parted(self._coef, self.seen), parted(self.pull, self.seen), strict=True
+        ):
+            burst.v.coef[:], burst.v.pull[:] = coef, pull
+        return [Outcome(steps, rounds, self.size) for steps, rounds in self.seen[["steps", "rounds"]].tolist()]

@@ -1,0 +1,117 @@
+"""CuPy, the card's memory and our compiled kernels. Nothing else imports CuPy."""
+
+import contextlib
+import functools
+from collections.abc import Iterable, Iterator
+from importlib import resources
+from typing import Any, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from separatrix._extras import MissingExtraError
+
+CardArray: TypeAlias = Any  # A C-ordered cupy.ndarray.
+Item = TypeVar("Item")
+
+_SOURCES = ("blocks", "geometry", "values", "problems", "choice", "pairs")  # Each builds on those before it.
+_WAY_OUT = "Or use device='cpu' (--device cpu)."
+_SHARE_OF_ALL, _SHARE_OF_FREE = 0.6, 0.8
+_LARGEST_TILE = 1 << 27  # Values.
+_QUEUED_TILES = 16  # Ctrl-C waits for the work that the card has been given.
+_THREADS = 128
+
+
+def cupy() -> Any:
+    try:
+        import cupy
+    except ImportError as error:
+        cause = "" if error.name == "cupy" else f" that can be imported ({' '.join(str(error).split())[:200]})"
+        raise MissingExtraError(
+            f"device='cuda' needs a CuPy{cause}. In the project's folder: pip install '.[cuda13]', or '.[cuda12]' if "
+            f"nvidia-smi shows CUDA 12. {_WAY_OUT}",
+            name="cupy",
+        ) from error
+    return cupy
+
+
+def require_card() -> None:
+    runtime = cupy().cuda.runtime
+    try:
+        cause = "" if runtime.getDeviceCount() else "none is visible"
+    except runtime.CUDARuntimeError as error:
+        cause = str(error)
+    if cause:
+        raise ValueError(
+            f"device='cuda' needs an NVIDIA card, and CuPy found none ({cause}). Check that nvidia-smi lists one, with "
+            f"a CUDA version no older than CuPy's, and that CUDA_VISIBLE_DEVICES does not hide it. {_WAY_OUT}"
+        )
+
+
+def why_no_card() -> str | None:
+    try:
+        require_card()
+    except (MissingExtraError, ValueError) as error:
+        return str(error)
+    return None
+
+
+@contextlib.contextmanager
+def explaining_shortage() -> Iterator[None]:
+    try:
+        yield
+    except cupy().cuda.memory.OutOfMemoryError as error:
+        raise ValueError(
+            f"The card has too little memory for these rows. {error} Free some (nvidia-smi lists its users), raise "
+            f"any CUPY_GPU_MEMORY_LIMIT, or use fewer rows or columns. {_WAY_OUT}"
+        ) from None
+
+
+class Budget(NamedTuple):
+    """How many float64 kernel values may be held at once."""
+
+    tile: int
+    stored: int  # Beside a few tiles.
+
+    @classmethod
+    def now(cls) -> "Budget":
+        """While enough memory is free, it depends only on the card, so that fits repeat."""
+        pool, (free, total) = cupy().get_default_memory_pool(), cupy().cuda.runtime.memGetInfo()
+        total = min(total, pool.get_limit() or total)
+        free = min(free + pool.free_bytes(), total - pool.used_bytes())
+        values = int(min(_SHARE_OF_ALL * total, _SHARE_OF_FREE * free)) // 8
+        tile = max(64 * 64, min(_LARGEST_TILE, values // 16))
+        return cls(tile, max(0, values - 4 * tile))
+
+
+def source_code() -> str:
+    folder = resources.files("separatrix.engine.cuda")
+    return "\n".join((folder / f"{name}.cu").read_text(encoding="ascii") for name in _SOURCES)
+
+
+@functools.cache
+def _kernel(library: Any, name: str) -> Any:
+    # CuPy compiles the source once for each kind of card, and keeps the result on disk.
+    return library.RawModule(code=source_code()).get_function(name)
+
+
+def launch(name: str, grid: tuple[int, ...], block: tuple[int, ...], *arguments: Any) -> None:
+    """Our kernels take only pointers, ``long long`` and ``double``, so a Python number has one meaning."""
+    typed = (
+        np.int64(each) if isinstance(each, int) else np.float64(each) if isinstance(each, float) else each
+        for each in arguments
+    )
+    if all(grid):
+        _kernel(cupy(), name)(grid, block, tuple(typed))
+
+
+def launch_over(name: str, count: int, *arguments: Any, times: int = 1) -> None:
+    """With a thread for each of ``count`` items, and that so many ``times``, which blockIdx.y counts."""
+    launch(name, (-(-count // _THREADS), times), (_THREADS,), *arguments)
+
+
+def paced(tiles: Iterable[Item]) -> Iterator[Item]:
+    """Lets the card catch up now and then."""
+    for number, tile in enumerate(tiles, 1):
+        yield tile
+        if not number % _QUEUED_TILES:
+            cupy().cuda.get_current_stream().synchronize()

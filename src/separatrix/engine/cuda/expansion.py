@@ -1,0 +1,100 @@
+"""Evaluates a fitted model on the card, in float64."""
+
+import weakref
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from separatrix._types import Array, Floats, Matrix
+from separatrix.engine.cuda.card import Budget, cupy, launch_over, paced
+from separatrix.engine.cuda.crew import on_card
+from separatrix.engine.cuda.formula import MOST_SOURCES, Formula, Rows, tiles
+from separatrix.engine.cuda.formulas import Lookup, Numbered, formula_for
+from separatrix.engine.cuda.rows import Resident
+from separatrix.engine.evaluators import PRECOMPUTED, explicit_features
+from separatrix.engine.expansion import Expansion, Finish
+from separatrix.engine.gram import cut
+from separatrix.kernels.standard import Linear
+
+_PIECE_VALUES = 1 << 22  # Of output.
+_MOST_BLOCKS = 65535  # Along a grid's second axis.
+
+
+class _Model:
+    """A model's sources and weights on one card. With explicit features, the sources are each output's w."""
+
+    def __init__(self, expansion: Expansion) -> None:
+        xp, kernel = cupy(), expansion.kernel
+        self._outputs, self._budget = expansion.weights.shape[1], Budget.now()
+        self._transform = explicit_features(kernel) if type(kernel) is not Linear else None
+        self._weights: Any = None
+        self._height = 1  # Of a tile that must span all the rows of a piece.
+        self._formula: Formula
+        if explicit_features(kernel) is not None:
+            self._formula, self._sources = formula_for(Linear(), Resident(expansion.directions), self._budget)
+            return
+        if kernel == PRECOMPUTED:
+            self._formula, self._sources = Lookup(), Numbered(xp.asarray(expansion.sources, np.int64))
+        else:
+            self._formula, self._sources = formula_for(kernel, Resident(expansion.sources), self._budget)
+        if self._outputs == 1:
+            self._weights = xp.asarray(expansion.weights.toarray().ravel(), np.float64)
+            return
+        self._height, self._weights = min(MOST_SOURCES, int(self._budget.tile**0.5)), []
+        for run in cut(len(self._sources), self._height):
+            part = sparse.csc_array(expansion.weights[run])
+            arrays = xp.asarray(part.indptr, np.int64), xp.asarray(part.indices, np.int64), xp.asarray(part.data)
+            self._weights.append((run, arrays))
+
+    def piece_size(self, X: Resident) -> int:
+        """How many rows to take at once."""
+        width = max(1, X.host.nnz // X.shape[0]) if self._formula.keeps_sparse and X.is_sparse else X.shape[1]
+        return max(1, min(_PIECE_VALUES // self._outputs, self._budget.tile // max(width, self._height)))
+
+    def values(self, X: Resident) -> Floats:
+        """With a line for each output."""
+        targets = self._formula.prepare(X if self._transform is None else Resident(self._transform(X.host)))
+        if self._weights is None:
+            return self._projections(targets)
+        count, sums = len(targets), cupy().zeros((self._outputs, len(targets)), np.float64)
+        if self._outputs == 1:
+            self._formula.add(self._sources, self._weights, targets, sums[0], self._budget)
+            return np.asarray(sums.get())
+        for run, arrays in paced(self._weights):
+            arguments = self._formula.values(self._sources[run], targets), count, *arrays, self._outputs, sums
+            launch_over("add_outputs", count, *arguments, times=min(self._outputs, _MOST_BLOCKS))
+            del arguments  # The next tile takes this one's memory.
+        return np.asarray(sums.get())
+
+    def _projections(self, targets: Rows) -> Floats:
+        values = np.empty((self._outputs, len(targets)))
+        for run, span in tiles(*values.shape, self._budget.tile):
+            values[run, span] = self._formula.values(self._sources[run], targets[span]).get()
+        return values
+
+
+# Kept apart from the models, which so hold nothing that needs a card to be copied, pickled or saved.
+_models: weakref.WeakKeyDictionary[Expansion, dict[int, _Model]] = weakref.WeakKeyDictionary()
+
+
+def _model_of(expansion: Expansion) -> _Model:
+    by_card, card = _models.setdefault(expansion, {}), cupy().cuda.runtime.getDevice()
+    if card not in by_card:
+        by_card[card] = _Model(expansion)
+    return by_card[card]
+
+
+def map_on_card(expansion: Expansion, rows: Matrix | Resident, finish: Finish, n_jobs: int | None) -> Array:
+    """What `Expansion.map` gives in float64."""
+    X = Resident.of(rows, n_jobs)
+    (sources, outputs), count = expansion.weights.shape, X.shape[0]
+    if not sources:
+        return finish(np.zeros((outputs, count)), np.zeros((1, count)))
+    model = on_card(lambda: _model_of(expansion))
+
+    def piece(rows: slice) -> Array:
+        return finish(on_card(lambda: model.values(X.piece(rows))), np.zeros((1, rows.stop - rows.start)))
+
+    results = [piece(rows) for rows in cut(count, model.piece_size(X))]
+    return results[0] if len(results) == 1 else np.concatenate(results)

@@ -1,0 +1,151 @@
+"""Rows on the card, and how they get there."""
+
+import functools
+import weakref
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from separatrix._threads import parallel_map, thread_count
+from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.cuda.card import CardArray, cupy, launch_over
+from separatrix.engine.cuda.crew import on_card
+from separatrix.engine.gram import cut
+from separatrix.kernels.geometry import is_sparse
+
+_STAGED_BYTES, _THREAD_BYTES = 64 << 20, 4 << 20
+
+
+def adopted(X: Any) -> CardArray:
+    """Another library's array as CuPy's, over the same memory if that is on the current card."""
+    xp = cupy()
+    if hasattr(X, "detach"):  # PyTorch exports no tensor that tracks gradients, and CuPy has no bfloat16 of its own.
+        X = X.detach()
+        X = X.float() if "bfloat" in str(X.dtype) else X
+    # DLPack comes first, as only it makes our stream wait for the one that is computing X.
+    return xp.asarray(xp.from_dlpack(X) if hasattr(X, "__dlpack__") and not isinstance(X, xp.ndarray) else X)
+
+
+def uploaded(X: Array, threads: int) -> CardArray:
+    """Dense rows as float64. The slow part is the copy into pinned memory, so threads share that."""
+    xp = cupy()
+    if X.nbytes < 2 * _THREAD_BYTES:
+        return xp.ascontiguousarray(xp.asarray(X), np.float64)
+    import cupyx
+
+    rows, row_bytes = xp.empty(X.shape, np.float64), X[0].nbytes
+    for piece in cut(len(X), max(1, _STAGED_BYTES // row_bytes)):
+        source = X[piece]
+        staged = cupyx.empty_pinned(source.shape, X.dtype)
+        parts = [(staged[part], source[part]) for part in cut(len(source), max(1, _THREAD_BYTES // row_bytes))]
+        parallel_map(lambda part: np.copyto(*part), parts, threads)
+        rows[piece] = xp.asarray(staged)
+    return rows
+
+
+def moments(rows: CardArray, origin: float = 0.0) -> tuple[CardArray, CardArray]:
+    """Each dense row's sum and sum of squares, with every cell measured from ``origin``."""
+    sums, squares = cupy().empty(len(rows), np.float64), cupy().empty(len(rows), np.float64)
+    launch_over("row_moments", len(rows), rows, *rows.shape, float(origin), sums, squares)
+    return sums, squares
+
+
+@dataclass(frozen=True)
+class Dense:
+    cells: CardArray
+    squares: CardArray
+
+    @classmethod
+    def of(cls, cells: CardArray) -> "Dense":
+        return cls(cells, moments(cells)[1])
+
+    def __len__(self) -> int:
+        return len(self.squares)
+
+    def __getitem__(self, index: slice | CardArray) -> "Dense":
+        return Dense(self.cells[index], self.squares[index])
+
+
+@dataclass(frozen=True)
+class Sparse:
+    """CSR with sorted columns. Picking rows copies only their starts and stops."""
+
+    starts: CardArray
+    stops: CardArray
+    columns: CardArray
+    cells: CardArray
+    squares: CardArray
+
+    @classmethod
+    def of(cls, X: Matrix) -> "Sparse":
+        X = sparse.csr_array(X, dtype=np.float64)
+        X, xp = X if X.has_sorted_indices else X.sorted_indices(), cupy()
+        with np.errstate(over="ignore"):
+            squares = np.bincount(np.repeat(np.arange(X.shape[0]), np.diff(X.indptr)), X.data**2, X.shape[0])
+        ends = xp.asarray(X.indptr, np.int64)
+        parts = xp.asarray(X.indices, np.int32), xp.asarray(X.data), xp.asarray(squares, np.float64)
+        return cls(ends[:-1], ends[1:], *parts)
+
+    @property
+    def arrays(self) -> tuple[CardArray, ...]:
+        return self.starts, self.stops, self.columns, self.cells
+
+    def __len__(self) -> int:
+        return len(self.squares)
+
+    def __getitem__(self, index: slice | CardArray) -> "Sparse":
+        return Sparse(self.starts[index], self.stops[index], self.columns, self.cells, self.squares[index])
+
+
+class Resident:
+    """A matrix that is on the host, on the card or on both, and is copied across only when something needs that.
+
+    Indexing gives rows on the host, so estimators can treat it as the array that it stands for. `dense`
+    and `sparse` are only for the thread that may use CuPy.
+    """
+
+    def __init__(self, given: Matrix | CardArray, threads: int | None = None) -> None:
+        self._given, self._threads, self.shape = given, thread_count(threads), tuple(given.shape)
+        self.is_sparse = is_sparse(given)
+        self._from_host = self.is_sparse or isinstance(given, np.ndarray)
+        self._host: Matrix = given if self._from_host else None
+        self.spaces = weakref.WeakSet[Any]()  # Those in use over these rows.
+
+    @classmethod
+    def of(cls, X: "Matrix | Resident", threads: int | None = None) -> "Resident":
+        return X if isinstance(X, Resident) else cls(X, threads)
+
+    def __getitem__(self, index: slice | Ints) -> Matrix:
+        if self._from_host:
+            return self._given[index]
+        return on_card(lambda: self.dense[index if isinstance(index, slice) else cupy().asarray(index)].get())
+
+    def piece(self, rows: slice) -> "Resident":
+        return self if rows == slice(0, self.shape[0]) else Resident(self._given[rows], self._threads)
+
+    @property
+    def host(self) -> Matrix:
+        if self._host is None:
+            self._host = self[:]
+        return self._host
+
+    @functools.cached_property
+    def dense(self) -> CardArray:
+        if not self._from_host:
+            return cupy().ascontiguousarray(self._given, np.float64)
+        if not self.is_sparse:
+            return uploaded(self._given, self._threads)
+        rows = cupy().zeros(self.shape, np.float64)
+        launch_over("spread_rows", len(rows), *Sparse.of(self._given).arrays, *self.shape, rows)
+        return rows
+
+    @functools.cached_property
+    def sparse(self) -> Sparse:
+        return Sparse.of(self.host)
+
+    def moments(self, origin: float = 0.0) -> tuple[Floats, Floats]:
+        """`moments`, on the host."""
+        sums, squares = on_card(lambda: [part.get() for part in moments(self.dense, origin)])
+        return sums, squares

@@ -1,0 +1,85 @@
+"""What ``device="cuda"`` changes for an estimator: where its rows are checked, and who solves its problems."""
+
+import functools
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+from sklearn.utils.validation import validate_data
+
+from separatrix._devices import is_on_card, on_host
+from separatrix._types import Ints, Matrix
+from separatrix._warnings import warn
+from separatrix.engine.cuda.card import require_card, why_no_card
+from separatrix.engine.cuda.crew import on_card, side_by_side
+from separatrix.engine.cuda.evaluator import CardEvaluator, CardGram
+from separatrix.engine.cuda.rows import Resident, adopted
+from separatrix.engine.cuda.space import Space
+from separatrix.engine.evaluator import Evaluator
+from separatrix.kernels.geometry import is_sparse
+from separatrix.svm.inputs import checked_rows, refuse_non_finite
+from separatrix.svm.training import Result, Task, Training
+
+_MOST_VARIABLES = 20_000_000  # In the problems under way at once, each of which takes some 150 bytes of the host's.
+
+
+class CardTraining(Training):
+    _gram_class = CardGram
+
+    def evaluator_for(self, kernel: Any, X: Any, centre_on: Ints | None = None) -> tuple[Evaluator, Any]:
+        space = on_card(lambda: Space.of(kernel, Resident.of(X, self._estimator.n_jobs), centre_on))
+        return CardEvaluator(kernel, space), space
+
+    def each(self, solve: Callable[[Task], Result], tasks: Sequence[Task], sizes: Sequence[int]) -> list[Result]:
+        watch = self.gram.watch
+        watch.problems += len(tasks)
+
+        def solve_one(task: Task) -> Result:
+            result = solve(task)
+            watch.finish()
+            return result
+
+        with self._holding_blas(max(sizes)):
+            return side_by_side(solve_one, tasks, _MOST_VARIABLES // max(sizes))
+
+
+def _check_card_array(estimator: Any, X: Any, reset: bool) -> None:
+    if X.ndim != 2 or not X.size:
+        raise ValueError(f"X has shape {X.shape}; give a 2-D array with at least one row and one column.")
+    if X.dtype.kind not in "fiub":
+        raise ValueError(f"X holds {X.dtype}; give real numbers.")
+    validate_data(estimator, np.broadcast_to(0.0, X.shape), reset=reset, skip_check_array=True)
+
+
+def checked_for_card(estimator: Any, X: Any, *, reset: bool) -> Matrix | Resident:
+    """`checked_rows`, but that an array on the card stays there. Dense rows to be fitted are checked there too."""
+    if isinstance(X, Resident):  # A search has checked it, for all its fits.
+        estimator.n_features_in_ = X.shape[1]
+        return X
+    if is_on_card(X):
+        X = on_card(functools.partial(adopted, X))
+        _check_card_array(estimator, X, reset)
+    else:
+        X = checked_rows(estimator, on_host(X), reset=reset, scans_dense=not reset)
+        if is_sparse(X) or not reset:
+            return X
+    rows = Resident(X, estimator.n_jobs)
+    if not np.isfinite(rows.moments()[0]).all():
+        refuse_non_finite(rows.host, getattr(estimator, "feature_names_in_", None))
+    return rows
+
+
+def uses_card(estimator: Any) -> bool:
+    """Whether the estimator is set to use one. If so and there is none, that is an error."""
+    if estimator.device != "cuda":
+        return False
+    require_card()
+    return True
+
+
+def settle_device(estimator: Any) -> None:
+    """A fitted model that is unpickled where it has no card goes on working, and says where."""
+    if estimator.device == "cuda" and why_no_card():
+        estimator.device = "cpu"
+        name = type(estimator).__name__
+        warn(f"This fitted {name} had device='cuda', but there is no card or no CuPy here; it now has device='cpu'.")

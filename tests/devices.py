@@ -1,0 +1,57 @@
+"""``pytest tests/svm tests/engine --device cuda`` runs the engine's own tests with the card as every SVM's default."""
+
+import shutil
+import sys
+
+import pytest
+
+# Tests of what the card does not have, by a part of their names.
+CPU_ONLY = {
+    "test_a_forked_child": "CUDA does not survive a fork",
+}
+
+
+def pytest_addoption(parser):
+    parser.addoption("--device", choices=["cpu", "cuda", "stand-in"], default="cpu", help="where SVMs run by default")
+
+
+def pytest_configure(config):
+    if (device := config.getoption("device")) == "cpu":
+        return
+    from separatrix import svm
+    from separatrix.engine.cuda.card import why_no_card
+
+    if device == "stand-in":
+        import stand_in
+
+        sys.modules.update(stand_in.MODULES)
+    if reason := why_no_card():
+        raise pytest.UsageError(reason)
+    for estimator in (svm.SVC, svm.NuSVC, svm.SVR, svm.NuSVR, svm.OneClassSVM):
+        estimator.__init__.__kwdefaults__["device"] = "cuda"
+
+
+def pytest_collection_modifyitems(config, items):
+    for item in items if config.getoption("device") != "cpu" else ():
+        for reason in (reason for part, reason in CPU_ONLY.items() if part in item.name):
+            item.add_marker(pytest.mark.skip(reason=reason))
+
+
+@pytest.fixture(params=["cuda", "stand-in"])
+def cupy(request, monkeypatch):
+    """A test that asks for it runs twice: on a real card, and on the stand-in. Any memory limit is lifted after it."""
+    from separatrix.engine.cuda.card import why_no_card
+
+    if request.param == "stand-in":
+        if not (shutil.which("g++") and sys.platform == "linux"):
+            pytest.skip("the stand-in for a card needs Linux and g++")
+        import stand_in
+
+        for name, module in stand_in.MODULES.items():
+            monkeypatch.setitem(sys.modules, name, module)
+    elif request.config.getoption("device") == "stand-in" or why_no_card():
+        pytest.skip("there is no CuPy or no NVIDIA card")
+    pool = sys.modules["cupy"].get_default_memory_pool()
+    limit = pool.get_limit()
+    yield sys.modules["cupy"]
+    pool.set_limit(size=limit)
