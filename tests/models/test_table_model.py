@@ -121,3 +121,11 @@ def test_feature_names_are_those_of_a_named_table():
     model = TableModel(NaiveBayes())
     assert model.fit({"x": [0, 1], "y": ["a", "b"]}, "y").feature_names_in_.tolist() == ["x"]
     assert not hasattr(model.fit([[0], [1]], ["a", "b"]), "feature_names_in_")
+
+
+@pytest.mark.parametrize("model", [NaiveBayes(), TableModel(NaiveBayes()), TableModel(SVC())], ids=repr)
+def test_a_column_that_the_model_left_out_may_hold_anything(model):
+    X, y = pd.DataFrame({"id": range(30), "x": np.arange(30) / 2, "same": 1.5}), [0] * 15 + [1] * 15
+    model.fit(X, y)
+    for later in (X.assign(id=[f"A-{i}" for i in range(30)]), X.assign(same=[[1]] * 30), X[["x"]]):
+        assert model.predict(later).tolist() == y

@@ -14,7 +14,8 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d
 from separatrix._batches import Batches, Stream
 from separatrix._cluster.methods import joined, lazy_on_dask
 from separatrix._cluster.partitions import Partitions, gathered, is_dask
-from separatrix._types import Array, Floats
+from separatrix._types import Array
+from separatrix._weights import checked_weights
 from separatrix.models.batches import LabelledBatches
 from separatrix.svm.labels import checked_targets
 from separatrix.tables.convert import as_table
@@ -71,7 +72,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             labels = column_or_1d(y, warn=True)
             if len(labels) != len(table):
                 raise ValueError(f"y has {len(labels)} labels for {len(table)} rows; give one label per row.")
-        weight = None if sample_weight is None else _checked_weights(sample_weight, len(table))
+        weight = None if sample_weight is None else checked_weights(sample_weight, len(table))
         features, encoder = schema.match(table), None
         if self._reads_tables:
             prepared = features if features.sparse is None else features.sparse
@@ -286,13 +287,3 @@ def _left_out(estimator: Any, schema: Schema, encoder: Encoder | None) -> frozen
 
 def _is_key(y: Any) -> bool:
     return isinstance(y, str | int | np.integer)
-
-
-def _checked_weights(sample_weight: Any, rows: int) -> Floats:
-    weight = np.asarray(sample_weight, dtype=np.float64)
-    weight = np.full(rows, weight) if weight.ndim == 0 else weight
-    if weight.shape != (rows,):
-        raise ValueError(f"sample_weight has shape {weight.shape}; give one weight for each of the {rows} rows.")
-    if not (np.isfinite(weight).all() and weight.min() >= 0 and weight.any()):
-        raise ValueError("Each sample_weight must be finite and non-negative, and at least one weight above zero.")
-    return weight

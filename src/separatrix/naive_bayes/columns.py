@@ -104,15 +104,11 @@ class Layout:
         shared = (Block(n, keys_of[n], [self.position(k) for k in keys_of[n]]) for n in SHARED if n in keys_of)
         return *shared, *singles
 
-    def match(self, table: Table) -> Table:
-        """The training columns of ``table``. Where names can tell, the ignored ones need not be there."""
-        schema = self.schema
-        if not (schema.named and table.origin.named and schema.names and "ignore" in self.choices.values()):
-            return schema.match(table)
-        used = {n: kind for n, kind in zip(schema.names, schema.kinds, strict=True) if self.choices[n] != "ignore"}
-        found = replace(schema, names=tuple(used), kinds=tuple(used.values())).match(table)
-        columns, blank = {c.name: c for c in found.columns}, np.broadcast_to(np.nan, len(table))
-        return Table((columns.get(name, Column(name, "number", blank)) for name in schema.names), found.origin)
+    @functools.cached_property
+    def needs(self) -> Schema:
+        """The schema for later tables, in which an ignored column may be absent or hold anything."""
+        choices = zip(self.schema.names, self.choices.values(), strict=False)  # Sparse data have no names.
+        return replace(self.schema, unused=frozenset(name for name, choice in choices if choice == "ignore"))
 
     def count(self, table: Table, labels: Labels) -> Statistics:
         if isinstance(self.choices, AllCounts):

@@ -119,14 +119,14 @@ class NaiveBayes(BaseNaiveBayes):
             self.feature_names_in_ = np.array(layout.schema.names, dtype=object)
 
     def _matched(self, X: Any) -> Table:
-        schema = self._layout.schema
+        schema = self._layout.needs
         table = as_table(X, like=schema)
         if not (schema.named or table.origin.named or table.origin.format) and table.shape[1] != self.n_features_in_:
             raise ValueError(
                 f"X has {table.shape[1]} features, but {type(self).__name__} is expecting {self.n_features_in_} "
                 "features as input."
             )
-        return self._layout.match(table)
+        return schema.match(table)
 
     def _count(self, X: Any, y: Any, sample_weight: Any = None) -> Statistics:
         table = self._matched(X)

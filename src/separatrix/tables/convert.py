@@ -130,7 +130,7 @@ def _table(given_names: list[Any] | None, cells: list[Any], like: "Schema | None
         try:
             return _column(names[position], cells[position], origin, kinds.get(position), order)
         except (ValueError, TypeError):
-            if like is None or position in like.locate(names, names, origin.named).values():
+            if like is None or position in kinds or position == like.target_at(names, origin.named):
                 raise
             return Column(names[position], "number", np.full(len(cells[position]), np.nan))  # The model ignores it.
 

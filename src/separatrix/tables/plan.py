@@ -17,7 +17,7 @@ from separatrix.tables.options import MAX_CELL_BYTES, ReadOptions
 from separatrix.tables.reading import Reading, holds_strings, normalised, typed_column
 from separatrix.tables.survey import DATE_ORDERS, DECIMALS, Survey, agreed
 from separatrix.tables.table import ColumnSummary, Origin, Table
-from separatrix.tables.words import gist_of
+from separatrix.tables.words import lookalikes
 
 PARALLEL_FROM_ROWS = 5000
 
@@ -147,11 +147,10 @@ class Planner:
         return Plan(origin, columns)
 
     def _lookalikes(self, column: PlannedColumn) -> str | None:
-        first: dict[object, str] = {}
-        for level in self.surveys[column.position].levels if column.reading.kind == "category" else ():
-            if len(level) > 1 and (other := first.setdefault(gist_of(level), level)) != level:
-                place = self.origin.where(column=column.name)
-                return f"{place} has both {quoted(other)} and {quoted(level)}, which count as different values."
+        levels = self.surveys[column.position].levels if column.reading.kind == "category" else ()
+        for one, other in lookalikes(level for level in levels if len(level) > 1):
+            place = self.origin.where(column=column.name)
+            return f"{place} has both {quoted(one)} and {quoted(other)}, which count as different values."
         return None
 
     def _target(self, layout: tuple[str, ...], named: bool) -> int | None:
@@ -159,7 +158,7 @@ class Planner:
         if options.target is not None:
             return position_of(options.target, layout, self.origin.name, named=named)
         if options.like is not None:
-            return options.like.locate(layout, layout, named).get(options.like.target or "")
+            return options.like.target_at(layout, named)
         return layout.index(self.grid.target) if self.grid.target in layout else None
 
     def _kind(self, position: int, *, is_target: bool) -> Kind:

@@ -108,6 +108,9 @@ class Schema:
         found, kinds = self.locate(names, names, named), dict(zip(self.names, self.kinds, strict=True))
         return {found[name]: kinds[name] for name in self.needed if name in found}
 
+    def target_at(self, names: tuple[str, ...], named: bool) -> int | None:
+        return self.locate(names, names, named).get(self.target or "")
+
     def _require(self, found: dict[str, int], table: Table) -> None:
         absent = [name for name in self.needed if name not in found]
         if not absent:
