@@ -15,6 +15,7 @@ import tomllib
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import typer
 from sklearn.base import BaseEstimator
 
@@ -77,15 +78,18 @@ def arguments(function):
 
 
 def own_methods(kind):
-    """Those that scikit-learn's base classes supply or generate are not ours to promise."""
+    """Except for score, those that scikit-learn's base classes supply or generate are not ours to promise."""
     names = {name for base in kind.__mro__ if base.__module__.startswith("separatrix") for name in vars(base)}
-    found = {name: getattr(kind, name) for name in names if not (name.startswith("_") or name.endswith("_request"))}
+    names = {name for name in names if not (name.startswith("_") or name.endswith("_request"))} | {"score"}
+    found = {name: getattr(kind, name, None) for name in names}
     return {name: value for name, value in found.items() if inspect.isfunction(value)}
 
 
 def fitted_attributes(kind):
-    model = TableModel(SVC()) if kind is TableModel else kind()
-    return {name for name in dir(model.fit(X, Y)) if name.endswith("_") and not name.startswith("_")}
+    """With named columns and the linear kernel, a model has them all."""
+    model = TableModel(SVC()) if kind is TableModel else kind(kernel="linear") if hasattr(kind, "kernel") else kind()
+    model.fit(pd.DataFrame(X, columns=["a", "b"]), Y)
+    return {name for name in dir(model) if name.endswith("_") and not name.startswith("_")}
 
 
 def flags(command, name="separatrix"):
@@ -130,6 +134,7 @@ def results():
     bayes = NaiveBayes({"note": "text"}, alpha=0).fit(table.drop("y"), table["y"])
     machine, line = TableModel(SVC(kernel="linear")).fit(X, Y), exact.svm([[0], [2]], [0, 1])
     (why,), (pulled,) = bayes.explain(table[:1]), machine.explain(X[:1])
+    tuning = tune(NaiveBayes(), X, Y, {"alpha": [1, 2]}, cv=2)
     counted, comparison = exact.naive_bayes([[0], [1]], [0, 1], [1]), compare(X, Y, cv=2)
     with tempfile.TemporaryDirectory() as folder:
         signature = export_onnx(machine, Path(folder, "model.onnx"))
@@ -158,8 +163,8 @@ def results():
         "exact.svm().add().result": line.add([[1]], [1]),
         "exact.naive_bayes().result": counted,
         "exact.naive_bayes().logistic": counted.logistic,
-        "selection.tune().result": tune(NaiveBayes(), X, Y, {"alpha": [1, 2]}, cv=2),
-        "selection.tune().surface": tune(NaiveBayes(), X, Y, {"alpha": [1, 2]}, cv=2).surface,
+        "selection.tune().result": tuning,
+        "selection.tune().surface": tuning.surface,
         "selection.compare().result": comparison,
         "selection.compare().best": comparison.best,
         "selection.compare().behind": comparison.best.behind,
