@@ -7,6 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
+from separatrix.cli.device import Device
 from separatrix.cli.flags import Number, Text, Texts, assignments, given, panel
 
 
@@ -60,6 +61,9 @@ class SvmFlags:
     tol: Annotated[Number, _svm("--tol", "X", "The violation that counts as optimal (default 0.001).")] = None
     max_time: Annotated[Number, _svm("--max-time", "SECONDS", "Stop the solver after this long.")] = None
     jobs: Annotated[int | None, _svm("--jobs", "N", "Threads (default: all cores).", min=-1)] = None
+    device: Annotated[
+        Device | None, _svm("--device", "NAME", "cpu (default), or cuda for an NVIDIA card.", case_sensitive=False)
+    ] = None
 
     def parameters(self, task: Task = Task.classification) -> dict[str, Any]:
         """Keyword arguments for the class that `svm_class` picks, with class labels and epsilon still as typed."""
@@ -84,7 +88,7 @@ class SvmFlags:
             parameters["class_weight"] = {label: _amount(text, "--class-weight") for label, text in weights.items()}
         if self.jobs == 0:
             raise ValueError("--jobs 0 is not valid; use 1 or more, or leave it out for all cores.")
-        parameters["n_jobs"] = parameters.pop("jobs", None)
+        parameters["n_jobs"], parameters["device"] = parameters.pop("jobs", None), (self.device or Device.cpu).value
         return parameters
 
     def _check_formulation(self, task: Task) -> None:
@@ -94,7 +98,7 @@ class SvmFlags:
                 raise ValueError(f"{_flag(name)} belongs to --task {users}, not {task}; drop it, or change --task.")
         if self.nu is not None and not 0 < self.nu <= 1:
             raise ValueError(f"--nu {self.nu:g} is not valid; use a share above 0 and at most 1, such as 0.1.")
-        replaced = "epsilon" if task is Task.regression else "C"
+        replaced = replaced_by_nu(task)
         if self.nu is not None and replaced in given(self):
             raise ValueError(f"--nu takes the place of {_flag(replaced)} in {task}; give only one of them.")
         if self.epsilon is not None:
@@ -129,6 +133,10 @@ def parameters_for(model: Model, svm: SvmFlags, nb: NbFlags, task: Task = Task.c
     for name in given(other):
         raise ValueError(f"{_flag(name)} belongs to --model {other_model}, not {model}; drop it, or change --model.")
     return svm.parameters(task) if model is Model.svm else nb.parameters()
+
+
+def replaced_by_nu(task: Task) -> str:
+    return "epsilon" if task is Task.regression else "C"
 
 
 def svm_class(task: Task, parameters: dict[str, Any]) -> Any:

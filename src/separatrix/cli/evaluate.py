@@ -8,8 +8,9 @@ from separatrix._wording import listed
 from separatrix.cli.cluster import Scheduler, on_cluster
 from separatrix.cli.console import note, show
 from separatrix.cli.data import ModelFile, load_model, open_for
+from separatrix.cli.device import Device, DeviceFlag, moved
 from separatrix.cli.estimators import Task, task_of
-from separatrix.cli.flags import with_groups
+from separatrix.cli.flags import AsJson, with_groups
 from separatrix.cli.progress import announcing_compilation
 from separatrix.cli.reading import Data, Reading
 from separatrix.cli.scoring import score
@@ -29,10 +30,11 @@ def evaluate(
     model: ModelFile,
     data: Data,
     target: Truth = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")] = False,
+    as_json: AsJson = False,
     plot: PlotFile = None,
     report: ReportFile = None,
     scheduler: Scheduler = None,
+    device: DeviceFlag = Device.cpu,
     *,
     reading: Reading,
 ) -> None:
@@ -41,7 +43,7 @@ def evaluate(
     from separatrix.views.evaluation import evaluation_json, evaluation_text, residuals_json, residuals_text
 
     visuals = Visuals(plot, report, inputs=[model, data])
-    fitted = load_model(model)
+    fitted = moved(load_model(model), device, scheduler)
     if task_of(fitted) is Task.novelty:
         raise ValueError(f"{model} detects novelty, which has no true labels to be scored on; use predict.")
     with on_cluster(scheduler), announcing_compilation(), open_for(fitted, data, reading, target) as (fitted, file):

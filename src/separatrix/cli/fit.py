@@ -11,13 +11,14 @@ import typer
 from separatrix.cli.cluster import Scheduler, on_cluster, passes_over
 from separatrix.cli.console import note, show
 from separatrix.cli.data import open_data
+from separatrix.cli.device import check_device
 from separatrix.cli.estimators import Model, ModelFlag, NbFlags, SvmFlags, Task, TaskFlag, parameters_for, svm_class
 from separatrix.cli.flags import with_groups
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
 from separatrix.cli.scoring import novel_rows, score
-from separatrix.cli.solving import without_python_advice
+from separatrix.cli.solving import watched_solver
 from separatrix.cli.target import Target, for_target, require_two_classes, target_of, with_named_columns
 from separatrix.cli.visuals import PlotColumns, PlotFile, Visuals, typed_columns
 
@@ -43,6 +44,7 @@ def fit(
 ) -> None:
     """Train a model on a file, and report how it read each column and how well it fits."""
     parameters = parameters_for(model, svm, nb, task)
+    check_device(svm.device, scheduler)
     if task is Task.novelty and target is not None:
         raise ValueError("--task novelty learns without a --target; to leave that column out, use --ignore.")
     if task is Task.novelty and plot:
@@ -95,7 +97,6 @@ def _drawing_witness(visuals: Visuals, file: "TableFile", columns: list[str] | N
 
 
 def _fit_svm(file: "TableFile", task: Task, parameters: dict[str, Any]) -> "TableModel":
-    from separatrix.engine.progress import watching
     from separatrix.models import TableModel
 
     target = None if task is Task.novelty else target_of(file)
@@ -103,11 +104,7 @@ def _fit_svm(file: "TableFile", task: Task, parameters: dict[str, Any]) -> "Tabl
         table = file.read(progress)
     if target is not None:
         parameters = for_target(parameters, task, file, table)
-    with (
-        progress_bar("Fitting") as progress,
-        watching(lambda state: progress(state.fraction)),
-        without_python_advice(),
-    ):
+    with watched_solver("Fitting"):
         model = TableModel(svm_class(task, parameters)(**parameters)).fit(table, target)
     if model.estimator_.certificate_.stop != "converged":
         note("the fit stopped short of the optimum; its certificate says why.")

@@ -10,6 +10,7 @@ from separatrix._wording import counted
 from separatrix.cli.cluster import Scheduler, on_cluster, passes_over
 from separatrix.cli.console import note
 from separatrix.cli.data import ModelFile, load_model, open_for
+from separatrix.cli.device import Device, DeviceFlag, moved
 from separatrix.cli.estimators import Task, task_of
 from separatrix.cli.flags import with_groups
 from separatrix.cli.output import output_file, standard_output
@@ -29,6 +30,7 @@ def predict(
     output: Annotated[Path, typer.Option("--output", "-o", metavar="CSV", help="- is standard output.")] = Path("-"),
     proba: Annotated[bool, typer.Option("--proba", help="Add the probability of each class.")] = False,
     scheduler: Scheduler = None,
+    device: DeviceFlag = Device.cpu,
     *,
     reading: Reading,
 ) -> None:
@@ -40,7 +42,7 @@ def predict(
     to_file = output != Path("-")
     with contextlib.ExitStack() as stack:
         stream = stack.enter_context(output_file(output, [model, data]) if to_file else standard_output())
-        fitted = load_model(model)
+        fitted = moved(load_model(model), device, scheduler)
         task = task_of(fitted)
         if proba and task is not Task.classification:
             raise ValueError(

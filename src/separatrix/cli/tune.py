@@ -10,9 +10,20 @@ import typer
 from separatrix.cli.cluster import Scheduler, on_cluster
 from separatrix.cli.console import note, show
 from separatrix.cli.data import open_data
-from separatrix.cli.estimators import Model, ModelFlag, NbFlags, SvmFlags, Task, TaskFlag, parameters_for, svm_class
-from separatrix.cli.flags import given, with_groups
-from separatrix.cli.folding import AsJson, FoldCount, Seed
+from separatrix.cli.device import check_device
+from separatrix.cli.estimators import (
+    Model,
+    ModelFlag,
+    NbFlags,
+    SvmFlags,
+    Task,
+    TaskFlag,
+    parameters_for,
+    replaced_by_nu,
+    svm_class,
+)
+from separatrix.cli.flags import AsJson, given, with_groups
+from separatrix.cli.folding import FoldCount, Seed
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
@@ -65,6 +76,7 @@ def tune(
     if scoring is not None and scoring not in SCORINGS[task]:
         raise ValueError(f"There is no --scoring {scoring!r} for {task}; use one of {', '.join(SCORINGS[task])}.")
     parameters, axes = _settings(grid or [], model, svm, nb, task)
+    check_device(svm.device, scheduler)
     if scoring == "neg_log_loss" and model is Model.svm:
         parameters["probability"] = True
     visuals = Visuals(plot, report, inputs=[data], output=output)
@@ -120,7 +132,7 @@ def _settings(
             raise ValueError(f"--grid lists over {MOST_SETTINGS:,} settings; try fewer values, further apart.")
         axes[name] = list(dict.fromkeys(parameters_with(name, value)[name] for value in values))
         parameters[name] = axes[name][0]
-    if {"nu", replaced := "epsilon" if task is Task.regression else "C"} <= parameters.keys():
+    if {"nu", replaced := replaced_by_nu(task)} <= parameters.keys():
         raise ValueError(f"nu takes the place of {replaced} in {task}; search only one of them.")
     return parameters, {name: [parameters[name]] for name in flags if name in SEARCHABLE} | axes
 

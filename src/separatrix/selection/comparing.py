@@ -10,6 +10,7 @@ from sklearn.pipeline import Pipeline
 from sklearn.utils import _safe_indexing
 
 from separatrix._cluster.partitions import gathered
+from separatrix._devices import on_host
 from separatrix._types import Array, Floats, Ints
 from separatrix.models.table_model import TableModel
 from separatrix.naive_bayes.mixed import NaiveBayes
@@ -45,7 +46,7 @@ def compare(
     >>> result["Naive Bayes"].accuracy, result["Majority class"].accuracy
     (1.0, 0.6)
     """
-    X, y = gathered(X, y)
+    X, y = gathered(on_host(X), on_host(y))
     own = None if models is None else named(models)
     # Pipelines read X in their own way, so for them alone it need not be a table: it may be a list of texts.
     is_piped = own is not None and np.ndim(y) > 0 and all(isinstance(model, Pipeline) for model in own.values())

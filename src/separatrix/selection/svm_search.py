@@ -14,6 +14,7 @@ from separatrix._types import Array
 from separatrix.engine.progress import Watch
 from separatrix.engine.stored import StoredMatrix
 from separatrix.kernels.geometry import is_sparse
+from separatrix.selection.card_search import score_on_card
 from separatrix.selection.folds import Split
 from separatrix.selection.judging import Answers, ClassAnswers
 from separatrix.selection.ledger import Exam, Ledger, Parameters, grouped
@@ -63,6 +64,9 @@ def without_cost(parameters: Parameters) -> Parameters:
 
 def score_paths(models: dict[int, Any], folds: list[Rows], ledger: Ledger) -> None:
     """``models`` holds an unfitted SVM for some of the ledger's candidates. A failure leaves its cells empty."""
+    score_on_card({place: model for place, model in models.items() if model.device == "cuda"}, folds, ledger)
+    if not (models := {place: model for place, model in models.items() if model.device != "cuda"}):
+        return
     paths = []
     # The largest gamma, usually the last, is the slowest; starting with it lets the threads finish together.
     for places in reversed(grouped(ledger.candidates, list(models), without_cost)):

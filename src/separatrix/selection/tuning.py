@@ -8,6 +8,7 @@ import numpy as np
 from sklearn.exceptions import FitFailedWarning
 
 from separatrix._cluster.partitions import gathered
+from separatrix._devices import on_host
 from separatrix._warnings import warn
 from separatrix.engine.plain import row_count
 from separatrix.selection.folds import Folds
@@ -48,7 +49,7 @@ def tune(
     """
     if isinstance(estimator, type) or not hasattr(estimator, "__sklearn_tags__"):
         raise ValueError(f"{estimator!r} is not an estimator; tune takes an instance such as SVC() or NaiveBayes().")
-    X, y = gathered(X, y)
+    X, y = gathered(on_host(X), on_host(y))
     return tuned(estimator, X, y, grid, cv, scoring, progress, fixed=None)
 
 

@@ -82,6 +82,7 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool, scans_dense: bool = Tru
 
 def cell_variance(X: Matrix, weights: Floats) -> float:
     """The variance of all cells, with each row counted as often as its weight says."""
+    X = X.host if isinstance(X, Resident) and X.is_sparse else X
     used, width = weights > 0, X.shape[1]
     share = weights[used] / weights.sum() / width
     with np.errstate(over="ignore", invalid="ignore"):

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
+from sklearn.base import clone
 from sklearn.utils.validation import validate_data
 
 from separatrix._devices import is_on_card, on_host
@@ -53,8 +54,8 @@ def _check_card_array(estimator: Any, X: Any, reset: bool) -> None:
 
 def checked_for_card(estimator: Any, X: Any, *, reset: bool) -> Matrix | Resident:
     """`checked_rows`, but that an array on the card stays there. Dense rows to be fitted are checked there too."""
-    if isinstance(X, Resident):  # A search has checked it, for all its fits.
-        estimator.n_features_in_ = X.shape[1]
+    if isinstance(X, Resident):  # From `shared_rows`.
+        vars(estimator).update(X.description if reset else {})
         return X
     if is_on_card(X):
         X = on_card(functools.partial(adopted, X))
@@ -66,6 +67,13 @@ def checked_for_card(estimator: Any, X: Any, *, reset: bool) -> Matrix | Residen
     rows = Resident(X, estimator.n_jobs)
     if not np.isfinite(rows.moments()[0]).all():
         refuse_non_finite(rows.host, getattr(estimator, "feature_names_in_", None))
+    return rows
+
+
+def shared_rows(estimator: Any, X: Any) -> Resident:
+    """X checked once for many fits, which then share its copy on the card, and its kernel values while they last."""
+    rows = Resident.of(checked_for_card(checking := clone(estimator), X, reset=True), estimator.n_jobs)
+    rows.description = {name: value for name, value in vars(checking).items() if name.endswith("_in_")}
     return rows
 
 

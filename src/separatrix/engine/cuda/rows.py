@@ -112,6 +112,7 @@ class Resident:
         self._from_host = self.is_sparse or isinstance(given, np.ndarray)
         self._host: Matrix = given if self._from_host else None
         self.spaces = weakref.WeakSet[Any]()  # Those in use over these rows.
+        self.description: dict[str, Any] = {}  # What an estimator notes of the columns.
 
     @classmethod
     def of(cls, X: "Matrix | Resident", threads: int | None = None) -> "Resident":
@@ -121,6 +122,9 @@ class Resident:
         if self._from_host:
             return self._given[index]
         return on_card(lambda: self.dense[index if isinstance(index, slice) else cupy().asarray(index)].get())
+
+    def subset(self, index: Ints) -> "Resident":
+        return Resident(self[index], self._threads)
 
     def piece(self, rows: slice) -> "Resident":
         return self if rows == slice(0, self.shape[0]) else Resident(self._given[rows], self._threads)
