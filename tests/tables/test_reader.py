@@ -166,12 +166,12 @@ def test_an_accent_late_in_a_windows_file(saved):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
-@pytest.mark.parametrize("cell", ["É", "★★★", "✓", "猫", "😊😊", "Нату"])
+@pytest.mark.parametrize("cell", ["É", "★★★", "✓", "猫", "😊😊", "Нату", "é charset=windows-1252"])
 def test_unicode_is_never_taken_for_windows_text(saved, monkeypatch, encoding, cell):
     path = saved(("a;b\n" + f"{cell};{cell}\n" * 30).encode(encoding))
-    for size in range(16, 48, 2):  # The sample ends at every place in a character.
+    for size in [*range(16, 48, 2), 1000]:  # The sample ends at every place in a character.
         monkeypatch.setattr(source, "SAMPLE_BYTES", size)
-        assert source.Source(path).first_lines().split()[-1] == f"{cell};{cell}"
+        assert source.Source(path).first_lines().splitlines()[-1] == f"{cell};{cell}"
 
 
 @pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])

@@ -8,8 +8,8 @@ import typer
 from separatrix.cli.cluster import Scheduler, on_cluster
 from separatrix.cli.console import show
 from separatrix.cli.data import open_data
-from separatrix.cli.flags import with_groups
-from separatrix.cli.folding import AsJson, FoldCount, Seed
+from separatrix.cli.flags import AsJson, with_groups
+from separatrix.cli.folding import FoldCount, Seed
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
 from separatrix.cli.target import Target, target_of

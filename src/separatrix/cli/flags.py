@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 
@@ -12,6 +12,8 @@ import typer
 Number = float | None
 Text = str | None
 Texts = list[str] | None
+
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 
 
 def panel(title: str) -> Callable[..., Any]:

@@ -6,4 +6,3 @@ import typer
 
 FoldCount = Annotated[int, typer.Option("--folds", "--cv", metavar="N", min=2, help="Parts to hold out in turn.")]
 Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Another seed deals other folds.")]
-AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]

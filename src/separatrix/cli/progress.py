@@ -30,12 +30,12 @@ def progress_bar(label: str, *, wanted: bool = True) -> Iterator[Callable[[float
 
 
 @contextlib.contextmanager
-def announcing_compilation() -> Iterator[None]:
+def announcing_compilation(*, wanted: bool = True) -> Iterator[None]:
     """Explain the wait, once, if Numba finds nothing in its cache."""
     from numba.core import event
 
     class Announcer(event.Listener):  # type: ignore[misc]
-        announced = False
+        announced = not wanted
 
         def on_start(self, _event: object) -> None:
             if not self.announced:

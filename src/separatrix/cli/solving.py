@@ -4,6 +4,8 @@ import contextlib
 import warnings
 from collections.abc import Iterator
 
+from separatrix.cli.progress import progress_bar
+
 
 @contextlib.contextmanager
 def without_python_advice() -> Iterator[None]:
@@ -11,4 +13,16 @@ def without_python_advice() -> Iterator[None]:
     from separatrix.svm.training import StoppedShortWarning
 
     with warnings.catch_warnings(action="ignore", category=StoppedShortWarning):
+        yield
+
+
+@contextlib.contextmanager
+def watched_solver(label: str, *, with_bar: bool = True) -> Iterator[None]:
+    from separatrix.engine.progress import watching
+
+    with (
+        progress_bar(label, wanted=with_bar) as progress,
+        watching(lambda state: progress(state.fraction)),
+        without_python_advice(),
+    ):
         yield

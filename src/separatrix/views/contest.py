@@ -49,7 +49,12 @@ class Contest:
         return f"a {label} {self.outcome}" if self.outcome == "prediction" else named(label)
 
     def written(self, weight: float) -> str:
-        return f"{weight:+z.6g}" if self.any_units else weight_text(weight)
+        if not self.any_units:
+            return _weight_text(weight)
+        # A total far from 0 keeps the digits that the other terms move, and a price of millions stays whole.
+        unit = min(max((abs(term.weight) for term in self.terms[1:]), default=0) or math.inf, 1e5)
+        more = math.floor(math.log10(abs(weight) / unit)) if unit < abs(weight) < 1e15 else 0
+        return f"{weight:+z.{min(6 + more, 15)}g}"
 
 
 def ranked_classes(explanation: BayesExplanation) -> dict[int, str]:
@@ -109,12 +114,17 @@ def contests_of(explanation: "BayesExplanation | SVMExplanation", top: int) -> l
     return [contest for contest in (column_contest(explanation, top), pull_contest(explanation)) if contest]
 
 
+def predicted_number(explanation: "SVMExplanation") -> str:
+    """A regression's prediction, written as the total of its terms is."""
+    return pull_contest(explanation).written(explanation.prediction).removeprefix("+")
+
+
 def is_regression(explanation: "SVMExplanation") -> bool:
     """Novelty detection has no rival either, but it predicts a whole 1 or -1."""
     return explanation.rival is None and isinstance(explanation.prediction, float)
 
 
-def weight_text(weight: float) -> str:
+def _weight_text(weight: float) -> str:
     return "veto" if not math.isfinite(weight) else f"{weight:+z.3f}" if abs(weight) < 1e6 else f"{weight:+.3e}"
 
 

@@ -11,6 +11,7 @@ from separatrix.views.contest import (
     bayes_contest,
     column_contest,
     is_regression,
+    predicted_number,
     pull_contest,
     ranked_classes,
 )
@@ -59,7 +60,7 @@ def svm_text(explanation: "TableExplanation", title: str, top: int) -> Text:
 
 def _svm_verdict(explanation: "TableExplanation", title: str) -> list[Text | str]:
     if is_regression(explanation):
-        return [_verdict(title, f"{explanation.prediction:.6g}")]
+        return [_verdict(title, predicted_number(explanation))]
     if explanation.rival is None:
         finding = ("novel" if explanation.prediction < 0 else "like the training rows", "bold")
         score = f"Its score is {explanation.decision:+.4g} (0 is the boundary; the lower, the more novel)."

@@ -1,6 +1,5 @@
 """``separatrix libsvm predict``."""
 
-import contextlib
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -27,8 +26,10 @@ USAGE = Usage(
 
 def run(command: Command) -> None:
     (data, model_path, output), wanted = command.files, command.values["-b"]
-    announcing = contextlib.nullcontext() if command.values["-q"] else announcing_compilation()
-    with output_file(Path(output), [data, model_path]) as stream, announcing:
+    with (
+        output_file(Path(output), [data, model_path]) as stream,
+        announcing_compilation(wanted=not command.values["-q"]),
+    ):
         from separatrix.formats.libsvm.data import DataFile
         from separatrix.formats.libsvm.model import REGRESSIONS
         from separatrix.formats.libsvm.model_text import read_model

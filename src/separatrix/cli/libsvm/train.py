@@ -2,17 +2,17 @@
 
 import contextlib
 import math
-import warnings
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from separatrix._warnings import warn
 from separatrix.cli.console import note
 from separatrix.cli.libsvm.flags import NUMBER, POSITIVE, SWITCH, Command, Flag, Kind, Usage, whole
 from separatrix.cli.libsvm.lines import training_lines
 from separatrix.cli.output import output_file
-from separatrix.cli.progress import announcing_compilation, progress_bar
-from separatrix.cli.solving import without_python_advice
+from separatrix.cli.progress import announcing_compilation
+from separatrix.cli.solving import watched_solver
 
 if TYPE_CHECKING:
     from separatrix._types import Floats, Matrix
@@ -94,15 +94,11 @@ def _check_ranges(command: Command) -> None:
 
 @contextlib.contextmanager
 def _solving(command: Command) -> Iterator[None]:
-    from separatrix.engine.progress import watching
-
     talks = not command.values["-q"]
     with (
-        without_python_advice(),
-        announcing_compilation() if talks else contextlib.nullcontext(),
+        announcing_compilation(wanted=talks),
         # Cross-validation prints as it goes, which a bar would garble.
-        progress_bar("Training", wanted=talks and not command.values["-v"]) as progress,
-        watching(lambda state: progress(state.fraction)),
+        watched_solver("Training", with_bar=talks and not command.values["-v"]),
     ):
         yield
 
@@ -128,7 +124,7 @@ def _problem(command: Command) -> tuple["Settings", "Matrix", "Floats"]:
     for label, factor in command.labelled:
         weights[label] = weights.get(label, 1.0) * factor
         if svm_type != "c_svc":
-            warnings.warn("-w is ignored, as in LIBSVM: only C-SVC (-s 0) weights its classes.", stacklevel=1)
+            warn("-w is ignored, as in LIBSVM: only C-SVC (-s 0) weights its classes.")
         elif label not in data.labels:
             note(f"-w{label} is ignored: no row of {file.name} has the label {label}.")
     return Settings(svm_type, kernel_type, parameters, weights, values["-b"]), rows, data.labels
@@ -137,9 +133,9 @@ def _problem(command: Command) -> tuple["Settings", "Matrix", "Floats"]:
 def _report(command: Command, trained: "Trained") -> None:
     if trained.model.nr_class == 1:
         message = f"every training row has the label {trained.model.label[0]}, so the model always predicts it."
-        warnings.warn(message, stacklevel=1)
+        warn(message)
     if not trained.converged:
-        warnings.warn(_STOPPED_SHORT, stacklevel=1)
+        warn(_STOPPED_SHORT)
     for line in training_lines(trained):
         command.say(line)
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
 from separatrix.svm.explanation import Explanation as SVMExplanation
-from separatrix.views.contest import ALL_VETOED, Contest, contests_of, is_regression, ranked_classes
+from separatrix.views.contest import ALL_VETOED, Contest, contests_of, is_regression, predicted_number, ranked_classes
 from separatrix.views.html.page import Grid, Page, Section
 from separatrix.views.text import named, printable
 
@@ -49,7 +49,7 @@ def explanation_sections(explanation: Explanation, subject: str, top: int) -> li
 
 def _svm_verdict(explanation: SVMExplanation, subject: str) -> list[str]:
     if is_regression(explanation):
-        return [f"{subject} is predicted as {explanation.prediction:.6g}."]
+        return [f"{subject} is predicted as {predicted_number(explanation)}."]
     if explanation.rival is None:
         return [f"{subject} is {'novel' if explanation.prediction < 0 else 'like the training rows'}."]
     where = "clear of the margin" if explanation.decision >= 1 else "within the margin"

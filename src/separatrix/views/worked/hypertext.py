@@ -12,10 +12,10 @@ def to_html(document: Document) -> str:
     return blocks_html(document.blocks, title=document.title)
 
 
-def blocks_html(blocks: tuple[Block, ...], *, title: str | None = None, level: int = 2) -> str:
-    """``level`` is the rank of the first heading: the title's if there is one."""
-    parts = [] if title is None else [f"<h{level}>{_escaped(title)}</h{level}>"]
-    parts += [_block(block, level + (title is not None)) for block in blocks]
+def blocks_html(blocks: tuple[Block, ...], *, title: str | None = None) -> str:
+    """The first heading, which is the title if there is one, has the second rank."""
+    parts = [] if title is None else [f"<h2>{_escaped(title)}</h2>"]
+    parts += [_block(block, 2 if title is None else 3) for block in blocks]
     # The last two classes keep a notebook's MathJax away from dollar signs in users' names.
     return '<div class="separatrix tex2jax_ignore mathjax_ignore">\n' + "\n".join(parts) + "\n</div>\n"
 

@@ -15,6 +15,7 @@ from separatrix.views.worked.document import Brackets, Cut, Formula, Math, Name,
 MAX_DIGITS = 24
 SHOWN_DIGITS = 4
 CUT_DIGITS = 7
+MAX_NAMED_ROWS = 12
 
 Exact = Fraction | int | Surd
 SignedTerm = tuple[Exact, Math | None]  # A coefficient and what it multiplies, if anything.
@@ -161,9 +162,10 @@ def _is_long_log(log: Log) -> bool:
     return is_long(log.rational) or is_long(log.root or log.square)
 
 
-def rows_named(rows: Sequence[int], limit: int = 12) -> str:
+def rows_named(rows: Sequence[int]) -> str:
     """Row indices as a reader counts them."""
-    shown = [str(i + 1) for i in rows[:limit]] + ([f"{len(rows) - limit} more"] if len(rows) > limit else [])
+    others = len(rows) - MAX_NAMED_ROWS
+    shown = [str(i + 1) for i in rows[:MAX_NAMED_ROWS]] + [f"{others} more"] * (others > 0)
     return ("row " if len(rows) == 1 else "rows ") + listing(shown)
 
 
