@@ -1,5 +1,7 @@
 """What every command shares: start-up, failures and output files."""
 
+import contextlib
+import io
 import os
 import signal
 import subprocess
@@ -84,6 +86,13 @@ def test_unbuffered_output_that_is_cut_short_is_noticed():
         child.stdout.read(1)
         child.stdout.close()
         assert b"BrokenPipeError" in child.stderr.read()
+
+
+def test_predictions_reach_an_output_that_takes_only_text(run, fitted, weather):
+    model = fitted(weather, "-t", "play", "--model", "nb")
+    with contextlib.redirect_stdout(io.StringIO()) as notebook:
+        assert run("predict", model, weather).status == 0
+    assert notebook.getvalue().split() == ["prediction", "yes", "yes", "yes", "yes", "no"]
 
 
 def test_an_output_never_replaces_an_input_under_another_name(tmp_path):

@@ -27,9 +27,18 @@ def output_file(path: Path, inputs: Iterable[str | Path] = ()) -> Iterator[Binar
 
 def standard_output() -> contextlib.AbstractContextManager[BinaryIO]:
     """Standard output for bytes. Under ``python -u`` its own stream may write only part of them, without an error."""
+    if not hasattr(sys.stdout, "buffer"):
+        return _printed_at_the_end()
     if isinstance(sys.stdout.buffer, io.RawIOBase):
         return open(sys.stdout.fileno(), "wb", closefd=False)
     return contextlib.nullcontext(sys.stdout.buffer)
+
+
+@contextlib.contextmanager
+def _printed_at_the_end() -> Iterator[BinaryIO]:
+    """For a notebook's output, which takes only text."""
+    yield (stream := io.BytesIO())
+    sys.stdout.write(stream.getvalue().decode(errors="replace"))
 
 
 def _is_same_file(path: Path, source: str | Path) -> bool:
