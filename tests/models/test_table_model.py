@@ -95,7 +95,7 @@ def test_an_unseen_libsvm_feature_adds_to_the_distance():
 def test_a_stream_gives_the_same_model(penguins, examples, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 500)
     with TableFile(examples / "penguins.csv") as file:
-        streamed = TableModel(NaiveBayes()).fit_batches(file.batches, "species")
+        streamed = TableModel(NaiveBayes())._fit_batches(file.batches, "species")
     assert_allclose(streamed.predict_proba(penguins), TableModel(NaiveBayes()).fit(penguins).predict_proba(penguins))
 
 

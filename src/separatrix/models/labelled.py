@@ -39,7 +39,7 @@ def true_labels(model: Any, X: Any, y: Any) -> Array:
         raise ValueError("Give the rows X and their labels y, after the model.")
     table = as_table(X, like=model.schema_ if is_table_model else None)
     if y is None:
-        labels = model.labels(table)
+        labels = model._labels(table)
     elif is_table_model and isinstance(y, str | int):
         labels = target_values(table.column(y), table.origin)
     else:

@@ -89,7 +89,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             labels = scale.scaled(labels)
         return self._adopt(clone(self.estimator).fit(prepared, labels, **weighted), schema, encoder, scale)
 
-    def fit_batches(self, batches: Callable[[], Iterable[Table]], target: Key | None = None) -> Self:
+    def _fit_batches(self, batches: Callable[[], Iterable[Table]], target: Key | None = None) -> Self:
         """Fit Naive Bayes to data too large for memory. Each call of ``batches`` starts at the first batch again."""
         if not self._reads_tables:
             raise ValueError(f"{type(self.estimator).__name__} needs all rows at once; use fit, or NaiveBayes.")
@@ -145,7 +145,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
         return explained(self, *self._estimator_and_rows(*gathered(X)), top)
 
-    def labels(self, X: Any) -> Array:
+    def _labels(self, X: Any) -> Array:
         """The true labels in a table that has the target column, spelt as in ``classes_``."""
         check_is_fitted(self)
         table = as_table(X, like=self.schema_)
@@ -175,7 +175,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         table = as_table(X, like=self.schema_)
         predicted = self.predict(table)
         if y is None:
-            return self.labels(table), predicted
+            return self._labels(table), predicted
         return target_values(table.column(y), table.origin) if _is_key(y) else column_or_1d(y), predicted
 
     @property
