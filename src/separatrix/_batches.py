@@ -1,23 +1,12 @@
 """Rows that come a batch at a time, and are summed up wherever they are: here, or on a cluster."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 
 class Batches(Protocol):
     def total(self, measure: Callable[..., Any], merge: Callable[[Any, Any], Any]) -> Any:
         """One pass: ``measure(*batch)`` for every batch, merged in order. None stands for nothing to add."""
-
-
-@dataclass(frozen=True)
-class Stream:
-    """`Batches` in this process. Each call of ``start`` begins at the first again."""
-
-    start: Callable[[], Iterable[tuple[Any, ...]]]
-
-    def total(self, measure: Callable[..., Any], merge: Callable[[Any, Any], Any]) -> Any:
-        return merged((measure(*batch) for batch in self.start()), merge)
 
 
 def merged(results: Iterable[Any], merge: Callable[[Any, Any], Any]) -> Any:

@@ -1,3 +1,4 @@
+import contextlib
 import io
 import pickle
 
@@ -11,6 +12,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from separatrix import SVC, NaiveBayes, TableModel, load, read_table, save
 from separatrix.tables import delimited
+from separatrix.tables.passes import Passes
 from separatrix.tables.reader import TableFile
 
 
@@ -95,7 +97,8 @@ def test_an_unseen_libsvm_feature_adds_to_the_distance():
 def test_a_stream_gives_the_same_model(penguins, examples, monkeypatch):
     monkeypatch.setattr(delimited, "BLOCK_BYTES", 500)
     with TableFile(examples / "penguins.csv") as file:
-        streamed = TableModel(NaiveBayes())._fit_batches(file.batches, "species")
+        passes = Passes(file, client=None, watched=contextlib.nullcontext)
+        streamed = TableModel(NaiveBayes())._fit_in_passes(next(file.batches()), "species", passes)
     assert_allclose(streamed.predict_proba(penguins), TableModel(NaiveBayes()).fit(penguins).predict_proba(penguins))
 
 

@@ -8,7 +8,8 @@ from sklearn.model_selection import cross_val_score
 from sklearn.utils.estimator_checks import check_estimator
 
 from separatrix import load, naive_bayes, save
-from separatrix.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB, cells, softmax
+from separatrix.naive_bayes import BernoulliNB, CategoricalNB, GaussianNB, MultinomialNB, cells
+from separatrix.naive_bayes.loops import softmax
 
 NAMES = ["GaussianNB", "BernoulliNB", "MultinomialNB", "ComplementNB", "CategoricalNB"]
 

@@ -1,5 +1,6 @@
 import csv
 import tracemalloc
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -9,7 +10,9 @@ from scipy import sparse
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from separatrix import NaiveBayes
-from separatrix.naive_bayes.streaming import fit_batches
+from separatrix._batches import merged
+from separatrix.naive_bayes.streaming import counted_in_passes
+from separatrix.tables.convert import as_table
 
 
 def shapes(rows, seed=0):
@@ -73,6 +76,14 @@ def test_a_lone_sequence_is_a_measurement():
 def test_a_first_batch_does_not_write_off_a_constant_column():
     model = NaiveBayes().partial_fit([[5.0], [5.0]], [0, 0]).partial_fit([[9.0], [10.0]], [1, 1])
     assert model.predict([[5], [9]]).tolist() == [0, 1]
+
+
+def fit_batches(model, batches):
+    def total(measure, merge):
+        return merged((measure(X, y, None) for X, y in batches() if len(y)), merge)
+
+    example = as_table(next(X for X, y in batches() if len(y)))
+    return model._adopt(counted_in_passes(model, example, SimpleNamespace(total=total)))
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -1,6 +1,6 @@
 """An estimator together with all that it needs to read tables."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
 
@@ -11,7 +11,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from separatrix._batches import Batches, Stream
+from separatrix._batches import Batches
 from separatrix._cluster.methods import joined, lazy_on_dask
 from separatrix._cluster.partitions import Partitions, gathered, is_dask
 from separatrix._types import Array
@@ -88,15 +88,6 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             scale = TargetScale.of(labels, weight)
             labels = scale.scaled(labels)
         return self._adopt(clone(self.estimator).fit(prepared, labels, **weighted), schema, encoder, scale)
-
-    def _fit_batches(self, batches: Callable[[], Iterable[Table]], target: Key | None = None) -> Self:
-        """Fit Naive Bayes to data too large for memory. Each call of ``batches`` starts at the first batch again."""
-        if not self._reads_tables:
-            raise ValueError(f"{type(self.estimator).__name__} needs all rows at once; use fit, or NaiveBayes.")
-        first = next(iter(batches()), None)
-        if first is None:
-            raise ValueError("There are no rows to learn from.")
-        return self._fit_in_passes(first, self._target(first, target), Stream(lambda: zip(batches())))
 
     def _fit_in_passes(self, example: Table, target: Key | None, batches: Batches) -> Self:
         """The batches are of (Table,) or of (Table, y, weights), with the columns of ``example``."""

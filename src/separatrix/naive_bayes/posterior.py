@@ -8,9 +8,9 @@ import numpy as np
 from separatrix._types import Array, Floats
 from separatrix._warnings import warn
 from separatrix._wording import listed
-from separatrix.naive_bayes import softmax
 from separatrix.naive_bayes.cells import CHUNK_CELLS, map_shares
 from separatrix.naive_bayes.explanation import CURE, decided
+from separatrix.naive_bayes.loops import softmax
 
 Answer = Literal["joint", "log_proba", "proba", "class"]
 

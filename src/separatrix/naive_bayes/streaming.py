@@ -1,10 +1,10 @@
 """Fit NaiveBayes to more rows than memory holds: batches of a file, or the partitions of a Dask collection."""
 
 import operator
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from separatrix._batches import Batches, Stream
+from separatrix._batches import Batches
 from separatrix.naive_bayes.labels import Labels, read_labels
 from separatrix.naive_bayes.planning import Plan, holds_negative
 from separatrix.naive_bayes.statistics import Statistics
@@ -14,17 +14,6 @@ from separatrix.tables.table import Table
 
 if TYPE_CHECKING:
     from separatrix.naive_bayes.mixed import NaiveBayes
-
-
-def fit_batches(model: "NaiveBayes", batches: Callable[[], Iterable[tuple[Any, Any]]]) -> "NaiveBayes":
-    """Fit ``model`` as ``fit`` would on all the rows. Each call of ``batches`` gives every (X, y) from the first."""
-    first = next((X for X, y in batches() if len(y)), None)
-    if first is None:
-        raise ValueError("There are no rows to learn from.")
-    with model._all_or_nothing():
-        model._note_container(first)
-        stream = Stream(lambda: ((X, y, None) for X, y in batches() if len(y)))
-        return model._adopt(counted_in_passes(model, as_table(first), stream))
 
 
 def counted_in_passes(model: "NaiveBayes", example: Table, batches: Batches) -> Statistics:

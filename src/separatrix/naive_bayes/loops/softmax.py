@@ -1,4 +1,4 @@
-"""Compiled loops that turn a chunk of scores into probabilities."""
+"""From a chunk of scores to probabilities."""
 
 import math
 
