@@ -1,5 +1,6 @@
 """``pytest tests/svm tests/engine --device cuda`` runs the engine's own tests with the card as every SVM's default."""
 
+import gc
 import shutil
 import sys
 
@@ -37,9 +38,18 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.skip(reason=reason))
 
 
+def limit_memory(cupy, megabytes):
+    """Allow only so much more. The ``cupy`` fixture lifts the limit again."""
+    pool = cupy.get_default_memory_pool()
+    if pool.used_bytes():
+        gc.collect()
+    pool.free_all_blocks()
+    pool.set_limit(size=pool.used_bytes() + pool.free_bytes() + int(megabytes * 2**20))
+
+
 @pytest.fixture(params=["cuda", "stand-in"])
 def cupy(request, monkeypatch):
-    """A test that asks for it runs twice: on a real card, and on the stand-in. Any memory limit is lifted after it."""
+    """A test that asks for it runs twice: on a real card, and on the stand-in."""
     from separatrix.engine.cuda.card import why_no_card
 
     if request.param == "stand-in":

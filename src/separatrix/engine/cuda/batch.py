@@ -12,9 +12,13 @@ from separatrix.engine.problem import Variables
 from separatrix.engine.progress import Watch
 
 # Field for field the Problem of problems.cu.
-_WHOLE_FIELDS = "first count split base stride first_moved moved steps step_limit rounds is_active"
 PROBLEM = np.dtype(
-    [*((name, np.int64) for name in _WHOLE_FIELDS.split()), ("goal", float), ("violation", float), ("top", float, 2)]
+    [
+        *((name, np.int64) for name in ("first", "count", "split", "base", "stride", "first_moved", "moved")),
+        *((name, np.int64) for name in ("steps", "step_limit", "rounds", "stale_rounds", "is_active")),
+        *((name, np.float64) for name in ("goal", "violation", "least")),
+        ("top", np.float64, 2),
+    ]
 )
 _WARP, _MOST_SLOTS = 32, 1024
 _SLOTS_IN_A_CROWD, _CROWD = 512, 8  # With so many problems, gathering larger blocks costs more than it saves.
@@ -75,7 +79,7 @@ class Batch:
         problems["goal"] = [burst.goal for burst in bursts]
         problems["step_limit"] = [burst.steps for burst in bursts]
         problems["rounds"] = [burst.rounds for burst in bursts]
-        problems["first_moved"], problems["is_active"] = np.arange(self.size) * slots, 1
+        problems["first_moved"], problems["is_active"], problems["least"] = np.arange(self.size) * slots, 1, np.inf
         self.seen, self.problems = problems, sent(problems)
         self._coef, self._lower, self._upper, self.pull = (
             joined([getattr(burst.v, name) for burst in bursts]) for name in ("coef", "lower", "upper", "pull")

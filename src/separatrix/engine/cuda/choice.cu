@@ -1,6 +1,7 @@
 // Chooses the variables that the next round will move. One block serves a problem, with a thread for each slot.
 
 const int BINS = 128;
+const int STALE_ROUNDS = 24;       // After so many with no progress, the host decides what to do.
 const int WORST_SLOTS = 4;         // The first ones, for each group's worst pair.
 const double WORST_SHARE = 0.2;    // Of the violators, from which the rest are sampled.
 const double CARRIED_SHARE = 0.35; // Of the slots: free variables from the last round, against zigzagging.
@@ -123,6 +124,7 @@ extern "C" __global__ void __launch_bounds__(1024) choose(
     Problem& p = problems[blockIdx.x];
     if (!p.is_active) return;
     const int size = blockDim.x, slot = threadIdx.x, count = (int)p.count, split = (int)p.split;
+    const bool is_stale = p.stale_rounds >= STALE_ROUNDS;  // Read before any barrier, as it is written after them.
     const double* pulls = all_pulls + p.first;
     unsigned char* states = all_states + p.first;
     long long* chosen = working_sets + (long long)blockIdx.x * size;
@@ -132,8 +134,11 @@ extern "C" __global__ void __launch_bounds__(1024) choose(
     if (split < count) overflow |= find_ends(second, pulls, states);
     const bool first_violates = first.top > first.bottom, second_violates = second.top > second.bottom;
     const double violation = fmax(fmax(first.top - first.bottom, second.top - second.bottom), 0.0);
-    const bool goes_on = !overflow && violation > p.goal && p.steps < p.step_limit;
+    const bool goes_on = !overflow && violation > p.goal && p.steps < p.step_limit && !is_stale;
     if (slot == 0) {
+        // Early on, the violation may well rise for many rounds, but those move much of the working set.
+        p.stale_rounds = violation < p.least || p.moved > size / 16 ? 0 : p.stale_rounds + 1;
+        p.least = violation < p.least ? 0.99 * violation : p.least;
         p.violation = violation;
         p.top[0] = first.top;
         p.top[1] = second.top;

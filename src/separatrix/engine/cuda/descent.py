@@ -100,7 +100,8 @@ class CardDescent:
         steps, self._rounds, company = together(space.descend, burst)
         stepper.steps += steps
         self._credit += steps * _STEP_TIME / company
-        if steps == usual and stepper.steps < stepper.max_steps and violation_of(live, self.ends) > goal:
+        is_cut_short = stepper.steps >= stepper.max_steps or self.gram.watch.expired()
+        if not is_cut_short and violation_of(live, self.ends) > goal:
             self._escape_zigzag(live, row)
         with np.errstate(over="ignore", invalid="ignore"):
             return float(((live.coef - coef) * (live.pull + pull)).sum()) / 2

@@ -7,8 +7,9 @@ struct Problem {
     long long base, stride;        // Its kernel matrix, within the stored values.
     long long first_moved, moved;  // Its entries in the list of moves.
     long long steps, step_limit, rounds;
+    long long stale_rounds;  // In a row, that moved little and left the violation above `least`.
     long long is_active;
-    double goal, violation;
+    double goal, violation, least;
     double top[2];  // Each group's strongest pull that can be followed up, when the working set was chosen.
 };
 

@@ -1,0 +1,116 @@
+"""What can be checked with no card: that the kernels compile for one, and that its absence is an error."""
+
+import ctypes
+import importlib.util
+import re
+import sys
+import threading
+from pathlib import Path
+
+import pytest
+import stand_in
+from problems import blobs
+
+from separatrix import SVC, NaiveBayes, save
+from separatrix.cli import main
+from separatrix.engine.cuda.card import source_code
+from separatrix.engine.cuda.crew import side_by_side, together
+from separatrix.selection import tune
+
+X, Y = blobs(20)
+
+
+@pytest.fixture(scope="module")
+def nvrtc():
+    """The compiler that CuPy uses, from NVIDIA's wheel."""
+    folders = spec.submodule_search_locations if (spec := importlib.util.find_spec("nvidia")) else ()
+    found = [path for folder in folders for path in Path(folder).glob("*/lib/libnvrtc.so.*")]
+    if not found:
+        pytest.skip("NVRTC is not installed (nvidia-cuda-nvrtc, on Linux)")
+    for builtins in found[0].parent.glob("libnvrtc-builtins.so.*"):
+        ctypes.CDLL(str(builtins))
+    return ctypes.CDLL(str(found[0]))
+
+
+@pytest.mark.parametrize("architecture", ["sm_75", "sm_90"])
+def test_every_kernel_compiles_with_no_warning_or_spill(nvrtc, architecture):
+    program, size = ctypes.c_void_p(), ctypes.c_size_t()
+    assert not nvrtc.nvrtcCreateProgram(ctypes.byref(program), source_code().encode(), b"kernels.cu", 0, None, None)
+    options = [f"-arch={architecture}".encode(), b"--std=c++17", b"-ftz=true", b"--ptxas-options=-v"]  # As CuPy's.
+    failure = nvrtc.nvrtcCompileProgram(program, len(options), (ctypes.c_char_p * len(options))(*options))
+    nvrtc.nvrtcGetProgramLogSize(program, ctypes.byref(size))
+    nvrtc.nvrtcGetProgramLog(program, buffer := ctypes.create_string_buffer(size.value))
+    log = buffer.value.decode()
+    assert not failure, log
+    assert "warning" not in log
+    assert set(re.findall(r"entry function '(\w+)'", log)) == set(stand_in.kernels.signatures(source_code()))
+    if architecture == "sm_90":
+        assert set(re.findall(r"(\d+) bytes (?:spill|stack)", log)) == {"0"}
+
+
+@pytest.fixture(params=["no CuPy", "no driver", "no card"])
+def complaint(request, monkeypatch):
+    def count():
+        if request.param == "no driver":
+            raise stand_in.CUDARuntimeError("cudaErrorInsufficientDriver")
+        return 0
+
+    monkeypatch.setattr(stand_in.MODULES["cupy"].cuda.runtime, "getDeviceCount", count)
+    monkeypatch.setitem(sys.modules, "cupy", None if request.param == "no CuPy" else stand_in.MODULES["cupy"])
+    return {"no CuPy": r"\[cuda13\]", "no driver": "InsufficientDriver", "no card": "none is visible"}[request.param]
+
+
+def test_nothing_falls_back_to_the_cpu(complaint):
+    fitted = SVC(device="cpu").fit(X, Y).set_params(device="cuda")
+    for call in (fitted.fit, fitted.score, lambda X, y: tune(SVC(device="cuda"), X, y, {"C": [1, 2]}, cv=2)):
+        with pytest.raises((ImportError, ValueError), match=f"{complaint}.*device='cpu'"):
+            call(X, Y)
+    assert fitted.device == "cuda"
+
+
+def test_the_commands_say_so_in_a_line_before_reading_any_data(complaint, tmp_path, capsys):
+    save(SVC(device="cpu").fit(X, Y), model := tmp_path / "model.spx")
+    for command in (["fit"], ["tune"], ["predict", str(model)], ["evaluate", str(model)]):
+        assert main([*command, "absent.csv", "--device", "cuda"]) == 1
+        assert re.search(f"{complaint}.*--device cpu", " ".join(capsys.readouterr().err.split()))
+
+
+def test_naive_bayes_and_clusters_are_refused_the_card(tmp_path, capsys):
+    save(NaiveBayes().fit(X, Y), model := tmp_path / "model.spx")
+    for command, message in [
+        (["fit", "--model", "nb"], "belongs to --model svm"),
+        (["predict", str(model)], "is for SVMs"),
+        (["fit", "--scheduler", "unused"], "drop one of them"),
+    ]:
+        assert main([*command, "absent.csv", "--device", "cuda"]) == 1
+        assert message in " ".join(capsys.readouterr().err.split())
+
+
+@pytest.fixture
+def batches(monkeypatch):
+    monkeypatch.setitem(sys.modules, "cupy", stand_in.MODULES["cupy"])
+    seen = []
+
+    def doubled(items):
+        assert threading.current_thread() is threading.main_thread()
+        seen.append(items)
+        return [2 * item for item in items]
+
+    return seen, doubled
+
+
+def test_nested_tasks_share_batches_in_a_fixed_order(batches):
+    seen, doubled = batches
+
+    def outer(tens):
+        return together(doubled, sum(side_by_side(lambda ones: together(doubled, tens + ones), [1, 2])))
+
+    assert side_by_side(outer, [10, 20, 30], most=2) == [92, 172, 252]
+    assert seen == [[11, 12, 21, 22], [46, 86], [31, 32], [126]]
+
+
+def test_a_tasks_failure_is_raised_and_drops_those_not_yet_started(batches):
+    seen, doubled = batches
+    with pytest.raises(ZeroDivisionError):
+        side_by_side(lambda item: 1 / together(doubled, item), [0, 1, 2, 3], most=2)
+    assert seen == [[0, 1]]
