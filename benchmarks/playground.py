@@ -25,12 +25,11 @@ CASES = [
     ("soft", "poly", 2),
     ("soft", "rbf", 2),
     ("hard", "rbf", 8),
+    ("hard", "rbf", 2),
     ("soft", "laplacian", 2),
     ("soft", "map", 2),
     ("bayes", None, 2),
 ]
-# Reported, but held to no target: the margin is so thin that the fit alone takes longer.
-ILL_CONDITIONED = ("hard", "rbf", 2)
 STOPWATCH = """() => {
     const plot = document.getElementById("plot");
     Object.assign(window, { waiting: [], delays: [] });
@@ -94,7 +93,7 @@ def main() -> int:
                 args=["--disable-gpu", "--disable-quic", "--disable-background-networking"],
             )
             print(f"median  {PERCENTILE}%  worst (ms), target {TARGET_MS} ms")
-            for kind, kernel, distance in [*CASES, ILL_CONDITIONED]:
+            for kind, kernel, distance in CASES:
                 page = browser.new_page(viewport={"width": 1366, "height": 768})
                 page.set_default_timeout(300_000)  # The solver may have to compile first.
                 page.goto(address)
@@ -102,7 +101,7 @@ def main() -> int:
                 page.close()
                 median, most, worst = np.percentile(delays, [50, PERCENTILE, 100])
                 is_fast = most < TARGET_MS
-                met.append(is_fast or (kind, kernel, distance) == ILL_CONDITIONED)
+                met.append(is_fast)
                 name = f"{kind} {kernel or ''}".strip() + (", apart" if distance > 4 else ", overlapping")
                 print(f"{median:6.0f} {most:4.0f} {worst:6.0f}  {'ok  ' if is_fast else 'SLOW'}  {name}", flush=True)
         finally:

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
+from separatrix.playground.contours import SIDE
 from separatrix.playground.estimate import estimated_verdict
 from separatrix.playground.messages import Question
-from separatrix.playground.picture import SIDE, picture
+from separatrix.playground.picture import picture
 from separatrix.playground.question import answer
 from separatrix.playground.working import working
 
@@ -34,6 +35,25 @@ def test_the_lines_are_where_the_solution_puts_them(plane):
         assert_allclose(3 * x + y, level, atol=0.003)
     assert (drawn["support"], drawn["wrong"]) == ((2, 3, 6), [])
     assert drawn["margin"] == pytest.approx(1 / math.sqrt(10))
+
+
+def test_a_straight_line_has_only_its_ends(plane):
+    assert picture(plane(*MARGIN))["paths"]["boundary"] in ("M6500 0 6500 10000", "M6500 10000 6500 0")
+
+
+@pytest.mark.parametrize("model", [{"kernel": "rbf"}, {"kernel": "poly", "kind": "soft"}, {"kernel": "map"}])
+def test_each_step_of_a_drag_is_the_fit_of_its_own_points(plane, model):
+    for negative, positive in MARGIN, (MARGIN[0], [*MARGIN[1], (1.5, 3)]), XOR, MARGIN:
+        asked = plane(negative, positive, **model)
+        still, dragged = picture(asked), picture(asked.model_copy(update={"dragging": True}))
+        assert dragged["margin"] == pytest.approx(still["margin"])
+        assert dragged["wrong"] == still["wrong"]
+        assert dragged["line"] == pytest.approx(still["line"], abs=1e-9)
+
+
+def test_a_gap_too_thin_to_resolve_is_not_called_a_meeting(plane):
+    assert picture(plane(*XOR))["outcome"] == "inseparable"
+    assert picture(plane([(0, 0), (2, 0)], [(1, 0)], kernel="poly", degree="1"))["outcome"] == "too_close"
 
 
 def test_naive_bayes_draws_even_odds_and_nine_to_one(plane):

@@ -1,7 +1,8 @@
 import pytest
 
-from separatrix.playground.files import open_points, open_rows, points_to_csv, rows_to_csv
 from separatrix.playground.messages import Points, Rows, Upload
+from separatrix.playground.opening import open_points, open_rows
+from separatrix.playground.saving import points_to_csv, rows_to_csv
 
 
 def upload(text, encoding="utf-8", **choices):

@@ -97,7 +97,44 @@ def test_xor_is_solved_by_a_typed_feature_map(page):
     assert re.fullmatch("Boundaryx1.x2=0,margin1", text(page, "#summary"))
     assert boundary(page)
     expect(page.locator("#points-message")).to_be_hidden()
-    expect(page.locator("#space [data-path=boundary]")).to_have_attribute("d", re.compile(r"M\d+ 5000 "))
+    expect(page.locator("#space [data-path=boundary]")).to_have_attribute("d", re.compile(r"M-?\d+,5000,-?\d+,5000$"))
+
+
+def test_the_feature_space_has_each_image_on_the_side_and_margin_of_its_class(page):
+    page.mouse.click(*pixel(page, 2, 3))
+    page.select_option("[name=kernel]", "map")
+    page.fill("[name=features]", "x1, x2^2")
+    settle(page)
+    # A support vector lies on its class's dashed line, to 20 units in 10,000, and any other point no nearer.
+    found = page.evaluate(
+        """() => [...document.querySelectorAll("#space .point")].map((point) => {
+            const name = ["negative", "positive"][point.dataset.side];
+            const path = (name) => document.querySelector(`#space [data-path=${name}]`);
+            const [region, line] = [path(name), path(`${name}_margin`)];
+            const { x, y, width, height } = point.firstChild.getBoundingClientRect();
+            const spot = new DOMPoint(x + width / 2, y + height / 2).matrixTransform(line.getScreenCTM().inverse());
+            const [a, b, c, d] = line.getAttribute("d").slice(1).split(",").map(Number);
+            const off = Math.abs((c - a) * (spot.y - b) - (d - b) * (spot.x - a)) / Math.hypot(c - a, d - b);
+            return point.classList.contains("support") ? off < 20 : off < 20 || region.isPointInFill(spot);
+        })"""
+    )
+    assert found == [True] * 7
+
+
+def test_a_drag_among_many_points_ends_with_the_fine_picture_and_its_words(page):
+    page.select_option("#preset", "clouds")
+    page.select_option("[name=kernel]", "rbf")
+    settle(page)
+    box = page.locator("#plot .point circle").last.bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+    page.mouse.move(x, y)
+    page.mouse.down()
+    with page.expect_request(lambda request: "picture" in request.url and request.post_data_json["dragging"]):
+        page.mouse.move(x - 60, y + 60, steps=4)
+    page.mouse.up()
+    dropped = boundary(page), text(page, "#legend")
+    page.reload()
+    assert (boundary(page), text(page, "#legend")) == dropped
 
 
 def test_smoothing_mends_a_zero_count(page):

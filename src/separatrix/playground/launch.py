@@ -1,5 +1,6 @@
 """Serves the playground to this machine alone."""
 
+import gc
 import socket
 from collections.abc import Callable
 from contextlib import suppress
@@ -33,7 +34,8 @@ def address_of(listener: socket.socket) -> str:
 def serve(listener: socket.socket) -> None:
     """Until Ctrl+C, which is the ordinary way to end."""
     app = create_app()
-    config = uvicorn.Config(app, log_level="warning", ws="none", proxy_headers=False)
+    config = uvicorn.Config(app, log_level="warning", access_log=False, ws="none", proxy_headers=False)
+    gc.freeze()  # As in the workers.
     with suppress(KeyboardInterrupt):
         _Server(config, app.state.stop_solving).run([listener])
 

@@ -15,7 +15,7 @@ Typed = Annotated[str, Field(max_length=100)]  # A number as it was written, so 
 Side = Literal[0, 1]  # A position in the classes: negative, then positive.
 
 
-class Point(BaseModel):
+class Point(NamedTuple):  # Hundreds go to a worker at each step of a drag, and models are slow to pickle.
     at: tuple[Typed, Typed]
     side: Side
 
@@ -27,7 +27,7 @@ class Points(BaseModel):
     points: Annotated[list[Point], Field(max_length=MAX_POINTS)]
 
 
-class Model(BaseModel):
+class Model(BaseModel, frozen=True):
     kind: Literal["hard", "soft", "bayes"] = "hard"
     C: Typed = "1"
     kernel: Literal["linear", "poly", "rbf", "laplacian", "map"] = "linear"
@@ -56,6 +56,7 @@ class View(NamedTuple):
 class Plane(Points):
     model: Model = Model()
     view: View = View(-5, 5, -5, 5)
+    dragging: bool = False
     edit: Edit | None = None
     selected: Annotated[int, Field(ge=0)] | None = None
 

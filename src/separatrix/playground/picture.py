@@ -1,23 +1,21 @@
 """What the plot shows: the contours of f as SVG paths, the support vectors, or the witness."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from itertools import product
 from typing import Any
 
-import contourpy
 import numpy as np
 
 from separatrix import NotSeparableError
-from separatrix._types import Floats
 from separatrix.kernels import FeatureMap
+from separatrix.playground.contours import paths
 from separatrix.playground.fitting import FLAT, as_array, fit, lattice
 from separatrix.playground.messages import MAX_NAME, Model, Plane, Point
 from separatrix.playground.problem import has_both_classes, kernel_of, witness_of
 from separatrix.views.text import printable
 
-SAMPLES = (160, 120)  # Across and up.
-SIDE = 10_000  # Paths are in whole numbers, in a square of this size that stands for the view.
+SAMPLES, DRAG_SAMPLES = (160, 120), (72, 54)  # Across and up.
 
 
 def picture(plane: Plane) -> dict[str, Any]:
@@ -29,7 +27,7 @@ def picture(plane: Plane) -> dict[str, Any]:
 
 
 def _space(plane: Plane, kernel: FeatureMap) -> dict[str, Any] | None:
-    """The points' images, if they fit in a plane. The page plots them with a linear kernel, which is the same model."""
+    """The points' images, if they fit in a plane."""
     images = kernel.transform(as_array(plane.points))
     count = images.shape[1]
     if count > 2:
@@ -41,43 +39,23 @@ def _space(plane: Plane, kernel: FeatureMap) -> dict[str, Any] | None:
 
 def _solved(plane: Plane) -> dict[str, Any]:
     try:
-        fitted = fit(plane, plane.points)
+        fitted = fit(plane, plane.points, warm=plane.dragging)
     except NotSeparableError as error:
-        certain = "too close to decide" not in str(error)
-        return {"outcome": "inseparable" if certain else "too_close", "witness": witness_of(error.witness)}
-    values = fitted.f(lattice(plane.view, SAMPLES)).reshape(SAMPLES[::-1])
-    at_points, signs = fitted.f(as_array(plane.points)), np.array([2 * point.side - 1 for point in plane.points])
-    if np.ptp(np.r_[at_points, values[np.isfinite(values)]]) < FLAT:
+        return {"outcome": "inseparable" if error.certain else "too_close", "witness": witness_of(error.witness)}
+    samples = DRAG_SAMPLES if plane.dragging else SAMPLES
+    values = fitted.f(np.vstack([as_array(plane.points), lattice(plane.view, samples)]))
+    if np.ptp(values[np.isfinite(values)]) < FLAT:
         return {"outcome": "constant", "support": fitted.support}
+    at_points, in_view = np.split(values, [len(plane.points)])
+    signs = np.array([2 * point.side - 1 for point in plane.points])
     return {
         "outcome": "solved" if fitted.converged else "unfinished",
-        "paths": _paths(values),
+        "paths": paths(in_view.reshape(samples[::-1])),
+        "line": fitted.line,
         "support": fitted.support,
         "margin": fitted.margin if fitted.margin and math.isfinite(fitted.margin) else None,
         "wrong": np.flatnonzero(signs * at_points < FLAT).tolist(),
     }
-
-
-def _paths(values: Floats) -> dict[str, str]:
-    across, down = (np.linspace(0, SIDE, count) for count in SAMPLES)
-    contours: Any = contourpy.contour_generator(across, down, values, line_type="Separate", fill_type="OuterOffset")
-
-    def area(low: float, high: float) -> str:
-        shapes = zip(*contours.filled(low, high), strict=True)
-        return _path(ring for corners, starts in shapes for ring in np.split(corners, starts[1:-1]))
-
-    return {
-        "negative": area(-math.inf, 0),
-        "positive": area(0, math.inf),
-        "band": area(-1, 1),
-        "boundary": _path(contours.lines(0)),
-        "negative_margin": _path(contours.lines(-1)),
-        "positive_margin": _path(contours.lines(1)),
-    }
-
-
-def _path(lines: Iterable[Floats]) -> str:
-    return "".join("M" + " ".join(map(str, line.round().astype(int).ravel().tolist())) for line in lines)
 
 
 def warm_up() -> None:

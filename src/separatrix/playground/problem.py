@@ -20,8 +20,8 @@ def typed_number(name: str, text: str) -> Fraction:
     return number
 
 
-def coordinates(points: Sequence[Point]) -> list[list[Fraction]]:
-    return [[typed_number(f"A coordinate of point {i + 1}", text) for text in p.at] for i, p in enumerate(points)]
+def coordinate(row: int, text: str) -> Fraction:
+    return typed_number(f"A coordinate of point {row + 1}", text)
 
 
 def cost_of(model: Model) -> Fraction | float:

@@ -61,10 +61,10 @@ def create_app(solve_seconds: float = SOLVE_SECONDS) -> Starlette:
         "estimate": (Plane, job(floats, "estimate:estimated_verdict")),
         "working": (Plane, job(fractions, "working:working")),
         "question": (Question, job(fractions, "question:answer")),
-        "points/open": (Upload, job(fractions, "files:open_points")),
-        "points/save": (Points, job(fractions, "files:points_to_csv")),
-        "rows/open": (Upload, job(fractions, "files:open_rows")),
-        "rows/save": (Rows, job(fractions, "files:rows_to_csv")),
+        "points/open": (Upload, job(fractions, "opening:open_points")),
+        "points/save": (Points, job(fractions, "saving:points_to_csv")),
+        "rows/open": (Upload, job(fractions, "opening:open_rows")),
+        "rows/save": (Rows, job(fractions, "saving:rows_to_csv")),
     }
     mimetypes.add_type("text/javascript", ".js")  # The Windows registry may say text/plain, which stops modules.
     routes = [

@@ -1,5 +1,6 @@
 """Solves run in child processes, because only a process can be stopped in the middle of any computation."""
 
+import gc
 import multiprocessing
 import os
 import pkgutil
@@ -108,7 +109,9 @@ def _serve(pipe: Connection, warm_up: str, compiling: Any) -> None:
     warnings.simplefilter("ignore")  # What matters of them is read from the results, and shown in the page.
     if compiling is not None:
         _count_compilations(compiling)
-    pipe.send(_attempt(warm_up))
+    warmed = _attempt(warm_up)
+    gc.freeze()  # Or each full collection would walk all that was imported, and halt a drag for a tenth of a second.
+    pipe.send(warmed)
     with suppress(EOFError):
         while True:
             pipe.send(_attempt(*pipe.recv()))

@@ -9,7 +9,7 @@ from separatrix.exact.inputs import Grid, as_fraction, plain
 from separatrix.exact.margin import SVMSolution, same_sides
 from separatrix.kernels.symbolic import Poly
 from separatrix.playground.messages import Plane, Point
-from separatrix.playground.problem import coordinates, cost_of, has_both_classes, kernel_of, other_points, witness_of
+from separatrix.playground.problem import coordinate, cost_of, has_both_classes, kernel_of, other_points, witness_of
 from separatrix.playground.verdict import Standing, verdict
 from separatrix.views.worked.document import formula, say
 from separatrix.views.worked.hypertext import blocks_html
@@ -41,7 +41,8 @@ def _labels(plane: Plane, points: Sequence[Point]) -> list[Any]:
 
 
 def _grid(plane: Plane, points: Sequence[Point]) -> Grid:
-    return Grid(plane.columns, coordinates(points), named=True)
+    rows = [[coordinate(row, text) for text in point.at] for row, point in enumerate(points)]
+    return Grid(plane.columns, rows, named=True)
 
 
 def _bayes(plane: Plane) -> dict[str, Any]:

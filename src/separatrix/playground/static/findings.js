@@ -1,6 +1,6 @@
 // Asks the server about the points and shows its answers: the fast picture first, then the exact working.
 
-import { byId, counted, html, showRendered, tell } from "./dom.js";
+import { byId, counted, html, paced, showRendered, tell } from "./dom.js";
 import { Channel } from "./server.js";
 import { drawSpace, markSpace } from "./space.js";
 
@@ -41,6 +41,7 @@ export class Findings {
   #working = null;
   #timer = 0;
   #pending = new Set();
+  #pacedWords = paced(() => this.#showWords());
 
   constructor(plot) {
     this.plot = plot;
@@ -69,7 +70,7 @@ export class Findings {
     this.pictures.send({ ...request, askedAt: performance.now() });
   }
 
-  rework(request, dragging) {
+  rework(request) {
     this.workings.cancel();
     this.estimates.cancel();
     this.#working = null;
@@ -78,7 +79,7 @@ export class Findings {
     if (!request.edit) byId("verdict").hidden = true;
     clearTimeout(this.#timer);
     if (request.points.length <= MAX_LIVE_POINTS) this.workings.send(request);
-    else if (!dragging) this.#timer = setTimeout(() => this.workings.send(request), PAUSE_MS);
+    else if (!request.dragging) this.#timer = setTimeout(() => this.workings.send(request), PAUSE_MS);
   }
 
   #expect(what, pending) {
@@ -92,8 +93,8 @@ export class Findings {
   #onPicture(answer, request, isNewest) {
     if (!this.#suits(request) || request.model !== this.#asked.model) return;
     this.#picture = { answer, request };
+    drawSpace(answer, request); // First, since it measures the page, which is slow after a change.
     this.plot.drawPaths(answer.paths);
-    drawSpace(answer.space, request);
     this.#showMarks();
     if (isNewest) this.#expect("picture", false);
     this.plot.root.dispatchEvent(new CustomEvent("redraw", { detail: request.askedAt })); // For the benchmark.
@@ -114,13 +115,20 @@ export class Findings {
     showRendered(byId("points-working"), byId("steps").open ? this.#working?.html : "");
   }
 
+  /** Where multipliers are not unique the two solvers may pick different ones, and the plot must match the working. */
+  get #marks() {
+    return this.#working?.support || this.#working?.witness ? this.#working : (this.#picture?.answer ?? {});
+  }
+
   #showMarks() {
+    this.plot.drawMarks(this.#marks, this.#asked.model.kernel === "linear");
+    if (this.#picture) markSpace(this.#marks);
+    this.#pacedWords(this.#asked.dragging && this.#asked.points.length > MAX_LIVE_POINTS);
+  }
+
+  #showWords() {
     const [picture, exact] = [this.#picture?.answer ?? {}, this.#working];
-    // Where multipliers are not unique the two solvers may pick different ones, and the plot must match the working.
-    const marks = exact?.support || exact?.witness ? exact : picture;
-    this.plot.drawMarks(marks, this.#asked.model.kernel === "linear");
-    if (this.#picture) markSpace(marks);
-    byId("legend").replaceChildren(...legend(picture, marks, this.#asked.model));
+    byId("legend").replaceChildren(...legend(picture, this.#marks, this.#asked.model));
     const message = picture.message ?? OUTCOMES[exact?.witness ? "inseparable" : picture.outcome];
     tell(byId("points-message"), message);
     const note = exact && (exact.note ?? exact.message);

@@ -1,6 +1,6 @@
 // The page's frame: the tabs, and the controls that act on whichever is showing.
 
-import { byId, html } from "./dom.js";
+import { byId, html, setValue } from "./dom.js";
 import { closeNotice, openFile, saveFile } from "./files.js";
 import { pointsTab } from "./points.js";
 import { rowsTab } from "./rows.js";
@@ -31,7 +31,7 @@ function refresh() {
   byId("undo").disabled = !canUndo;
   // Once its data are edited the case is no longer shown as chosen, so that it can be loaded again.
   const isIntact = preset && JSON.stringify(state[tab.name]) === JSON.stringify(preset.data[tab.name]);
-  byId("preset").value = isIntact ? state.preset : "";
+  setValue(byId("preset"), isIntact ? state.preset : "");
   if (preset === offered) return;
   offered = preset;
   const tries = (preset?.tries ?? []).map(tab.offer);

@@ -1,6 +1,6 @@
 // The first tab: its state, its controls, and what each change must redraw.
 
-import { byId, html, setValue, tell, withMinus } from "./dom.js";
+import { byId, html, paced, setValue, tell, withMinus } from "./dom.js";
 import { Editor } from "./editor.js";
 import { Findings } from "./findings.js";
 import { listenToKeys, listenToPointer } from "./gestures.js";
@@ -21,15 +21,20 @@ const store = new Store("points", fresh(POINT_PRESETS.margin.data, "margin"), re
 const plot = new Plot(byId("plot"));
 const findings = new Findings(plot);
 const editor = new Editor(store, {
-  onDrop: () => findings.rework(request(), false),
+  onDrop() {
+    inspect(false);
+    findings.redraw(request());
+    findings.rework(request());
+  },
   onRefusal: (message) => tell(byId("points-message"), message),
 });
 const [modelForm, inspector] = [byId("model"), byId("inspector")];
+const inspect = paced(showInspector);
 let bounds = null;
 
 function request() {
   const { columns, target, classes, points, model, edit, selected } = store.state;
-  return { columns, target, classes, points, model, edit, selected, view: bounds };
+  return { columns, target, classes, points, model, edit, selected, view: bounds, dragging: editor.dragging };
 }
 
 /** Brings the page from the `old` state to the present one. */
@@ -44,10 +49,10 @@ function render(old) {
   plot.drawPoints(state.points, state.selected);
   if (changed("classes", "columns")) showNames(state);
   if (changed("model")) showModel(state.model);
-  showInspector();
+  inspect(editor.dragging);
   if (changed("points", "model", "focus", "columns")) findings.redraw(request());
   if (changed("points", "model", "columns") || (changed("selected") && state.model.kind === "bayes")) {
-    findings.rework(request(), editor.dragging);
+    findings.rework(request());
   }
 }
 
@@ -75,7 +80,7 @@ function showInspector() {
   inspector.hidden = !editor.point;
   byId("hint").hidden = Boolean(editor.point);
   if (!editor.point) return;
-  byId("inspected").textContent = `Point ${editor.selected + 1}`;
+  tell(byId("inspected"), `Point ${editor.selected + 1}`);
   for (const [axis, field] of [inspector.across, inspector.up].entries()) {
     setValue(field, editor.point.at[axis]);
     field.setCustomValidity("");

@@ -17,14 +17,14 @@ export function valueOf(text) {
 export const spotOf = (point) => point.at.map(valueOf);
 
 /** A focus is the part of the plane that must be in sight: a centre, and a reach along each axis. */
-export function focusOn(points) {
+export function focusOn(points, maxSqueeze = MAX_SQUEEZE) {
   if (!points.length) return { centre: [0, 0], reach: [4, 4], square: true };
   const spots = points.map(spotOf);
   const ends = [0, 1].map((axis) => [Math.min, Math.max].map((end) => end(...spots.map((spot) => spot[axis]))));
   const centre = ends.map(([low, high]) => (low + high) / 2);
   const halves = ends.map(([low, high]) => (high - low) / 2);
   const widest = Math.max(...halves) || 1;
-  const square = halves.every((half) => half === 0 || half * MAX_SQUEEZE >= widest);
+  const square = halves.every((half) => half === 0 || half * maxSqueeze >= widest);
   const room = points.length > 8 ? 0.2 : 0.6;
   const reach = halves.map((half, axis) => half + room * (square ? widest : half) + Math.abs(centre[axis]) * 1e-9);
   return { centre, reach, square };

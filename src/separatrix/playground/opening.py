@@ -1,12 +1,12 @@
-"""Points and yes/no tables from a file, and back to CSV."""
+"""Points and yes/no tables from a file."""
 
 import io
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 from separatrix._wording import counted, listed, quoted
 from separatrix.exact.inputs import MAX_DIGITS, as_fraction
-from separatrix.playground.messages import MAX_COLUMNS, MAX_NAME, MAX_POINTS, MAX_ROWS, Points, Rows, Upload
+from separatrix.playground.messages import MAX_COLUMNS, MAX_NAME, MAX_POINTS, MAX_ROWS, Upload
 from separatrix.tables.cells import Cells, read_cells
 from separatrix.tables.names import folded
 from separatrix.tables.words import gist_of, truth_of
@@ -16,20 +16,6 @@ from separatrix.views.text import printable
 _TARGET_NAMES = ("label", "class", "target", "y")
 
 Columns = dict[str, list[str | None]]
-
-
-def points_to_csv(data: Points) -> dict[str, str]:
-    return _csv([*data.columns, data.target], ([*point.at, data.classes[point.side]] for point in data.points))
-
-
-def rows_to_csv(data: Rows) -> dict[str, str]:
-    words = {True: "yes", False: "no", None: "?"}
-    lines = ([data.classes[row.side], *(words[cell] for cell in row.cells)] for row in data.rows)
-    return _csv([data.target, *data.columns], lines)
-
-
-def _csv(header: Sequence[str], rows: Iterable[Sequence[str]]) -> dict[str, str]:
-    return {"csv": "".join(",".join(map(csv_cell, row)) + "\n" for row in (header, *rows))}
 
 
 def open_points(upload: Upload) -> dict[str, Any]:
