@@ -51,7 +51,7 @@ def compare(
     else:
         show(comparison_text(comparison))
     if visuals:
-        from separatrix.views.figures.searches import comparison_panels
+        from separatrix.views.figures.comparison import comparison_panels
         from separatrix.views.html.searches import comparison_page
 
         panels, title = comparison_panels(comparison), f"Predicting {column} in {file_name(file.origin.name)}"

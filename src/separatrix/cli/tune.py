@@ -98,7 +98,7 @@ def tune(
     else:
         show(tuning_text(tuning, output))
     if visuals:
-        from separatrix.views.figures.searches import tuning_panel
+        from separatrix.views.figures.tuning import tuning_panel
         from separatrix.views.html.searches import tuning_page
 
         panels = [tuning_panel(tuning)] if plot or tuning.surface else []

@@ -9,10 +9,11 @@ from matplotlib.axes import Axes
 from separatrix.exact.margin import Addition
 from separatrix.selection.evaluation import Evaluation
 from separatrix.selection.results import Comparison, Tuning
-from separatrix.views.figures import panels, scores, searches
+from separatrix.views.figures import panels, scores
 from separatrix.views.figures.canvas import Panel, drawn_on, laid_out
-
-Columns = Sequence[str | int] | None
+from separatrix.views.figures.comparison import learning_panel
+from separatrix.views.figures.panels import Columns
+from separatrix.views.figures.tuning import tuning_panel
 
 
 def plot_boundary(model: Any, X: Any = None, y: Any = None, *, columns: Columns = None, ax: Axes | None = None) -> Axes:
@@ -105,7 +106,7 @@ def plot_tuning(tuning: Tuning, *, ax: Axes | None = None) -> Axes:
     'Best: C = 1'
     """
     _require(tuning, Tuning, "tune")
-    return _one(searches.tuning_panel(tuning), ax)
+    return _one(tuning_panel(tuning), ax)
 
 
 def plot_learning_curves(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
@@ -118,7 +119,7 @@ def plot_learning_curves(comparison: Comparison, *, ax: Axes | None = None) -> A
     'training rows'
     """
     _require(comparison, Comparison, "compare")
-    return _one(searches.learning_panel(comparison), ax)
+    return _one(learning_panel(comparison), ax)
 
 
 def plot_confusion(model: Any, X: Any, y: Any = None, *, ax: Axes | None = None) -> Axes:

@@ -135,6 +135,17 @@ def test_names_stay_text():
     assert all(name in words(ax) for name in ("<script>", "$x^$", "a_b & c", "_hidden"))
 
 
+def test_long_names_keep_the_ends_in_which_they_differ():
+    stem = "the measurement that was taken at the harbour at "
+    ax = plot_boundary(exact.svm({f"{stem}dawn": [0, 2], f"{stem}dusk": [0, 1]}, [0, 1]), ax=axes())
+    assert (ax.get_xlabel()[-4:], ax.get_ylabel()[-4:]) == ("dawn", "dusk")
+
+
+def test_a_lone_term_has_no_coefficient():
+    _, features = plot_feature_space(exact.svm(*XOR, kernel=Polynomial(2)), axes=[axes(), axes()])
+    assert features.get_title(loc="left").startswith("Feature space: φ")
+
+
 def test_the_default_pair_tells_all_the_classes_apart(examples):
     penguins = read_table(examples / "penguins.csv", target="species")
     plane = model_plane(TableModel(NaiveBayes()).fit(penguins), penguins, None, None)

@@ -82,6 +82,14 @@ def test_the_heat_map_frames_the_winner():
     assert named == tuning.best_params_
 
 
+def test_nearly_equal_scores_repeat_no_label_on_the_colour_bar():
+    X, y = overlapping(["a", "b"], 40)
+    tuning = tune(SVC(), X + 9 * (y == "b")[:, np.newaxis], y, {"C": [1, 10], "gamma": [0.01, 0.1, 1]}, cv=2)
+    tuning.surface.scores[0, 0] = 0.99
+    labels = [label.get_text() for label in views.plot_tuning(tuning).figure.axes[1].get_yticklabels()]
+    assert len(set(labels)) == len(labels) > 1
+
+
 def test_one_parameter_is_a_line():
     tuning = tune(SVC(), *overlapping([0, 1], 60), {"C": [0.01, 1, 100]})
     ax = views.plot_tuning(tuning)

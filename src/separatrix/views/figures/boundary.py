@@ -7,23 +7,22 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
-from matplotlib.ticker import MaxNLocator
 
 from separatrix._types import Array, Floats
 from separatrix._wording import counted
 from separatrix.models.plane import Plane
-from separatrix.views.figures.canvas import (
+from separatrix.views.figures.canvas import Panel, dots
+from separatrix.views.figures.equations import axis_name, equation, margin_text
+from separatrix.views.figures.labels import (
     LISTED_CLASSES,
     Entry,
-    Panel,
     class_entries,
-    dots,
     heading,
     legend,
     mark,
     plain,
+    round_ticks,
 )
-from separatrix.views.figures.equations import axis_name, equation, margin_text
 from separatrix.views.figures.witness import draw_witness
 from separatrix.views.palette import INK, MUTED, look
 
@@ -114,7 +113,7 @@ def _frame(ax: Axes, plane: Plane) -> None:
     xs, ys, to_scale = plane.window
     ax.set(xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]), xlabel=plain(axis_name(plane, 0), None))
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+        round_ticks(axis, 6)
     if len(plane.names) == 1:
         ax.set_yticks([])
         ax.spines["left"].set_visible(False)

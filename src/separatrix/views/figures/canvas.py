@@ -1,37 +1,28 @@
-"""What all figures share: their look, safe text, headings, legends and files."""
+"""Panels, the house style, and their layout in a figure or a file."""
 
 import contextlib
 import functools
 import io
-import textwrap
 import warnings
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
 from matplotlib import font_manager
-from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from matplotlib.lines import Line2D
 
 from separatrix._types import Floats
-from separatrix.views.palette import INK, MUTED, RULE, look
-from separatrix.views.text import named, printable
+from separatrix.views.palette import INK, MUTED, RULE
 
-NAME_WIDTH = 24
-LISTED_CLASSES = 12
 SMALL = 9  # Points.
-TITLE_PER_INCH = 9.3  # Characters.
 PNG_DPI = 160
 # For scripts that Matplotlib's own font lacks, where they are installed.
 FALLBACK_FONTS = (
     *("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "PingFang SC", "Microsoft YaHei", "Malgun Gothic"),
     *("WenQuanYi Zen Hei", "Noto Sans Devanagari", "Noto Sans Thai", "Nirmala UI", "Arial Unicode MS"),
 )
-
-Entry = tuple[Artist, str]
 
 
 class Panel(NamedTuple):
@@ -56,18 +47,6 @@ class _RoomForLabels(ConstrainedLayoutEngine):
         finally:
             for ax, aspect, box_aspect in shapes:
                 ax.set(aspect=aspect, box_aspect=box_aspect)
-
-
-def plain(value: object, width: int | None = NAME_WIDTH) -> str:
-    r"""Text that Matplotlib will not read as mathematics. A long name keeps its end, where names often differ.
-
-    >>> print(plain("$x^$"), plain("measurement number 12", 12))
-    \$x^\$ measurem… 12
-    """
-    text = printable(value)
-    if width is not None and len(text) > width:
-        text = f"{text[: width - 1 - width // 4]}…{text[-(width // 4) :]}"
-    return text.replace("$", r"\$")
 
 
 @functools.cache
@@ -138,74 +117,5 @@ def _one_font_warning(*, quiet: bool) -> Iterator[None]:
         warnings.warn(each.message, stacklevel=2)
 
 
-def room(ax: Axes) -> float:
-    """About how many inches wide the axes will be with their labels. Their layout is not yet known."""
-    figure, place = ax.get_figure(root=False), ax.get_subplotspec()
-    assert figure is not None
-    share = len(place.colspan) / place.get_gridspec().ncols if place else ax.get_position().width
-    return float(figure.bbox.width / figure.dpi * share)
-
-
-def heading(ax: Axes, title: str, *notes: str, indent: float = 0.9) -> None:
-    """A title, and smaller lines below it. ``indent`` is the inches that the left-hand labels take. Text is raw."""
-    inches = max(room(ax) - indent, 1.5)
-
-    def wrapped(text: str, per_inch: float) -> list[str]:
-        return [plain(line, None) for line in textwrap.wrap(printable(text), int(inches * per_inch), max_lines=4)]
-
-    lines = wrapped(" ".join(filter(None, notes)), 14.5)
-    titles = wrapped(title, TITLE_PER_INCH)
-    if len(titles) > 1 and ": " in title:  # An equation is better moved down whole than broken.
-        topic, _, claim = title.partition(": ")
-        titles = wrapped(topic + ":", TITLE_PER_INCH) + wrapped(claim, TITLE_PER_INCH)
-    ax.set_title("\n".join(titles), loc="left", fontsize=11.5, fontweight="bold", pad=9 + 12.5 * len(lines))
-    if lines:
-        ax.annotate(
-            "\n".join(lines), (0, 1), (0, 6), "axes fraction", "offset points", va="bottom", fontsize=SMALL, color=MUTED
-        )
-
-
-def legend(ax: Axes, entries: Sequence[Entry], *, below: float = 4.5) -> None:
-    """Under the axes, where it covers nothing. ``below`` is the distance in lines of text."""
-    if not entries:
-        return
-    handles, labels = zip(*entries, strict=True)
-    inches = room(ax) - 0.7
-    for across in range(min(len(labels), 5), 0, -1):
-        full, longer = divmod(len(labels), across)
-        starts = [k * full + min(k, longer) for k in range(across + 1)]
-        if sum(0.55 + 0.068 * max(map(len, labels[starts[k] : starts[k + 1]])) for k in range(across)) <= inches:
-            break
-    spacing = {"borderaxespad": below, "borderpad": 0, "columnspacing": 1.3, "handletextpad": 0.5}
-    ax.legend(handles, labels, loc="upper center", bbox_to_anchor=(0.5, 0), ncols=across, frameon=False, **spacing)
-
-
-def mark(**style: Any) -> Line2D:
-    """A legend's sample."""
-    usual: dict[str, Any] = {"linestyle": "none", "markersize": 7, "color": INK}
-    return Line2D([], [], **(usual | style))
-
-
-def class_entries(classes: Sequence[Any], *, lines: bool = False) -> list[Entry]:
-    entries: list[Entry] = [
-        (
-            mark(color=look(k).colour, marker=look(k).marker, linestyle=look(k).dash if lines else "none"),
-            plain(named(label, None)),
-        )
-        for k, label in enumerate(classes[: LISTED_CLASSES if len(classes) <= LISTED_CLASSES else LISTED_CLASSES - 1])
-    ]
-    return entries + [(mark(), f"and {len(classes) - len(entries):,} more")] * (len(classes) > len(entries))
-
-
-def number_at_right(ax: Axes, line: int, text: str, points: float, *, bold: bool = False) -> None:
-    """A number in a column that ends ``points`` to the right of the axes."""
-    place = (1, line), (points, 0), ("axes fraction", "data"), "offset points"
-    ax.annotate(text, *place, ha="right", va="center", fontsize=SMALL, fontweight="bold" if bold else "normal")
-
-
 def dots(ax: Axes, points: Floats, area: float, **style: Any) -> None:
     ax.scatter(points[:, 0], points[:, 1], area, **style)
-
-
-def label_inches(labels: Sequence[str]) -> float:
-    return 0.4 + 0.07 * max(map(len, labels), default=0)

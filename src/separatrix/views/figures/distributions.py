@@ -5,11 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import MaxNLocator
 
 from separatrix._wording import counted
 from separatrix.naive_bayes.distribution import CURVES, Distribution
-from separatrix.views.figures.canvas import Panel, class_entries, heading, label_inches, legend, plain
+from separatrix.views.figures.canvas import Panel
+from separatrix.views.figures.labels import (
+    LISTED_CLASSES,
+    class_entries,
+    heading,
+    label_inches,
+    legend,
+    plain,
+    round_ticks,
+    shortened,
+)
 from separatrix.views.palette import INK, RULE, look
 from separatrix.views.text import printable
 
@@ -25,7 +34,7 @@ def distribution_panels(distributions: Sequence[Distribution], total: int = 0) -
     picked = f"One of the {len(distributions)} most telling of {total:,} columns." * (total > len(distributions))
     shown = [each.most_telling(MAX_VALUES) for each in distributions]
     tall = any(each.family not in CURVES and len(each.values) > 5 for each in shown)
-    crowd = min(len(shown[0].classes), 12) // 3 * 0.2
+    crowd = min(len(shown[0].classes), LISTED_CLASSES) // 2 * 0.18
     return [
         Panel(
             functools.partial(draw_distribution, each, picked * (index == 0)),
@@ -49,7 +58,7 @@ def draw_distribution(distribution: Distribution, remark: str, ax: Axes) -> None
     if distribution.asked is not None:
         asked = f"{distribution.asked:g}" if isinstance(distribution.asked, float) else distribution.asked
         notes.append(f"The query has {printable(asked, 24)}.")
-    heading(ax, printable(distribution.column, 60), *notes, indent=indent)
+    heading(ax, shortened(distribution.column, 60), *notes, indent=indent)
     legend(ax, class_entries(distribution.classes, lines=distribution.family in CURVES))
 
 
@@ -67,7 +76,7 @@ def _curves(ax: Axes, distribution: Distribution) -> str:
     top = min(peaks.max(), MAX_PEAK * np.sort(peaks)[(len(peaks) - 1) // 2]) or 1.0
     ax.set(ylim=(0, 1.08 * top), xlabel=plain(distribution.column, 40))
     ax.set_ylabel("probability" if is_discrete else "density")
-    ax.xaxis.set_major_locator(MaxNLocator(5, integer=is_discrete, steps=[1, 2, 5, 10]))
+    round_ticks(ax.xaxis, 5, integer=is_discrete)
     return "A narrow peak is cut off." if top < peaks.max() else ""
 
 
@@ -86,6 +95,6 @@ def _dots(ax: Axes, distribution: Distribution) -> float:
     ax.tick_params(axis="y", length=0, pad=6)
     right = min(1.0, 1.08 * distribution.heights.max(initial=0)) or 1.0
     ax.set(xlim=(0, right), ylim=(max(len(lines), 1) - 0.5, -0.5), xlabel="probability within the class")
-    ax.xaxis.set_major_locator(MaxNLocator(5, steps=[1, 2, 5, 10]))
+    round_ticks(ax.xaxis, 5)
     ax.grid(axis="x" if step else "both")
     return label_inches(labels)

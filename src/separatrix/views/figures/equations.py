@@ -10,6 +10,7 @@ from separatrix.exact.margin import lowest_terms
 from separatrix.kernels.symbolic import Poly, Surd
 from separatrix.models.feature_space import evaluated
 from separatrix.models.plane import Plane
+from separatrix.views.figures.labels import shortened
 from separatrix.views.text import printable
 from separatrix.views.worked.document import Math
 from separatrix.views.worked.notation import indexed, number, polynomial, product, with_decimal
@@ -23,7 +24,7 @@ NEGLIGIBLE = 5e-4  # A term that never moves f by more than this is the solver's
 def variable(name: str, width: int) -> str:
     """x1 as x₁, and any other name as it is."""
     match = re.fullmatch("([xφ])([1-9][0-9]{0,5})", name)
-    return indexed(match[1], int(match[2])) if match else printable(name, width)
+    return indexed(match[1], int(match[2])) if match else shortened(name, width)
 
 
 def _operands(names: Sequence[str]) -> list[Math]:
@@ -53,10 +54,12 @@ def equation(plane: Plane) -> str | None:
         left, right = lowest_terms(plane.decision)
         if len(text := f"{math_text(polynomial(left, names))} = {math_text(number(right))}") <= MAX_LENGTH / 2:
             return text
+    kept = [term for term in plane.decision.leading_first() if plane.is_exact or _matters(plane, Poly((term,)))]
+    if len(kept) == 1 and kept[0][0]:  # A lone term's coefficient says nothing about where it is 0.
+        kept = [(kept[0][0], Fraction(1))]
     terms = [
         f"{'−' if coefficient < 0 else '+'} {_rounded(coefficient, product(monomial, names))}"
-        for monomial, coefficient in plane.decision.leading_first()
-        if plane.is_exact or _matters(plane, Poly(((monomial, coefficient),)))
+        for monomial, coefficient in kept
     ]
     text = re.sub("^− ", "−", " ".join(terms).removeprefix("+ ")) + (" ≈ 0" if plane.is_exact else " = 0")
     return text if terms and len(text) <= MAX_LENGTH else None

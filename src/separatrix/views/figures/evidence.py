@@ -7,10 +7,18 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator
 
 from separatrix.views.contest import Contest
-from separatrix.views.figures.canvas import Entry, Panel, heading, label_inches, legend, number_at_right, plain
+from separatrix.views.figures.canvas import Panel
+from separatrix.views.figures.labels import (
+    Entry,
+    heading,
+    label_inches,
+    legend,
+    number_at_right,
+    plain,
+    round_ticks,
+)
 from separatrix.views.palette import BLUE, INK, MUTED, VERMILION
 
 FOR: dict[str, Any] = {"facecolor": BLUE, "edgecolor": "white", "linewidth": 0}
@@ -59,7 +67,7 @@ def draw_evidence(contest: Contest, title: str, ax: Axes) -> None:
         text = contest.written(weight).replace("-", "−")
         number_at_right(ax, line, text, 68 if contest.any_units else 54, bold=line == len(weights))
     ax.set(xlim=(left, right), ylim=(len(labels) - 0.4, -0.6), xlabel=contest.unit)
-    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5, 10]))
+    round_ticks(ax.xaxis, 6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x")

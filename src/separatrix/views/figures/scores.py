@@ -1,4 +1,4 @@
-"""How well a classifier does on labelled rows: its confusions, ROC curves and calibration."""
+"""How well a model does on labelled rows: confusions, ROC curves, calibration, or predictions against the truth."""
 
 import functools
 from collections.abc import Sequence
@@ -6,23 +6,23 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from separatrix._types import Floats
 from separatrix._wording import counted
 from separatrix.selection.evaluation import Evaluation
-from separatrix.views.figures.canvas import (
+from separatrix.views.figures.canvas import Panel
+from separatrix.views.figures.heat import SHADES, ink_on, name_cells
+from separatrix.views.figures.labels import (
     LISTED_CLASSES,
     Entry,
-    Panel,
     heading,
     label_inches,
     legend,
     mark,
+    percent_ticks,
     plain,
     room,
 )
-from separatrix.views.figures.heat import SHADES, ink_on, name_cells
 from separatrix.views.palette import BLUE, MUTED, RULE, look
 from separatrix.views.text import named, percent
 
@@ -133,5 +133,5 @@ def _unit_square(ax: Axes, across: str, up: str) -> None:
     ax.plot([0, 1], [0, 1], color=MUTED, linestyle=":", linewidth=1.2, zorder=1)
     ax.set(xlim=(-0.025, 1.025), ylim=(-0.025, 1.025), xlabel=across, ylabel=up, aspect="equal")
     for axis in (ax.xaxis, ax.yaxis):
-        axis.set_major_formatter(PercentFormatter(1, 0))
+        percent_ticks(axis)
     ax.grid(True)

@@ -11,7 +11,11 @@ from matplotlib.patches import Patch
 
 from separatrix._types import Floats
 from separatrix.models.plane import Plane
-from separatrix.views.figures.canvas import SMALL, Entry, dots, mark
+from separatrix.views.figures.canvas import SMALL, dots
+from separatrix.views.figures.labels import (
+    Entry,
+    mark,
+)
 from separatrix.views.palette import INK, MUTED, look
 
 MAX_LABELLED = 10

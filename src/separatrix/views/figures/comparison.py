@@ -1,0 +1,95 @@
+"""A comparison of models: their ranking and their learning curves."""
+
+import functools
+
+from matplotlib.axes import Axes
+from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
+
+from separatrix.selection.results import Comparison, ModelResult
+from separatrix.views.figures.canvas import Panel
+from separatrix.views.figures.labels import (
+    Entry,
+    heading,
+    label_inches,
+    legend,
+    mark,
+    number_at_right,
+    percent_ticks,
+    plain,
+    round_ticks,
+)
+from separatrix.views.palette import BLUE, MUTED, VERMILION, look
+from separatrix.views.text import percent
+
+
+def comparison_panels(comparison: Comparison) -> list[Panel]:
+    return [ranking_panel(comparison), *([learning_panel(comparison)] if has_curves(comparison) else [])]
+
+
+def _contenders(comparison: Comparison) -> tuple[list[ModelResult], str]:
+    """The results, less a baseline so far behind that it would squeeze the others together, and a word on that."""
+    models = [result for result in comparison.results if result.kind != "baseline"]
+    for baseline in (result for result in comparison.results if result.kind == "baseline" and models):
+        low, high = min(model.interval[0] for model in models), max(model.interval[1] for model in models)
+        if low - baseline.accuracy > high - low:
+            return models, f"Guessing the commonest class gets {percent(baseline.accuracy)}."
+    return list(comparison.results), ""
+
+
+def ranking_panel(comparison: Comparison) -> Panel:
+    height = max(3.0, 1.6 + 0.34 * len(comparison))
+    return Panel(functools.partial(draw_ranking, comparison), "The accuracy of each model", 6.2, height)
+
+
+def draw_ranking(comparison: Comparison, ax: Axes) -> None:
+    results, remark = _contenders(comparison)
+    for line, result in enumerate(results):
+        colour, marker = (BLUE, "o") if result.ties_with_best else (VERMILION, "s")
+        ax.plot(result.interval, [line, line], color=colour, linewidth=2.5, alpha=0.45)
+        ax.plot(result.accuracy, line, marker, color=colour, clip_on=False)
+        number_at_right(ax, line, percent(result.accuracy), 44)
+    labels = [plain(result.name, 28) for result in results]
+    ax.set_yticks(range(len(labels)), labels)
+    ax.set(ylim=(len(labels) - 0.5, -0.5), xlabel="accuracy on held-out rows")
+    ax.set_xlim(max(ax.get_xlim()[0], 0), min(ax.get_xlim()[1], 1.005))
+    round_ticks(ax.xaxis, 5)
+    percent_ticks(ax.xaxis)
+    ax.tick_params(axis="y", length=0)
+    ax.grid(axis="x")
+    heading(ax, "Accuracy", "Lines are 95% intervals.", remark, indent=label_inches(labels))
+    if not all(result.ties_with_best for result in results):
+        legend(ax, [(mark(marker="o", color=BLUE), "best, or tied"), (mark(marker="s", color=VERMILION), "behind")])
+
+
+def learning_panel(comparison: Comparison) -> Panel:
+    if not has_curves(comparison):
+        raise ValueError("This comparison has no learning curves; run it again with curves=True.")
+    return Panel(functools.partial(draw_learning_curves, comparison), "Learning curves", 6.2, 5.2)
+
+
+def has_curves(comparison: Comparison) -> bool:
+    return any(result.curve is not None for result in comparison.results)
+
+
+def draw_learning_curves(comparison: Comparison, ax: Axes) -> None:
+    entries: list[Entry] = []
+    results, remark = _contenders(comparison)
+    for k, result in enumerate(sorted(results, key=lambda result: result.kind == "baseline")):
+        if (curve := result.curve) is None:
+            continue
+        colour, marker = (MUTED, "") if result.kind == "baseline" else look(k)[:2]
+        dash = {"baseline": ":", "generative": "--"}.get(result.kind, "-")
+        ax.fill_between(curve.sizes, curve.low, curve.high, color=colour, alpha=0.08, linewidth=0)
+        (line,) = ax.plot(curve.sizes, curve.accuracy, color=colour, marker=marker, linestyle=dash, markersize=5.5)
+        entries.append((line, plain(result.name, 28)))
+    ax.set(xscale="log", xlabel="training rows", ylabel="accuracy on held-out rows")
+    ax.set_ylim(max(ax.get_ylim()[0], 0), min(ax.get_ylim()[1], 1.01))
+    wide = ax.get_xlim()[1] > 500 * ax.get_xlim()[0]
+    ax.xaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5)))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    ax.xaxis.set_minor_formatter(NullFormatter())
+    percent_ticks(ax.yaxis)
+    ax.grid(True)
+    dashed = "Dashed models are generative." * any(result.kind == "generative" for result in results)
+    heading(ax, "Learning curves", "Bands are 95% intervals.", dashed, remark)
+    legend(ax, entries)
