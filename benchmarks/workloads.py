@@ -44,16 +44,17 @@ def adult(folder: Path) -> Workload:
     return split(np.hstack([numbers, categories]), y, len(train), C=1, gamma=0.05)
 
 
-def fashion(folder: Path) -> Workload:
+def fashion(folder: Path, counts: tuple[int, int] = (10_000, 5_000)) -> Workload:
+    """The first so many training and test images."""
+
     def read(name: str, header: int, count: int) -> np.ndarray:
         with gzip.open((folder if (folder / name).exists() else FASHION) / name) as file:
             return np.frombuffer(file.read(header + count), np.uint8, offset=header)
 
-    parts = (("train", 10_000), ("t10k", 5_000))
+    parts = (("train", counts[0]), ("t10k", counts[1]))
     X = np.concatenate([read(f"{part}-images-idx3-ubyte.gz", 16, 784 * rows) for part, rows in parts])
     y = np.concatenate([read(f"{part}-labels-idx1-ubyte.gz", 8, rows) for part, rows in parts])
-    X = X.reshape(-1, 784)
-    return Workload(X[:10_000] / 255, y[:10_000], X[10_000:] / 255, y[10_000:], {"C": 10, "gamma": 0.01})
+    return split(X.reshape(-1, 784) / 255, y, counts[0], C=10, gamma=0.01)
 
 
 def letter(folder: Path) -> Workload:
