@@ -24,6 +24,7 @@ _runtime = SimpleNamespace(
     CUDARuntimeError=CUDARuntimeError,
     getDeviceCount=lambda: 1,
     getDevice=lambda: 0,
+    getDeviceProperties=lambda card: {"name": b"A stand-in, whose times mean nothing"},
     memGetInfo=lambda: (arrays.pool.total - arrays.pool.used, arrays.pool.total),
 )
 _cupy = _Module(

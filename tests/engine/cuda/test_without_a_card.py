@@ -26,7 +26,7 @@ def nvrtc():
     folders = spec.submodule_search_locations if (spec := importlib.util.find_spec("nvidia")) else ()
     found = [path for folder in folders for path in Path(folder).glob("*/lib/libnvrtc.so.*")]
     if not found:
-        pytest.skip("NVRTC is not installed (nvidia-cuda-nvrtc, on Linux)")
+        pytest.skip("NVRTC is not installed (pip install nvidia-cuda-nvrtc, on Linux)")
     for builtins in found[0].parent.glob("libnvrtc-builtins.so.*"):
         ctypes.CDLL(str(builtins))
     return ctypes.CDLL(str(found[0]))
