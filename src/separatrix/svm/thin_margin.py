@@ -11,7 +11,7 @@ from separatrix.svm.pairs import Pair
 MOST_ROWS = 500  # The work grows as the cube, and neither Ctrl-C nor max_time can cut it short.
 _BALANCE = 1e6  # The weight of the equation that gives both classes the same total.
 _THIN = 1e6  # The square of the rows' radius over the margin.
-_ROUNDS, _NEWCOMERS = 5, 12  # From an earlier fit's support vectors, before all rows are taken at once.
+_ROUNDS, _NEWCOMERS = 6, 32  # From an earlier fit's support vectors, before all rows are taken at once.
 
 
 def patience(rows: int) -> int:
