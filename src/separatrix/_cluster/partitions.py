@@ -35,7 +35,7 @@ def pieces_of(collection: Any) -> tuple[list[Any], list[float]]:
     """A delayed value for each run of rows, and how many rows each has, which is NaN where Dask does not know."""
     from dask import delayed
 
-    if not hasattr(collection, "ndim") or not collection.ndim:
+    if not hasattr(type(collection), "to_delayed") or not getattr(collection, "ndim", 0):
         raise ValueError(f"A Dask {type(collection).__name__} has no rows and columns; give a Dask frame or array.")
     # Optimised apart, X and y of one frame would each be read or shuffled anew, maybe into another order.
     blocks = collection.to_delayed(optimize_graph=False)

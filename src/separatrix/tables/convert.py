@@ -16,7 +16,7 @@ from separatrix._wording import quoted
 from separatrix.tables.column import MISSING_CODE, Column, Kind, objects
 from separatrix.tables.names import default_names, require_distinct
 from separatrix.tables.reading import boolean_column, holds_strings, normalised, temporal_column, typed_column
-from separatrix.tables.survey import DECIMALS, FEW_LEVELS, Survey
+from separatrix.tables.survey import DATE_ORDERS, DECIMALS, FEW_LEVELS, Survey, agreed
 from separatrix.tables.table import Origin, Table
 from separatrix.tables.words import MISSING
 
@@ -124,24 +124,30 @@ def names_and_origin(given_names: list[Any] | None, cells: list[Any]) -> tuple[t
 def _table(given_names: list[Any] | None, cells: list[Any], like: "Schema | None") -> Table:
     names, origin = names_and_origin(given_names, cells)
     kinds = {} if like is None else like.kinds_at(names, origin.named)
-    order = None if like is None else like.date_order
+    order, surveys = None if like is None else like.date_order, list[Survey]()
 
     def column(position: int) -> Column:
         try:
-            return _column(names[position], cells[position], origin, kinds.get(position), order)
+            return _column(names[position], cells[position], origin, kinds.get(position), order, surveys)
         except (ValueError, TypeError):
             if like is None or position in kinds or position == like.target_at(names, origin.named):
                 raise
             return Column(names[position], "number", np.full(len(cells[position]), np.nan))  # The model ignores it.
 
-    return Table(map(column, range(len(names))), origin)
+    columns = [column(position) for position in range(len(names))]
+    # A model remembers the order that its dates prove, since a few later rows may not.
+    return Table(columns, replace(origin, date_order=agreed(surveys, DATE_ORDERS)) if surveys else origin)
 
 
-def _column(name: str, cells: Any, origin: Origin, kind: Kind | None, date_order: str | None) -> Column:
+def _column(
+    name: str, cells: Any, origin: Origin, kind: Kind | None, date_order: str | None, surveys: list[Survey]
+) -> Column:
+    """A column of strings adds its survey to ``surveys``."""
     cells = typed_or_strings(name, cells, origin)
     if isinstance(cells, Column):
         return cells
     survey = surveyed(name, cells, origin)
+    surveys.append(survey)
     return survey.reading(kind or kind_in_memory(survey), ".", date_order).column(name, cells, origin)
 
 
@@ -221,4 +227,4 @@ def as_kind(column: Column, kind: Kind, origin: Origin, date_order: str | None =
     if kind == "text":
         return Column.coded(name, kind, coded.values, spelt)
     cells = pa.array(spelt, pa.string()).take(pa.array(coded.values, mask=coded.missing))
-    return _column(name, cells, origin, kind, date_order)
+    return _column(name, cells, origin, kind, date_order, [])

@@ -12,7 +12,7 @@ from separatrix.tables.column import MISSING_CODE, Column, Kind
 from separatrix.tables.convert import as_kind, kind_in_memory, names_and_origin, surveyed, taken_apart, typed_or_strings
 from separatrix.tables.evidence import Evidence
 from separatrix.tables.reading import Reading
-from separatrix.tables.survey import Survey
+from separatrix.tables.survey import DATE_ORDERS, Survey, agreed
 from separatrix.tables.table import Origin, Table
 from separatrix.tables.words import MISSING
 
@@ -34,7 +34,9 @@ class Partitioned:
         if whole.matrix is not None:
             return cls(batches, whole.matrix, ())
         readings = tuple(map(_reading, whole.evidence))
-        return cls(batches, Table(map(_blank, whole.names, (each.kind for each in readings)), whole.origin), readings)
+        order = agreed((each.survey for each in whole.evidence), DATE_ORDERS)
+        blanks = map(_blank, whole.names, (each.kind for each in readings))
+        return cls(batches, Table(blanks, replace(whole.origin, date_order=order)), readings)
 
     def total(self, measure: Any, merge: Any) -> Any:
         readings = self.readings
