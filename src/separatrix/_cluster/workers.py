@@ -78,7 +78,7 @@ class Workers:
         self._client, self._shared = client, Parcel(shared)
         self._sent: Any = None
         self._sendings, self._manned = 0, time.monotonic()
-        self.count = len(client.nthreads())
+        self.count = max(1, len(client.nthreads()))
 
     def __enter__(self) -> Self:
         return self
@@ -173,8 +173,9 @@ def _outcome_of(future: Any) -> _Outcome | None:
     from distributed import KilledWorker
 
     try:
-        outcome: _Outcome = future.result(timeout=_POLL_SECONDS)
-    except (CancelledError, TimeoutError):
+        # No time limit: it would also cut short the transfer of a large result.
+        outcome: _Outcome | None = None if future.status == "lost" else future.result()
+    except CancelledError:
         return None
     except KilledWorker as error:
         raise ConnectionError("Several Dask workers died on the same job. Give them more memory.") from error
