@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 
+from separatrix.views.figures.canvas import SMALL
 from separatrix.views.palette import BLUE, INK
 
 SHADES = LinearSegmentedColormap.from_list("separatrix", ["#f4f7fa", "#9ccbe8", BLUE, "#04395e"])
@@ -29,5 +30,5 @@ def name_cells(ax: Axes, across: Sequence[str], down: Sequence[str], cell: float
     }
     ax.set_xticks(np.arange(len(across))[::skip_x] + 0.5, across[::skip_x], **(style if turned else {}))
     ax.set_yticks(np.arange(len(down))[::skip_y] + 0.5, down[::skip_y])
-    ax.tick_params(length=0, pad=6)
+    ax.tick_params(length=0, pad=6, labelsize=min(SMALL, 62 * cell * skip_x))
     ax.spines[:].set_visible(False)
