@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 
-from separatrix.playground.contours import SIDE
+from separatrix.playground.contours import SIDE, paths
 from separatrix.playground.estimate import estimated_verdict
 from separatrix.playground.messages import Question
 from separatrix.playground.picture import picture
@@ -35,6 +35,23 @@ def test_the_lines_are_where_the_solution_puts_them(plane):
         assert_allclose(3 * x + y, level, atol=0.003)
     assert (drawn["support"], drawn["wrong"]) == ((2, 3, 6), [])
     assert drawn["margin"] == pytest.approx(1 / math.sqrt(10))
+
+
+def test_a_thinned_circle_stays_within_half_a_pixel():
+    x, y = np.meshgrid(np.linspace(-5, 5, 160), np.linspace(5, -5, 120))
+    across, up = corners(paths(np.hypot(x, y) - 3)["boundary"])
+    ring = across + 1j * up
+    assert ring[0] == ring[-1]
+    assert len(ring) < 160
+    assert_allclose(np.abs([ring[1:], (ring[1:] + ring[:-1]) / 2]), 3, atol=0.008)
+
+
+def test_only_a_drag_leaves_out_a_margin_and_only_one_too_thin_to_see(plane):
+    for gap, dragging, is_drawn in (0.01, True, False), (0.01, False, True), (0.1, True, True):
+        asked = plane([(1, 0)], [(1 + gap, 0)]).model_copy(update={"dragging": dragging})
+        drawn = picture(asked)["paths"]
+        assert ("positive_margin" in drawn) == is_drawn
+        assert_allclose(corners(drawn["boundary"])[0], 1 + gap / 2, atol=0.001)
 
 
 def test_a_straight_line_has_only_its_ends(plane):

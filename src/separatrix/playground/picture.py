@@ -50,7 +50,7 @@ def _solved(plane: Plane) -> dict[str, Any]:
     signs = np.array([2 * point.side - 1 for point in plane.points])
     return {
         "outcome": "solved" if fitted.converged else "unfinished",
-        "paths": paths(in_view.reshape(samples[::-1])),
+        "paths": paths(in_view.reshape(samples[::-1]), rough=plane.dragging),
         "line": fitted.line,
         "support": fitted.support,
         "margin": fitted.margin if fitted.margin and math.isfinite(fitted.margin) else None,
