@@ -38,6 +38,17 @@ def pytest_collection_modifyitems(config, items):
             item.add_marker(pytest.mark.skip(reason=reason))
 
 
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    try:
+        return (yield)
+    except (Exception, pytest.fail.Exception) as error:
+        is_refusal = "is Python code, which the card cannot run" in f"{error} {error.__context__}"
+        if is_refusal and item.config.getoption("device") != "cpu":
+            pytest.skip("the card cannot run a Python function as a kernel")
+        raise
+
+
 def limit_memory(cupy, megabytes):
     """Allow only so much more. The ``cupy`` fixture lifts the limit again."""
     pool = cupy.get_default_memory_pool()

@@ -77,8 +77,8 @@ class ndarray:
     __module__ = "cupy"
     __array_ufunc__ = None
     shape, dtype, ndim, size = (property(operator.attrgetter(f"cells.{n}")) for n in ("shape", "dtype", "ndim", "size"))
-    __sub__, __matmul__, __iadd__, __imul__ = map(
-        _arithmetic, (operator.sub, operator.matmul, operator.iadd, operator.imul)
+    __sub__, __rmul__, __matmul__, __iadd__, __imul__ = map(
+        _arithmetic, (operator.sub, operator.mul, operator.matmul, operator.iadd, operator.imul)
     )
 
     def __init__(self, cells):

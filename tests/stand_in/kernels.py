@@ -2,10 +2,10 @@
 
 import ctypes
 import functools
+import hashlib
 import os
 import re
 import subprocess
-import tempfile
 import threading
 from pathlib import Path
 
@@ -41,10 +41,15 @@ def _library(code):
     entries = "".join(_entry(*each) for each in signatures(code).items())
     flags = ["-O2", "-shared", "-fPIC", "-fcf-protection=none", "-DSTAND_IN_ARCH=900"]
     flags += ["-include", str(Path(__file__).with_name("threads.h")), *os.environ.get("STAND_IN_FLAGS", "").split()]
-    with tempfile.TemporaryDirectory() as folder:
-        built = Path(folder) / "kernels.so"
-        subprocess.run(["g++", *flags, "-x", "c++", "-", "-o", built], input=code + entries, text=True, check=True)
-        return ctypes.CDLL(str(built))
+    header = Path(__file__).with_name("threads.h").read_text()
+    version = hashlib.sha256(f"{header}{code}{entries}{flags}".encode()).hexdigest()[:16]
+    built = Path(__file__).parent / "__pycache__" / f"kernels-{version}.so"
+    if not built.exists():
+        built.parent.mkdir(exist_ok=True)
+        draft = built.with_suffix(f".{os.getpid()}")
+        subprocess.run(["g++", *flags, "-x", "c++", "-", "-o", draft], input=code + entries, text=True, check=True)
+        draft.replace(built)
+    return ctypes.CDLL(str(built))
 
 
 def _passed(value, kind):

@@ -8,6 +8,7 @@ import numpy as np
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.cpu.lines import Supplier
 from separatrix.engine.cpu.sweeps import Sums, sweep_stored
+from separatrix.engine.problem import Variables
 
 Precision = type[np.float32] | type[np.float64]
 ROUNDOFF: dict[Precision, float] = {np.float32: 2.0**-24, np.float64: 2.0**-53}
@@ -75,6 +76,10 @@ class Evaluator(ABC):
     def supplier(self, data: Any, index: Ints, targets: Side) -> tuple[Supplier, Floats] | None:
         """If compiled code can compute these rows' values with each other on demand: how, and the diagonal."""
         return None
+
+    def rebalance(self, data: Any, row: Ints, v: Variables, negligible: float) -> float:
+        """With a ``centre``: see `without_drift`."""
+        return 0.0
 
     def passes(self, sources: int) -> int:
         """What a sum over so many sources costs each target, counted in kernel values."""

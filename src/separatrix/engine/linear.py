@@ -121,18 +121,8 @@ class Features(Evaluator):
         error += UNBOUNDED
 
     def rebalance(self, data: _Data, row: Ints, v: Variables, negligible: float) -> float:
-        """Take out the rounding drift in centred coefficients' sum. Returns how far the rest could move the violation.
-
-        With any drift, w depends on where the centre is, and a fitted model takes its own from its support vectors.
-        """
-        reach = 2 * float(data.for_tiles.diagonal[row].max())
-        drift = 0.0 if self.centre is None else math.fsum(v.coef[v.coef != 0].tolist())
-        if not abs(drift) * reach > negligible:
-            return 0.0
-        if (roomy := (np.minimum(v.coef - v.lower, v.upper - v.coef) > 2 * abs(drift)).nonzero()[0]).size:
-            v.coef[roomy[np.abs(v.coef[roomy]).argmin()]] -= drift  # The smallest has the finest digits.
-            v.error[:] = UNBOUNDED
-        return abs(math.fsum(v.coef[v.coef != 0].tolist())) * reach
+        largest_square = float(data.for_tiles.diagonal[row].max())
+        return 0.0 if self.centre is None else without_drift(v, largest_square, negligible)
 
     def head_start(self, data: _Data, row: Ints, v: Variables, tol: float, watch: Watch) -> None:
         """Take ``v.coef`` most of the way by a method that needs w. ``v.pull`` must hold the pulls at w = 0."""
@@ -175,6 +165,20 @@ class Features(Evaluator):
                 if made <= row.size == live:
                     break
                 live, worst = row.size, np.inf
+
+
+def without_drift(v: Variables, largest_square: float, negligible: float) -> float:
+    """Take out the rounding drift in centred coefficients' sum. Returns how far the rest could move the violation.
+
+    With any drift, w depends on where the centre is, and a fitted model takes its own from its support vectors.
+    """
+    reach, drift = 2 * largest_square, math.fsum(v.coef[v.coef != 0].tolist())
+    if not abs(drift) * reach > negligible:
+        return 0.0
+    if (roomy := (np.minimum(v.coef - v.lower, v.upper - v.coef) > 2 * abs(drift)).nonzero()[0]).size:
+        v.coef[roomy[np.abs(v.coef[roomy]).argmin()]] -= drift  # The smallest has the finest digits.
+        v.error[:] = UNBOUNDED
+    return abs(math.fsum(v.coef[v.coef != 0].tolist())) * reach
 
 
 def _restore_sums(v: Variables, before: Floats) -> None:

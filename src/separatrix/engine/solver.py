@@ -72,8 +72,7 @@ def _examine(descent: Descent, base: Floats, limits: Limits, negligible: float, 
         negligible = max(negligible, _NEGLIGIBLE * violation_of(v, ends))
     noise = 0.0
     if limits.certify:
-        if isinstance(gram.evaluator, Features):
-            noise += gram.evaluator.rebalance(gram.data, descent.row, v, _NEGLIGIBLE * limits.tol)
+        noise += gram.evaluator.rebalance(gram.data, descent.row, v, _NEGLIGIBLE * limits.tol)
         noise += settle_doubts(v, ends, base, descent.row, gram, negligible)
     level = np.empty(len(ends))
     squared_norm, objective, gap, shortfall = appraise(v, base, ends, level)

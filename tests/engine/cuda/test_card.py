@@ -84,6 +84,14 @@ def test_the_certificate_is_true_and_predictions_follow_the_multipliers(case):
     assert_optimal(SVC(device="cuda", **parameters).fit(X, y), X, y)
 
 
+def test_unscaled_columns_do_not_stall_the_linear_kernel():
+    X, y = blobs(350, 5, spread=2)
+    X *= [1e-2, 1, 1e2, 1e3, 1e4]
+    model = SVC(device="cuda", kernel="linear", tol=2e-3).fit(X, y)
+    assert violation(model, X, y) <= model.tol
+    assert model.n_iter_[0] < 20_000  # Pair steps alone take tens of millions.
+
+
 def test_a_precomputed_kernel_gives_the_same_model():
     X, y = blobs(100, classes=3)
     given = SVC(device="cuda", kernel="precomputed").fit(RBF(0.5)(X[:70]), y[:70])

@@ -21,7 +21,7 @@ PROBLEM = np.dtype(
     ]
 )
 _WARP, _MOST_SLOTS = 32, 1024
-_SLOTS_IN_A_CROWD, _CROWD = 512, 8  # With so many problems, gathering larger blocks costs more than it saves.
+_LARGE = 16_384  # Variables. With fewer, a round is so cheap that half the slots do as well, and gather far less.
 
 
 class Burst(NamedTuple):
@@ -66,7 +66,7 @@ def slots_for(bursts: Sequence[Burst], budget: Budget) -> int:
     """The size of a working set, which is also the number of threads that serve a problem."""
     slots = -(-max(burst.row.size for burst in bursts) // _WARP) * _WARP
     if slots > _MOST_SLOTS:
-        slots = _SLOTS_IN_A_CROWD if len(bursts) >= _CROWD else _MOST_SLOTS
+        slots = _MOST_SLOTS if slots > _LARGE else _MOST_SLOTS // 2
     return min(slots, int(budget.tile**0.5) // _WARP * _WARP)
 
 

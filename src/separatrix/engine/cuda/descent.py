@@ -1,5 +1,6 @@
 """The card's descent, as `solve` steers it: long bursts of rounds on the card, and a few decisions between them."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +9,10 @@ from separatrix._types import Floats, Ints
 from separatrix.engine.certify import violation_of
 from separatrix.engine.cuda.batch import Burst
 from separatrix.engine.cuda.crew import on_card, together
+from separatrix.engine.cuda.space import Space
 from separatrix.engine.evaluator import UNBOUNDED, Precision
 from separatrix.engine.gram import Gram
+from separatrix.engine.linear import Features
 from separatrix.engine.newton import newton_steps
 from separatrix.engine.problem import Stop, Variables
 from separatrix.engine.shrinking import Shrinker, restless
@@ -36,7 +39,8 @@ class _Block:
     precision = np.float64
 
     def among(self, positions: Ints) -> Floats:
-        return on_card(lambda: self.gram.data.block(self.row[positions], self.row[positions]))
+        space: Space = self.gram.data
+        return on_card(lambda: space.block(self.row[positions], self.row[positions]))
 
     def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
         values += self.gram.sums(self.row, self.row[moved], weights, np.float64)[0]
@@ -49,7 +53,9 @@ class CardDescent:
         self.v, self.row, self.gram, self.shrinking = v, row, gram, shrinking
         self.ends: Floats = np.empty((v.group[-1] + 1, 2))
         self.stepper = _Steps(max_steps)
-        self._rounds = 0
+        self._scale, self._rounds = scale, 0
+        # The steps after which a linear problem counts as stalled.
+        self._patience = 10 * row.size + 5000 if gram.evaluator.is_explicit else math.inf
         self._first_violation = self._gained = self._credit = 0.0
 
     def run(self, goal: float, precision: Precision) -> Stop:
@@ -59,7 +65,9 @@ class CardDescent:
             shrinker = Shrinker(self.v)
             stop = self._work(shrinker, goal)
             shrinker.wake(self.row, self.gram, np.float64)
-            if stop != "converged" or not shrinker.frozen:
+            if stop is None:
+                self._restart_from_w(goal)
+            elif stop != "converged" or not shrinker.frozen:
                 break
         violation_of(self.v, self.ends)
         if self.stepper.steps > steps:
@@ -67,7 +75,8 @@ class CardDescent:
             self.v.error[:] = UNBOUNDED
         return stop
 
-    def _work(self, shrinker: Shrinker, goal: float) -> Stop:
+    def _work(self, shrinker: Shrinker, goal: float) -> Stop | None:
+        """None if a linear problem has stalled."""
         row, stepper, stale = self.row, self.stepper, 0
         violation = least = violation_of(self.v, self.ends)
         while violation > goal:
@@ -77,6 +86,8 @@ class CardDescent:
                 return "max_time"
             if stale >= _STALE_BURSTS:
                 return "precision"
+            if stepper.steps > self._patience:
+                return None
             # With a stored matrix, keeping a row up to date is far cheaper than waking it later.
             if self.shrinking and not self.gram.data.holds(row.size):
                 stay = restless(shrinker.live, self.ends)
@@ -105,6 +116,19 @@ class CardDescent:
             self._escape_zigzag(live, row)
         with np.errstate(over="ignore", invalid="ignore"):
             return float(((live.coef - coef) * (live.pull + pull)).sum()) / 2
+
+    def _restart_from_w(self, goal: float) -> None:
+        """Unscaled columns would take tens of millions of steps, so the host gives them the CPU's head start."""
+        v, row, gram, self._patience = self.v, self.row, self.gram, math.inf
+
+        def expansion() -> Floats:
+            return gram.sums(row, row[v.coef != 0], v.coef[v.coef != 0], np.float64)[0]
+
+        base = v.pull + expansion()
+        if math.isclose(np.abs(base).max(), self._scale, rel_tol=0.01):  # Else it has no linear term, which that needs.
+            evaluator = Features(gram.data.features, np.asarray, row)
+            evaluator.head_start(evaluator.prepared(gram.data.features), row, v._replace(pull=base), goal, gram.watch)
+            v.pull[:] = base - expansion()
 
     def _escape_zigzag(self, live: Variables, row: Ints) -> None:
         """Newton steps, whose small factorisation is the host's. They may take as long as the pair steps have."""

@@ -12,6 +12,8 @@ from separatrix.engine.cuda.stored import Sum
 from separatrix.engine.evaluator import ROUNDOFF, Evaluator, Precision, Side
 from separatrix.engine.evaluators import PRECOMPUTED, explicit_features
 from separatrix.engine.gram import Gram
+from separatrix.engine.linear import without_drift
+from separatrix.engine.problem import Variables
 
 
 class CardEvaluator(Evaluator):
@@ -26,6 +28,9 @@ class CardEvaluator(Evaluator):
         return Side((data, index), np.ones(index.size), precision)
 
     targets = sources
+
+    def rebalance(self, data: Space, row: Ints, v: Variables, negligible: float) -> float:
+        return 0.0 if self.centre is None else without_drift(v, float(data.sizes[row].max() ** 2), negligible)
 
     def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
         space, index = sources.rows

@@ -205,7 +205,7 @@ def formula_for(kernel: Any, X: Resident, budget: Budget, centre_on: Ints | None
         return formula, OfRows.prepare(formula, features)
     if type(kernel) is Scaled:
         factor = float(kernel.factor)
-        return _combination(lambda values: operator.imul(values, factor), [kernel.kernel], X, budget)
+        return _combination(lambda values: factor * values, [kernel.kernel], X, budget)
     if type(kernel) in (Sum, Product):
         combine = operator.iadd if type(kernel) is Sum else operator.imul
         return _combination(combine, [kernel.left, kernel.right], X, budget)
