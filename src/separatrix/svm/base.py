@@ -108,7 +108,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
     def _checked(self, X: Any, *, reset: bool = False) -> Any:
         if not reset:
             self._require_fitted()
-        stays_on_card = uses_card(self) and not (self._imported.any_width or self._is_function)
+        stays_on_card = uses_card(self) and not self._imported.any_width
         X = X if stays_on_card else on_host(X)
         if self._is_function and not isinstance(X, np.ndarray | Table) and not is_sparse(X):
             # A callable may compare anything, such as strings, so it gets what the user gave.

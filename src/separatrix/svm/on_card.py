@@ -11,14 +11,16 @@ from sklearn.utils.validation import validate_data
 from separatrix._devices import is_on_card, on_host
 from separatrix._types import Ints, Matrix
 from separatrix._warnings import warn
-from separatrix.engine.cuda.card import require_card, why_no_card
+from separatrix.engine.cuda.card import Budget, require_card, why_no_card
 from separatrix.engine.cuda.crew import on_card, side_by_side
 from separatrix.engine.cuda.evaluator import CardEvaluator, CardGram
+from separatrix.engine.cuda.formulas import refusal_of
 from separatrix.engine.cuda.rows import Resident, adopted
 from separatrix.engine.cuda.space import Space
 from separatrix.engine.evaluator import Evaluator
 from separatrix.kernels.geometry import is_sparse
 from separatrix.svm.inputs import checked_rows, refuse_non_finite
+from separatrix.svm.parameters import check_parameters
 from separatrix.svm.training import Result, Task, Training
 
 _MOST_VARIABLES = 20_000_000  # In the problems under way at once, each of which takes some 150 bytes of the host's.
@@ -53,19 +55,21 @@ def _check_card_array(estimator: Any, X: Any, reset: bool) -> None:
 
 
 def checked_for_card(estimator: Any, X: Any, *, reset: bool) -> Matrix | Resident:
-    """`checked_rows`, but that an array on the card stays there. Dense rows to be fitted are checked there too."""
+    """`checked_rows`, but that an array on the card stays there. Dense rows are scanned for NaN there, too."""
     if isinstance(X, Resident):  # From `shared_rows`.
         vars(estimator).update(X.description if reset else {})
         return X
+    stays_on_host = False
     if is_on_card(X):
         X = on_card(functools.partial(adopted, X))
         _check_card_array(estimator, X, reset)
     else:
-        X = checked_rows(estimator, on_host(X), reset=reset, scans_dense=not reset)
-        if is_sparse(X) or not reset:
+        X = checked_rows(estimator, on_host(X), reset=reset, scans_dense=False)
+        if is_sparse(X):
             return X
+        stays_on_host = not reset and X.size > on_card(Budget.now).tile  # It will go over in pieces.
     rows = Resident(X, estimator.n_jobs)
-    if not np.isfinite(rows.moments()[0]).all():
+    if stays_on_host or not np.isfinite(rows.moments()[0]).all():
         refuse_non_finite(rows.host, getattr(estimator, "feature_names_in_", None))
     return rows
 
@@ -78,10 +82,14 @@ def shared_rows(estimator: Any, X: Any) -> Resident:
 
 
 def uses_card(estimator: Any) -> bool:
-    """Whether the estimator is set to use one. If so and there is none, that is an error."""
-    if estimator.device != "cuda":
+    """Whether the estimator is set to use one. If so and it cannot, that is an error."""
+    if estimator.device == "cpu":
         return False
+    if estimator.device != "cuda":
+        check_parameters(estimator)  # A misspelling, set since the fit, must not mean the CPU.
     require_card()
+    if estimator._is_function:
+        raise refusal_of(estimator.kernel)
     return True
 
 

@@ -83,6 +83,15 @@ def test_a_large_upload_goes_in_pieces(dtype, monkeypatch):
     assert_array_equal(uploaded(X.astype(dtype), threads=2).get(), X.astype(dtype))
 
 
+def test_more_rows_than_the_card_holds_are_predicted_in_pieces(cupy):
+    model, rows = SVC(device="cuda", tol=0.01).fit(X[:30], Y[:30]), np.tile(X, (60, 1))
+    limit_memory(cupy, 1)
+    assert_allclose(model.decision_function(rows), model.set_params(device="cpu").decision_function(rows), atol=1e-12)
+    rows[7000, 1] = np.inf
+    with pytest.raises(ValueError, match="infinity in row 7000"):
+        model.set_params(device="cuda").predict(rows)
+
+
 def test_too_little_memory_and_a_python_kernel_are_refused_with_the_way_out(cupy):
     with pytest.raises(ValueError, match=r"Python code.*device='cpu'"):
         SVC(device="cuda", kernel=lambda X, Z: X @ Z.T).fit(X, Y)

@@ -66,6 +66,8 @@ def test_nothing_falls_back_to_the_cpu(complaint):
         with pytest.raises((ImportError, ValueError), match=f"{complaint}.*device='cpu'"):
             call(X, Y)
     assert fitted.device == "cuda"
+    with pytest.raises(ValueError, match="'cpu' or 'cuda'"):
+        fitted.set_params(device="gpu").predict(X)
 
 
 def test_the_commands_say_so_in_a_line_before_reading_any_data(complaint, tmp_path, capsys):

@@ -15,6 +15,8 @@ Item = TypeVar("Item")
 
 _SOURCES = ("blocks", "geometry", "values", "problems", "choice", "pairs")  # Each builds on those before it.
 _WAY_OUT = "Or use device='cpu' (--device cpu)."
+# How the runtime, the driver and cuBLAS say that there is no room for what they keep outside CuPy's pool.
+_SHORTAGES = ("cudaErrorMemoryAllocation", "CUDA_ERROR_OUT_OF_MEMORY", "CUBLAS_STATUS_ALLOC_FAILED")
 _SHARE_OF_ALL, _SHARE_OF_FREE = 0.6, 0.8
 _LARGEST_TILE = 1 << 27  # Values.
 _QUEUED_TILES = 16  # Ctrl-C waits for the work that the card has been given.
@@ -59,9 +61,11 @@ def why_no_card() -> str | None:
 def explaining_shortage() -> Iterator[None]:
     try:
         yield
-    except cupy().cuda.memory.OutOfMemoryError as error:
+    except (cupy().cuda.memory.OutOfMemoryError, RuntimeError) as error:
+        if isinstance(error, RuntimeError) and not str(error).startswith(_SHORTAGES):
+            raise
         raise ValueError(
-            f"The card has too little memory for these rows. {error} Free some (nvidia-smi lists its users), raise "
+            f"The card has too little memory ({str(error).rstrip('.')}). Free some (nvidia-smi lists its users), raise "
             f"any CUPY_GPU_MEMORY_LIMIT, or use fewer rows or columns. {_WAY_OUT}"
         ) from None
 

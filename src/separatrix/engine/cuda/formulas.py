@@ -192,6 +192,13 @@ def _combination(combine: Callable[..., Any], kernels: list[Any], X: Resident, b
     return _Combined(combine, formulas), _Parts(rows)
 
 
+def refusal_of(kernel: Any) -> ValueError:
+    return ValueError(
+        f"The kernel {getattr(kernel, '__name__', kernel)} is Python code, which the card cannot run. Build it from "
+        "the objects of separatrix.kernels, pass its values with kernel='precomputed', or use device='cpu'."
+    )
+
+
 def formula_for(kernel: Any, X: Resident, budget: Budget, centre_on: Ints | None = None) -> tuple[Formula, Rows]:
     """What `evaluator_for` gives on the CPU: a formula suited to X, and X prepared for it."""
     formula: Formula
@@ -216,8 +223,5 @@ def formula_for(kernel: Any, X: Resident, budget: Budget, centre_on: Ints | None
     elif kernel == PRECOMPUTED:
         formula = Lookup()
     else:
-        raise ValueError(
-            f"The kernel {kernel!r} is Python code, which the card cannot run. Build it from the objects of "
-            "separatrix.kernels, pass its values with kernel='precomputed', or use device='cpu'."
-        )
+        raise refusal_of(kernel)
     return formula, formula.prepare(X)

@@ -119,9 +119,15 @@ class Resident:
         return X if isinstance(X, Resident) else cls(X, threads)
 
     def __getitem__(self, index: slice | Ints) -> Matrix:
-        if self._from_host:
+        if not self._from_host:
+            return on_card(lambda: self.dense[index if isinstance(index, slice) else cupy().asarray(index)].get())
+        if self.is_sparse or isinstance(index, slice):
             return self._given[index]
-        return on_card(lambda: self.dense[index if isinstance(index, slice) else cupy().asarray(index)].get())
+        # On one thread, copying out the support vectors would take as long as the card takes to find them.
+        rows = np.empty((index.size, self.shape[1]), self._given.dtype)
+        parts = cut(index.size, max(1, _THREAD_BYTES // self._given[0].nbytes))
+        parallel_map(lambda part: self._given.take(index[part], 0, rows[part], "clip"), parts, self._threads)
+        return rows
 
     def subset(self, index: Ints) -> "Resident":
         return Resident(self[index], self._threads)
