@@ -63,7 +63,7 @@ def test_gaussians_far_from_the_origin_and_from_the_data(exported, blobs):
 
 @pytest.mark.parametrize("model", [NaiveBayes(), MultinomialNB(alpha=0), BernoulliNB(), ComplementNB()], ids=str)
 def test_a_large_vocabulary(exported, model):
-    X = sparse.random_array((260, 2000), density=0.02, rng=0, format="csr").ceil()
+    X = sparse.random_array((260, 2000), density=0.02, random_state=np.random.default_rng(0), format="csr").ceil()
     exported(model.fit(X[:200], np.arange(200) % 7)).agrees(X[200:])
 
 

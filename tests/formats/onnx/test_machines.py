@@ -108,7 +108,7 @@ def test_one_column_in_extreme_units(exported, blobs, unit):
 
 @pytest.mark.parametrize("kernel", ["linear", "rbf", "poly"])
 def test_sparse_rows_stay_small_in_the_file(exported, kernel):
-    X = sparse.random_array((150, 3000), density=0.005, rng=0, format="csr")
+    X = sparse.random_array((150, 3000), density=0.005, random_state=np.random.default_rng(0), format="csr")
     file = exported(SVC(kernel=kernel).fit(X[:100], np.arange(100) % 3))
     file.agrees(X[100:])
     assert file.path.stat().st_size < 100_000

@@ -130,6 +130,7 @@ def test_bad_inputs_stop_the_run(exported, examples, estimator):
 
 
 @BOTH
+@pytest.mark.skipif(onnx.__version__.startswith("1.17."), reason="its evaluator needs the re2 package")
 def test_the_standards_own_evaluator_agrees(exported, examples, estimator):
     frame = pd.read_csv(examples / "penguins.csv")
     file = exported(TableModel(estimator).fit(frame, "species"))
