@@ -26,13 +26,22 @@ from separatrix.naive_bayes import GaussianNB
 from separatrix.selection import compare, tune
 from separatrix.svm import NuSVC
 
-LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None, "silence_logs": 100}
+LOOPBACK = {
+    "host": "127.0.0.1",
+    "dashboard_address": None,
+    "scheduler_kwargs": {
+        "dashboard_address": "127.0.0.1:0"
+    },  # With no dashboard it still serves HTTP, by default on 8787.
+    "silence_logs": 100,
+}
 
 
 @pytest.fixture(scope="module")
 def idle():
     """A client that is not the active one."""
     with (
+        # On a busy machine, the cluster would give up on a worker that is only slow to restart.
+        dask.config.set({"distributed.deploy.lost-worker-timeout": "10 minutes"}),
         LocalCluster(n_workers=2, threads_per_worker=1, **LOOPBACK) as cluster,
         Client(cluster, set_as_default=False) as client,
     ):
@@ -41,7 +50,7 @@ def idle():
 
 @pytest.fixture
 def client(idle):
-    idle.wait_for_workers(2)
+    idle.wait_for_workers(2, timeout=300)
     return idle
 
 
@@ -52,7 +61,7 @@ def spread(client, monkeypatch):
 
     def spread(work):
         spread.sent = []
-        with dask.config.set(scheduler=client):
+        with client.as_current():
             return work()
 
     monkeypatch.setattr(client, "scatter", lambda data, **how: spread.sent.append(data) or scatter(data, **how))
@@ -116,7 +125,7 @@ def test_warm_starts_limits_and_refusals_reach_the_workers_and_come_back(spread,
     cold_steps = model.n_iter_.sum()
     assert spread(lambda: model.fit(*blobs)).n_iter_.sum() < cold_steps / 10
     with pytest.warns(ConvergenceWarning, match="max_time"):
-        spread(lambda: SVC(max_time=1e-6, C=100).fit(*blobs))
+        spread(lambda: SVC(max_time=1e-6, C=1e6, gamma=0.01).fit(blobs[0], np.arange(1200) % 3))
     X = np.vstack([blobs[0][:-1], blobs[0][3]])  # The last row is of class 4, and now also of class 3.
     X += 100 * np.minimum(blobs[1], 3)[:, None]
     with pytest.raises(NotSeparableError) as refusal:
@@ -302,7 +311,7 @@ def test_an_unreachable_scheduler_is_an_error_of_one_line(run, shards, monkeypat
 
 
 def test_a_scheduler_without_workers_is_an_error(run, shards, monkeypatch):
-    monkeypatch.setattr(connection, "PATIENCE", 1.0)
+    monkeypatch.setattr(connection, "PATIENCE", 2.0)
     with LocalCluster(n_workers=0, **LOOPBACK) as cluster:
         status, _, err = run("compare", "all.csv", "-t", "species", "--scheduler", cluster.scheduler_address)
     assert status == 1

@@ -47,7 +47,7 @@ def test_files_come_in_natural_order_without_markers(folder):
     folder(files | {"_SUCCESS": "", ".part1.csv.crc": b"\0\1", "~$part2.csv": "x", "part3.csv": ""})
     for source in ("parts", "parts/part*.csv", "**/*.csv"):
         assert read_table(source)["n"].tolist() == [1, 2, 10]
-    assert "part3.csv, which is empty" in read_table("parts").origin.notes[0]
+    assert "part3.csv, which has no rows" in read_table("parts").origin.notes[0]
 
 
 def test_a_file_whose_name_looks_like_a_pattern_is_itself(folder):

@@ -1,5 +1,6 @@
 """Find or reach a Dask client, and make sure that its workers can run this very version."""
 
+import asyncio
 import contextlib
 import importlib.metadata
 import logging
@@ -38,8 +39,9 @@ def connected(address: str) -> Iterator[None]:
 
     with _without_logs():
         try:
-            client = Client(address, timeout=PATIENCE)
-        except OSError as error:
+            asyncio.run(asyncio.wait_for(_shake_hands(address), PATIENCE))
+            client = Client(address)
+        except (OSError, MemoryError) as error:  # Another server's greeting can read as the size of a vast message.
             raise ConnectionError(
                 f"No Dask scheduler answered at {quoted(address)} within {PATIENCE:g} s. "
                 "Check the address, and that 'dask scheduler' is running there."
@@ -52,6 +54,15 @@ def connected(address: str) -> Iterator[None]:
         with client:
             require_workers(client)
             yield
+
+
+async def _shake_hands(address: str) -> None:
+    """A client would wait for ever on a port that is open but silent, whatever its own time limit."""
+    from distributed import Security
+    from distributed.comm import connect
+
+    comm = await connect(address, **Security().get_connection_args("client"))
+    await comm.close()
 
 
 @contextlib.contextmanager

@@ -77,7 +77,7 @@ class _Union:
         self._extent, self._decimals = Extent(), set[str | None]()
 
     def add(self, found: Findings) -> None:
-        self.notes += found.notes
+        self.notes += found.notes if found.member.rows else [f"Skipped {found.member.name}, which has no rows."]
         if found.format is None:
             return
         first = self._first = self._first or found

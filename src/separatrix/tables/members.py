@@ -34,7 +34,7 @@ class Member:
     def survey(self) -> "Findings":
         with self._opened() as source:
             if not source.head.strip():
-                return Findings(self, [f"Skipped {self.name}, which is empty."])
+                return Findings(self, [])
             name = format_of(source, self.options)
             if name != "libsvm":
                 return with_grid(source, name, self.options, lambda *found: self._survey_cells(source, name, *found))
