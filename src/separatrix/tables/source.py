@@ -56,7 +56,7 @@ class Source(StoredFile):
         with self.open() as stream:
             stretches = iter(lambda: stream.read(SAMPLE_BYTES), b"")
             stretch = next(itertools.filterfalse(bytes.isascii, stretches), b"")
-            return stretch + _MID_CHARACTER.findall(stream.read(SAMPLE_BYTES))[0]
+            return stretch + b"".join(_MID_CHARACTER.findall(stream.read(SAMPLE_BYTES))[:1])
 
     def not_text(self) -> ValueError:
         return ValueError(

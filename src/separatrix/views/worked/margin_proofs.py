@@ -115,4 +115,4 @@ def optimality_steps(optimum: Optimum) -> Iterator[Block]:
 
 
 def _role(alpha: Fraction, score: Fraction) -> str:
-    return "support vector, " * bool(alpha) + place_of(score)
+    return "support vector, " * bool(alpha) + ("misclassified" if score < 0 else place_of(score))
