@@ -3,30 +3,31 @@
 import numpy as np
 
 from separatrix._types import Floats, Ints
-from separatrix.engine.cpu.lines import Lines, Supplier
+from separatrix.engine.cpu.lines import Lines, Shelf, Supplier
 from separatrix.engine.cpu.pairs import pair_steps
 from separatrix.engine.cpu.sweeps import Sums, sweep_stored
-from separatrix.engine.evaluator import ROUNDOFF, Precision, new_block, row_starts
+from separatrix.engine.evaluator import EMPTY_BLOCK, ROUNDOFF, Precision, new_block, row_starts
 from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables
 from separatrix.engine.symmetry import fill_square
 
 
 class Block:
-    """Lines are computed when first needed, where the evaluator can do that, and otherwise before the first step."""
+    """Lines come when first needed, from the shelf or an evaluator that can do that, and otherwise before any step."""
 
-    def __init__(self, gram: Gram, rows: Ints, precision: Precision) -> None:
+    def __init__(self, gram: Gram, rows: Ints, precision: Precision, shelf: Shelf | None = None) -> None:
         self.gram, self.rows, self.precision = gram, rows, precision
         self.targets = gram.evaluator.targets(gram.data, rows, precision)
         self._supplier: Supplier | None
         self._supplier, diagonal = gram.evaluator.supplier(gram.data, rows, self.targets) or (None, np.empty(rows.size))
         start = np.full(rows.size + 64, -1)[: rows.size]  # When no variable can move, a padding lane is looked up.
-        self.lines = Lines(new_block(rows.size, rows.size, precision), start, diagonal, np.zeros(1, np.int64))
+        shelf = shelf or Shelf(EMPTY_BLOCK[precision], start.copy(), rows)
+        self.lines = Lines(new_block(rows.size, rows.size, precision), start, diagonal, np.zeros(1, np.int64), shelf)
         self._ready = self._supplier is not None
 
     def claim(self, positions: Ints) -> Ints:
         """Where the caller must store these variables' lines."""
-        values, start, _, filled = self.lines
+        values, start, _, filled, _ = self.lines
         first, stop = filled[0], filled[0] + positions.size
         values[first:stop, self.rows.size :] = 0
         at: Ints = np.arange(first, stop) * values.shape[1]
@@ -50,9 +51,11 @@ class Block:
 
     def pair_steps(self, part: Variables, goal: float, limit: int) -> tuple[int, bool]:
         if not self._ready:
-            everyone = np.arange(self.rows.size)
-            self._compute(everyone)
-            self.lines.diagonal[:] = self.lines.values.reshape(-1)[self.lines.start + everyone]
+            lines, shelf = self.lines, self.lines.shelf
+            shelved, others = (shelf.start >= 0).nonzero()[0], (shelf.start < 0).nonzero()[0]
+            self._compute(others)
+            lines.diagonal[others] = lines.values.reshape(-1)[lines.start[others] + others]
+            lines.diagonal[shelved] = shelf.values.reshape(-1)[(shelf.start + shelf.columns)[shelved]]
             self._ready = True
         return pair_steps(self.lines, self._supplier, part, goal, limit, ROUNDOFF[self.precision])
 

@@ -10,7 +10,7 @@ from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables
 from separatrix.engine.symmetry import own_sums
 
-_TYPICAL_SHARE = 0.01  # Of a worst-case bound, whose hundred or so roundings never all point one way.
+TYPICAL_SHARE = 0.01  # Of a worst-case bound, whose hundred or so roundings never all point one way.
 _WIDE = 90.0  # The cost of a kernel value, above which using it twice is worth the trouble.
 OVERFLOW = "The kernel values overflow. Scale the columns, or lower gamma, degree or C."
 
@@ -53,7 +53,7 @@ def settle_doubts(v: Variables, ends: Floats, base: Floats, row: Ints, gram: Gra
         values, bound = _expansion_at(index, v, row, gram)
         v.pull[index], v.error[index] = base[index] - values, 0.0
         if not gram.evaluator.keeps_w:  # Its w is exact.
-            noise = max(noise, _TYPICAL_SHARE * float(bound.max()))
+            noise = max(noise, TYPICAL_SHARE * float(bound.max()))
         violation_of(v, ends)
     return noise
 

@@ -8,7 +8,7 @@ import numpy as np
 from separatrix._types import Floats, Ints
 from separatrix.engine.certify import violation_of
 from separatrix.engine.cpu.choice import choose
-from separatrix.engine.evaluator import Precision
+from separatrix.engine.evaluator import FLOAT32_COEF, Precision
 from separatrix.engine.gram import Gram
 from separatrix.engine.live import LiveRows, WholeRows, live_rows
 from separatrix.engine.problem import Stop, Variables
@@ -19,7 +19,6 @@ _ROUND_GOAL = 0.3  # Of the violation. A working set solved further would be und
 _WORST_SHARE = 0.2  # Of the violators, from which a working set is sampled.
 _CARRIED_SHARE = 0.35  # Of a working set: free variables from the last round, against zigzagging.
 _IDLE_SHARE = 0.3  # Of the live variables, before it pays to set them aside.
-_FLOAT32_COEF = 3000.0  # Times the pulls' scale. Larger coefficients magnify float32's errors past mending.
 _STALE_ROUNDS = 12
 
 
@@ -28,7 +27,7 @@ class Descent:
         self.v, self.row, self.gram, self.shrinking = v, row, gram, shrinking
         self.ends: Floats = np.empty((v.group[-1] + 1, 2))  # See `measure`; current whenever `run` returns.
         self.stepper = Stepper(max_steps)
-        self._largest_coef = _FLOAT32_COEF * scale
+        self._largest_coef = FLOAT32_COEF * scale / gram.evaluator.size
         self._all_rows: LiveRows | None = None
         self._rounds = 0
         self._first_violation = self._gained = 0.0

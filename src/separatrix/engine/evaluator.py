@@ -11,6 +11,7 @@ from separatrix.engine.cpu.sweeps import Sums, sweep_stored
 from separatrix.engine.problem import Variables
 
 Precision = type[np.float32] | type[np.float64]
+FLOAT32_COEF = 3000.0  # Times the pulls' scale. Larger coefficients magnify float32's errors past mending.
 ROUNDOFF: dict[Precision, float] = {np.float32: 2.0**-24, np.float64: 2.0**-53}
 UNBOUNDED = 1e100  # A doubt that vouches for nothing. Infinity would turn into NaN beside a zero weight.
 EMPTY_BLOCK = {precision: np.empty((0, 0), precision) for precision in ROUNDOFF}
@@ -53,6 +54,8 @@ class Evaluator(ABC):
     centre: Floats | None = None  # The origin from which it measures explicit features.
     thread_safe = True
     definite = True
+    swaps_sides = False  # Whether many targets cost no more to read again than many sources do.
+    size = 1.0  # Of a typical row's value with itself, where that is larger.
     floor = 0.0  # See `Sums`.
 
     def prepare(self, X: Matrix) -> Any:
@@ -73,6 +76,14 @@ class Evaluator(ABC):
         """The `Side.doubt` that `sources` would give."""
         return np.ones(index.size)
 
+    def target_doubt(self, data: Any, index: Ints, precision: Precision) -> Floats:
+        """The `Side.doubt` that `targets` would give."""
+        return self.targets(data, index, precision).doubt
+
+    def summing_doubt(self, targets: Side, terms: int) -> Floats | float:
+        """What a plain sum of so many terms adds to the targets' doubts."""
+        return 1.1 * ROUNDOFF[targets.precision] * terms
+
     def supplier(self, data: Any, index: Ints, targets: Side) -> tuple[Supplier, Floats] | None:
         """If compiled code can compute these rows' values with each other on demand: how, and the diagonal."""
         return None
@@ -80,6 +91,10 @@ class Evaluator(ABC):
     def rebalance(self, data: Any, row: Ints, v: Variables, negligible: float) -> float:
         """With a ``centre``: see `without_drift`."""
         return 0.0
+
+    def by_values(self, data: Any) -> "tuple[Evaluator, Any]":
+        """An evaluator whose doubts hold for sums of single kernel values, and the data as it reads them."""
+        return self, data
 
     def passes(self, sources: int) -> int:
         """What a sum over so many sources costs each target, counted in kernel values."""

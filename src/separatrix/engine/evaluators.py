@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from separatrix._types import Ints, Matrix
-from separatrix.engine import tiled
+from separatrix.engine import grid, tiled
 from separatrix.engine.evaluator import Evaluator
 from separatrix.engine.layout import may_densify
 from separatrix.engine.linear import Features
@@ -36,7 +36,7 @@ def evaluator_for(kernel: Any, X: Any, *, centre_on: Ints | None = None) -> tupl
     # A user's subclass may change the formula, so only the exact classes get their compiled forms.
     evaluator: Evaluator
     if type(kernel) is RBF:
-        return tiled.rbf(X, float(kernel.gamma))
+        return grid.rbf(X, float(kernel.gamma)) or tiled.rbf(X, float(kernel.gamma))
     if type(kernel) is Laplacian and may_densify(X):
         return tiled.laplacian(X, float(kernel.gamma))
     if (transform := explicit_features(kernel)) is not None:
@@ -44,10 +44,10 @@ def evaluator_for(kernel: Any, X: Any, *, centre_on: Ints | None = None) -> tupl
         evaluator = Features(features, transform, centre_on)
         return evaluator, evaluator.prepared(features)
     if type(kernel) is Polynomial:
-        evaluator = tiled.polynomial(X, int(kernel.degree), float(kernel.gamma), float(kernel.coef0))
-    elif type(kernel) is Sigmoid:
-        evaluator = tiled.sigmoid(X, float(kernel.gamma), float(kernel.coef0))
-    elif type(kernel) is Scaled:
+        return tiled.polynomial(X, int(kernel.degree), float(kernel.gamma), float(kernel.coef0))
+    if type(kernel) is Sigmoid:
+        return tiled.sigmoid(X, float(kernel.gamma), float(kernel.coef0))
+    if type(kernel) is Scaled:
         factor = float(kernel.factor)
         evaluator = Combined(lambda values: factor * values, evaluator_for(kernel.kernel, X)[0])
     elif type(kernel) is Sum or type(kernel) is Product:

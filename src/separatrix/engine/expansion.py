@@ -24,6 +24,8 @@ Finish = Callable[[Array, Floats], Array]
 
 _PIECE_WORK = 4e9  # Multiply-adds, during which Ctrl-C waits.
 _PIECE_VALUES = 1 << 18  # Of output.
+_FEW_ROWS = 6  # As many as a tile is tall.
+_FEW_WORK, _WEIGHT_COST = 3e5, 20  # Multiply-adds per row, before so few are worth their own way; and for one weight.
 _BLOCK_VALUES = 1 << 22  # Of the kernel, where they must be stored.
 
 
@@ -38,6 +40,7 @@ class Expansion:
     def __post_init__(self) -> None:
         self._transform = explicit_features(self.kernel)
         self._sides: dict[Precision, tuple[Side, Any]] = {}
+        self._swapped: dict[Precision, Side] = {}
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Expansion, tuple(getattr(self, field.name) for field in fields(self))
@@ -71,10 +74,15 @@ class Expansion:
         """Whether one matrix product gives the values, with no evaluator."""
         return self._transform is not None or self.kernel == PRECOMPUTED or not self.weights.shape[0]
 
-    @property
-    def has_float32(self) -> bool:
+    def gains_from_float32(self, rows: int) -> bool:
         if self._is_product or not self._prepared[0].has_float32:
             return False
+        if rows <= _FEW_ROWS and self.weights.shape[0] * self._prepared[0].cost < 2 * _WEIGHT_COST * self.weights.nnz:
+            return False  # The weights take longer than the kernel values, and a close call would read them twice.
+        return self._has_moderate_weights
+
+    @functools.cached_property
+    def _has_moderate_weights(self) -> bool:
         return bool(1e-12 < np.abs(self.weights.data).max(initial=0) < 1e12)
 
     def map(self, X: Any, finish: Finish, threads: int, precision: Precision = np.float64) -> Array:
@@ -94,7 +102,7 @@ class Expansion:
             size = min(size, longest, int(_PIECE_WORK / work * count))
             if work > THREAD_WORK:
                 size = -(-count // (threads * -(-count // (threads * max(size, 1))))) + 63
-            self._side(precision)
+                self._side(precision)  # Once, rather than by each thread.
 
         def piece(rows: slice) -> Array:
             return finish(*self._values(X if rows == slice(0, count) else take_rows(X, rows), precision))
@@ -131,11 +139,11 @@ class Expansion:
         return self._sides[precision]
 
     @functools.cached_property
-    def _float32_terms(self) -> tuple[float, Floats]:
-        """The relative error of adding up the longest output, and each magnitude output's total weight."""
+    def _float32_terms(self) -> tuple[int, Floats]:
+        """The terms in the longest output, and each magnitude output's total weight."""
         weights = self._side(np.float32)[1]
         whole = np.asarray(weights.sum(axis=0), np.float64)[self.weights.shape[1] :, None]
-        return 1.1 * ROUNDOFF[np.float32] * int(np.bincount(self.weights.indices).max()), whole
+        return int(np.bincount(self.weights.indices).max()), whole
 
     def _values(self, X: Any, precision: Precision) -> tuple[Array, Floats]:
         count, (sources, outputs) = row_count(X), self.weights.shape
@@ -144,6 +152,8 @@ class Expansion:
             return np.ascontiguousarray(self._projections(self._transform(X)).T), error
         if self._is_product:
             return np.ascontiguousarray(self.weights.T @ self.similarities(X).T), error
+        if count <= _FEW_ROWS and self._has_own_way_for_few:
+            return self._few_values(X, precision)
         evaluator, (side, weights) = self._prepared[0], self._side(precision)
         targets = evaluator.targets(evaluator.prepare(X), np.arange(count), precision)
         if outputs == 1:
@@ -152,7 +162,39 @@ class Expansion:
             return values, error
         out = evaluator.combine(side, weights, targets)
         if precision is np.float32:
-            summing, whole = self._float32_terms
-            doubt = (targets.doubt + summing) * (1 + 2 * ROUNDOFF[precision] * sources)  # Magnitudes are rounded too.
+            terms, whole = self._float32_terms
+            doubt = targets.doubt + evaluator.summing_doubt(targets, terms)
+            doubt *= 1 + 2 * ROUNDOFF[precision] * sources  # Magnitudes are rounded too.
             error = (out[outputs:, :count] + evaluator.floor * whole) * doubt
         return out[:outputs], error
+
+    @functools.cached_property
+    def _by_output(self) -> tuple[Matrix, Floats]:
+        """The weights with a row per output, and each source's largest weight times its doubt."""
+        (evaluator, data), weights = self._prepared, self.weights
+        masses = abs(weights).max(axis=1).toarray().ravel() * evaluator.source_doubt(data, np.arange(weights.shape[0]))
+        return weights.T.toarray() if weights.shape[1] <= 3 else weights.T.tocsr(), masses
+
+    @functools.cached_property
+    def _has_own_way_for_few(self) -> bool:
+        evaluator, (sources, outputs) = self._prepared[0], self.weights.shape
+        in_tiles = sources * max(evaluator.cost - 60, 0) if evaluator.swaps_sides else 0
+        return bool(in_tiles + _WEIGHT_COST * self.weights.nnz * (outputs > 1) > _FEW_WORK)
+
+    def _few_values(self, X: Any, precision: Precision) -> tuple[Array, Floats]:
+        """A few new rows would leave most lanes of a tile empty, so the support vectors take their place."""
+        (evaluator, data), sources = self._prepared, self.weights.shape[0]
+        new, index = evaluator.prepare(X), np.arange(row_count(X))
+        if evaluator.swaps_sides:
+            if precision not in self._swapped:
+                self._swapped[precision] = evaluator.targets(data, np.arange(sources), precision)
+            kernel = evaluator.block(evaluator.sources(new, index, precision), self._swapped[precision])[:, :sources]
+        else:
+            kernel = evaluator.block(self._side(precision)[0], evaluator.targets(new, index, precision))[
+                :, : index.size
+            ].T
+        kernel, (weights, masses) = kernel.astype(np.float64), self._by_output
+        error = np.zeros((1, index.size))
+        if precision is np.float32:
+            error[0] = evaluator.target_doubt(new, index, precision) * ((np.abs(kernel) + evaluator.floor) @ masses)
+        return np.ascontiguousarray(weights @ kernel.T), error

@@ -1,5 +1,6 @@
-"""How the compiled loops read rows: dense and measured from a centre, or sparse and where they lie."""
+"""How the compiled loops read rows: measured from a centre, as steps on a grid, or sparse and where they lie."""
 
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -7,19 +8,24 @@ from scipy import sparse
 
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.cpu.operands import (
+    STRIP,
     dense_values,
     nonzeros,
+    on_grid,
     sparse_squares,
     sparse_values,
     spread_out,
     squared_distances,
 )
 from separatrix.engine.cpu.tiles import COLUMNS_AT_ONCE
-from separatrix.engine.evaluator import EMPTY_BLOCK, Precision
+from separatrix.engine.cpu.vectors import REGISTER_BYTES
+from separatrix.engine.evaluator import EMPTY_BLOCK, Precision, new_block
 from separatrix.kernels.geometry import is_sparse
 
 _DENSE_COPY_BYTES = 128 << 20
 _MANY_COLUMNS = 1 << 16
+_REACH = 2047  # Steps from a grid's centre. A run of products then fits 32 bits.
+MOST_SLIP = 4.0  # Roundings by which a row may miss its grid, as 1/255 has no exact float.
 _NO_STARTS, _NO_COLUMNS = np.empty(0, np.int64), np.empty(0, np.int32)
 
 Packed = tuple[Array, Ints, Array, Array, int]  # The values, starts, columns, panels and width of an `Operand`.
@@ -59,7 +65,7 @@ def may_densify(X: Matrix) -> bool:
 
 def centre_of(X: Matrix) -> Floats:
     """The mean of a sample's middle values, column by column, so that no outlier drags it away from the data."""
-    sample = np.sort(dense_rows(sample_of(X)), axis=0)
+    sample = np.sort(dense_rows(X[:: max(1, X.shape[0] // min(max(50_000 // X.shape[1], 16), 100))]), axis=0)
     trim = len(sample) // 16
     middle = sample[trim : len(sample) - trim].astype(np.float64)
     median = middle[len(middle) // 2]  # Measured from here, a constant column comes out exactly.
@@ -98,6 +104,22 @@ def narrowed(X: Matrix, used: Array) -> Matrix:
     return sparse.csr_array((X.data, place, X.indptr), shape=(X.shape[0], used.size + 1))
 
 
+def grid_step(X: Matrix) -> float | None:
+    """The only spacing that a few of the rows allow, if they allow a usable one."""
+    rows = dense_rows(X[:: max(1, X.shape[0] // 16)][:, :: max(1, X.shape[1] // 512)]).astype(np.float64)
+    levels = np.sort(np.abs(rows - rows[0]), axis=None)
+    widest, gaps = float(levels[-1]), np.diff(levels)
+    gaps = gaps[gaps > widest * 1e-6]  # Less is rounding.
+    if not gaps.size or (steps := widest / float(gaps.min())) > 2 * _REACH:
+        return None
+    step = widest / round(steps)
+    return step if np.abs(levels / step - np.rint(levels / step)).max() < 0.01 else None
+
+
+def _dense_packed(values: Array, width: int) -> Packed:
+    return values, _NO_STARTS, _NO_COLUMNS, values[:0], width
+
+
 class DenseLayout:
     def __init__(self, X: Matrix, *, centred: bool) -> None:
         self.centre = centre_of(X) if centred else np.zeros(X.shape[1])
@@ -115,7 +137,45 @@ class DenseLayout:
 
     def pack(self, data: Array, index: Ints, scale: float, as_targets: bool, precision: Precision) -> Packed:
         values = dense_values(data, index, self.centre, scale, as_targets, EMPTY_BLOCK[precision])
-        return values, _NO_STARTS, _NO_COLUMNS, values[:0], data.shape[1]
+        return _dense_packed(values, data.shape[1])
+
+
+class _Cells(NamedTuple):
+    whole: Array  # Padded with zeros to a multiple of four columns.
+    squares: Floats
+    slip: float  # The farthest that a row lies from its grid point, relative to its length padded by ``least_square``.
+
+
+class GridLayout:
+    """Rows as 16-bit counts of steps from the grid point nearest their centre, in the bits of the working precision."""
+
+    def __init__(self, X: Matrix, step: float, least_square: float) -> None:
+        first = dense_rows(X[:1])[0].astype(np.float64)
+        self.centre, self.step = first + step * np.rint((centre_of(X) - first) / step), step
+        self.width, self._least_square = 0.6 * X.shape[1], least_square / step**2
+
+    def prepare(self, X: Matrix) -> _Cells:
+        whole = np.zeros((X.shape[0], -(-X.shape[1] // 4) * 4), np.int16)
+        squares, misses = on_grid(dense_rows(X), self.centre, self.step, _REACH, whole)
+        return _Cells(whole, squares * self.step**2, math.sqrt((misses / (squares + self._least_square)).max()))
+
+    def squares(self, data: _Cells) -> Floats:
+        return data.squares
+
+    def terms(self, data: _Cells) -> Any:
+        # Two for joining each run. A slip moves the exponent by at most eight times as much as a term's rounding.
+        return 2 * -(-data.whole.shape[1] // (2 * COLUMNS_AT_ONCE)) + 8 * (MOST_SLIP + 3)
+
+    def pack(self, data: _Cells, index: Ints, scale: float, as_targets: bool, precision: Precision) -> Packed:
+        size = np.dtype(precision).itemsize
+        words, strip = data.whole.view(f"i{size}"), STRIP * REGISTER_BYTES // size
+        width = words.shape[1]
+        if not as_targets:
+            return _dense_packed(words[index].view(precision).reshape(-1), width)
+        index = np.append(index, np.zeros(-index.size % strip, np.int64))
+        values = new_block(1, index.size * width, precision)[0, : index.size * width]
+        values.view(words.dtype).reshape(-1, width, strip)[:] = words[index].reshape(-1, strip, width).swapaxes(1, 2)
+        return _dense_packed(values, width)
 
 
 class _Csr(NamedTuple):
@@ -156,4 +216,4 @@ class SparseLayout:
         return values, starts, columns, panels, data.width
 
 
-Layout = DenseLayout | SparseLayout
+Layout = DenseLayout | GridLayout | SparseLayout

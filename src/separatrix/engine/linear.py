@@ -110,6 +110,9 @@ class Features(Evaluator):
     def supplier(self, data: _Data, index: Ints, targets: Side) -> tuple[Supplier, Floats]:
         return self._tiles.supplier(data.for_tiles, index, self._for_tiles(targets, True))
 
+    def by_values(self, data: _Data) -> tuple[Evaluator, Any]:
+        return self._tiles, data.for_tiles
+
     def direction(self, data: _Data, index: Ints, weights: Floats) -> Floats:
         w = np.zeros(data.rows.width)
         add_rows(data.rows, index, weights, w)

@@ -6,6 +6,7 @@ import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
 from separatrix.engine.block import Block
+from separatrix.engine.cpu.lines import Shelf
 from separatrix.engine.cpu.sweeps import Sums, gather, sweep_stored
 from separatrix.engine.evaluator import Precision, Side, new_block
 from separatrix.engine.gram import Gram, cut, merged, target_pieces
@@ -116,17 +117,12 @@ class CachedRows(LiveRows):
         return capacity < self.rows.size and self._filled > 0.9 * capacity
 
     def block(self, chosen: Ints) -> Block:
-        block, lines = super().block(chosen), self._line_of[chosen]
+        evaluator, lines = self.gram.evaluator, self._line_of[chosen]
         # Picking scattered values out of a long line takes about as long as computing them from a few hundred columns.
-        if self.gram.evaluator.cost > _GATHER_COST or not self.gram.evaluator.lines_on_demand:
-            known = np.flatnonzero(lines >= 0)
-            lines, at = lines[known], block.claim(known)
-
-            def pick(span: slice) -> None:
-                gather(self._lines, lines[span], chosen, block.lines.values, at[span])
-
-            self.gram.map(pick, cut(known.size, 128), known.size * chosen.size * _GATHER_COST)
-        return block
+        if evaluator.lines_on_demand and evaluator.cost < _GATHER_COST:
+            return super().block(chosen)
+        shelf = Shelf(self._lines, np.where(lines >= 0, lines * self._lines.shape[1], -1), chosen)
+        return Block(self.gram, self.rows[chosen], self.precision, shelf)
 
     def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
         for batch in cut(moved.size, self._owner.size):

@@ -9,6 +9,7 @@ from separatrix._notebook import Tabulated
 from separatrix._types import Array, Bools, Floats, Ints
 
 Stop = Literal["converged", "max_iter", "max_time", "precision"]
+NOTHING = np.empty(0)
 
 
 class Dual(NamedTuple):
@@ -23,6 +24,14 @@ class Dual(NamedTuple):
     linear: Floats
     upper: Floats
     start: Floats
+
+    def variables(self) -> "Variables":
+        """The state at ``start``, but with the pulls that coefficients of zero would give."""
+        signed_upper = self.sign * self.upper
+        lower, upper = np.minimum(signed_upper, 0.0), np.maximum(signed_upper, 0.0)
+        return Variables(
+            self.sign * self.start, lower, upper, -self.sign * self.linear, np.zeros(upper.size), self.group
+        )
 
 
 class Variables(NamedTuple):
@@ -86,5 +95,4 @@ class Solution:
 
     def summary(self) -> "Solution":
         """Without the arrays over variables, which would fill the memory if kept for every pair of many classes."""
-        nothing = np.empty(0)
-        return replace(self, coef=nothing, expansion=nothing, error=nothing)
+        return replace(self, coef=NOTHING, expansion=NOTHING, error=NOTHING)

@@ -64,10 +64,10 @@ class Watch:
                 self._running[threading.get_ident()], self._violation = fraction, violation
                 self._report()
 
-    def finish(self) -> None:
-        """Note that the calling thread's problem is solved."""
+    def finish(self, problems: int = 1) -> None:
+        """Note that the calling thread's problem is solved, or its batch of so many."""
         with self._lock:
-            self.solved += 1
+            self.solved += problems
             self._running.pop(threading.get_ident(), None)
             if self._listeners:
                 self._report()

@@ -6,6 +6,7 @@ import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
 from separatrix.engine.cpu.conditions import appraise
+from separatrix.engine.cpu.conditions import restless as restless
 from separatrix.engine.evaluator import Precision
 from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables
@@ -17,12 +18,6 @@ class _Frozen(NamedTuple):
     members: Ints
     others: Ints
     their_coef: Floats
-
-
-def restless(v: Variables, ends: Floats) -> Bools:
-    """The variables that some partner could still move, including the two that set the violation."""
-    top, bottom = ends[v.group].T if len(ends) > 1 else ends[0]
-    return np.asarray(((v.coef < v.upper) & (v.pull >= bottom)) | ((v.coef > v.lower) & (v.pull <= top)))
 
 
 def violators(v: Variables, ends: Floats) -> Bools:

@@ -16,10 +16,10 @@ from separatrix.engine.linear import Features
 from separatrix.engine.problem import Certificate, Dual, Solution, Stop, Variables
 
 _HEADROOM = 0.8  # Descending a little past tol spares most second certificates.
-_NEGLIGIBLE = 0.02  # Of tol. Smaller error bounds are added to the violation instead of being recomputed.
-_POLISHED = 1e-12
+NEGLIGIBLE = 0.02  # Of tol. Smaller error bounds are added to the violation instead of being recomputed.
+POLISHED = 1e-12
 _TINY = 3e6  # Multiply-adds in the whole matrix. Float32 would save less than its certificate costs.
-_WIDE_GAP = 10.0  # Times tol.
+WIDE_GAP = 10.0  # Times tol.
 _FEW = 300  # Variables. So few gain nothing from a head start, or from sharing repeated rows.
 
 
@@ -38,9 +38,7 @@ class Limits(NamedTuple):
 def _starting_point(
     dual: Dual, base: Floats, gram: Gram, limits: Limits, precision: Precision, near: Solution | None
 ) -> Variables:
-    signed_upper = dual.sign * dual.upper
-    lower, upper = np.minimum(signed_upper, 0.0), np.maximum(signed_upper, 0.0)
-    v = Variables(dual.sign * dual.start, lower, upper, base.copy(), np.zeros(base.size), dual.group)
+    v = dual.variables()
     if near is not None:
         v.pull[:] -= near.expansion
         v.error[:] = near.error
@@ -69,10 +67,10 @@ def _examine(descent: Descent, base: Floats, limits: Limits, negligible: float, 
     """The descent's present state, with its certificate. ``stop`` is the verdict if the violation is too large."""
     v, ends, gram = descent.v, descent.ends, descent.gram
     if stop in ("max_iter", "max_time"):  # A violation far above tol need not be known to a share of tol.
-        negligible = max(negligible, _NEGLIGIBLE * violation_of(v, ends))
+        negligible = max(negligible, NEGLIGIBLE * violation_of(v, ends))
     noise = 0.0
     if limits.certify:
-        noise += gram.evaluator.rebalance(gram.data, descent.row, v, _NEGLIGIBLE * limits.tol)
+        noise += gram.evaluator.rebalance(gram.data, descent.row, v, NEGLIGIBLE * limits.tol)
         noise += settle_doubts(v, ends, base, descent.row, gram, negligible)
     level = np.empty(len(ends))
     squared_norm, objective, gap, shortfall = appraise(v, base, ends, level)
@@ -94,19 +92,19 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
     v = _starting_point(dual, base, gram, limits, precision, near)
     max_steps = limits.step_budget(base.size)
     descent = (gram.descent or Descent)(v, dual.row, gram, scale=scale, max_steps=max_steps, shrinking=limits.shrinking)
-    negligible = min(_NEGLIGIBLE * tol, _POLISHED * scale if limits.polish else math.inf)
+    negligible = min(NEGLIGIBLE * tol, POLISHED * scale if limits.polish else math.inf)
     least, setbacks, minds_gap = math.inf, 0, limits.certify and not limits.polish and base.any()
     while True:
         stop = descent.run(tol * _HEADROOM, precision)
         patience = 2 * descent.stepper.steps + 100_000
         if stop == "converged" and limits.polish:
-            _go_further(descent, _POLISHED * scale, precision, patience)
+            _go_further(descent, POLISHED * scale, precision, patience)
             if gram.evaluator.keeps_w:  # Examining corrects the coefficients' drift, which spoils the last digits.
                 _examine(descent, base, limits, negligible, stop)
-                _go_further(descent, _POLISHED * scale, precision, 10_000)
+                _go_further(descent, POLISHED * scale, precision, 10_000)
         solution = _examine(descent, base, limits, negligible, "precision" if stop == "converged" else stop)
         violation, gap = solution.certificate.violation, solution.certificate.gap
-        if minds_gap and violation <= tol and gap > _WIDE_GAP * tol / scale:
+        if minds_gap and violation <= tol and gap > WIDE_GAP * tol / scale:
             # With a large C and few errors, even a small violation costs much of the objective.
             minds_gap = False
             _go_further(descent, violation * tol / scale / gap, precision, patience)

@@ -14,7 +14,7 @@ from separatrix.engine.certify import violation_of
 from separatrix.engine.cpu.conditions import appraise
 from separatrix.engine.cpu.sweeps import Sums, sweep_stored
 from separatrix.engine.cpu.vectors import TAG_BITS
-from separatrix.engine.evaluator import new_block
+from separatrix.engine.evaluator import FLOAT32_COEF, new_block
 from separatrix.engine.gram import Gram, cut
 from separatrix.engine.plain import Precomputed
 from separatrix.engine.problem import Dual, Variables
@@ -27,7 +27,6 @@ _SPARE_SHARE = 0.25  # Of a working set: resting variables close to waking, so t
 _SHRUNK_SHARE = 0.55  # Of a working set, below which its wanted variables are worth a smaller one.
 _ROUND_GOAL = 0.01  # Of the violation.
 _MOST_ROUNDS = 60
-_LARGEST_BOUND = 3000.0  # Times the pulls' scale. Larger coefficients magnify float32's errors too much.
 
 
 class StoredMatrix:
@@ -77,7 +76,7 @@ class StoredDescent:
     def run(self, upper: Floats, tol: float) -> float | None:
         """The level at the optimum within these bounds, or None if this descent cannot reach it."""
         dual, ends = self._dual, np.empty((1, 2))
-        if upper.max() > _LARGEST_BOUND * np.abs(self._base).max():
+        if upper.max() > FLOAT32_COEF * np.abs(self._base).max():
             return None
         signed, pull = dual.sign * upper, self._base - self.expansion[dual.row]
         v = Variables(self.coef, np.minimum(signed, 0), np.maximum(signed, 0), pull, np.zeros(pull.size), dual.group)

@@ -13,6 +13,8 @@ from separatrix.engine.gram import Gram, cut
 Result = TypeVar("Result")
 Visit = Callable[[slice, Side, slice, Side], Result]
 
+_SYMMETRY_WORK = 1.2e7  # Multiply-adds. Halving fewer saves less than cutting them into blocks costs.
+
 
 def _triangle(gram: Gram, rows: Ints, precision: Precision, visit: Visit[Result]) -> list[list[Result]]:
     """``visit(sources' span, sources, targets' span, targets)`` for each block on or above the diagonal."""
@@ -38,7 +40,12 @@ def fill_square(gram: Gram, rows: Ints, out: Array) -> None:
         if span != other:
             mirror(out, span.start, span.stop, other.start, other.stop)
 
-    _triangle(gram, rows, out.dtype.type, fill)
+    precision, everyone = out.dtype.type, slice(0, rows.size)
+    if rows.size**2 * gram.evaluator.cost > _SYMMETRY_WORK:
+        _triangle(gram, rows, precision, fill)
+    else:
+        sides = gram.evaluator.sources(gram.data, rows, precision), gram.evaluator.targets(gram.data, rows, precision)
+        fill(everyone, sides[0], everyone, sides[1])
 
 
 def own_sums(gram: Gram, rows: Ints, weights: Floats) -> Floats:

@@ -19,7 +19,8 @@ from separatrix.engine.evaluator import EMPTY_BLOCK, ROUNDOFF, UNBOUNDED, Evalua
 from separatrix.engine.layout import DenseLayout, Layout, SparseLayout, is_mostly_zeros, may_densify
 
 _LOG2E = math.log2(math.e)
-_SAFE_SQUARE = 512.0  # Past this squared length, in units of the exponent, x·z - |x|²/2 - |z|²/2 cancels badly.
+SAFE_SQUARE = 512.0  # Past this squared length, in units of the exponent, x·z - |x|²/2 - |z|²/2 cancels badly.
+LEAST_TYPICAL = 0.1  # Of a squared length, in the same units.
 _FAR = 16.0  # Values below exp(-_FAR) share one absolute error bound.
 _LAST_ROUNDINGS = EXP2_ROUNDINGS + SUM_ROUNDINGS
 _NOTHING, _NOWHERE = np.empty(0), np.empty(0, np.int64)
@@ -41,6 +42,7 @@ class Tiled(Evaluator):
         self.layout, self.scale, self.formula = layout, scale, formula
         self.cost = 20.0 + layout.width
         self.worth_caching = layout.width > 56  # Narrower rows are computed about as fast as memory is read.
+        self.swaps_sides = not isinstance(layout, SparseLayout)
 
     def prepare(self, X: Matrix) -> _Rows:
         data: Any = self.layout.prepare(X)
@@ -64,11 +66,13 @@ class Tiled(Evaluator):
         return Side(self._operand(data, index, False, precision), data.source_doubt[index], precision)
 
     def targets(self, data: _Rows, index: Ints, precision: Precision) -> Side:
-        doubt = data.target_roundings[index] * ROUNDOFF[precision]
-        return Side(self._operand(data, index, True, precision), doubt, precision)
+        return Side(self._operand(data, index, True, precision), self.target_doubt(data, index, precision), precision)
 
     def source_doubt(self, data: _Rows, index: Ints) -> Floats:
         return data.source_doubt[index]
+
+    def target_doubt(self, data: _Rows, index: Ints, precision: Precision) -> Floats:
+        return data.target_roundings[index] * ROUNDOFF[precision]
 
     def supplier(self, data: _Rows, index: Ints, targets: Side) -> tuple[Supplier, Floats]:
         # A tile is six lines tall. Wide targets come from a slow cache, so each pass over them must do more.
@@ -100,13 +104,15 @@ class _Exponential(Tiled):
         return _Rows(data, offsets, np.ones(offsets.size), source_doubt, roundings)
 
 
-class _ByProducts(_Exponential):
+class ByProducts(_Exponential):
     """2^(x·z - |x|²/2 - |z|²/2). Its error grows with 2|x||z| <= |x|² + |z|² <= (|x|² + m) max(1, |z|²/m)."""
 
-    def __init__(self, layout: Layout, scale: float, squares: Floats) -> None:
-        super().__init__(layout, scale, tiles.Formula(tiles.PRODUCT, tiles.EXPONENTIAL, 0))
-        self.typical = float(squares.mean()) * scale**2 + 0.1
-        self.has_float32 = bool(squares.max() * scale**2 <= 8 * _SAFE_SQUARE)
+    def __init__(
+        self, layout: Layout, scale: float, squares: Floats, geometry: int = tiles.PRODUCT, factor: float = 1.0
+    ) -> None:
+        super().__init__(layout, scale, tiles.Formula(geometry, tiles.EXPONENTIAL, 0, factor))
+        self.typical = float(squares.mean()) * scale**2 + LEAST_TYPICAL
+        self.has_float32 = bool(squares.max() * scale**2 <= 8 * SAFE_SQUARE)
 
     def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
         in_exponent = (squares + self.typical) * (roundings / 2 / _LOG2E)
@@ -147,31 +153,59 @@ class _OfProduct(Tiled):
     def __init__(self, layout: Layout, shape: int, degree: int, gamma: float, coef0: float) -> None:
         super().__init__(layout, math.sqrt(gamma), tiles.Formula(tiles.PRODUCT, shape, degree))
         self.constant = coef0
+        self._least = 1.0  # Added to N², so that the bound covers underflow and the error of tanh itself.
         self.definite = shape == tiles.POWER and (coef0 >= 0 or degree <= 1)
 
     def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
         degree, own = self.formula.degree, squares + self.constant
         diagonal = own**degree if self.formula.shape == tiles.POWER else np.tanh(own / (2 * _LOG2E))
-        size = (squares + abs(self.constant) + 1) ** (degree / 2)
+        size = (squares + abs(self.constant) + self._least) ** (degree / 2)
         offsets = np.full(squares.size, self.constant / 2)
-        return _Rows(data, offsets, diagonal, size, 1.1 / self.floor * size * (degree * roundings + _LAST_ROUNDINGS))
+        roundings = 1.1 / self.floor * size * (degree * roundings + _LAST_ROUNDINGS)
+        # A new row may be too long for float32.
+        return _Rows(data, offsets, diagonal, size, np.where(self.has_float32 & (size > 1e9), UNBOUNDED, roundings))
+
+    def summing_doubt(self, targets: Side, terms: int) -> Floats | float:
+        return targets.doubt * (terms / (self.formula.degree * 8 + _LAST_ROUNDINGS))
+
+    def fitted_to(self, X: Matrix) -> tuple[Evaluator, Any]:
+        """Allows float32 if the kernel values among the rows of X are of a moderate size."""
+        squares = self.layout.squares(data := self.layout.prepare(X))
+        with np.errstate(over="ignore", invalid="ignore"):
+            lengths = squares * self.scale**2 + abs(self.constant)
+            typical, largest = lengths.mean() ** self.formula.degree, lengths.max() ** self.formula.degree
+        if self.formula.shape == tiles.TANH:
+            self.has_float32 = bool(largest < 1e3)
+        elif typical > 1e-6 and largest < 1e6:
+            self.has_float32, self.size, self._least = True, max(float(typical), 1.0), float(lengths.mean()) / 100
+        return self, self.prepared(data, squares)
+
+
+def rbf_scale(gamma: float) -> float:
+    """With rows times this, exp(-gamma |x - z|²) is 2^(-|x - z|²/2)."""
+    return math.sqrt(2 * gamma * _LOG2E)
+
+
+def _products_suit(squares: Floats) -> bool:
+    """Whether cancellation spoils at most a few outliers' own values, which the certificate then mends."""
+    return bool(squares.max() <= SAFE_SQUARE or (squares.max() <= 8 * SAFE_SQUARE and squares.mean() <= 16))
 
 
 def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
     """The fastest evaluator that is accurate on X, and X prepared for it."""
-    scale = math.sqrt(2 * gamma * _LOG2E)
+    scale = rbf_scale(gamma)
     layout: Layout
     evaluator: Tiled
     if is_mostly_zeros(X):
         layout = SparseLayout(X, centred=True)
         squares = layout.squares(nonzeros := layout.prepare(X))
-        if squares.max() * scale**2 <= _SAFE_SQUARE or not may_densify(X):
-            evaluator = _ByProducts(layout, scale, squares)
+        if _products_suit(squares * scale**2) or not may_densify(X):
+            evaluator = ByProducts(layout, scale, squares)
             return evaluator, evaluator.prepared(nonzeros, squares)
     layout = DenseLayout(X, centred=True)
     squares = layout.squares(data := layout.prepare(X))
-    if squares.max() * scale**2 <= _SAFE_SQUARE:
-        evaluator = _ByProducts(layout, scale, squares)
+    if _products_suit(squares * scale**2):
+        evaluator = ByProducts(layout, scale, squares)
     else:
         evaluator = _ByDifferences(X, tiles.SQUARED_DISTANCE, gamma, layout, squares)
     return evaluator, evaluator.prepared(data, squares)
@@ -192,9 +226,9 @@ def dot_products(layout: Layout) -> Tiled:
     return _OfProduct(layout, tiles.POWER, 1, 1.0, 0.0)
 
 
-def polynomial(X: Matrix, degree: int, gamma: float, coef0: float) -> Evaluator:
-    return _OfProduct(_as_it_lies(X), tiles.POWER, degree, gamma, coef0)
+def polynomial(X: Matrix, degree: int, gamma: float, coef0: float) -> tuple[Evaluator, Any]:
+    return _OfProduct(_as_it_lies(X), tiles.POWER, degree, gamma, coef0).fitted_to(X)
 
 
-def sigmoid(X: Matrix, gamma: float, coef0: float) -> Evaluator:
-    return _OfProduct(_as_it_lies(X), tiles.TANH, 1, 2 * _LOG2E * gamma, 2 * _LOG2E * coef0)
+def sigmoid(X: Matrix, gamma: float, coef0: float) -> tuple[Evaluator, Any]:
+    return _OfProduct(_as_it_lies(X), tiles.TANH, 1, 2 * _LOG2E * gamma, 2 * _LOG2E * coef0).fitted_to(X)

@@ -1,5 +1,6 @@
 """Classification into any number of classes, by one two-class problem for each pair."""
 
+import dataclasses
 from abc import abstractmethod
 from typing import Any
 
@@ -14,7 +15,7 @@ from sklearn.utils.metaestimators import available_if
 from separatrix._cluster.methods import lazy_on_dask, scoring_dask
 from separatrix._threads import thread_count
 from separatrix._types import Array, Bools, Floats, Ints
-from separatrix.engine.plain import take_rows
+from separatrix.engine.plain import row_count, take_rows
 from separatrix.engine.problem import Solution
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.errors import NotSeparableError
@@ -50,6 +51,10 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
     def _solve_fold(self, pair: Pair, kept: Bools, whole: Solution, training: Training) -> Solution:
         """The same problem on the kept rows alone. The others stay in it, unable to move, to get their values."""
 
+    def _solve_small(self, pairing: Pairing, training: Training, *, whole: bool) -> dict[tuple[int, int], Solution]:
+        """A first go at the small pairs, all together; see `solve_small_pairs`."""
+        return {}
+
     def _check_pairs(self, pairing: Pairing) -> None:
         """Refuse, before any work, classes for which the problem has no solution."""
 
@@ -80,11 +85,20 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
 
     def _solve_pairs(self, pairing: Pairing, folds: Ints | None, training: Training) -> list[Solved]:
         """Solve ``pairing.pairs``, which on a cluster are only some of the fit's, and record their coefficients."""
+        begun = self._solve_small(pairing, training, whole=folds is not None)
+
+        def finished(pair: Pair, start: Solution | None) -> Solution:
+            if start is None:
+                return self._solve(pair, training)
+            if start.certificate.stop == "converged":
+                return start
+            whole = self._solve(pair._replace(earlier=np.abs(start.coef)), training)
+            return dataclasses.replace(whole, steps=start.steps + whole.steps)
 
         def solve(task: tuple[int, int]) -> Solved:
             pair = pairing.pair(*task)
             try:
-                whole = self._solve(pair, training)
+                whole = finished(pair, begun.get(task))
             except NotSeparableError as error:
                 return error, ()  # The fit raises that of the first such pair, whichever is found soonest.
             pairing.record(*task, whole.coef)
@@ -93,7 +107,11 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
             values = held_out_values(pair, whole, folds, lambda kept: self._solve_fold(pair, kept, whole, training))
             return whole.summary(), fit_sigmoid(values, pair.sign, pair.weight)
 
-        return training.each(solve, pairing.pairs, pairing.sizes)
+        solved: dict[tuple[int, int], Solved] = {task: (each, ()) for task, each in begun.items() if not each.coef.size}
+        sizes = {task: size for task, size in zip(pairing.pairs, pairing.sizes, strict=True) if task not in solved}
+        if sizes:
+            solved |= zip(sizes, training.each(solve, list(sizes), list(sizes.values())), strict=True)
+        return [solved[task] for task in pairing.pairs]
 
     @property
     def _orientation(self) -> float:
@@ -154,7 +172,8 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
     def _predicted(self, X: Any) -> Ints:
         if self._is_too_narrow_for(X):
             return self._widened(X.shape[1])._predicted(X)
-        if self.device == "cuda" or (self.break_ties and self.classes_.size > 2) or not self._expansion.has_float32:
+        needs_values = self.device == "cuda" or (self.break_ties and self.classes_.size > 2)
+        if needs_values or not self._expansion.gains_from_float32(row_count(X)):
             return self._values(X, self._decided)
 
         def vote(values: Array, error: Floats) -> Ints:

@@ -54,10 +54,10 @@ class Pairing:
     def __init__(self, codes: Ints, labels: list[Any], weights: Floats) -> None:
         self.codes, self.labels, self.weights = codes, labels, weights
         self._order = np.argsort(codes, kind="stable")
-        self._members = np.split(self._order, np.searchsorted(codes[self._order], np.arange(len(labels))))[1:]
+        self.members = np.split(self._order, np.searchsorted(codes[self._order], np.arange(len(labels))))[1:]
         self._table = np.zeros((len(labels) - 1, codes.size))
         self.pairs: list[tuple[int, int]] = list(zip(*(side.tolist() for side in pairs_of(len(labels))), strict=True))
-        self.sizes = [self._members[i].size + self._members[j].size for i, j in self.pairs]
+        self.sizes = [self.members[i].size + self.members[j].size for i, j in self.pairs]
         self._earlier: dict[tuple[Any, Any], tuple[Array, Floats]] = {}
 
     def remember(self, labels: list[Any], support: Array, weights: sparse.csr_array) -> None:
@@ -69,17 +69,25 @@ class Pairing:
             exists = rows < self.codes.size
             self._earlier[labels[i], labels[j]] = rows[exists], np.abs(by_pair.data[span][exists])
 
+    @property
+    def is_warm(self) -> bool:
+        return bool(self._earlier)
+
     def pair(self, i: int, j: int) -> Pair:
-        row, labels = np.concatenate((self._members[i], self._members[j])), (self.labels[i], self.labels[j])
+        row, labels = np.concatenate((self.members[i], self.members[j])), (self.labels[i], self.labels[j])
         sign, start = np.ones(row.size), None
-        sign[self._members[i].size :] = -1
+        sign[self.members[i].size :] = -1
         if labels in self._earlier:
             start = np.bincount(*self._earlier[labels], minlength=self.codes.size)[row].astype(np.float64)
         return Pair(labels, row, sign, self.weights[row], start)
 
     def record(self, i: int, j: int, coef: Floats) -> None:
-        first, second = self._members[i], self._members[j]
+        first, second = self.members[i], self.members[j]
         self._table[j - 1, first], self._table[i, second] = coef[: first.size], coef[first.size :]
+
+    def record_many(self, rows: Ints, rivals: Ints, coef: Floats) -> None:
+        """Each row's coefficient against a rival class."""
+        self._table[rivals - (rivals > self.codes[rows]), rows] = coef
 
     def without_pairs(self) -> Self:
         """A copy that is light to send, from which `with_pairs` makes one that can be solved."""
@@ -90,7 +98,7 @@ class Pairing:
     def with_pairs(self, pairs: list[tuple[int, int]]) -> Self:
         """A copy for these pairs alone, with nothing recorded."""
         part = copy.copy(self)
-        part.pairs, part.sizes = pairs, [self._members[i].size + self._members[j].size for i, j in pairs]
+        part.pairs, part.sizes = pairs, [self.members[i].size + self.members[j].size for i, j in pairs]
         part._table = np.zeros((len(self.labels) - 1, self.codes.size))
         return part
 

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints
+from separatrix.engine.evaluator import FLOAT32_COEF
 from separatrix.engine.plain import row_count
 from separatrix.engine.problem import Dual, Solution
 from separatrix.engine.progress import Watch
@@ -24,7 +25,6 @@ from separatrix.svm.svc import SVC
 from separatrix.svm.training import Training
 from separatrix.svm.voting import class_scores
 
-_UNCERTIFIED_C = 3000.0  # Times the pulls' scale. Beyond it, float32's errors could move a held-out value.
 _MOST_VALUES = 1 << 25
 _MOST_STORED_PAIRS = 45  # A stored line spans all classes, so with many of them most of it is of no use to a pair.
 _BOUND_SHARE = 0.15  # Bounded variables per free one, above which a solution grows in step with C.
@@ -89,7 +89,8 @@ def held_out_path(
     training = model._begin(X, weights)
     gram, limits = training.gram, training.limits._replace(tol=training.limits.tol * unit)
     gram.watch = watch
-    stores = gram.evaluator.has_float32 and not limits.polish and len(Cs) > 1 and functions <= _MOST_STORED_PAIRS
+    is_float32 = gram.evaluator.has_float32 and gram.evaluator.size == 1 and not limits.polish
+    stores = is_float32 and len(Cs) > 1 and functions <= _MOST_STORED_PAIRS
     matrix = stored(weights.size).values(gram) if stores and StoredMatrix.fits(weights.size, gram.cache_bytes) else None
     values, seconds = np.empty((len(Cs), test.size, functions)), np.zeros(len(Cs))
     for function, dual in enumerate(duals):
@@ -118,7 +119,9 @@ def _values_along(
             near = _grown(near, Cs[step - 1] * dual.upper, Cs[step] / Cs[step - 1])
             problem = problem._replace(start=_within(np.abs(near.coef), problem.upper))
             near = dataclasses.replace(near, coef=dual.sign * problem.start)
-        is_mild = problem.upper.max() <= _UNCERTIFIED_C * np.abs(dual.linear).max() and not limits.polish
+        is_mild = (
+            problem.upper.max() <= FLOAT32_COEF / gram.evaluator.size * np.abs(dual.linear).max() and not limits.polish
+        )
         near = solve(problem, gram, limits._replace(certify=not (is_mild and gram.evaluator.has_float32)), near)
         training.report(near.certificate, near.steps)
         support = near.coef.nonzero()[0]

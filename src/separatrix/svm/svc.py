@@ -11,7 +11,8 @@ from separatrix.engine.solver import solve
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.formulations import balanced, soft_margin
 from separatrix.svm.hard_margin import hard_margin
-from separatrix.svm.pairs import Pair
+from separatrix.svm.pairs import Pair, Pairing
+from separatrix.svm.small_pairs import solve_small_pairs
 from separatrix.svm.training import Training
 
 
@@ -54,6 +55,10 @@ class SVC(PairwiseClassifier):
         if pair.earlier is not None:
             dual = dual._replace(start=balanced(pair.earlier, dual.sign, dual.upper))
         return solve(dual, training.gram, training.limits)
+
+    def _solve_small(self, pairing: Pairing, training: Training, *, whole: bool) -> dict[tuple[int, int], Solution]:
+        is_plain = self.device == "cpu" and self.max_iter == -1 and math.isfinite(self.C) and not pairing.is_warm
+        return solve_small_pairs(pairing, float(self.C), training, whole=whole) if is_plain else {}
 
     def _solve_fold(self, pair: Pair, kept: Bools, whole: Solution, training: Training) -> Solution:
         # Leaving rows out cannot make the classes inseparable, so a hard margin needs no second verdict.

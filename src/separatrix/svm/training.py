@@ -107,6 +107,18 @@ class Training:
         gram.cache_bytes = budget
         return [results[position] for position in range(len(tasks))]
 
+    @contextlib.contextmanager
+    def counting(self, problems: int) -> Iterator[None]:
+        """For work that solves some of so many problems, and leaves the rest to `each`."""
+        watch = self.gram.watch
+        watch.problems += problems
+        try:
+            yield
+        except BaseException:
+            watch.abandoned = True
+            raise
+        watch.problems = watch.solved
+
     def one(self, solve: Callable[[], Result], size: int) -> Result:
         """`each`, for a fit that is a single problem."""
         return self.each(lambda _: solve(), [None], [size])[0]

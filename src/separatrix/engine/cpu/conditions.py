@@ -3,7 +3,7 @@
 import numpy as np
 
 from separatrix._compiled import compiled
-from separatrix._types import Floats, Ints
+from separatrix._types import Bools, Floats, Ints
 from separatrix.engine.cpu.vectors import peek, poke
 from separatrix.engine.problem import Variables
 
@@ -28,6 +28,17 @@ def measure(v: Variables, doubt: float, ends: Floats) -> float:
         ends[group, 0], ends[group, 1] = top, bottom
         violation = max(violation, top - bottom)
     return violation + overflow
+
+
+@compiled
+def restless(v: Variables, ends: Floats) -> Bools:
+    """The variables that some partner could still move, including the two that set the violation."""
+    found = np.empty(v.coef.size, np.bool_)
+    for k in range(found.size):
+        coef, pull, group = peek(v.coef, k), peek(v.pull, k), peek(v.group, k)
+        rises = (coef < peek(v.upper, k)) & (pull >= peek(ends, 2 * group + 1))
+        found[k] = rises | ((coef > peek(v.lower, k)) & (pull <= peek(ends, 2 * group)))
+    return found
 
 
 @compiled

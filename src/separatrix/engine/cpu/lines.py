@@ -1,4 +1,4 @@
-"""Computes a working set's kernel values a few lines at a time, when the pair steps first need them."""
+"""Brings a working set's kernel values a few lines at a time, when the pair steps first need them."""
 
 from typing import NamedTuple
 
@@ -14,6 +14,14 @@ from separatrix.engine.cpu.vectors import lanes, larger, largest, load, peek, po
 BARRED = -1e30  # Added to a variable's score to rule it out. `tagged` needs it finite.
 
 
+class Shelf(NamedTuple):
+    """Longer lines stored elsewhere, from which a working set's own can be picked."""
+
+    values: Array
+    start: Ints  # Each variable's flat position in ``values``, or -1.
+    columns: Ints  # Each variable's place in a line.
+
+
 class Lines(NamedTuple):
     """The kernel values among a working set: a line, padded to whole panels, for each variable that needs one."""
 
@@ -21,6 +29,7 @@ class Lines(NamedTuple):
     start: Ints  # Each variable's flat position in ``values``, or -1.
     diagonal: Array
     filled: Ints  # One number: the lines in use.
+    shelf: Shelf
 
 
 class Supplier(NamedTuple):
@@ -30,6 +39,19 @@ class Supplier(NamedTuple):
     rows: Operand  # The working set, as targets.
     batch: int
     allowance: int = 1 << 30  # Lines in use at which the pair steps pause.
+
+
+@borrowing
+def pick(lines: Lines, needed: int) -> None:
+    """Copy one line from the shelf."""
+    shelf, width = lines.shelf, lines.values.shape[1]
+    source, at = peek(shelf.start, needed), peek(lines.filled, 0) * width
+    for k in range(shelf.columns.size):
+        poke(lines.values, at + k, peek(shelf.values, source + peek(shelf.columns, k)))
+    for k in range(shelf.columns.size, width):
+        poke(lines.values, at + k, 0.0)
+    poke(lines.start, needed, at)
+    poke(lines.filled, 0, peek(lines.filled, 0) + 1)
 
 
 @borrowing
@@ -73,7 +95,7 @@ def supply(supplier: Supplier, lines: Lines, needed: int, score: Array) -> None:
     """Compute one line, and with it those that ``score`` says will be needed next."""
     rows, width, step = supplier.rows, lines.values.shape[1], lanes(score, PANEL)
     for k in range(rows.rows):
-        poke(score, k, peek(score, k) if peek(lines.start, k) < 0 else BARRED)
+        poke(score, k, peek(score, k) if max(peek(lines.start, k), peek(lines.shelf.start, k)) < 0 else BARRED)
     # Wide sparse targets are spread out afresh in each sweep, so there the few take that role, and fill one panel.
     swapped = rows.starts.size > 0 and rows.panels.size == 0
     chosen = np.empty(step if swapped else supplier.batch, np.int64)

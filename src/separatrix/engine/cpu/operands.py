@@ -11,6 +11,7 @@ from separatrix.engine.cpu.vectors import (
     REGISTER_COUNT,
     fma,
     lanes,
+    larger,
     load,
     load_column,
     peek,
@@ -128,6 +129,32 @@ def squared_distances(X: Array, centre: Floats) -> Floats:
             square += rest * rest
         squares[r] = square
     return squares
+
+
+@compiled
+def on_grid(X: Array, origin: Floats, step: float, reach: int, out: Array) -> tuple[Floats, Floats]:
+    """Round (X - origin) / step into the 16-bit integers ``out``, to at most ``reach`` either way.
+
+    Returns the squared length of each rounded row, and of what rounding took from it, both in steps.
+    """
+    (count, width), part = X.shape, lanes(origin, 2)
+    squares, misses, padded = np.empty(count), np.empty(count), (width + part - 1) // part * part
+    row, rounder = np.empty(padded), 1.5 * 2.0**52
+    for k in range(width, padded):
+        row[k] = 0.0
+    for r in range(count):
+        for k in range(width):
+            poke(row, k, (peek(X, r * width + k) - peek(origin, k)) * (1 / step))
+        square, miss = zeros(row, 2), zeros(row, 2)
+        for k in range(0, padded, part):
+            exact = load(row, k, 2)
+            whole = larger(0.0 - larger(rounder - (exact + rounder), -reach), -reach)
+            square, miss = fma(whole, whole, square), fma(exact - whole, exact - whole, miss)
+            store(row, k, whole)
+        for k in range(width):
+            poke(out, r * out.shape[1] + k, np.int32(peek(row, k)))
+        squares[r], misses[r] = total(square), total(miss)
+    return squares, misses
 
 
 @compiled

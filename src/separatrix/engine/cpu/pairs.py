@@ -4,7 +4,7 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled
 from separatrix._types import Array
-from separatrix.engine.cpu.lines import BARRED, Lines, Supplier, supply
+from separatrix.engine.cpu.lines import BARRED, Lines, Supplier, pick, supply
 from separatrix.engine.cpu.operands import aligned
 from separatrix.engine.cpu.vectors import fma, lanes, larger, largest, load, peek, poke, store, tag_of, tagged, zeros
 from separatrix.engine.problem import Variables
@@ -66,6 +66,8 @@ def pair_steps(
         pull[k] = (part.pull[k] - origins[part.group[k]]) * (1 / goal)
     # Duplicate rows have zero curvature; the floor sends their step to the edge of the box.
     flattest = scale * roundoff
+    # Steps between free variables zigzag less if they go past the pair's own minimum, as in over-relaxation.
+    overshoot = 1.0 if size <= 16 else 1.0 + 0.55 * size / (size + 150)
 
     steps = settled = group = line_i = line_j = needed = 0
     change = effort = 0.0
@@ -97,7 +99,9 @@ def pair_steps(
             can_move = largest(widest) > 1 and peek(can_fall, masks + j) == 0 and peek(pull, j) < top
         line_j = peek(lines.start, needed)
         if can_move and line_j < 0:
-            if supplier is not None:
+            if peek(lines.shelf.start, needed) >= 0:
+                pick(lines, needed)
+            elif supplier is not None:
                 sunk = zeros(kernel, 2) + BARRED
                 for k in range(0, width, step):
                     sunk = larger(load(can_fall, masks + k, 2) - load(pull, k, 2), sunk)
@@ -113,7 +117,8 @@ def pair_steps(
         if can_move:
             own_terms = np.float64(peek(kernel, line_i + i)) + peek(kernel, line_j + j)
             along_pair = max(own_terms - 2.0 * peek(kernel, line_i + j), flattest)
-            change = _move_pair(part, i, j, (top - peek(pull, j)) * goal / along_pair) / goal
+            stride = overshoot if peek(can_fall, masks + i) + peek(can_rise, masks + j) == 0 else 1.0
+            change = _move_pair(part, i, j, stride * (top - peek(pull, j)) * goal / along_pair) / goal
             _mark(part, i, can_rise, can_fall, width)
             _mark(part, j, can_rise, can_fall, width)
             steps, settled = steps + 1, 0

@@ -12,9 +12,11 @@ from separatrix._compiled import borrowing, inlined
 from separatrix._types import Array, Ints
 from separatrix.engine.cpu.operands import PANEL, STRIP, Operand, aligned
 from separatrix.engine.cpu.vectors import (
+    HAS_WHOLE_PRODUCTS,
     REGISTER_BYTES,
     exp2,
     fma,
+    from_whole,
     lanes,
     load,
     magnitude,
@@ -23,6 +25,7 @@ from separatrix.engine.cpu.vectors import (
     poke,
     store,
     where_less,
+    whole_fma,
     zeros,
 )
 
@@ -30,7 +33,8 @@ TILE_ROWS = 48
 # So much of a strip fits in L1 beside the tile. Summing such runs apart also bounds the rounding error by their length.
 COLUMNS_AT_ONCE = 128 if STRIP * REGISTER_BYTES <= 64 else 96
 
-PRODUCT, SQUARED_DISTANCE, L1_DISTANCE = range(3)  # Distances come out negated.
+# Distances come out negated. For a whole product, the bits of each value hold two or four 16-bit integers.
+PRODUCT, SQUARED_DISTANCE, L1_DISTANCE, WHOLE_PRODUCT = range(4)
 EXPONENTIAL, POWER, TANH = range(3)  # 2^t, t^degree and tanh(t ln(2) / 2).
 
 
@@ -109,6 +113,8 @@ def _extend(geometry: int, so_far: Any, source: float, target: Any) -> Any:
         return fma(source, target, so_far)
     if geometry == SQUARED_DISTANCE:
         return minus_square(so_far, target - source)
+    if HAS_WHOLE_PRODUCTS and geometry == WHOLE_PRODUCT:
+        return whole_fma(source, target, so_far)
     return so_far - magnitude(target - source)
 
 
@@ -139,6 +145,9 @@ def _dense_geometry(
                     a3 = _extend(geometry, a3, peek(X, s3 * width + k), z)
                     a4 = _extend(geometry, a4, peek(X, s4 * width + k), z)
                     a5 = _extend(geometry, a5, peek(X, s5 * width + k), z)
+                if geometry == WHOLE_PRODUCT:
+                    a0, a1, a2 = from_whole(a0), from_whole(a1), from_whole(a2)
+                    a3, a4, a5 = from_whole(a3), from_whole(a4), from_whole(a5)
                 at = r * step + lane
                 _settle(tile, at, a0, factor, k0 == 0, base + peek(offsets, s0))
                 _settle(tile, at + step, a1, factor, k0 == 0, base + peek(offsets, s1))
@@ -197,6 +206,8 @@ def fill_tile(formula: Formula, sources: Operand, chosen: Ints, targets: Operand
         _dense_geometry(np.int64(PRODUCT), formula.factor, sources, chosen, targets, first, bench)
     elif formula.geometry == SQUARED_DISTANCE:
         _dense_geometry(np.int64(SQUARED_DISTANCE), formula.factor, sources, chosen, targets, first, bench)
+    elif formula.geometry == WHOLE_PRODUCT:
+        _dense_geometry(np.int64(WHOLE_PRODUCT), formula.factor, sources, chosen, targets, first, bench)
     else:
         _dense_geometry(np.int64(L1_DISTANCE), formula.factor, sources, chosen, targets, first, bench)
     _apply_shape(formula, bench.tile, chosen.size, min(lanes(bench.tile, PANEL), targets.rows - first))

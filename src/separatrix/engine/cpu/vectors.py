@@ -4,6 +4,7 @@ LLVM does not vectorise a floating-point maximum, an exponential or a register t
 number of this processor's registers; it takes ``+ - * /``, and a scalar operand stands for a vector of copies.
 """
 
+import functools
 import math
 import operator
 from collections.abc import Callable
@@ -19,6 +20,9 @@ from numba.extending import intrinsic, lower_builtin, models, register_model, ty
 _FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
 REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
 REGISTER_COUNT = 32 if "+avx512f" in _FEATURES or "+neon" in _FEATURES else 16
+# The widest instruction that multiplies 16-bit integers and adds them in pairs, with the bytes that it takes.
+_PAIR_INSTRUCTION, _PAIR_BYTES = ("avx512.pmaddw.d.512", 64) if "+avx512bw" in _FEATURES else ("avx2.pmadd.wd", 32)
+HAS_WHOLE_PRODUCTS = "+avx2" in _FEATURES
 
 TAG_BITS = 12  # `tagged` can tell this many bits' worth of positions apart.
 
@@ -87,6 +91,14 @@ def _bits(builder: Any, vector: Any) -> Any:
     return builder.bitcast(vector, ir.VectorType(ir.IntType(_bit_width(vector)), vector.type.count))
 
 
+def _lanes_of(builder: Any, first: Any, second: Any, positions: range) -> Any:
+    return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(positions))(list(positions)))
+
+
+def _as_integers(builder: Any, vector: Any, bits: int) -> Any:
+    return builder.bitcast(vector, ir.VectorType(ir.IntType(bits), vector.type.count * _bit_width(vector) // bits))
+
+
 def _pick(builder: Any, comparison: str, a: Any, b: Any) -> Any:
     return builder.select(builder.fcmp_ordered(comparison, a, b), a, b)
 
@@ -102,8 +114,7 @@ def _reduction(emit: Callable[..., Any], vector: Vector) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         value = args[0]
         while (half := value.type.count // 2) > 0:
-            masks = [ir.VectorType(ir.IntType(32), half)(list(range(start, start + half))) for start in (0, half)]
-            value = emit(builder, *(builder.shuffle_vector(value, value, mask) for mask in masks))
+            value = emit(builder, *(_lanes_of(builder, value, value, range(at, at + half)) for at in (0, half)))
         return builder.extract_element(value, ir.IntType(32)(0))
 
     return vector.dtype(vector), generate
@@ -195,6 +206,40 @@ def load_column(typing: Any, array: Any, at: Any, stride: Any, registers: Any) -
 def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
     """a * b + c."""
     return _elementwise(lambda builder, *args: _call(builder, "fmuladd", *args), a, b, c)
+
+
+@_primitive
+def whole_fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    """Reads the bits of a and b as 16-bit integers, and adds their products in pairs to the 32-bit integers in c."""
+
+    def products(builder: Any, a: Any, b: Any) -> Any:
+        count = a.type.count
+        if 2 * count > _PAIR_BYTES:
+            halves = range(count // 2), range(count // 2, count)
+            parts = [products(builder, _lanes_of(builder, a, a, at), _lanes_of(builder, b, b, at)) for at in halves]
+            return _lanes_of(builder, parts[0], parts[1], range(count // 2))
+        kind = ir.FunctionType(ir.VectorType(ir.IntType(32), count // 2), [a.type, a.type])
+        return builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, f"llvm.x86.{_PAIR_INSTRUCTION}"), [a, b]
+        )
+
+    def emit(builder: Any, a: Any, b: Any, c: Any) -> Any:
+        sums = products(builder, _as_integers(builder, a, 16), _as_integers(builder, b, 16))
+        return builder.bitcast(builder.add(_as_integers(builder, c, 32), sums), c.type)
+
+    return _elementwise(emit, a, b, c)
+
+
+@_primitive
+def from_whole(typing: Any, sums: Any) -> Any:
+    """The value of the 32-bit integers in each lane: one in float32, and the sum of two in float64."""
+
+    def emit(builder: Any, sums: Any) -> Any:
+        whole, each = _as_integers(builder, sums, 32), _bit_width(sums) // 32
+        parts = [_lanes_of(builder, whole, whole, range(first, whole.type.count, each)) for first in range(each)]
+        return functools.reduce(builder.fadd, [builder.sitofp(part, sums.type) for part in parts])
+
+    return _elementwise(emit, sums)
 
 
 @_primitive
