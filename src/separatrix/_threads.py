@@ -8,8 +8,10 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
+
+from separatrix._cores import Seats
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -85,6 +87,11 @@ def parallel_map(
     if threads == 1 or count <= 1:
         return [function(item) for _, item in waiting]
     results: dict[int, Result] = {}
+    seats = Seats()
+
+    def help_out() -> None:
+        seats.take()
+        work()
 
     def work() -> None:
         while True:
@@ -98,8 +105,10 @@ def parallel_map(
                 waiting.clear()
                 raise
 
+    if caller_works:
+        seats.take()
     try:
-        helpers = [_pool(threads).submit(work) for _ in range(min(threads, count) - caller_works)]
+        helpers = [_pool(threads).submit(help_out) for _ in range(min(threads, count) - caller_works)]
     except RuntimeError:  # The main thread has ended, and Python's pools take no more work.
         helpers, caller_works = [], True
     try:
@@ -108,8 +117,9 @@ def parallel_map(
         for helper in helpers:
             if not (caller_works and helper.cancel()):
                 # Polars and Windows keep Ctrl-C from ending a wait, so each wait is short.
-                while not wait([helper], timeout=0.1).done:
-                    pass
+                while not helper.done():
+                    with contextlib.suppress(TimeoutError):
+                        helper.exception(timeout=0.1)
                 helper.result()
     finally:
         waiting.clear()
