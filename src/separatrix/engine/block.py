@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from separatrix._types import Floats, Ints
-from separatrix.engine.cpu.lines import Lines, Shelf, Supplier
+from separatrix._types import Array, Floats, Ints
+from separatrix.engine.cpu.lines import Lines, Shelf, no_supplier
 from separatrix.engine.cpu.pairs import pair_steps
 from separatrix.engine.cpu.sweeps import Sums, sweep_stored
 from separatrix.engine.evaluator import EMPTY_BLOCK, ROUNDOFF, Precision, new_block, row_starts
@@ -15,15 +15,20 @@ from separatrix.engine.symmetry import fill_square
 class Block:
     """Lines come when first needed, from the shelf or an evaluator that can do that, and otherwise before any step."""
 
-    def __init__(self, gram: Gram, rows: Ints, precision: Precision, shelf: Shelf | None = None) -> None:
+    def __init__(
+        self, gram: Gram, rows: Ints, precision: Precision, shelf: Shelf | None = None, room: Array | None = None
+    ) -> None:
+        """``room`` is an earlier block's values, to be used again if they are enough."""
         self.gram, self.rows, self.precision = gram, rows, precision
         self.targets = gram.evaluator.targets(gram.data, rows, precision)
-        self._supplier: Supplier | None
-        self._supplier, diagonal = gram.evaluator.supplier(gram.data, rows, self.targets) or (None, np.empty(rows.size))
+        supplied = gram.evaluator.supplier(gram.data, rows, self.targets)
+        self._supplier, diagonal = supplied or (no_supplier(precision), np.empty(rows.size))
         start = np.full(rows.size + 64, -1)[: rows.size]  # When no variable can move, a padding lane is looked up.
         shelf = shelf or Shelf(EMPTY_BLOCK[precision], start.copy(), rows)
-        self.lines = Lines(new_block(rows.size, rows.size, precision), start, diagonal, np.zeros(1, np.int64), shelf)
-        self._ready = self._supplier is not None
+        self.lines = Lines(
+            new_block(rows.size, rows.size, precision, room), start, diagonal, np.zeros(1, np.int64), shelf
+        )
+        self._ready = supplied is not None
 
     def claim(self, positions: Ints) -> Ints:
         """Where the caller must store these variables' lines."""
@@ -37,7 +42,7 @@ class Block:
 
     def pause_at(self, lines: int) -> None:
         """Make the pair steps return once so many lines are in use."""
-        self._supplier = self._supplier and self._supplier._replace(allowance=lines)
+        self._supplier = self._supplier._replace(allowance=lines)
 
     def complete(self) -> None:
         fill_square(self.gram, self.rows, self.lines.values)

@@ -10,7 +10,7 @@ from separatrix.engine.certify import violation_of
 from separatrix.engine.cpu.choice import choose
 from separatrix.engine.evaluator import FLOAT32_COEF, Precision
 from separatrix.engine.gram import Gram
-from separatrix.engine.live import LiveRows, WholeRows, live_rows
+from separatrix.engine.live import LiveRows, Moves, WholeRows, live_rows
 from separatrix.engine.problem import Stop, Variables
 from separatrix.engine.shrinking import Shrinker, restless, violators
 from separatrix.engine.subproblem import Stepper
@@ -98,7 +98,7 @@ class Descent:
         before = live.pull[moved]
         live.coef[moved] = part.coef[among_chosen]
         if moved.size:
-            rows.add(moved, drop, live.pull, live.error)
+            rows.add(Moves(moved, drop, part.free[among_chosen]), live.pull, live.error)
         return -float(drop @ (before + live.pull[moved])) / 2
 
     def _outgrew(self, live: Variables, precision: Precision) -> bool:

@@ -29,9 +29,11 @@ class Side(NamedTuple):
         return self.doubt.size
 
 
-def new_block(rows: int, columns: int, precision: Precision) -> Array:
+def new_block(rows: int, columns: int, precision: Precision, old: Array | None = None) -> Array:
     """Room for kernel values, with each row padded to whole panels and starting on a cache line."""
     width = -(-columns // 64) * 64
+    if old is not None and old.size >= rows * width:
+        return old.reshape(-1)[: rows * width].reshape(rows, width)
     spare = np.empty(rows * width + 16, precision)
     skip = (-spare.ctypes.data & 63) // spare.itemsize
     return spare[skip : skip + rows * width].reshape(rows, width)
@@ -55,6 +57,7 @@ class Evaluator(ABC):
     thread_safe = True
     definite = True
     swaps_sides = False  # Whether many targets cost no more to read again than many sources do.
+    supplies_pools = False
     size = 1.0  # Of a typical row's value with itself, where that is larger.
     floor = 0.0  # See `Sums`.
 
@@ -91,6 +94,10 @@ class Evaluator(ABC):
     def rebalance(self, data: Any, row: Ints, v: Variables, negligible: float) -> float:
         """With a ``centre``: see `without_drift`."""
         return 0.0
+
+    def pool_supplier(self, data: Any, index: Ints, precision: Precision) -> tuple[Supplier, Floats]:
+        """Where `supplies_pools`: like `supplier`, but with the rows as dense sources, to pick targets from."""
+        raise NotImplementedError
 
     def by_values(self, data: Any) -> "tuple[Evaluator, Any]":
         """An evaluator whose doubts hold for sums of single kernel values, and the data as it reads them."""

@@ -1,10 +1,11 @@
 """The rows that the solver is working on, packed once so that every round can sweep over them."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from separatrix._types import Bools, Floats, Ints
+from separatrix._types import Array, Bools, Floats, Ints
 from separatrix.engine.block import Block
 from separatrix.engine.cpu.lines import Shelf
 from separatrix.engine.cpu.sweeps import Sums, gather, sweep_stored
@@ -19,6 +20,16 @@ _TRIAL_SHARE = 0.08  # Of the lines. With these computed, the violators tell how
 _TRIAL_WORK = 3e8  # Multiply-adds: the most that one thread spends on finding that out.
 _MOVING_SHARE = 0.36  # Of those violators, at least so many will need their lines.
 _BULK_WORK, _MIRROR_COST, _GATHER_COST = 1.5e8, 12, 250  # In multiply-adds: for a matrix, and for one value.
+_ALWAYS_KEPT_COST = 180
+
+
+class Moves(NamedTuple):
+    at: Ints
+    weights: Floats
+    is_free: Bools  # Those that ended at a bound are likely to stay there.
+
+    def take(self, index: Array | slice) -> "Moves":
+        return Moves(self.at[index], self.weights[index], self.is_free[index])
 
 
 class LiveRows:
@@ -28,6 +39,7 @@ class LiveRows:
         self.gram, self.rows, self.precision = gram, rows, precision
         self.working_set_size = _SET_ON_DEMAND if gram.evaluator.lines_on_demand else _SET_AT_ONCE
         self._pieces: list[tuple[slice, Side]] = []
+        self._room: Array | None = None
 
     def _packed(self) -> list[tuple[slice, Side]]:
         if not self._pieces:
@@ -41,10 +53,16 @@ class LiveRows:
         return self._pieces
 
     def block(self, chosen: Ints) -> Block:
-        return Block(self.gram, self.rows[chosen], self.precision)
+        """It takes the last one's memory, since fresh pages cost more than the values written to them."""
+        if self._room is None and chosen.size < self.rows.size:
+            self._room = new_block(self.working_set_size + 64, self.working_set_size + 64, self.precision)
+        return Block(self.gram, self.rows[chosen], self.precision, self._shelf(chosen), self._room)
 
-    def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
-        evaluator = self.gram.evaluator
+    def _shelf(self, chosen: Ints) -> Shelf | None:
+        return None
+
+    def add(self, moves: Moves, values: Floats, error: Floats) -> None:
+        evaluator, (moved, weights, _) = self.gram.evaluator, moves
         sources = evaluator.sources(self.gram.data, self.rows[moved], self.precision)
 
         def add_piece(piece: tuple[slice, Side]) -> None:
@@ -95,13 +113,13 @@ class WholeRows(LiveRows):
             if np.count_nonzero(violators() & (self._block.lines.start < 0)) > self._enough:
                 self._block.complete()
 
-    def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
+    def add(self, moves: Moves, values: Floats, error: Floats) -> None:
         assert self._block is not None
-        self._block.add(moved, weights, values, error)
+        self._block.add(moves.at, moves.weights, values, error)
 
 
 class CachedRows(LiveRows):
-    """Keeps the whole line of kernel values of each row that moves, and drops the least recently used."""
+    """Keeps the whole line of each row that is likely to move again, and drops the least recently used."""
 
     def __init__(self, gram: Gram, rows: Ints, precision: Precision, capacity: int) -> None:
         super().__init__(gram, rows, precision)
@@ -116,37 +134,43 @@ class CachedRows(LiveRows):
         capacity = self._owner.size
         return capacity < self.rows.size and self._filled > 0.9 * capacity
 
-    def block(self, chosen: Ints) -> Block:
+    def _shelf(self, chosen: Ints) -> Shelf | None:
         evaluator, lines = self.gram.evaluator, self._line_of[chosen]
         # Picking scattered values out of a long line takes about as long as computing them from a few hundred columns.
         if evaluator.lines_on_demand and evaluator.cost < _GATHER_COST:
-            return super().block(chosen)
-        shelf = Shelf(self._lines, np.where(lines >= 0, lines * self._lines.shape[1], -1), chosen)
-        return Block(self.gram, self.rows[chosen], self.precision, shelf)
+            return None
+        return Shelf(self._lines, np.where(lines >= 0, lines * self._lines.shape[1], -1), chosen)
 
-    def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
-        for batch in cut(moved.size, self._owner.size):
-            self._add_batch(moved[batch], weights[batch], values, error)
+    def add(self, moves: Moves, values: Floats, error: Floats) -> None:
+        for batch in cut(moves.at.size, self._owner.size):
+            self._add_batch(moves.take(batch), values, error)
 
-    def _add_batch(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
+    def _add_batch(self, moves: Moves, values: Floats, error: Floats) -> None:
         evaluator, data, width = self.gram.evaluator, self.gram.data, self._lines.shape[1]
         self._clock += 1
-        lines = self._line_of[moved]
+        lines = self._line_of[moves.at]
         self._last_use[lines[lines >= 0]] = self._clock
-        missing = moved[lines < 0]
+        # Fresh memory can cost as much as a hundred columns, so cheap lines that may not be needed again get none.
+        is_kept = (lines >= 0) | moves.is_free | (evaluator.cost > _ALWAYS_KEPT_COST)
+        kept, passing, missing = moves.take(is_kept), moves.take(~is_kept), moves.at[is_kept & (lines < 0)]
         fresh = self._claim(missing)
-        sources = evaluator.sources(data, self.rows[missing], self.precision) if missing.size else None
-        lines, doubt = self._line_of[moved], evaluator.source_doubt(data, self.rows[moved])
+        to_fill, to_add = (
+            evaluator.sources(data, self.rows[at], self.precision) if at.size else None for at in (missing, passing.at)
+        )
+        lines, doubt = self._line_of[kept.at], evaluator.source_doubt(data, self.rows[kept.at])
 
         def add_piece(piece: tuple[slice, Side]) -> None:
             self.gram.watch.check()
             span, targets = piece
-            if sources is not None:
-                evaluator.fill(sources, targets, self._lines, fresh * width + span.start)
-            sums = Sums(weights, doubt, targets.doubt, evaluator.floor, values[span], error[span])
+            if to_add is not None:
+                evaluator.add(to_add, passing.weights, targets, values[span], error[span])
+            if to_fill is not None:
+                evaluator.fill(to_fill, targets, self._lines, fresh * width + span.start)
+            sums = Sums(kept.weights, doubt, targets.doubt, evaluator.floor, values[span], error[span])
             sweep_stored(self._lines, lines * width + span.start, sums)
 
-        self.gram.map(add_piece, self._packed(), (missing.size * evaluator.cost + 12 * moved.size) * self.rows.size)
+        work = (missing.size + passing.at.size) * evaluator.cost + 12 * kept.at.size
+        self.gram.map(add_piece, self._packed(), work * self.rows.size)
 
     def _claim(self, positions: Ints) -> Ints:
         if self._filled + positions.size <= self._owner.size:
@@ -185,9 +209,11 @@ class SharedRows(LiveRows):
     def block(self, chosen: Ints) -> Block:
         return self._distinct.block(self._place[chosen])
 
-    def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
+    def add(self, moves: Moves, values: Floats, error: Floats) -> None:
         more_values, more_error = np.zeros((2, self._distinct.rows.size))
-        self._distinct.add(*merged(self._place[moved], weights), more_values, more_error)
+        places, weights = merged(self._place[moves.at], moves.weights)
+        is_free = np.isin(places, self._place[moves.at[moves.is_free]], kind="table")
+        self._distinct.add(Moves(places, weights, is_free), more_values, more_error)
         values += more_values[self._place]
         error += more_error[self._place]
 

@@ -11,9 +11,9 @@ import numpy as np
 
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.cpu import tiles
-from separatrix.engine.cpu.lines import Supplier
+from separatrix.engine.cpu.lines import Supplier, sweep_for
 from separatrix.engine.cpu.operands import Operand
-from separatrix.engine.cpu.sweeps import SUM_ROUNDINGS, Sums, sweep, sweep_outputs
+from separatrix.engine.cpu.sweeps import NO_SUMS, SUM_ROUNDINGS, Sums, sweep, sweep_outputs
 from separatrix.engine.cpu.vectors import EXP2_ROUNDINGS
 from separatrix.engine.evaluator import EMPTY_BLOCK, ROUNDOFF, UNBOUNDED, Evaluator, Precision, Side, new_block
 from separatrix.engine.layout import DenseLayout, Layout, SparseLayout, is_mostly_zeros, may_densify
@@ -23,8 +23,7 @@ SAFE_SQUARE = 512.0  # Past this squared length, in units of the exponent, x·z 
 LEAST_TYPICAL = 0.1  # Of a squared length, in the same units.
 _FAR = 16.0  # Values below exp(-_FAR) share one absolute error bound.
 _LAST_ROUNDINGS = EXP2_ROUNDINGS + SUM_ROUNDINGS
-_NOTHING, _NOWHERE = np.empty(0), np.empty(0, np.int64)
-_NO_SUMS = Sums(_NOTHING, _NOTHING, _NOTHING, 0.0, _NOTHING, _NOTHING)
+_NOWHERE = np.empty(0, np.int64)
 
 
 class _Rows(NamedTuple):
@@ -43,6 +42,7 @@ class Tiled(Evaluator):
         self.cost = 20.0 + layout.width
         self.worth_caching = layout.width > 56  # Narrower rows are computed about as fast as memory is read.
         self.swaps_sides = not isinstance(layout, SparseLayout)
+        self.supplies_pools = isinstance(layout, DenseLayout)
 
     def prepare(self, X: Matrix) -> _Rows:
         data: Any = self.layout.prepare(X)
@@ -77,10 +77,13 @@ class Tiled(Evaluator):
     def supplier(self, data: _Rows, index: Ints, targets: Side) -> tuple[Supplier, Floats]:
         # A tile is six lines tall. Wide targets come from a slow cache, so each pass over them must do more.
         batch = 12 if self.cost > 100 else 6
-        return Supplier(self.formula, targets.rows, batch), data.diagonal[index]
+        return Supplier(self.formula, targets.rows, sweep_for(targets.precision), batch), data.diagonal[index]
+
+    def pool_supplier(self, data: _Rows, index: Ints, precision: Precision) -> tuple[Supplier, Floats]:
+        return self.supplier(data, index, self.sources(data, index, precision))
 
     def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
-        sweep(self.formula, sources.rows, np.arange(at.size), targets.rows, _NO_SUMS, out, at)
+        sweep(self.formula, sources.rows, np.arange(at.size), targets.rows, NO_SUMS, out, at)
 
     def add(self, sources: Side, weights: Floats, targets: Side, values: Floats, error: Floats) -> None:
         sums, chosen = Sums(weights, sources.doubt, targets.doubt, self.floor, values, error), np.arange(weights.size)
@@ -127,7 +130,8 @@ class _ByDifferences(_Exponential):
     def __init__(self, X: Matrix, geometry: int, gamma: float, centred: DenseLayout, squares: Floats) -> None:
         power = 2 if geometry == tiles.SQUARED_DISTANCE else 1
         scale = (gamma * _LOG2E) ** (1 / power)
-        self.has_float32 = bool(squares.max() * scale**2 <= 1e7)
+        # A few rows may lie too far out for float32 to tell apart. Their doubts then leave them to the certificate.
+        self.has_float32 = bool(squares.max() * scale**2 <= 1e10 and np.mean(squares * scale**2 > 1e7) <= 0.01)
         if self.has_float32:
             super().__init__(centred, scale, tiles.Formula(geometry, tiles.EXPONENTIAL, 0))
             self.per_length = 8 * math.sqrt(_FAR if power == 2 else centred.width)

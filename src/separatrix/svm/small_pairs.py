@@ -1,4 +1,4 @@
-"""Solves the pairs of small classes in batches, which share each class's own kernel values."""
+"""Solves the pairs of small classes in batches: all the pairs between two bands of classes at once."""
 
 import dataclasses
 
@@ -6,7 +6,9 @@ import numpy as np
 
 from separatrix._threads import parallel_map
 from separatrix._types import Ints
-from separatrix.engine.batch import Band, solve_batch
+from separatrix.engine.bands import Band, StoredBand
+from separatrix.engine.batch import solve_batch
+from separatrix.engine.evaluator import Precision
 from separatrix.engine.gram import THREAD_WORK
 from separatrix.engine.problem import Solution
 from separatrix.svm.formulations import soft_margin
@@ -15,20 +17,23 @@ from separatrix.svm.training import Training
 
 Task = tuple[int, int]
 
-# Rows in a pair. A batch computes every kernel value, which in larger pairs costs more than sharing them saves.
-_NARROW_PAIR, _WIDE_PAIR, _WIDE = 640, 1024, 100.0
-_BAND_ROWS = 512
-_SPARE_BYTES = 16 << 20  # What the bands may take however small the cache is.
+_WIDE = 90.0  # The cost of a kernel value, above which it pays to compute them all, but only once.
+_LARGEST_CLASS = {Band: 768, StoredBand: 512}  # In larger pairs float32 and shrinking gain more than Python loses.
+_FLOAT32_C, _FLOAT32_TOL = 100.0, 5e-4  # Beyond these, float32's errors would often fail a pair's one certificate.
+_FEW_ROWS = 1000  # So few make one band, whatever their classes.
+_SPARE_BYTES = 16 << 20  # What stored bands may take however small the cache is.
 
 
-def _band_numbers(sizes: Ints, pair_rows: int, budget: float) -> Ints:
-    """Each class's band, or -1 if it is too large for one. A band is a run of classes of a few hundred rows."""
-    if sizes.sum() <= pair_rows:
-        return np.zeros(sizes.size, np.int64)
-    numbers, band, rows = np.full(sizes.size, -1), 0, 0
-    for at, size in enumerate(sizes.tolist()):
-        if 2 * size <= pair_rows and (budget := budget - 8 * size * (_BAND_ROWS + 64)) > 0:
-            band, rows = (band + 1, size) if rows + size > _BAND_ROWS else (band, rows + size)
+def _band_numbers(sizes: Ints, kind: type[Band], budget: float) -> Ints:
+    """Each class's band, which is a run of classes, or -1 if the class is too large for one."""
+    numbers, total = np.full(sizes.size, -1), int(sizes.sum())
+    if total <= _FEW_ROWS:
+        return numbers + 1
+    # Bands of a sixth of the rows make enough batches to keep the threads evenly busy.
+    most, band, rows = _LARGEST_CLASS[kind] if kind is StoredBand else min(max(total // 6, 384), 2560), -1, total
+    for at, size in enumerate(sizes.tolist() if sizes.size > 2 else ()):
+        if size <= _LARGEST_CLASS[kind] and (kind is Band or (budget := budget - 8 * size * (most + 64)) > 0):
+            band, rows = (band + 1, size) if rows + size > most else (band, rows + size)
             numbers[at] = band
     return numbers
 
@@ -51,34 +56,38 @@ def solve_small_pairs(pairing: Pairing, C: float, training: Training, *, whole: 
     evaluator, data = training.gram.evaluator.by_values(training.gram.data)
     gram = dataclasses.replace(training.gram, evaluator=evaluator, data=data)
     sizes = np.array([members.size for members in pairing.members])
-    band_of = _band_numbers(
-        sizes, _WIDE_PAIR if evaluator.cost > _WIDE else _NARROW_PAIR, max(gram.cache_bytes, _SPARE_BYTES)
-    )
+    kind = Band if evaluator.supplies_pools and evaluator.cost < _WIDE else StoredBand
+    band_of = _band_numbers(sizes, kind, max(gram.cache_bytes, _SPARE_BYTES))
+    is_mild = C * pairing.weights.max() * evaluator.size <= _FLOAT32_C and training.limits.tol >= _FLOAT32_TOL
+    is_fast = evaluator.has_float32 and is_mild and not training.limits.polish
+    precision: Precision = np.float32 if is_fast else np.float64
     batches: dict[Task, list[Task]] = {}
     numbers = band_of.tolist()
     for task in pairing.pairs:
         if min(key := (numbers[task[0]], numbers[task[1]])) >= 0:
             batches.setdefault(key, []).append(task)
+    if 2 * sum(map(len, batches.values())) < len(pairing.pairs):
+        return {}  # The time saved would never repay that of compiling the batches' loops.
     place = np.zeros(sizes.size, np.int64)  # Of each class's first row, in its band.
 
     def new_band(number: int) -> Band:
         classes = (band_of == number).nonzero()[0]
         place[classes] = sizes[classes].cumsum() - sizes[classes]
-        return Band(gram, np.concatenate([pairing.members[each] for each in classes]))
+        rows = np.concatenate([pairing.members[each] for each in classes])
+        return StoredBand(gram, rows) if kind is StoredBand else Band(gram, rows, precision)
 
     def solve(key: Task) -> list[Solution]:
         gram.watch.check()
-        first, second = bands[key[0]], bands[key[1]]
-        square, shift = (first.square, 0) if first is second else first.joined(second)
-        rows = np.zeros(shift + second.rows.size, np.int64)
-        rows[: first.rows.size], rows[shift:] = first.rows, second.rows
+        pools = bands[key[0]].pools(bands[key[1]])
+        rows = pools.rows
+        shift = rows.size - bands[key[1]].rows.size
         classes = np.array(batches[key])
         counts = sizes[classes].ravel()
         places = _runs((place[classes] + (0, shift)).ravel(), counts)
         sign = np.resize([1.0, -1.0], counts.size).repeat(counts)
         duals = soft_margin(places, sign, C * pairing.weights[rows[places]])
         starts = np.concatenate([[0], counts.cumsum()[1::2]])
-        coef, solutions = solve_batch(duals, starts, square, training.limits, definite=evaluator.definite, whole=whole)
+        coef, solutions = solve_batch(duals, starts, pools, training.limits, definite=evaluator.definite, whole=whole)
         pairing.record_many(rows[places], classes[:, ::-1].ravel().repeat(counts), coef)
         gram.watch.finish(sum(not solution.coef.size for solution in solutions))
         return solutions

@@ -8,6 +8,7 @@ from separatrix.engine.cpu.vectors import peek, poke
 from separatrix.engine.problem import Variables
 
 _BINS = 256
+_COUNTED = 2048
 
 
 @inlined
@@ -18,28 +19,28 @@ def _sample_worst(
 
     The very worst tend to be near-duplicates, of which only one would move.
     """
-    tally = np.empty(_BINS + 1, np.int64)
+    tally, per_bin = np.empty(_BINS + 1, np.int64), _BINS / span
     for b in range(_BINS + 1):
         tally[b] = 0
-    for p in range(count):
-        b = min(_BINS, int(abs(peek(v.pull, peek(pool, p)) - end) / span * _BINS))
-        poke(tally, b, peek(tally, b) + 1)
+    stride = 1 + count // _COUNTED  # A sample places the threshold well enough.
+    for p in range(0, count, stride):
+        b = int(min(_BINS, abs(peek(v.pull, peek(pool, p)) - end) * per_bin))
+        poke(tally, b, peek(tally, b) + stride)
     bins = found = 0
     while found < min(count, max(wanted, int(count * share))):
         found += tally[bins]
         bins += 1
-    credit, has_worst = seed % max(found, 1), False
+    found, worst = 0, -1
     for p in range(count):
         k = peek(pool, p)
         distance = abs(peek(v.pull, k) - end)
-        if distance / span * _BINS < bins:
-            credit += wanted
-            if credit >= found:
-                credit -= found
-                poke(taken, k, 1)
-            if distance == 0 and not has_worst:
-                has_worst = True
-                poke(taken, k, 1)
+        poke(pool, found, k)
+        found, worst = found + (distance * per_bin < bins), k if distance == 0 and worst < 0 else worst
+    picks = min(wanted, found)
+    for pick in range(picks):
+        poke(taken, peek(pool, (pick * found + seed % found) // picks), 1)
+    if worst >= 0:
+        poke(taken, worst, 1)
 
 
 @compiled

@@ -1,13 +1,15 @@
 """Brings a working set's kernel values a few lines at a time, when the pair steps first need them."""
 
-from typing import NamedTuple
+import functools
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from separatrix._compiled import borrowing, inlined
 from separatrix._types import Array, Ints
+from separatrix.engine.cpu.calls import Callee, call, callee
 from separatrix.engine.cpu.operands import PANEL, Operand, aligned, copy_target
-from separatrix.engine.cpu.sweeps import Sums, sweep
+from separatrix.engine.cpu.sweeps import NO_SUMS, Sums, sweep
 from separatrix.engine.cpu.tiles import Formula
 from separatrix.engine.cpu.vectors import lanes, larger, largest, load, peek, poke, tag_of, tagged, zeros
 
@@ -37,8 +39,25 @@ class Supplier(NamedTuple):
 
     formula: Formula
     rows: Operand  # The working set, as targets.
+    sweep: Callee  # See `sweep_for`.
     batch: int
     allowance: int = 1 << 30  # Lines in use at which the pair steps pause.
+
+
+def _no_rows(precision: Any) -> Operand:
+    nothing = np.empty(0, precision)
+    return Operand(nothing, np.empty(0, np.int64), np.empty(0, np.int32), nothing, nothing, 0, 0)
+
+
+@functools.cache
+def sweep_for(precision: Any) -> Callee:
+    rows, index = _no_rows(precision), np.empty(0, np.int64)
+    return callee(sweep, Formula(0, 0, 0), rows, index, rows, NO_SUMS, np.empty((0, 0), precision), index)
+
+
+def no_supplier(precision: Any) -> Supplier:
+    """For when every line is on the shelf."""
+    return Supplier(Formula(0, 0, 0), _no_rows(precision), Callee(0, 0), 0)
 
 
 @borrowing
@@ -111,7 +130,8 @@ def supply(supplier: Supplier, lines: Lines, needed: int, score: Array) -> None:
     order, at, nothing = np.empty(sources.rows, np.int64), np.empty(sources.rows, np.int64), np.empty(0)
     for s in range(sources.rows):
         order[s], at[s] = s, s * step if swapped else first + s * width
-    sweep(supplier.formula, sources, order, targets, Sums(nothing, nothing, nothing, 0.0, nothing, nothing), out, at)
+    no_sums = Sums(nothing, nothing, nothing, 0.0, nothing, nothing)
+    call(supplier.sweep, None, (supplier.formula, sources, order, targets, no_sums, out, at))
     for r in range(few.rows * swapped):
         for k in range(width):
             poke(lines.values, first + r * width + k, peek(out, k * step + r) if k < rows.rows else 0.0)

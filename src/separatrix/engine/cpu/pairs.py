@@ -34,7 +34,7 @@ def _move_pair(part: Variables, i: int, j: int, wanted: float) -> float:
 
 @compiled
 def pair_steps(
-    lines: Lines, supplier: Supplier | None, part: Variables, goal: float, limit: int, roundoff: float
+    lines: Lines, supplier: Supplier, part: Variables, goal: float, limit: int, roundoff: float
 ) -> tuple[int, bool]:
     """Improve ``part`` in place. Returns the steps taken, and whether its violation fell to ``goal``.
 
@@ -101,7 +101,7 @@ def pair_steps(
         if can_move and line_j < 0:
             if peek(lines.shelf.start, needed) >= 0:
                 pick(lines, needed)
-            elif supplier is not None:
+            else:
                 sunk = zeros(kernel, 2) + BARRED
                 for k in range(0, width, step):
                     sunk = larger(load(can_fall, masks + k, 2) - load(pull, k, 2), sunk)

@@ -27,6 +27,9 @@ class Sums(NamedTuple):
     error: Floats
 
 
+NO_SUMS = Sums(np.empty(0), np.empty(0), np.empty(0), 0.0, np.empty(0), np.empty(0))
+
+
 class _Terms(NamedTuple):
     """Some sources' part in `Sums`, in the working precision."""
 
