@@ -22,5 +22,11 @@ def mostly_zeros(rows, columns=300, classes=2, seed=0):
     return X * (np.random.default_rng(seed + 1).random(X.shape) < 0.05), y
 
 
+def pixels(rows, columns=70, classes=2, seed=0):
+    """Whole numbers from 0 to 255."""
+    X, y = blobs(rows, columns, classes, seed, spread=0.6)
+    return np.clip(np.rint(128 + 60 * X), 0, 255), y
+
+
 def column(*values):
     return np.array(values, dtype=float)[:, None]

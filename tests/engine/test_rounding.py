@@ -8,8 +8,10 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from separatrix.engine.cpu.vectors import HAS_WHOLE_PRODUCTS
 from separatrix.engine.evaluators import evaluator_for
 from separatrix.engine.gram import Gram
+from separatrix.engine.grid import Grid
 from separatrix.engine.progress import Watch
 from separatrix.kernels import RBF, Laplacian, Polynomial, Sigmoid
 
@@ -40,16 +42,51 @@ def test_the_error_bound_holds_and_is_small(family, shape, columns):
             assert (bound <= 1e4 * np.finfo(precision).eps * (abs(exact) @ abs(weights))).all()
 
 
+GRIDS = {
+    "whole numbers": lambda k: k,
+    "pixels": lambda k: k / 255,
+    "float32": lambda k: (k / 255).astype(np.float32),
+    "shifted by column": lambda k: k * 0.37 - 50 * np.arange(k.shape[1]),
+    "as wide as fits": lambda k: np.where(k == 7, 1, (k - 128) // 64 * 1000 + 500),
+}
+
+
+@pytest.mark.skipif(not HAS_WHOLE_PRODUCTS, reason="this processor cannot multiply 16-bit integers in pairs")
+@pytest.mark.parametrize("columns", [49, 1030])
+@pytest.mark.parametrize("grid", GRIDS)
+def test_rows_on_a_grid_keep_the_bound_whatever_they_meet(grid, columns):
+    random = np.random.default_rng(columns)
+    X = GRIDS[grid](random.integers(0, 256, (77, columns)).astype(float))
+    kernel, rows, weights = RBF(1 / columns / X.var(axis=0).mean()), np.arange(77), random.normal(size=77)
+    evaluator, data = evaluator_for(kernel, X)
+    assert isinstance(evaluator, Grid)
+    strays = [X[::-1] * (1 + 1e-5), X * np.where(rows == 5, 40, 1)[:, None]]
+    for Z in (X[::-1], *strays):
+        exact = exact_matrix(kernel, np.vstack([X, Z]))[77:, :77]
+        for precision in (np.float32, np.float64):
+            values, bound = np.zeros((2, 77))
+            targets = evaluator.targets(evaluator.prepare(Z), rows, precision)
+            evaluator.add(evaluator.sources(data, rows, precision), weights, targets, values, bound)
+            assert (abs(values - exact @ weights) <= bound).all()
+            assert np.median(bound / (exact @ abs(weights) + 1e-300)) <= 1e4 * np.finfo(precision).eps
+
+
+def test_one_cell_off_the_grid_is_not_rounded_onto_it():
+    X = np.random.default_rng(0).integers(0, 9, (500, 60)).astype(float)
+    X[333, 17] += 0.01
+    assert not isinstance(evaluator_for(RBF(0.01), X)[0], Grid)
+
+
 def test_the_widest_vectors_give_the_same_values(tmp_path):
     """Runs AVX-512's tile shapes on any processor: LLVM splits vectors that are too wide for it."""
     script = """
 import numpy as np
 from separatrix.engine.cpu import vectors
 vectors.REGISTER_BYTES, vectors.REGISTER_COUNT = (64, 32) if vectors.REGISTER_BYTES < 64 else (32, 16)
-from problems import blobs, mostly_zeros
+from problems import blobs, mostly_zeros, pixels
 from reference import violation
 from separatrix import SVC
-for X, y in (blobs(2400, 131, 3, spread=2), mostly_zeros(4300)):
+for X, y in (blobs(2400, 131, 3, spread=2), mostly_zeros(4300), pixels(1500)):
     model = SVC().fit(X, y)
     assert violation(model, X, y) <= 1e-3
     assert (model.predict(X[:77]) == model.set_params(break_ties=True).predict(X[:77])).mean() > 0.95

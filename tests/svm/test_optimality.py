@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
-from problems import blobs, checkerboard, mostly_zeros
+from problems import blobs, checkerboard, mostly_zeros, pixels
 from reference import decision_values, kernel_matrix, pair_problems, violation
 from scipy import sparse
 
@@ -23,10 +23,32 @@ def as_sparse(problem):
     return sparse.csr_array(problem[0]), problem[1]
 
 
+def scaled(problem, factor, dtype=np.float64):
+    return (problem[0] * factor).astype(dtype), problem[1]
+
+
+def with_one_large_class():
+    X, y = blobs(2600, classes=13)
+    return X, np.minimum(y, 8)
+
+
 CASES = {
     "small": (lambda: blobs(150, classes=3), {}),
     "one block": (lambda: blobs(2000, 16), {"C": 10}),
     "many classes": (lambda: blobs(2500, 10, classes=7), {"C": 10}),
+    "tiny classes": (lambda: blobs(1200, 5, classes=40), {"C": 10}),
+    "tiny classes, large C": (lambda: blobs(1200, 2, classes=4), {"C": 1e5}),
+    "tiny classes, tight tol": (lambda: blobs(1200, 5, classes=6), {"tol": 1e-8}),
+    "tiny classes, linear": (lambda: scaled(blobs(1200, 30, classes=9), 9), {"kernel": "linear"}),
+    "tiny classes, poly": (lambda: blobs(1200, 5, classes=6), {"kernel": "poly", "degree": 4}),
+    "tiny classes, wide": (lambda: blobs(1300, 130, classes=11, spread=0.5), {"C": 10}),
+    "tiny classes, no cache": (lambda: blobs(4000, 90, classes=20, spread=0.3), {"cache_size": 0.01}),
+    "tiny classes, sparse": (lambda: as_sparse(mostly_zeros(1300, classes=7)), {"C": 5}),
+    "tiny classes, one large": (with_one_large_class, {}),
+    "pixels": (lambda: scaled(pixels(4500), 1 / 255), {"C": 10}),
+    "pixels in float32": (lambda: scaled(pixels(2500, 131, 3), 1 / 255, np.float32), {"C": 10}),
+    "pixels, tiny classes": (lambda: pixels(1200, 301, 8), {"C": 10}),
+    "far outliers": (lambda: scaled(with_outliers(4500), 4), {"gamma": 0.5}),
     "shrinking": (lambda: checkerboard(9000), {"C": 10, "gamma": 4}),
     "no shrinking": (lambda: checkerboard(4500), {"C": 10, "gamma": 4, "shrinking": False}),
     "large C": (lambda: checkerboard(4500), {"C": 1e5, "gamma": 1}),
@@ -67,12 +89,16 @@ def test_the_certificate_is_true_and_predictions_follow_the_multipliers(case):
     )
     assert model.certificate_.violation <= model.tol
 
-    Z = X[:700] * 1.01
+    for Z in (X[:700] * 1.01, X[:300], X[:1] * 1.01, X[1:6]):  # A grid's own rows, and a few, take their own ways.
+        assert_predictions_follow(model, X, y, Z, 1 + 1e3 * ("unscaled" in case))
+
+
+def assert_predictions_follow(model, X, y, Z, slack):
     expected = decision_values(model, X, y, Z)
     assert_allclose(
         model.decision_function(Z).reshape(expected.shape),
         expected,
-        atol=1e-11 * max(1e3, model.C) * (1 + 1e3 * ("unscaled" in case)),
+        atol=1e-11 * max(1e3, model.C) * slack,
     )
     if len(model.classes_) == 2:
         assert_array_equal(model.predict(Z), model.classes_[(expected[:, 0] >= 0).astype(int)])
@@ -129,3 +155,13 @@ def test_random_small_problems_are_solved_to_full_precision(seed):
     kernel, C = ["linear", "poly", "rbf", "laplacian"][seed % 4], 10.0 ** random.integers(-2, 4)
     model = SVC(kernel=kernel, C=C, coef0=1).fit(X, y, weights)
     assert violation(model, X, y, weights) < 1e-8
+
+
+@pytest.mark.parametrize("columns", [5, 120])
+def test_batched_pairs_reach_the_optimum_of_pairs_solved_one_by_one(columns):
+    X, y = blobs(1100, columns, classes=9)
+    weights = np.random.default_rng(0).integers(0, 4, y.size)
+    model = SVC(C=3, tol=1e-7, class_weight={2: 0.5}, decision_function_shape="ovo")
+    batched = model.fit(X, y, weights).decision_function(X)
+    # A limit on the steps takes each pair through the general solver.
+    assert_allclose(model.set_params(max_iter=10**6).fit(X, y, weights).decision_function(X), batched, atol=1e-5)
