@@ -47,7 +47,7 @@ GRIDS = {
     "pixels": lambda k: k / 255,
     "float32": lambda k: (k / 255).astype(np.float32),
     "shifted by column": lambda k: k * 0.37 - 50 * np.arange(k.shape[1]),
-    "as wide as fits": lambda k: np.where(k == 7, 1, (k - 128) // 64 * 1000 + 500),
+    "three thousand levels": lambda k: 11 * k + k % 2,
 }
 
 

@@ -30,7 +30,8 @@ class Descent:
         self._largest_coef = FLOAT32_COEF * scale / gram.evaluator.size
         self._all_rows: LiveRows | None = None
         self._rounds = 0
-        self._first_violation = self._gained = 0.0
+        self._first_violation = 0.0
+        self._gained = scale * float(np.abs(v.coef).sum())  # About the objective's size, at a warm start too.
 
     def run(self, goal: float, precision: Precision) -> Stop:
         """Lower the violation of ``v`` to ``goal``, or say why not. Either way, every pull is then up to date."""
@@ -107,9 +108,8 @@ class Descent:
     def _reason_to_stop(self, violation: float, goal: float) -> Stop | None:
         if self.stepper.steps >= self.stepper.max_steps:
             return "max_iter"
-        if (
-            self._rounds and self.gram.watch.expired()
-        ):  # Every problem gets one round, so that its model means something.
+        # Every problem gets one round, so that its model means something.
+        if self._rounds and self.gram.watch.expired():
             return "max_time"
         first = self._first_violation = max(self._first_violation, violation)
         self.gram.watch.advance(0.99 * math.log(first / violation) / math.log(2 * first / goal), violation)

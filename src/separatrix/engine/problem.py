@@ -93,6 +93,19 @@ class Solution:
     certificate: Certificate
     direction: Floats | None = None  # w over explicit features, if ``coef`` cannot give it accurately.
 
+    def scaled(self, factor: float) -> "Solution":
+        """With every multiplier times ``factor``. The certificate is left as it is."""
+        return replace(
+            self,
+            coef=self.coef * factor,
+            level=self.level * factor,
+            expansion=self.expansion * factor,
+            error=self.error * factor,
+            squared_norm=self.squared_norm * factor * factor,
+            objective=self.objective * factor * factor,
+            direction=None if self.direction is None else self.direction * factor,
+        )
+
     def summary(self) -> "Solution":
         """Without the arrays over variables, which would fill the memory if kept for every pair of many classes."""
         return replace(self, coef=NOTHING, expansion=NOTHING, error=NOTHING)

@@ -80,21 +80,41 @@ def _examine(descent: Descent, base: Floats, limits: Limits, negligible: float, 
     return Solution(v.coef, level, base - v.pull, v.error, squared_norm, objective, descent.stepper.steps, certificate)
 
 
+class _Setbacks:
+    """Decides what follows a certificate that found more violation than the descent had left."""
+
+    def __init__(self, precision: Precision) -> None:
+        self.precision, self._least, self._count = precision, math.inf, 0
+
+    def allow_another_try(self, violation: float, *, is_stuck: bool) -> bool:
+        """Corrected pulls usually finish in a few steps. A try that does not halve the violation is a setback."""
+        self._count += is_stuck or violation > self._least / 2
+        self._least = min(self._least, violation)
+        if self._count and self.precision is np.float32:
+            self.precision, self._least, self._count = np.float64, math.inf, 0
+        return self._count < 3
+
+
+def _first_precision(variables: int, scale: float, gram: Gram, limits: Limits) -> Precision:
+    in_range = 1e-12 < scale < 1e12 and limits.tol > 1e-12 * scale
+    is_allowed = gram.evaluator.has_float32 and in_range and limits.allow_float32 and not limits.polish
+    return np.float32 if is_allowed and variables**2 * gram.evaluator.cost > _TINY else np.float64
+
+
 def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) -> Solution:
     """``near`` is any solution over the same variables; it saves computing the pulls at ``dual.start`` afresh."""
     tol, base = limits.tol, -dual.sign * dual.linear
     scale = float(np.abs(base).max()) or float(dual.start.max())
     if base.size > _FEW and np.bincount(dual.row).max() > 1:
         gram = dataclasses.replace(gram, repeats=True)
-    in_range = 1e-12 < scale < 1e12 and tol > 1e-12 * scale
-    fast = gram.evaluator.has_float32 and in_range and limits.allow_float32 and not limits.polish
-    precision: Precision = np.float32 if fast and base.size**2 * gram.evaluator.cost > _TINY else np.float64
-    v = _starting_point(dual, base, gram, limits, precision, near)
+    setbacks = _Setbacks(_first_precision(base.size, scale, gram, limits))
+    v = _starting_point(dual, base, gram, limits, setbacks.precision, near)
     max_steps = limits.step_budget(base.size)
     descent = (gram.descent or Descent)(v, dual.row, gram, scale=scale, max_steps=max_steps, shrinking=limits.shrinking)
     negligible = min(NEGLIGIBLE * tol, POLISHED * scale if limits.polish else math.inf)
-    least, setbacks, minds_gap = math.inf, 0, limits.certify and not limits.polish and base.any()
+    minds_gap = limits.certify and not limits.polish and base.any()
     while True:
+        precision = setbacks.precision
         stop = descent.run(tol * _HEADROOM, precision)
         patience = 2 * descent.stepper.steps + 100_000
         if stop == "converged" and limits.polish:
@@ -110,11 +130,7 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
             _go_further(descent, violation * tol / scale / gap, precision, patience)
         elif solution.certificate.stop != "precision":
             return solution
-        elif (setbacks := setbacks + (violation > least / 2 or stop == "precision")) and precision is np.float32:
-            precision, least, setbacks = np.float64, math.inf, 0
-        elif setbacks < 3:  # Rounding errors hid some violation. The corrected pulls usually finish in a few steps.
-            least = min(least, violation)
-        elif np.isfinite(gram.sample(dual.row)[1]).all():
+        elif not setbacks.allow_another_try(violation, is_stuck=stop == "precision"):
+            if not np.isfinite(gram.sample(dual.row)[1]).all():
+                raise ValueError(OVERFLOW)
             return solution
-        else:
-            raise ValueError(OVERFLOW)

@@ -18,20 +18,6 @@ _VANISHED = 1e-12  # Of the largest value that the expansion could take. A small
 _THIN = 1e-6  # Likewise. A thinner margin is usually on its way to zero, which would take millions of steps to show.
 
 
-def scaled(solution: Solution, factor: float) -> Solution:
-    """The solution with every multiplier times ``factor``. Its certificate is left as it is."""
-    return dataclasses.replace(
-        solution,
-        coef=solution.coef * factor,
-        level=solution.level * factor,
-        expansion=solution.expansion * factor,
-        error=solution.error * factor,
-        squared_norm=solution.squared_norm * factor * factor,
-        objective=solution.objective * factor * factor,
-        direction=None if solution.direction is None else solution.direction * factor,
-    )
-
-
 def judged(solution: Solution, violation: float, tol: float) -> Solution:
     """The solution with a new verdict, for one that was solved in other units or to another tolerance."""
     certificate = solution.certificate

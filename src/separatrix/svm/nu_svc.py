@@ -11,7 +11,7 @@ from separatrix.engine.problem import Solution
 from separatrix.engine.solver import Limits, solve
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.formulations import fixed_sums, soft_margin
-from separatrix.svm.nu import in_units_of_total, judged, resolve_margin, scaled, unproved
+from separatrix.svm.nu import in_units_of_total, judged, resolve_margin, unproved
 from separatrix.svm.pairs import Pair, Pairing
 from separatrix.svm.training import Training
 
@@ -79,13 +79,13 @@ class NuSVC(PairwiseClassifier):
         upper, total, unit = in_units_of_total(pair.weight, min(float(self.nu) * pair.weight.sum() / 2, most))
         dual = fixed_sums(pair.row, pair.sign, upper, total, pair.earlier)
         if near is not None:
-            near = scaled(near, dual.start.max() / np.abs(near.coef).max())
+            near = near.scaled(dual.start.max() / np.abs(near.coef).max())
         solution, margin = resolve_margin(dual, training.gram, limits, _half_width, near)
         if not margin:
             return None
         violation = solution.certificate.violation * max(unit, 1 / margin)
         solution = dataclasses.replace(solution, level=solution.level.mean(keepdims=True))
-        return judged(scaled(solution, 1 / margin), violation, limits.tol)
+        return judged(solution.scaled(1 / margin), violation, limits.tol)
 
     @staticmethod
     def _stand_in(pair: Pair, training: Training, limits: Limits) -> tuple[Solution, float]:

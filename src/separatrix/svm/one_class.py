@@ -10,7 +10,7 @@ from separatrix._cluster.methods import lazy_on_dask
 from separatrix._types import Floats, Ints
 from separatrix._warnings import warn
 from separatrix.svm.formulations import fixed_sums
-from separatrix.svm.nu import in_units_of_total, judged, reach, resolve_margin, scaled
+from separatrix.svm.nu import in_units_of_total, judged, reach, resolve_margin
 from separatrix.svm.single import SingleFunction
 
 _ROUNDING = 1e-13  # Of the expansion's reach.
@@ -54,7 +54,7 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
         # Rows on the boundary are within tol of it, on either side. Taking them all in makes nu a true bound.
         on_or_inside = (solution.error - solution.expansion)[solution.coef < upper]
         intercept = on_or_inside.max(initial=solution.level[0]) + _ROUNDING * reach(dual, training.gram)
-        self._keep(training, X, row, scaled(solution, unit), intercept * unit)
+        self._keep(training, X, row, solution.scaled(unit), intercept * unit)
 
     @property
     def offset_(self) -> Floats:

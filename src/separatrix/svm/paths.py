@@ -17,10 +17,10 @@ from separatrix.engine.progress import Watch
 from separatrix.engine.solver import Limits, solve
 from separatrix.engine.stored import StoredDescent, StoredMatrix
 from separatrix.svm.formulations import soft_margin
-from separatrix.svm.labels import checked_targets, classes_of
+from separatrix.svm.labels import classes_of
 from separatrix.svm.pairs import Pairing
 from separatrix.svm.parameters import check_parameters
-from separatrix.svm.regression import SVR
+from separatrix.svm.regression import SVR, centred_targets
 from separatrix.svm.svc import SVC
 from separatrix.svm.training import Training
 from separatrix.svm.voting import class_scores
@@ -78,11 +78,8 @@ def held_out_path(
         duals = (soft_margin(pair.row, pair.sign, pair.weight) for pair in (pairing.pair(*p) for p in pairing.pairs))
         functions, middle, unit = len(pairing.pairs), 0.0, 1.0
     else:
-        row = weights.nonzero()[0]
-        target = checked_targets(y, weights.size)[row]
-        middle, half_range = target.max() / 2 + target.min() / 2, target.max() / 2 - target.min() / 2
-        duals = iter([model._dual(row, target - middle, weights[row], None)])
-        functions, unit = 1, min(half_range or 1.0, 1.0)
+        row, target, middle, unit = centred_targets(y, weights)
+        duals, functions = iter([model._dual(row, target, weights[row], None)]), 1
 
     if len(Cs) * test.size * functions > _MOST_VALUES:
         raise ValueError("The held-out values of so many classes would not fit in memory.")
@@ -131,10 +128,8 @@ def _values_along(
 def _grown(solution: Solution, upper: Floats, ratio: float) -> Solution:
     """The likelier start once C has grown by ``ratio``: a soft margin scales with C, and a nearly hard one stays."""
     bounded = np.count_nonzero(np.abs(solution.coef) >= upper)
-    if bounded <= _BOUND_SHARE * (np.count_nonzero(solution.coef) - bounded):
-        return solution
-    scaled = {name: ratio * getattr(solution, name) for name in ("coef", "expansion", "error")}
-    return dataclasses.replace(solution, **scaled)
+    is_soft = bounded > _BOUND_SHARE * (np.count_nonzero(solution.coef) - bounded)
+    return solution.scaled(ratio) if is_soft else solution
 
 
 def _within(alpha: Floats, upper: Floats) -> Floats:

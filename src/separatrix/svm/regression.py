@@ -3,7 +3,7 @@
 import math
 from abc import abstractmethod
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import RegressorMixin
@@ -19,6 +19,20 @@ from separatrix.svm.nu import judged
 from separatrix.svm.single import SingleFunction
 
 
+class Targets(NamedTuple):
+    row: Ints  # Those with any weight.
+    target: Floats  # Less the middle, which moves only the intercept. Far from zero they would drown the residuals.
+    middle: float
+    unit: float  # For tol, since targets that are all within tol would be met by any function.
+
+
+def centred_targets(y: Any, weights: Floats) -> Targets:
+    row = weights.nonzero()[0]
+    target = checked_targets(y, weights.size)[row]
+    middle, half_range = target.max() / 2 + target.min() / 2, target.max() / 2 - target.min() / 2
+    return Targets(row, target - middle, float(middle), float(min(half_range or 1.0, 1.0)))
+
+
 class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
     _wants_scaled_target = True  # C and epsilon are in the target's units.
 
@@ -30,14 +44,10 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
     def _dual(self, row: Ints, target: Floats, upper: Floats, earlier: Floats | None) -> Dual: ...
 
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
-        row = weights.nonzero()[0]
-        target = checked_targets(y, weights.size)[row]
-        # A shift of the targets moves only the intercept, and far from zero they would drown the residuals.
-        middle, half_range = target.max() / 2 + target.min() / 2, target.max() / 2 - target.min() / 2
-        dual = self._dual(row, target - middle, float(self.C) * weights[row], self._earlier(row))
+        row, target, middle, unit = centred_targets(y, weights)
+        dual = self._dual(row, target, float(self.C) * weights[row], self._earlier(row))
         training = self._begin(X, weights)
-        # tol is in the targets' units, and targets that are all within it would be met by any function.
-        unit, tol = float(min(half_range or 1.0, 1.0)), training.limits.tol
+        tol = training.limits.tol
         limits = training.limits._replace(tol=tol * unit)
         solution = training.one(lambda: solve(dual, training.gram, limits), row.size)
         if math.isinf(self.C) and solution.certificate.stop != "max_time":
