@@ -34,7 +34,7 @@ class Band:
         self.gram, self.rows, self.precision = gram, rows, precision
 
     def pools(self, other: Self) -> Pools:
-        gram, steps = self.gram, pair_steps_for(self.precision)
+        gram, steps = self.gram, pair_steps_for(np.dtype(self.precision))
         rows = self.rows if other is self else np.concatenate([self.rows, other.rows])
 
         def pool(precision: Precision) -> Pool:
@@ -54,7 +54,7 @@ class StoredBand(Band):
 
     def pools(self, other: Self) -> Pools:
         matrix, rows = (self._own, self.rows) if other is self else self._joined(other)
-        unused, steps = no_supplier(np.float64), pair_steps_for(np.float64)
+        unused, steps = no_supplier(np.float64), pair_steps_for(matrix.dtype)
         return Pools(rows, _pool(self.gram, rows, matrix, unused, matrix.diagonal().copy(), steps))
 
     def _joined(self, other: Self) -> tuple[Array, Ints]:

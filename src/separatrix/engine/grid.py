@@ -33,7 +33,7 @@ class _Both:
 
 class _Picked(NamedTuple):
     data: _Both
-    index: Ints
+    rows: Ints
     packed: dict[bool, Side]  # By whether it is the form for whole numbers.
 
 
@@ -64,7 +64,7 @@ class Grid(Evaluator):
         if is_whole not in picked.packed:
             evaluator, data = self._form(picked.data, is_whole)
             pack = evaluator.targets if as_targets else evaluator.sources
-            picked.packed[is_whole] = pack(data, picked.index, precision)
+            picked.packed[is_whole] = pack(data, picked.rows, precision)
         return picked.packed[is_whole]
 
     def _side(self, data: _Both, index: Ints, as_targets: bool, precision: Precision) -> Side:

@@ -77,7 +77,7 @@ class Tiled(Evaluator):
     def supplier(self, data: _Rows, index: Ints, targets: Side) -> tuple[Supplier, Floats]:
         # A tile is six lines tall. Wide targets come from a slow cache, so each pass over them must do more.
         batch = 12 if self.cost > 100 else 6
-        return Supplier(self.formula, targets.rows, sweep_for(targets.precision), batch), data.diagonal[index]
+        return Supplier(self.formula, targets.rows, sweep_for(np.dtype(targets.precision)), batch), data.diagonal[index]
 
     def pool_supplier(self, data: _Rows, index: Ints, precision: Precision) -> tuple[Supplier, Floats]:
         return self.supplier(data, index, self.sources(data, index, precision))
@@ -174,7 +174,8 @@ class _OfProduct(Tiled):
 
     def fitted_to(self, X: Matrix) -> tuple[Evaluator, Any]:
         """Allows float32 if the kernel values among the rows of X are of a moderate size."""
-        squares = self.layout.squares(data := self.layout.prepare(X))
+        data: Any = self.layout.prepare(X)
+        squares = self.layout.squares(data)
         with np.errstate(over="ignore", invalid="ignore"):
             lengths = squares * self.scale**2 + abs(self.constant)
             typical, largest = lengths.mean() ** self.formula.degree, lengths.max() ** self.formula.degree

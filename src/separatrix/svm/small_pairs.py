@@ -28,7 +28,7 @@ def _band_numbers(sizes: Ints, kind: type[Band], budget: float) -> Ints:
     """Each class's band, which is a run of classes, or -1 if the class is too large for one."""
     numbers, total = np.full(sizes.size, -1), int(sizes.sum())
     if total <= _FEW_ROWS:
-        return numbers + 1
+        return np.zeros(sizes.size, np.int64)
     # Bands of a sixth of the rows make enough batches to keep the threads evenly busy.
     most, band, rows = _LARGEST_CLASS[kind] if kind is StoredBand else min(max(total // 6, 384), 2560), -1, total
     for at, size in enumerate(sizes.tolist() if sizes.size > 2 else ()):
@@ -45,7 +45,7 @@ def _runs(first: Ints, sizes: Ints) -> Ints:
     [7, 8, 2, 3, 4]
     """
     ends = sizes.cumsum()
-    return np.arange(ends[-1]) + (first - ends + sizes).repeat(sizes)
+    return np.asarray(np.arange(ends[-1]) + (first - ends + sizes).repeat(sizes))
 
 
 def solve_small_pairs(pairing: Pairing, C: float, training: Training, *, whole: bool) -> dict[Task, Solution]:
