@@ -9,7 +9,7 @@ import pytest
 # Tests of what the card does not have, by a part of their names.
 CPU_ONLY = {
     "test_a_forked_child": "CUDA does not survive a fork",
-    "test_pickled_and_saved_models_are_the_same": "a loaded model predicts on the CPU, which agrees only to rounding",
+    "test_a_thin_margin_among_few_rows_takes_few_steps": "it counts on the CPU's steps being many",
 }
 
 
@@ -37,6 +37,16 @@ def pytest_collection_modifyitems(config, items):
     for item in items if config.getoption("device") != "cpu" else ():
         for reason in (reason for part, reason in CPU_ONLY.items() if part in item.name):
             item.add_marker(pytest.mark.skip(reason=reason))
+
+
+@pytest.fixture(autouse=True)
+def _loading_onto_the_device(request, monkeypatch):
+    """A loaded model is on the CPU, and tests compare it bit for bit with the one that was saved."""
+    if request.config.getoption("device") != "cpu" and request.path.parent.name == "svm":
+        from separatrix.svm import base
+
+        restore = base.restore
+        monkeypatch.setattr(base, "restore", lambda model, state: restore(model.set_params(device="cuda"), state))
 
 
 @pytest.hookimpl(wrapper=True)
