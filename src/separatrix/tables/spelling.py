@@ -137,8 +137,8 @@ def _days(parts: Any) -> Floats:
     year, month, day, hour, minute, zone = map(field, ("year", "month", "day", "hour", "minute", "zone"))
     short = as_numpy(pc.binary_length(parts.field("year"))) == 2
     year = np.where(short, (year - _FIRST_TWO_DIGIT_YEAR) % 100 + _FIRST_TWO_DIGIT_YEAR, year)
-    months = ((year - 1970) * 12 + month - 1).astype(np.int64).astype("datetime64[M]")
-    first, following = (start.astype("datetime64[D]").astype(np.float64) for start in (months, months + 1))
+    months = ((year - 1970) * 12 + month - 1).astype(np.int64)
+    first, following = np.array([months, months + 1]).astype("datetime64[M]").astype("datetime64[D]").astype(np.float64)
     real = (month >= 1) & (month <= 12) & (day >= 1) & (day <= following - first) & (hour <= 24) & (minute < 60)
     half = as_numpy(parts.field("half"))
     hour = np.where(half == "", hour, hour % 12 + 12 * (half == "PM"))
