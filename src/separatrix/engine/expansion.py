@@ -26,6 +26,7 @@ _PIECE_WORK = 4e9  # Multiply-adds, during which Ctrl-C waits.
 _PIECE_VALUES = 1 << 18  # Of output.
 _FEW_ROWS = 6  # As many as a tile is tall.
 _FEW_WORK, _WEIGHT_COST = 3e5, 20  # Multiply-adds per row, before so few are worth their own way; and for one weight.
+_FLOAT32_WORK = 4e6  # Multiply-adds. On fewer, float32 saves less than its error bounds cost.
 _BLOCK_VALUES = 1 << 22  # Of the kernel, where they must be stored.
 
 
@@ -77,7 +78,10 @@ class Expansion:
     def gains_from_float32(self, rows: int) -> bool:
         if self._is_product or not self._prepared[0].has_float32:
             return False
-        if rows <= _FEW_ROWS and self.weights.shape[0] * self._prepared[0].cost < 2 * _WEIGHT_COST * self.weights.nnz:
+        work = self.weights.shape[0] * self._prepared[0].cost
+        if rows * work < _FLOAT32_WORK and work < _FEW_WORK:
+            return False
+        if rows <= _FEW_ROWS and work < 2 * _WEIGHT_COST * self.weights.nnz:
             return False  # The weights take longer than the kernel values, and a close call would read them twice.
         return self._has_moderate_weights
 

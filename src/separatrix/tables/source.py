@@ -55,7 +55,7 @@ class Source(StoredFile):
         """The first stretch of the file that is not plain ASCII, however late it comes, in whole characters."""
         with self.open() as stream:
             stretches = iter(lambda: stream.read(SAMPLE_BYTES), b"")
-            stretch = next(itertools.filterfalse(bytes.isascii, stretches), b"")
+            stretch: bytes = next(itertools.filterfalse(bytes.isascii, stretches), b"")
             return stretch + b"".join(_MID_CHARACTER.findall(stream.read(SAMPLE_BYTES))[:1])
 
     def not_text(self) -> ValueError:
