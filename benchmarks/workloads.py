@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+from sklearn.datasets import make_classification
 
 FASHION = Path("/usr/share/datasets/fashion-mnist")  # Debian's dataset-fashion-mnist.
 
@@ -79,18 +80,49 @@ def noisy(rows: int, columns: int = 20, **parameters: object) -> Workload:
     return split(X, y.astype(int), rows, **{"gamma": 1 / columns} | parameters)
 
 
-def first_rows(workload: Workload, rows: int) -> Workload:
-    return workload._replace(X=workload.X[:rows].copy(), y=workload.y[:rows])
+def clusters(
+    rows: int, columns: int, classes: int, shares: list[float] | None = None, **parameters: object
+) -> Workload:
+    """scikit-learn's make_classification, with at most 18 informative columns and 1% of the labels random."""
+    informative = min(columns, 20) - 2
+    X, y = make_classification(
+        rows + 4_000, columns, n_informative=informative, n_classes=classes, weights=shares, random_state=0
+    )
+    return split(standardised(X, rows), y, rows, **parameters)
+
+
+def unscaled(path: Path, target: str, rows: int, **parameters: object) -> Workload:
+    frame = pd.read_csv(path).sample(frac=1, random_state=0)
+    y = pd.factorize(frame.pop(target), sort=True)[0]
+    return split(frame.to_numpy(float)[: rows + 5_000], y[: rows + 5_000], rows, **parameters)
+
+
+def first_rows(workload: Workload, rows: int, **parameters: object) -> Workload:
+    X, y = workload.X[:rows].copy(), workload.y[:rows]
+    return workload._replace(X=X, y=y, parameters=workload.parameters | parameters)
+
+
+def odd_or_even(workload: Workload) -> Workload:
+    return workload._replace(y=workload.y % 2, y_test=workload.y_test % 2)
 
 
 MAIN = {"adult": adult, "fashion": fashion, "letter": letter, "shuttle": shuttle, "checker": checker}
 OTHERS = {
     "noisy-2k": lambda folder: noisy(2_000, C=1),
     "noisy-20k": lambda folder: noisy(20_000, C=1),
-    "large-C": lambda folder: noisy(8_000, C=100),
     "letter-2k": lambda folder: first_rows(letter(folder), 2_000),
     "fashion-2k": lambda folder: first_rows(fashion(folder), 2_000),
-    "wide": lambda folder: noisy(4_000, 1_000, C=1),
+    "large-C": lambda folder: noisy(8_000, C=100),
+    "rare": lambda folder: clusters(30_000, 30, 2, [0.99], C=1),
+    "unscaled": lambda folder: unscaled(folder / "spambase.csv.gz", "type", 3_600, C=1),
+    "unscaled-auto": lambda folder: unscaled(folder / "shuttle.csv.gz", "Class", 15_000, C=1, gamma="auto"),
     "cubic": lambda folder: noisy(10_000, C=1, kernel="poly", coef0=1),
+    "small-cache": lambda folder: first_rows(adult(folder), 16_000, cache_size=10),
+    "50-classes": lambda folder: clusters(3_000, 40, 50, C=10),
+    "200-classes": lambda folder: clusters(2_000, 20, 200, C=10),
+    "fashion-binary": lambda folder: odd_or_even(fashion(folder)),
+    "100-columns": lambda folder: clusters(10_000, 100, 2, C=1),
+    "300-columns": lambda folder: clusters(20_000, 300, 2, C=1),
+    "1000-columns": lambda folder: noisy(4_000, 1_000, C=1),
 }
 LARGE = {"checker-500k": lambda folder: checker(folder, 500_000)}
