@@ -1,6 +1,7 @@
 """Solves the pairs of small classes in batches: all the pairs between two bands of classes at once."""
 
 import dataclasses
+import math
 
 import numpy as np
 
@@ -66,7 +67,8 @@ def solve_small_pairs(pairing: Pairing, C: float, training: Training, *, whole: 
     for task in pairing.pairs:
         if min(key := (numbers[task[0]], numbers[task[1]])) >= 0:
             batches.setdefault(key, []).append(task)
-    if 2 * sum(map(len, batches.values())) < len(pairing.pairs):
+    # Counted over all the classes, so that a worker with only some of the pairs takes the same route.
+    if not batches or 2 * math.comb(np.count_nonzero(band_of >= 0), 2) < math.comb(sizes.size, 2):
         return {}  # The time saved would never repay that of compiling the batches' loops.
     place = np.zeros(sizes.size, np.int64)  # Of each class's first row, in its band.
 
