@@ -132,6 +132,24 @@ def test_a_warm_start_follows_a_thin_margin_as_rows_move():
         assert warm.n_iter_[0] < 100
 
 
+def test_a_thin_margin_starts_from_repeated_rows_or_from_one_class():
+    y = np.arange(200) % 2
+    X = np.random.default_rng(0).normal(size=(200, 2)) + np.outer(y, [2, 0])
+    warm = hard("rbf", gamma=1.5, warm_start=True).fit(X, y)
+    X[warm.support_[:5]] = X[warm.support_[0]]
+    assert violation(warm.fit(X, y), X, y) <= 1e-3
+    X[warm.support_], y[warm.support_] = X[0], y[0]
+    assert violation(warm.fit(X, y), X, y) <= 1e-3
+
+
+def test_the_search_for_a_thin_margin_stops_at_max_time():
+    y = np.arange(200) % 2
+    X = np.random.default_rng(0).normal(size=(2, 200, 2)) + np.outer(y, [2, 0])
+    warm = hard("rbf", gamma=1.5, warm_start=True).fit(X[0], y)
+    with pytest.warns(ConvergenceWarning, match="max_time"):
+        assert warm.set_params(max_time=1e-9).fit(X[1], y).certificate_.stop == "max_time"
+
+
 @pytest.mark.parametrize("as_matrix", [np.asarray, sparse.csr_array])
 def test_large_problems_both_ways(as_matrix):
     X, y = planted(20_000, 10, seed=0, gap=0.002)

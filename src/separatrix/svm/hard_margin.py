@@ -176,18 +176,18 @@ def _on_features(pair: Pair, training: Training) -> Solution:
 
 
 def _on_kernel(pair: Pair, training: Training) -> Solution:
-    """A small problem that the engine does not soon decide is started afresh from `thin_margin`."""
+    """A small problem that the engine does not soon decide is handed to `thin_margin`."""
     gram, limits, patience = training.gram, training.limits, thin_margin.patience(pair.row.size)
     is_small = pair.row.size <= thin_margin.MOST_ROWS and limits.max_steps is None
-    is_thin, spent = is_small and thin_margin.was_thin(gram, pair), 0
+    is_thin, start, spent = is_small and thin_margin.was_thin(gram, pair), pair.earlier, 0
     if not is_thin:
         hulls = _approach(pair, gram, limits._replace(max_steps=patience) if is_small else limits)
         is_thin = is_small and not hulls.apart and hulls.nearest.certificate.stop == "max_iter"
-        spent = hulls.nearest.steps
+        start, spent = np.abs(hulls.nearest.coef), hulls.nearest.steps
     if is_thin:
-        start = thin_margin.nearest_weights(gram, pair)
-        hulls = _approach(pair, gram, limits, start)
-        if start is not None and not hulls.nearest.steps:
+        assert start is not None
+        hulls = _approach(pair, gram, limits, thin_margin.nearest_weights(gram, pair, start))
+        if not hulls.nearest.steps:
             # The start holds all the digits there are. A polish would only stir the huge multipliers' rounding errors.
             limits = limits._replace(polish=False, allow_float32=False)
         hulls = hulls._replace(nearest=dataclasses.replace(hulls.nearest, steps=hulls.nearest.steps + spent))
