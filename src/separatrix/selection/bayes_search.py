@@ -4,7 +4,6 @@ import contextlib
 import time
 from typing import Any
 
-import numpy as np
 from sklearn.base import clone
 
 from separatrix.naive_bayes.base import BaseNaiveBayes, ReadRows
@@ -12,7 +11,7 @@ from separatrix.naive_bayes.families.gaussian import Gaussian
 from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.naive_bayes.planning import Plan, holds_negative
 from separatrix.selection.judging import Judge
-from separatrix.selection.ledger import Ledger, Parameters, grouped
+from separatrix.selection.ledger import Ledger, Parameters, grouped, short_name
 from separatrix.tables.convert import as_table
 
 _COUNTING = ("columns", "binarize")  # Every other parameter only smooths.
@@ -24,7 +23,7 @@ def can_resmooth(model: Any) -> bool:
 
 
 def counting_parameters(parameters: Parameters) -> Parameters:
-    return {name: value for name, value in parameters.items() if name.rpartition("__")[2] in _COUNTING}
+    return {name: value for name, value in parameters.items() if short_name(name) in _COUNTING}
 
 
 def _subtracts_exactly(whole: Any, X: Any) -> bool:
@@ -74,7 +73,3 @@ class BayesSearch:
                     model = counted._with(counted._statistics, **self._models[place].get_params())
                     spent = shared + time.perf_counter() - began
                     self._ledger.record(place, fold, spent, model, self._judge.exam(rows, y_test))
-
-
-def are_complements(splits: list[Any], rows: int) -> bool:
-    return all((np.bincount(np.concatenate(split), minlength=rows) == 1).all() for split in splits)

@@ -13,7 +13,7 @@ import numpy as np
 from separatrix.engine.cuda.crew import side_by_side
 from separatrix.engine.cuda.rows import Resident
 from separatrix.selection.judging import Answers, ClassAnswers
-from separatrix.selection.ledger import Ledger, Parameters, grouped
+from separatrix.selection.ledger import Ledger, Parameters, grouped, short_name
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.on_card import shared_rows
 from separatrix.svm.regression import TubeRegressor
@@ -39,7 +39,7 @@ def shares_card(model: Any) -> bool:
 
 
 def _of_kernel(parameters: Parameters) -> Parameters:
-    return {name: value for name, value in parameters.items() if name.rpartition("__")[2] not in _BEYOND_THE_KERNEL}
+    return {name: value for name, value in parameters.items() if short_name(name) not in _BEYOND_THE_KERNEL}
 
 
 def score_on_card(models: dict[int, Any], folds: list["Rows"], ledger: Ledger) -> None:

@@ -1,7 +1,6 @@
 """Several classifiers on the same folds."""
 
 import dataclasses
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -17,6 +16,7 @@ from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.selection.contenders import Contender, named, own_contenders, usual_contenders
 from separatrix.selection.curves import crossing, curve_sizes
 from separatrix.selection.folds import Folds, Shuffled
+from separatrix.selection.ledger import Progress
 from separatrix.selection.results import Comparison, Estimate, LearningCurve, ModelResult
 from separatrix.selection.trials import Trial, Trials, run_trials
 from separatrix.selection.uncertainty import across_folds, lead, share
@@ -31,7 +31,7 @@ def compare(
     *,
     cv: Any = 5,
     curves: bool = True,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Comparison:
     """Cross-validate classifiers on the same folds, and draw their learning curves.
 

@@ -38,26 +38,8 @@ class Folds:
 
     @classmethod
     def of(cls, estimator: Any, X: Any, y: Any, cv: Any) -> "Folds":
-        """A `TableModel` may have its target named, as in its ``fit``."""
-        place = "y"
-        if isinstance(estimator, TableModel):
-            table = as_table(X)
-            if (target := estimator._target(table, y)) is not None:
-                place, y = table.where(column=table.column(target).name), estimator._training_labels(table, target)
-                X = estimator._schema(table, target).match(table)
-            elif not hasattr(X, "shape") and not isinstance(X, list):
-                X = table  # Rows cannot be picked from a dict of columns.
-        elif isinstance(y, str | int):
-            raise ValueError(f"y={y!r} names a column, which only a TableModel takes; wrap the estimator in one.")
-        elif isinstance(X, dict):
-            X = as_table(X)
-        (X,), rows = (X,) if isinstance(X, Table) else indexable(X), row_count(X)
-        if y is None and get_tags(estimator).target_tags.required:
-            raise ValueError(f"{type(estimator).__name__} needs labels, but y is None; give one for each row.")
-        if y is not None:
-            y = np.asarray(y) if get_tags(estimator).target_tags.multi_output else column_or_1d(y, warn=True)
-            if len(y) != rows:
-                raise ValueError(f"y has {len(y)} labels for {rows} rows; give one label per row.")
+        X, y, place = _features_and_labels(estimator, X, y)
+        rows = row_count(X)
         everyone = np.arange(rows)
         splitter = _splitter(cv, y, rows, is_classifier(estimator), place)
         try:
@@ -67,6 +49,11 @@ class Folds:
         if not splits or not all(train.size and test.size for train, test in splits):
             raise ValueError("cv gave no folds, or a fold with no rows; give pairs of training and held-out rows.")
         return cls(X, y, splits)
+
+    @property
+    def are_complements(self) -> bool:
+        """Whether each fold trains on all the rows but its own."""
+        return all((np.bincount(np.concatenate(split), minlength=len(self.y)) == 1).all() for split in self.splits)
 
     def rows(self, estimator: Any, rows: Ints, train: Ints) -> Any:
         """Some rows of X as ``estimator`` takes them: a precomputed kernel keeps the training rows' columns."""
@@ -79,6 +66,30 @@ class Folds:
 
     def labels(self, rows: Ints) -> Any:
         return None if self.y is None else self.y[rows]
+
+
+def _features_and_labels(estimator: Any, X: Any, y: Any) -> tuple[Any, Any, str]:
+    """Also where the labels are, for messages. A `TableModel` may have its target named, as in its ``fit``."""
+    place = "y"
+    if isinstance(estimator, TableModel):
+        table = as_table(X)
+        if (target := estimator._target(table, y)) is not None:
+            place, y = table.where(column=table.column(target).name), estimator._training_labels(table, target)
+            X = estimator._schema(table, target).match(table)
+        elif not hasattr(X, "shape") and not isinstance(X, list):
+            X = table  # Rows cannot be picked from a dict of columns.
+    elif isinstance(y, str | int):
+        raise ValueError(f"y={y!r} names a column, which only a TableModel takes; wrap the estimator in one.")
+    elif isinstance(X, dict):
+        X = as_table(X)
+    (X,), rows = (X,) if isinstance(X, Table) else indexable(X), row_count(X)
+    if y is None and get_tags(estimator).target_tags.required:
+        raise ValueError(f"{type(estimator).__name__} needs labels, but y is None; give one for each row.")
+    if y is not None:
+        y = np.asarray(y) if get_tags(estimator).target_tags.multi_output else column_or_1d(y, warn=True)
+        if len(y) != rows:
+            raise ValueError(f"y has {len(y)} labels for {rows} rows; give one label per row.")
+    return X, y, place
 
 
 def _splitter(cv: Any, y: Any, rows: int, classifies: bool, place: str) -> Any:

@@ -14,7 +14,7 @@ from separatrix.kernels.standard import RBF, Laplacian
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.selection.folds import Folds
-from separatrix.selection.ledger import Ledger, Parameters, identity
+from separatrix.selection.ledger import Ledger, Parameters, identity, short_name
 from separatrix.selection.results import Surface
 from separatrix.selection.wrappers import Wrapper
 from separatrix.svm.base import KernelMachine
@@ -49,10 +49,6 @@ def prefixed(estimator: Any, parameters: Parameters) -> Parameters:
     """The parameters as ``estimator.set_params`` takes them. A wrapped model's may lack their prefix."""
     prefix, own = Wrapper.of(estimator).prefix, estimator.get_params()
     return {name if name.partition("__")[0] in own else prefix + name: value for name, value in parameters.items()}
-
-
-def short_name(name: str) -> str:
-    return name.rpartition("__")[2]
 
 
 def default_grid(estimator: Any, folds: Folds) -> Grid:

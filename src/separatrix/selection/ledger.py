@@ -97,6 +97,11 @@ class Ledger:
         return column
 
 
+def short_name(name: str) -> str:
+    """A parameter's name without those of the estimators that wrap its own."""
+    return name.rpartition("__")[2]
+
+
 def grouped(
     candidates: list[Parameters], places: list[int], key: Callable[[Parameters], Parameters]
 ) -> list[list[int]]:

@@ -9,7 +9,7 @@ from sklearn.base import clone
 from sklearn.utils import get_tags
 
 from separatrix.kernels.geometry import is_sparse
-from separatrix.selection.bayes_search import BayesSearch, are_complements, can_resmooth
+from separatrix.selection.bayes_search import BayesSearch, can_resmooth
 from separatrix.selection.card_search import shares_card
 from separatrix.selection.folds import Folds
 from separatrix.selection.judging import Judge
@@ -54,33 +54,51 @@ def _search_inner(
     svms = {place: model for place, model in inner.items() if has_values and (has_path(model) or shares_card(model))}
     counters = {place: model for place, model in inner.items() if can_resmooth(model)}
     others = [place for place in inner if place not in svms and place not in counters] if wrapper.prepare else []
-    bayes, prepared = BayesSearch(counters, judge, ledger), list[Rows]()
     if svms and wrapper.prepare is None:
-        exams = (judge.exam(test, folds.labels(test)) for _, test in folds.splits)
-        score_paths(svms, [Rows(k, folds.X, folds.y, folds.splits[k], exam) for k, exam in enumerate(exams)], ledger)
+        score_paths(svms, _sharing_rows(folds, judge), ledger)
         svms = {}
-    if counters and wrapper.prepare is None and are_complements(folds.splits, len(folds.y)):
+    if not (svms or counters or others):
+        return
+    bayes, held = BayesSearch(counters, judge, ledger), list[Rows]()
+    if counters and wrapper.prepare is None and folds.are_complements:
         bayes.count_all(folds.X, folds.y)
-    for fold, (train, test) in enumerate(folds.splits if svms or counters or others else ()):
-        X_train, X_test = (folds.rows(estimator, rows, train) for rows in (train, test))
-        y_train, y_test, scale = folds.labels(train), folds.labels(test), None
+    for fold in range(len(folds.splits)):
         with contextlib.suppress(ValueError):  # Plain fits will meet the fault again, each for its own cell.
-            if wrapper.prepare is not None:
-                X_train, transform = wrapper.prepare(X_train, y_train)
-                X_test = transform(X_test)
-            if wrapper.scales_target:
-                scale = TargetScale.of(y_train := checked_targets(y_train, train.size))
-                y_train = scale.scaled(y_train)
+            X_train, y_train, X_test, y_test, scale = _prepared(estimator, wrapper, folds, fold)
             bayes.score(fold, X_train, y_train, X_test, y_test)
             exam = judge.exam(X_test, y_test, scale)
             for place in others:
                 _fit_and_score(inner[place], X_train, y_train, exam, (place, fold), ledger)
             if svms:
-                prepared.append(Rows.stacked(fold, X_train, y_train, X_test, exam))
-        size = sum((rows.X.data if is_sparse(rows.X) else rows.X).nbytes for rows in prepared)
-        if prepared and (size > _PREPARED_BYTES or fold == len(folds.splits) - 1):
-            score_paths(svms, prepared, ledger)
-            prepared = []
+                held.append(Rows.stacked(fold, X_train, y_train, X_test, exam))
+        if sum((rows.X.data if is_sparse(rows.X) else rows.X).nbytes for rows in held) > _PREPARED_BYTES:
+            score_paths(svms, held, ledger)
+            held = []
+    if held:
+        score_paths(svms, held, ledger)
+
+
+def _sharing_rows(folds: Folds, judge: Judge) -> list[Rows]:
+    """Folds that need no preparing all point into the same X. A path answers without being shown the held-out rows."""
+    exams = [judge.exam(test, folds.labels(test)) for _, test in folds.splits]
+    return [Rows(fold, folds.X, folds.y, split, exams[fold]) for fold, split in enumerate(folds.splits)]
+
+
+def _prepared(
+    estimator: Any, wrapper: Wrapper, folds: Folds, fold: int
+) -> tuple[Any, Any, Any, Any, TargetScale | None]:
+    """A fold's training rows and labels and its held-out ones, as the inner model gets them, and the target's scale."""
+    train, test = folds.splits[fold]
+    X_train, X_test = (folds.rows(estimator, rows, train) for rows in (train, test))
+    y_train, scale = folds.labels(train), None
+    if wrapper.prepare is not None:
+        X_train, transform = wrapper.prepare(X_train, y_train)
+        X_test = transform(X_test)
+    if wrapper.scales_target:
+        targets = checked_targets(y_train, train.size)
+        scale = TargetScale.of(targets)
+        y_train = scale.scaled(targets)
+    return X_train, y_train, X_test, folds.labels(test), scale
 
 
 def _fit_and_score(model: Any, X: Any, y: Any, exam: Exam, cell: tuple[int, int], ledger: Ledger) -> None:

@@ -12,7 +12,7 @@ from separatrix._cluster.workers import JOBS_PER_WORKER, Workers
 from separatrix.selection.bayes_search import can_resmooth, counting_parameters
 from separatrix.selection.folds import Folds
 from separatrix.selection.judging import Judge
-from separatrix.selection.ledger import Ledger, Parameters, grouped
+from separatrix.selection.ledger import Ledger, Parameters, grouped, short_name
 from separatrix.selection.search import configured, search
 from separatrix.selection.svm_search import without_cost
 from separatrix.selection.wrappers import Wrapper
@@ -29,7 +29,7 @@ def client_for(settings: Iterable[Parameters]) -> Any:
     """The active Dask client, unless a model with one of these settings is to run on this machine's GPU."""
     if (client := active_client()) is None:
         return None
-    devices = (value for each in settings for name, value in each.items() if name.rpartition("__")[2] == "device")
+    devices = (value for each in settings for name, value in each.items() if short_name(name) == "device")
     return None if "cuda" in devices else client
 
 

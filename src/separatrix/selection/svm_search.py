@@ -17,7 +17,7 @@ from separatrix.kernels.geometry import is_sparse
 from separatrix.selection.card_search import score_on_card
 from separatrix.selection.folds import Split
 from separatrix.selection.judging import Answers, ClassAnswers
-from separatrix.selection.ledger import Exam, Ledger, Parameters, grouped
+from separatrix.selection.ledger import Exam, Ledger, Parameters, grouped, short_name
 from separatrix.svm.paths import held_out_path
 
 _THREADED_ROWS = 500  # Smaller problems spend their time in Python, where threads take turns.
@@ -59,7 +59,7 @@ class _Shelf:
 
 
 def without_cost(parameters: Parameters) -> Parameters:
-    return {name: value for name, value in parameters.items() if name.rpartition("__")[2] != "C"}
+    return {name: value for name, value in parameters.items() if short_name(name) != "C"}
 
 
 def score_paths(models: dict[int, Any], folds: list[Rows], ledger: Ledger) -> None:

@@ -6,7 +6,6 @@ import itertools
 import time
 import warnings
 from collections import defaultdict
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -18,6 +17,7 @@ from separatrix._types import Bools, Floats, Ints
 from separatrix.selection.contenders import Contender
 from separatrix.selection.curves import dealt
 from separatrix.selection.folds import Folds
+from separatrix.selection.ledger import Progress
 from separatrix.selection.spreading import client_for
 from separatrix.selection.wrappers import encoded
 from separatrix.tables.table import Table
@@ -104,7 +104,7 @@ class _Contest:
 
 
 def run_trials(
-    contenders: list[Contender], folds: Folds, sizes: list[int], progress: Callable[[float], None] | None
+    contenders: list[Contender], folds: Folds, sizes: list[int], progress: Progress | None
 ) -> tuple[dict[str, Trials], dict[str, ValueError]]:
     trials: dict[str, Trials] = {contender.name: defaultdict(list) for contender in contenders}
     errors: dict[str, ValueError] = {}

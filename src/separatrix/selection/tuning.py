@@ -30,7 +30,7 @@ def tune(
     *,
     cv: Any = 5,
     scoring: Any = None,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> Tuning:
     """Score each cell of ``grid`` by cross-validation, and refit the best on all rows, as ``GridSearchCV`` does.
 
