@@ -3,6 +3,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from numpy.testing import assert_allclose
 from scipy import sparse
 from scipy.stats import binomtest
@@ -157,6 +158,8 @@ def test_models_must_be_classifiers(birds, models):
 
 @pytest.mark.parametrize("library", ["pandas", "polars"])
 def test_a_pipeline_picks_columns_from_a_frame_whose_target_is_named(library):
+    if library == "polars" and sklearn.__version__.startswith("1.6."):
+        pytest.skip("this release's ColumnTransformer cannot read the frames of Polars 2")
     columns = {"go": ["no", "yes"] * 6, "sky": ["rain", "clear"] * 6, "noise": np.arange(12.0) % 5}
     picking = make_pipeline(make_column_transformer((OneHotEncoder(), ["sky"])), SVC())
     result = compare(pytest.importorskip(library).DataFrame(columns), "go", [picking, NaiveBayes()], cv=2, curves=False)
