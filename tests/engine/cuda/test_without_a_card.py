@@ -7,6 +7,7 @@ import sys
 import threading
 from pathlib import Path
 
+import numpy as np
 import pytest
 import stand_in
 from problems import blobs
@@ -117,3 +118,20 @@ def test_a_tasks_failure_is_raised_and_drops_those_not_yet_started(batches):
     with pytest.raises(ZeroDivisionError):
         side_by_side(lambda item: 1 / together(doubled, item), [0, 1, 2, 3], most=2)
     assert seen == [[0, 1]]
+
+
+@pytest.mark.parametrize("cupy", ["stand-in"], indirect=True)
+def test_the_stand_in_exposes_missing_and_divergent_barriers(cupy):
+    code = """
+    extern "C" __global__ void reverse(long long waiting, long long* out) {
+        __shared__ long long cells[256];
+        cells[threadIdx.x] = threadIdx.x + waiting;
+        if (threadIdx.x < waiting) __syncthreads();
+        out[threadIdx.x] = cells[255 - threadIdx.x] - waiting;
+    }"""
+    reverse, out = cupy.RawModule(code=code).get_function("reverse"), cupy.empty(256, np.int64)
+    for waiting, is_right in ((256, True), (0, False)):
+        reverse((1,), (256,), (np.int64(waiting), out))
+        assert (out.get() == np.arange(256)[::-1]).all() == is_right
+    with pytest.raises(AssertionError, match="did not meet"):
+        reverse((1,), (256,), (np.int64(128), out))
