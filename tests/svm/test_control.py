@@ -31,6 +31,14 @@ def test_a_limit_stops_the_fit_with_a_true_certificate(limit, stop):
     assert model.n_iter_[0] <= limit.get("max_iter", np.inf)
 
 
+def test_max_time_stops_the_batches_of_many_small_pairs():
+    X, y = np.random.default_rng(0).normal(size=(600, 4)) * [1, 10, 100, 1000], np.arange(600) % 15
+    with pytest.warns(ConvergenceWarning, match="raise max_time"):
+        model = SVC(kernel="linear", max_time=1e-9).fit(X, y)
+    assert model.n_iter_.max() < 1000
+    assert model.certificate_.violation == pytest.approx(violation(model, X, y), rel=1e-6)
+
+
 @pytest.mark.parametrize("rows", [100, 4500])
 def test_an_unreachable_tolerance_ends_for_want_of_precision(rows):
     with pytest.warns(ConvergenceWarning, match="precision"):

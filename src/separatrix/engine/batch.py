@@ -9,14 +9,16 @@ from separatrix.engine.bands import Pools
 from separatrix.engine.certify import TYPICAL_SHARE, relative_gap
 from separatrix.engine.cpu.batches import Aims, solve_each
 from separatrix.engine.problem import NOTHING, Certificate, Dual, Solution, Stop
+from separatrix.engine.progress import Watch
 from separatrix.engine.solver import NEGLIGIBLE, POLISHED, WIDE_GAP, Limits
 
 _MOST_STEPS = 20_000  # A problem that needs more is better off with the Newton steps of `solve`.
+_AT_ONCE = 48  # Problems in one compiled call, during which Ctrl-C and max_time wait.
 _TIGHTER = 0.5  # Of tol. A problem has one certificate here, so there must be room for what that finds.
 
 
 def solve_batch(
-    duals: Dual, starts: Ints, pools: Pools, limits: Limits, *, definite: bool, whole: bool
+    duals: Dual, starts: Ints, pools: Pools, limits: Limits, watch: Watch, *, definite: bool, whole: bool
 ) -> tuple[Floats, list[Solution]]:
     """All the coefficients, and a solution for each problem: a summary, unless it is wanted ``whole`` or unfinished.
 
@@ -30,7 +32,13 @@ def solve_batch(
     # Float32's errors, once found, may add to the violation, and they are far below their bounds.
     enough, share = (goal, TYPICAL_SHARE) if pools.exact is None else (0.9 * tol, 0.0)
     aims = Aims(goal, share, WIDE_GAP * tol / scale / 2, _MOST_STEPS)
-    findings = solve_each(pools.working, pools.exact, duals.row, starts, v, base, aims)
+    parts = []
+    for first in range(0, starts.size - 1, _AT_ONCE):
+        watch.check()
+        aims = aims._replace(steps=1) if watch.expired() else aims  # One round, so that each model means something.
+        some = starts[first : first + _AT_ONCE + 1]
+        parts.append(solve_each(pools.working, pools.exact, duals.row, some, v, base, aims))
+    findings = np.concatenate(parts)
     solutions, levels = [], findings[:, 3:4]
     for at, (steps, violation, bound, _, squared_norm, objective, gap, shortfall) in enumerate(findings.tolist()):
         gap, noise = relative_gap(squared_norm, objective, gap, shortfall), TYPICAL_SHARE * bound

@@ -92,6 +92,8 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
                 return self._solve(pair, training)
             if start.certificate.stop == "converged":
                 return start
+            if training.gram.watch.expired() and training.limits.tol < start.certificate.violation < np.inf:
+                return dataclasses.replace(start, certificate=dataclasses.replace(start.certificate, stop="max_time"))
             whole = self._solve(pair._replace(earlier=np.abs(start.coef)), training)
             return dataclasses.replace(whole, steps=start.steps + whole.steps)
 
