@@ -117,7 +117,7 @@ def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any] | None:
     if not is_suited or (step := grid_step(X)) is None:
         return None
     scale = rbf_scale(gamma)
-    if not 1e-15 < step * scale < 1e3:
+    if not (1e-15 < step * scale < 1e3 and 1e-100 < step < 1e100):
         return None
     layout = GridLayout(X, step, LEAST_TYPICAL / scale**2)
     cells = layout.prepare(X)
