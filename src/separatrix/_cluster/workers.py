@@ -154,8 +154,10 @@ class Workers:
         return self._sent is not None
 
     def _submit(self, job: _Running, on_end: Callable[[Any], None]) -> Any:
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")  # A job's own rows are sent once in any case.
+        import dask
+
+        # Dask would advise scattering a job's own rows, but they are sent once either way.
+        with dask.config.set({"distributed.admin.large-graph-warning-threshold": "1 TB"}):
             future = self._client.submit(
                 run_job, self._sent, job.order, workers=[job.worker], allow_other_workers=True, pure=False
             )
