@@ -70,6 +70,7 @@ def test_progress_rises_to_one_and_verbose_prints_it(capsys):
     with watching(reports.append):
         SVC(verbose=True).fit(*blobs(300, classes=3))
     assert (reports[-1].fraction, reports[-1].solved, reports[-1].problems) == (1, 3, 3)
+    assert 0 < reports[-1].violation <= 1e-3
     captured = capsys.readouterr()
     assert "100%" in captured.err
     assert "converged" in captured.err

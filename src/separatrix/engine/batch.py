@@ -34,10 +34,10 @@ def solve_batch(
     aims = Aims(goal, share, WIDE_GAP * tol / scale / 2, _MOST_STEPS)
     parts = []
     for first in range(0, starts.size - 1, _AT_ONCE):
-        watch.check()
         aims = aims._replace(steps=1) if watch.expired() else aims  # One round, so that each model means something.
         some = starts[first : first + _AT_ONCE + 1]
         parts.append(solve_each(pools.working, pools.exact, duals.row, some, v, base, aims))
+        watch.advance(0.0, float(parts[-1][:, 1].max()))
     findings = np.concatenate(parts)
     solutions, levels = [], findings[:, 3:4]
     for at, (steps, violation, bound, _, squared_norm, objective, gap, shortfall) in enumerate(findings.tolist()):
