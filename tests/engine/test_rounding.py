@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from separatrix import SVC
 from separatrix.engine.cpu.vectors import HAS_WHOLE_PRODUCTS
 from separatrix.engine.evaluators import evaluator_for
 from separatrix.engine.gram import Gram
@@ -75,6 +76,19 @@ def test_one_cell_off_the_grid_is_not_rounded_onto_it():
     X = np.random.default_rng(0).integers(0, 9, (500, 60)).astype(float)
     X[333, 17] += 0.01
     assert not isinstance(evaluator_for(RBF(0.01), X)[0], Grid)
+
+
+def test_a_grid_whose_step_has_no_square_is_not_used():
+    X = np.random.default_rng(0).integers(0, 9, (50, 60)) * 1e155
+    assert not isinstance(evaluator_for(RBF(1e-310), X)[0], Grid)
+
+
+@pytest.mark.filterwarnings("error")
+def test_one_row_too_long_for_float32_is_predicted_quietly():
+    X, y = np.random.default_rng(0).normal(size=(1500, 400)), np.arange(1500) % 2
+    model, far = SVC(kernel="poly").fit(X, y), X[:1] * 1e15
+    assert model._expansion.gains_from_float32(1)
+    assert model.predict(far) == (model.decision_function(far) > 0)
 
 
 def test_the_widest_vectors_give_the_same_values(tmp_path):

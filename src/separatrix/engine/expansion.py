@@ -199,6 +199,7 @@ class Expansion:
             ].T
         kernel, (weights, masses) = kernel.astype(np.float64), self._by_output
         error = np.zeros((1, index.size))
-        if precision is np.float32:
-            error[0] = evaluator.target_doubt(new, index, precision) * ((np.abs(kernel) + evaluator.floor) @ masses)
-        return np.ascontiguousarray(weights @ kernel.T), error
+        with np.errstate(over="ignore", invalid="ignore"):  # Whoever finishes the values looks for an overflow.
+            if precision is np.float32:
+                error[0] = evaluator.target_doubt(new, index, precision) * ((np.abs(kernel) + evaluator.floor) @ masses)
+            return np.ascontiguousarray(weights @ kernel.T), error
