@@ -260,6 +260,13 @@ def dying_once(mark):
     return die
 
 
+def test_a_fit_of_partitions_outlives_a_worker(spread, blobs, tmp_path):
+    (X, y), die = blobs, dying_once(tmp_path / "died")
+    rows = da.from_array(X, (100, 4)).map_blocks(lambda b, block_id: (block_id[0] == 7 and die()) or b, meta=X[:0])
+    assert_allclose(spread(lambda: GaussianNB().fit(rows, y)).var_, GaussianNB().fit(X, y).var_, rtol=1e-9)
+    assert (tmp_path / "died").exists()
+
+
 def test_a_search_outlives_a_worker(spread, blobs, tmp_path):
     die = dying_once(tmp_path / "died")
 
@@ -287,13 +294,6 @@ def test_data_that_die_with_their_only_holder_are_sent_again(spread, client, tmp
     client.scatter = lambda data, **how: scatter(data, **how, **({} if spread.sent else {"workers": [first]}))
     assert spread(work) == [11]
     assert len(spread.sent) == 2
-
-
-def test_a_fit_of_partitions_outlives_a_worker(spread, blobs, tmp_path):
-    (X, y), die = blobs, dying_once(tmp_path / "died")
-    rows = da.from_array(X, (100, 4)).map_blocks(lambda b, block_id: (block_id[0] == 7 and die()) or b, meta=X[:0])
-    assert_allclose(spread(lambda: GaussianNB().fit(rows, y)).var_, GaussianNB().fit(X, y).var_, rtol=1e-9)
-    assert (tmp_path / "died").exists()
 
 
 @pytest.mark.parametrize("listens", [False, True], ids=["closed", "silent"])
