@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from separatrix._types import Floats, Ints
+from separatrix._types import Bools, Floats, Ints
 from separatrix.engine.certify import violation_of
 from separatrix.engine.cpu.choice import choose
 from separatrix.engine.evaluator import FLOAT32_COEF, Precision
@@ -20,6 +20,13 @@ _WORST_SHARE = 0.2  # Of the violators, from which a working set is sampled.
 _CARRIED_SHARE = 0.35  # Of a working set: free variables from the last round, against zigzagging.
 _IDLE_SHARE = 0.3  # Of the live variables, before it pays to set them aside.
 _STALE_ROUNDS = 12
+
+
+def _still_free(carried: Ints, chosen: Ints, is_free: Bools) -> Ints:
+    """The free ones among the chosen, with those just freed last, so that they are carried longest."""
+    places, is_new = chosen.searchsorted(carried), is_free.copy()
+    is_new[places] = False
+    return np.concatenate([carried[is_free[places]], chosen[is_new]])
 
 
 class Descent:
@@ -59,9 +66,8 @@ class Descent:
             rows.look_ahead(functools.partial(violators, live, self.ends))
             if isinstance(rows, WholeRows):
                 # The steps keep their own pulls, good to about half of the digits.
-                gain = self._round(
-                    live, rows, None, max(0.95 * goal, violation * (1e-4 if precision is np.float32 else 1e-8))
-                )
+                aim = max(0.95 * goal, violation * (1e-4 if precision is np.float32 else 1e-8))
+                gain, _ = self._round(live, rows, np.arange(live.coef.size), aim)
             else:
                 size = rows.working_set_size
                 carried = carried[-int(size * _CARRIED_SHARE) :]
@@ -74,10 +80,8 @@ class Descent:
                         rows, self._all_rows = rows.keep(stay), None
                         carried = np.searchsorted(stay.nonzero()[0], carried)
                         continue
-                gain = self._round(live, rows, chosen, max(0.5 * goal, violation * _ROUND_GOAL))
-                free = chosen[live.take(chosen).free]
-                was_carried = np.isin(free, carried, kind="table")
-                carried = np.concatenate([free[was_carried], free[~was_carried]])  # The newest stay longest.
+                gain, is_free = self._round(live, rows, chosen, max(0.5 * goal, violation * _ROUND_GOAL))
+                carried = _still_free(carried, chosen, is_free)
             violation = violation_of(live, self.ends)
             self._gained += gain
             stale = 0 if violation < 0.99 * least else stale + (gain <= 1e-15 * self._gained)
@@ -87,20 +91,20 @@ class Descent:
         self.gram.watch.advance(0.99, violation)
         return "converged"
 
-    def _round(self, live: Variables, rows: LiveRows, chosen: Ints | None, goal: float) -> float:
-        """Returns how far the objective fell."""
+    def _round(self, live: Variables, rows: LiveRows, chosen: Ints, goal: float) -> tuple[float, Bools]:
+        """Returns how far the objective fell, and which of the chosen variables are free."""
         self._rounds += 1
-        chosen = np.arange(live.coef.size) if chosen is None else chosen
         part = live.take(chosen)
+        coef_before = part.coef.copy()
         self.stepper.improve(rows.block(chosen), part, goal)
-        drop = live.coef[chosen] - part.coef
+        drop, is_free = coef_before - part.coef, part.free
         among_chosen = drop.nonzero()[0]
         moved, drop = chosen[among_chosen], drop[among_chosen]
         before = live.pull[moved]
         live.coef[moved] = part.coef[among_chosen]
         if moved.size:
-            rows.add(Moves(moved, drop, part.free[among_chosen]), live.pull, live.error)
-        return -float(drop @ (before + live.pull[moved])) / 2
+            rows.add(Moves(moved, drop, is_free[among_chosen]), live.pull, live.error)
+        return -float(drop @ (before + live.pull[moved])) / 2, is_free
 
     def _outgrew(self, live: Variables, precision: Precision) -> bool:
         return precision is np.float32 and max(live.coef.max(), -live.coef.min()) > self._largest_coef
