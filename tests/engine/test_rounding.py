@@ -78,6 +78,16 @@ def test_one_cell_off_the_grid_is_not_rounded_onto_it():
     assert not isinstance(evaluator_for(RBF(0.01), X)[0], Grid)
 
 
+@pytest.mark.parametrize("precision", [np.float32, np.float64])
+def test_a_grids_padding_stays_small_beside_a_far_first_row(precision):
+    """The pair steps would take a padding lane with huge values for a variable, and read past their arrays."""
+    X, rows = np.random.default_rng(0).integers(0, 9, (101, 50)).astype(float), np.arange(101)
+    X[0] = 35
+    evaluator, data = evaluator_for(RBF(0.002), X)
+    block = evaluator.block(evaluator.sources(data, rows, precision), evaluator.targets(data, rows, precision))
+    assert block.max() <= 4
+
+
 def test_a_grid_whose_step_has_no_square_is_not_used():
     X = np.random.default_rng(0).integers(0, 9, (50, 60)) * 1e155
     assert not isinstance(evaluator_for(RBF(1e-310), X)[0], Grid)

@@ -172,9 +172,10 @@ class GridLayout:
         width = words.shape[1]
         if not as_targets:
             return _dense_packed(words[index].view(precision).reshape(-1), width)
-        index = np.append(index, np.zeros(-index.size % strip, np.int64))
-        values = new_block(1, index.size * width, precision)[0, : index.size * width]
-        values.view(words.dtype).reshape(-1, width, strip)[:] = words[index].reshape(-1, strip, width).swapaxes(1, 2)
+        picked = words[np.append(index, np.zeros(-index.size % strip, np.int64))]
+        picked[index.size :] = 0  # Padding has no offsets of its own, so any other row could give it huge values.
+        values = new_block(1, picked.size, precision)[0, : picked.size]
+        values.view(words.dtype).reshape(-1, width, strip)[:] = picked.reshape(-1, strip, width).swapaxes(1, 2)
         return _dense_packed(values, width)
 
 
