@@ -165,3 +165,10 @@ def test_batched_pairs_reach_the_optimum_of_pairs_solved_one_by_one(columns):
     batched = model.fit(X, y, weights).decision_function(X)
     # A limit on the steps takes each pair through the general solver.
     assert_allclose(model.set_params(max_iter=10**6).fit(X, y, weights).decision_function(X), batched, atol=1e-5)
+
+
+@pytest.mark.parametrize("rows", range(101, 106))
+def test_a_far_last_row_does_not_leak_into_the_padding(rows):
+    X, y = blobs(rows, 2)
+    X[-8:] = 4, 0
+    assert violation(SVC(gamma=8).fit(X, y), X, y) <= 1e-9

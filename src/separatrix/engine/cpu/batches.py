@@ -58,11 +58,11 @@ def _supplier_for(pool: Supplier, row: Ints) -> Supplier:
     width, strip = rows.width, lanes(rows.values, STRIP)
     padded = (count + strip - 1) // strip * strip
     values, offsets = aligned(padded * width, rows.values), aligned(count, rows.values)
-    for t in range(padded):
+    for t in range(padded):  # Padding has no offsets of its own, so only zeros keep its values small.
         source, at = peek(row, min(t, count - 1)), t // strip * strip * width + t % strip
         poke(offsets, min(t, count - 1), peek(rows.offsets, source))
         for k in range(width):
-            poke(values, at + k * strip, peek(rows.values, source * width + k))
+            poke(values, at + k * strip, peek(rows.values, source * width + k) if t < count else 0.0)
     targets = Operand(values, rows.starts, rows.columns, rows.panels, offsets, count, width)
     return Supplier(pool.formula, targets, pool.sweep, pool.batch, pool.allowance)
 

@@ -85,7 +85,7 @@ def pair_steps(
         if steps == limit or effort > _PATIENCE:
             break
         i = j = needed = tag_of(largest(best))
-        top, can_move = peek(pull, i), largest(best) > BARRED / 2
+        top, can_move = peek(pull, i), largest(best) > BARRED / 2 and i < size
         line_i = peek(lines.start, i)
         if can_move and line_i >= 0:
             poke(tops, group, top)
