@@ -124,6 +124,17 @@ def test_a_hard_margin_is_found_or_refuted(kernel):
     assert_allclose(caught.value.witness, [0, 1, 1, 0], atol=1e-6)
 
 
+def test_a_polish_that_rounding_stalls_comes_to_an_end(monkeypatch):
+    """It starts at the optimum, where the objective's changes are noise of either sign."""
+    batches = spy_on(monkeypatch, "descend")
+    for seed in range(4):
+        X, y = blobs(10, 4, seed=seed, spread=0.3)
+        X = X * [100, 0.01, 1, 0.1] + 77
+        model = SVC(device="cuda", kernel="linear", C=np.inf).fit(X, y)
+        assert ((2 * y - 1) * model.decision_function(X)).min() == pytest.approx(1, abs=1e-3)
+    assert len(batches) < 1000
+
+
 def test_probabilities_are_the_cpus():
     X, y = blobs(90, classes=3)
     found, expected = (SVC(device=device, probability=True).fit(X, y).predict_proba(X) for device in ("cuda", "cpu"))
@@ -145,11 +156,19 @@ def test_pairs_take_turns_when_only_their_own_matrices_fit(cupy, monkeypatch):
     assert 1 < max(waves) < 15
 
 
-@pytest.mark.parametrize("parameters", [{}, {"shrinking": False}, {"kernel": "linear", "C": 0.1}], ids=str)
+@pytest.mark.parametrize("parameters", [{}, {"kernel": "linear", "C": 0.1}], ids=str)
 def test_a_matrix_far_beyond_the_memory_is_worked_in_tiles(parameters, cupy):
     X, y = blobs(2500, 3, spread=0.5)  # Its matrix would take 48 MB.
     limit_memory(cupy, 4)
     assert_optimal(SVC(device="cuda", **parameters).fit(X, y), X, y)
+
+
+def test_a_long_fit_in_tiles_is_shrunk_until_its_matrix_fits(cupy, monkeypatch):
+    (X, y), stored = checkerboard(2000), spy_on(monkeypatch, "_descend_apart")
+    monkeypatch.setattr("separatrix.engine.cuda.descent._LEAST_IN_TILES", 100)
+    limit_memory(cupy, 4)
+    assert_optimal(SVC(device="cuda", C=10, gamma=4).fit(X, y), X, y)
+    assert stored
 
 
 def test_a_matrix_that_the_free_memory_cannot_take_after_all_is_worked_in_tiles(cupy, monkeypatch):

@@ -18,7 +18,8 @@ from separatrix.engine.problem import Stop, Variables
 from separatrix.engine.shrinking import Shrinker, restless
 
 _KEPT_SHARE = 0.85  # Of the live variables, below which it pays to set the others aside.
-_STALE_BURSTS = 3
+_STALE_BURSTS, _FEW_STEPS = 3, 100
+_LEAST_IN_TILES = 2000  # Steps in a burst.
 _MOST_FREE = 2048  # Factorising more would keep Ctrl-C waiting.
 # Time is reckoned in nanoseconds by a fixed model, since a clock would make the result vary from run to run.
 _STEP_TIME, _NEWTON_TIME, _LONGEST_NEWTON = 1500.0, 1e6, 2e8
@@ -77,7 +78,7 @@ class CardDescent:
 
     def _work(self, shrinker: Shrinker, goal: float) -> Stop | None:
         """None if a linear problem has stalled."""
-        row, stepper, stale = self.row, self.stepper, 0
+        row, stepper, stale = self.row, self.stepper, 0.0
         violation = least = violation_of(self.v, self.ends)
         while violation > goal:
             if stepper.steps >= stepper.max_steps:
@@ -95,9 +96,12 @@ class CardDescent:
                     shrinker.keep(stay)
                     row = row[stay]
             self._first_violation = max(self._first_violation, violation)
-            self._gained += (gain := self._burst(shrinker.live, row, goal))
+            steps, gain = stepper.steps, self._burst(shrinker.live, row, goal)
+            self._gained += gain
             violation = violation_of(shrinker.live, self.ends)
-            stale = 0 if violation < 0.99 * least else stale + (gain <= 1e-15 * self._gained)
+            # Short bursts count a little whatever they gain, as they would take for ever to use up the steps.
+            futility = 1.0 if gain <= 1e-15 * self._gained else 0.1 * (stepper.steps - steps < _FEW_STEPS)
+            stale = 0.0 if violation < 0.99 * least else stale + futility
             least = min(least, violation)
         return "converged"
 
@@ -105,7 +109,7 @@ class CardDescent:
         """Returns how far the objective fell."""
         stepper, space, coef, pull = self.stepper, self.gram.data, live.coef.copy(), live.pull.copy()
         # Most problems end within four steps for each variable. One in tiles comes back sooner, to be shrunk.
-        usual = 4 * row.size + 500 if space.holds(row.size) else row.size // 16 + 2000
+        usual = 4 * row.size + 500 if space.holds(row.size) else row.size // 16 + _LEAST_IN_TILES
         allowed = min(usual, stepper.max_steps - stepper.steps)
         burst = Burst(live, row, goal, allowed, self._rounds, self._first_violation, self.gram.watch)
         steps, self._rounds, company = together(space.descend, burst)
@@ -115,7 +119,7 @@ class CardDescent:
         if not is_cut_short and violation_of(live, self.ends) > goal:
             self._escape_zigzag(live, row)
         with np.errstate(over="ignore", invalid="ignore"):
-            return float(((live.coef - coef) * (live.pull + pull)).sum()) / 2
+            return max(0.0, float(((live.coef - coef) * (live.pull + pull)).sum()) / 2)  # Less is only rounding.
 
     def _restart_from_w(self, goal: float) -> None:
         """Unscaled columns would take tens of millions of steps, so the host gives them the CPU's head start."""
