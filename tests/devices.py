@@ -10,6 +10,7 @@ import pytest
 CPU_ONLY = {
     "test_a_forked_child": "CUDA does not survive a fork",
     "test_a_thin_margin_among_few_rows_takes_few_steps": "it counts on the CPU's steps being many",
+    "test_the_search_for_a_thin_margin_stops_at_max_time": "it counts on how much the CPU does in its first round",
 }
 
 
