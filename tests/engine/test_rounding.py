@@ -85,7 +85,7 @@ def test_a_grids_padding_stays_small_beside_a_far_first_row(precision):
     X[0] = 35
     evaluator, data = evaluator_for(RBF(0.002), X)
     block = evaluator.block(evaluator.sources(data, rows, precision), evaluator.targets(data, rows, precision))
-    assert block.max() <= 4
+    assert block[:, :104].max() <= 1.001  # On any processor, the last strip reaches this far.
 
 
 def test_a_grid_whose_step_has_no_square_is_not_used():
@@ -99,6 +99,15 @@ def test_one_row_too_long_for_float32_is_predicted_quietly():
     model, far = SVC(kernel="poly").fit(X, y), X[:1] * 1e15
     assert model._expansion.gains_from_float32(1)
     assert model.predict(far) == (model.decision_function(far) > 0)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_rows_that_overflow_float32_get_the_vote_of_float64(classes):
+    random = np.random.default_rng(0)
+    model = SVC(kernel="poly").fit(random.normal(size=(300, 70)), np.arange(300) % classes)
+    far = random.normal(size=(2000, 70)) * np.logspace(10, 15, 2000)[:, None]
+    assert model._expansion.gains_from_float32(len(far))
+    assert (model.predict(far) == model._values(far, model._decided)).all()
 
 
 def test_the_widest_vectors_give_the_same_values(tmp_path):

@@ -30,6 +30,11 @@ _FLOAT32_WORK = 4e6  # Multiply-adds. On fewer, float32 saves less than its erro
 _BLOCK_VALUES = 1 << 22  # Of the kernel, where they must be stored.
 
 
+def _nan_if_vast(bounds: Floats) -> Floats:
+    """Such a bound goes with values that may have overflowed float32. NaN is the only one that they cannot exceed."""
+    return np.where(bounds < 1e30, bounds, np.nan)
+
+
 @dataclass(eq=False)
 class Expansion:
     kernel: Any
@@ -163,11 +168,11 @@ class Expansion:
         if outputs == 1:
             values = np.zeros((1, count))
             evaluator.add(side, weights, targets, values[0], error[0])
-            return values, error
+            return values, _nan_if_vast(error)
         out = evaluator.combine(side, weights, targets)
         if precision is np.float32:
             terms, whole = self._float32_terms
-            doubt = targets.doubt + evaluator.summing_doubt(targets, terms)
+            doubt = _nan_if_vast(targets.doubt + evaluator.summing_doubt(targets, terms))
             doubt *= 1 + 2 * ROUNDOFF[precision] * sources  # Magnitudes are rounded too.
             error = (out[outputs:, :count] + evaluator.floor * whole) * doubt
         return out[:outputs], error
@@ -202,4 +207,4 @@ class Expansion:
         with np.errstate(over="ignore", invalid="ignore"):  # Whoever finishes the values looks for an overflow.
             if precision is np.float32:
                 error[0] = evaluator.target_doubt(new, index, precision) * ((np.abs(kernel) + evaluator.floor) @ masses)
-            return np.ascontiguousarray(weights @ kernel.T), error
+            return np.ascontiguousarray(weights @ kernel.T), _nan_if_vast(error)
