@@ -13,6 +13,7 @@ from separatrix.engine.gram import Gram
 from separatrix.engine.live import LiveRows, Moves, WholeRows, live_rows
 from separatrix.engine.problem import Stop, Variables
 from separatrix.engine.shrinking import Shrinker, restless, violators
+from separatrix.engine.steering import Stall
 from separatrix.engine.subproblem import Stepper
 
 _ROUND_GOAL = 0.3  # Of the violation. A working set solved further would be undone by the rows outside it.
@@ -38,7 +39,7 @@ class Descent:
         self._all_rows: LiveRows | None = None
         self._rounds = 0
         self._first_violation = 0.0
-        self._gained = scale * float(np.abs(v.coef).sum())  # About the objective's size, at a warm start too.
+        self._stall = Stall(v, scale, _STALE_ROUNDS)
 
     def run(self, goal: float, precision: Precision) -> Stop:
         """Lower the violation of ``v`` to ``goal``, or say why not. Either way, every pull is then up to date."""
@@ -57,8 +58,8 @@ class Descent:
     def _work(self, shrinker: Shrinker, goal: float, precision: Precision) -> Stop:
         rows = self._all_rows = self._all_rows or live_rows(self.gram, self.row, precision)
         carried = np.empty(0, np.int64)
-        violation = least = violation_of(self.v, self.ends)
-        stale = 0
+        violation = violation_of(self.v, self.ends)
+        self._stall.restart(violation)
         while violation > goal:
             if stop := self._reason_to_stop(violation, goal):
                 return stop
@@ -83,10 +84,8 @@ class Descent:
                 gain, is_free = self._round(live, rows, chosen, max(0.5 * goal, violation * _ROUND_GOAL))
                 carried = _still_free(carried, chosen, is_free)
             violation = violation_of(live, self.ends)
-            self._gained += gain
-            stale = 0 if violation < 0.99 * least else stale + (gain <= 1e-15 * self._gained)
-            least = min(least, violation)
-            if violation > goal and (stale >= _STALE_ROUNDS or self._outgrew(live, precision)):
+            self._stall.note(violation, gain)
+            if violation > goal and (self._stall.is_reached or self._outgrew(live, precision)):
                 return "precision"
         self.gram.watch.advance(0.99, violation)
         return "converged"
@@ -110,11 +109,8 @@ class Descent:
         return precision is np.float32 and max(live.coef.max(), -live.coef.min()) > self._largest_coef
 
     def _reason_to_stop(self, violation: float, goal: float) -> Stop | None:
-        if self.stepper.steps >= self.stepper.max_steps:
-            return "max_iter"
-        # Every problem gets one round, so that its model means something.
-        if self._rounds and self.gram.watch.expired():
-            return "max_time"
+        if stop := self.stepper.reason_to_stop(self._rounds, self.gram.watch):
+            return stop
         first = self._first_violation = max(self._first_violation, violation)
         self.gram.watch.advance(0.99 * math.log(first / violation) / math.log(2 * first / goal), violation)
         return None

@@ -13,22 +13,14 @@ from separatrix.engine.cuda.space import Space
 from separatrix.engine.evaluator import UNBOUNDED, Precision
 from separatrix.engine.gram import Gram
 from separatrix.engine.linear import Features
-from separatrix.engine.newton import newton_steps
 from separatrix.engine.problem import Stop, Variables
 from separatrix.engine.shrinking import Shrinker, restless
+from separatrix.engine.steering import NewtonBudget, Stall, Steps
 
 _KEPT_SHARE = 0.85  # Of the live variables, below which it pays to set the others aside.
 _STALE_BURSTS, _FEW_STEPS = 3, 100
 _LEAST_IN_TILES = 2000  # Steps in a burst.
-_MOST_FREE = 2048  # Factorising more would keep Ctrl-C waiting.
-# Time is reckoned in nanoseconds by a fixed model, since a clock would make the result vary from run to run.
-_STEP_TIME, _NEWTON_TIME, _LONGEST_NEWTON = 1500.0, 1e6, 2e8
-
-
-@dataclass
-class _Steps:
-    max_steps: int
-    steps: int = 0
+_STEP_TIME, _NEWTON_OVERHEAD = 1500.0, 1e6  # Nanoseconds, as `NewtonBudget` reckons them.
 
 
 @dataclass
@@ -53,11 +45,12 @@ class CardDescent:
     def __init__(self, v: Variables, row: Ints, gram: Gram, *, scale: float, max_steps: int, shrinking: bool) -> None:
         self.v, self.row, self.gram, self.shrinking = v, row, gram, shrinking
         self.ends: Floats = np.empty((v.group[-1] + 1, 2))
-        self.stepper = _Steps(max_steps)
+        self.stepper = Steps(max_steps)
+        self._newton, self._stall = NewtonBudget(_NEWTON_OVERHEAD), Stall(v, scale, _STALE_BURSTS)
         self._scale, self._rounds = scale, 0
         # The steps after which a linear problem counts as stalled.
         self._patience = 10 * row.size + 5000 if gram.evaluator.is_explicit else math.inf
-        self._first_violation = self._gained = self._credit = 0.0
+        self._first_violation = 0.0
 
     def run(self, goal: float, precision: Precision) -> Stop:
         """Lower the violation of ``v`` to ``goal``, or say why not. Either way, every pull is then up to date."""
@@ -78,14 +71,13 @@ class CardDescent:
 
     def _work(self, shrinker: Shrinker, goal: float) -> Stop | None:
         """None if a linear problem has stalled."""
-        row, stepper, stale = self.row, self.stepper, 0.0
-        violation = least = violation_of(self.v, self.ends)
+        row, stepper = self.row, self.stepper
+        violation = violation_of(self.v, self.ends)
+        self._stall.restart(violation)
         while violation > goal:
-            if stepper.steps >= stepper.max_steps:
-                return "max_iter"
-            if self._rounds and self.gram.watch.expired():  # Every problem gets a round, so that it means something.
-                return "max_time"
-            if stale >= _STALE_BURSTS:
+            if stop := stepper.reason_to_stop(self._rounds, self.gram.watch):
+                return stop
+            if self._stall.is_reached:
                 return "precision"
             if stepper.steps > self._patience:
                 return None
@@ -97,12 +89,9 @@ class CardDescent:
                     row = row[stay]
             self._first_violation = max(self._first_violation, violation)
             steps, gain = stepper.steps, self._burst(shrinker.live, row, goal)
-            self._gained += gain
             violation = violation_of(shrinker.live, self.ends)
             # Short bursts count a little whatever they gain, as they would take for ever to use up the steps.
-            futility = 1.0 if gain <= 1e-15 * self._gained else 0.1 * (stepper.steps - steps < _FEW_STEPS)
-            stale = 0.0 if violation < 0.99 * least else stale + futility
-            least = min(least, violation)
+            self._stall.note(violation, gain, futility=0.1 * (stepper.steps - steps < _FEW_STEPS))
         return "converged"
 
     def _burst(self, live: Variables, row: Ints, goal: float) -> float:
@@ -114,10 +103,9 @@ class CardDescent:
         burst = Burst(live, row, goal, allowed, self._rounds, self._first_violation, self.gram.watch)
         steps, self._rounds, company = together(space.descend, burst)
         stepper.steps += steps
-        self._credit += steps * _STEP_TIME / company
-        is_cut_short = stepper.steps >= stepper.max_steps or self.gram.watch.expired()
-        if not is_cut_short and violation_of(live, self.ends) > goal:
-            self._escape_zigzag(live, row)
+        self._newton.earn(steps * _STEP_TIME / company)
+        if not stepper.reason_to_stop(self._rounds, self.gram.watch) and violation_of(live, self.ends) > goal:
+            self._newton.spend(_Block(self.gram, row), live)  # type: ignore[arg-type]
         with np.errstate(over="ignore", invalid="ignore"):
             return max(0.0, float(((live.coef - coef) * (live.pull + pull)).sum()) / 2)  # Less is only rounding.
 
@@ -133,11 +121,3 @@ class CardDescent:
             evaluator = Features(gram.data.features, np.asarray, row)
             evaluator.head_start(evaluator.prepared(gram.data.features), row, v._replace(pull=base), goal, gram.watch)
             v.pull[:] = base - expansion()
-
-    def _escape_zigzag(self, live: Variables, row: Ints) -> None:
-        """Newton steps, whose small factorisation is the host's. They may take as long as the pair steps have."""
-        free = int(np.count_nonzero(live.free))
-        factor_time, pin_time = _NEWTON_TIME + free**3 / 50 + 15 * free**2, 5e4 + free**2 / 2
-        if free <= _MOST_FREE and self._credit > factor_time + 4 * pin_time:
-            allowed = int(min(self._credit - factor_time, _LONGEST_NEWTON) / pin_time)
-            self._credit -= factor_time + pin_time * newton_steps(_Block(self.gram, row), live, allowed)  # type: ignore[arg-type]

@@ -1,0 +1,69 @@
+"""The decisions that a descent makes alike on every device: when to try Newton steps, and when to give up."""
+
+import numpy as np
+
+from separatrix.engine.block import Block
+from separatrix.engine.newton import newton_steps
+from separatrix.engine.problem import Stop, Variables
+from separatrix.engine.progress import Watch
+
+# Time is reckoned in nanoseconds by a fixed model, since a clock would make the result vary from run to run.
+_LONGEST_NEWTON = 2e8
+_MOST_FREE = 2048  # Factorising more would keep Ctrl-C waiting.
+
+
+class Steps:
+    """A descent's count of pair steps, and the limit on it."""
+
+    def __init__(self, max_steps: int) -> None:
+        self.steps, self.max_steps = 0, max_steps
+
+    def reason_to_stop(self, rounds: int, watch: Watch) -> Stop | None:
+        if self.steps >= self.max_steps:
+            return "max_iter"
+        # Every problem gets one round, so that its model means something.
+        return "max_time" if rounds and watch.expired() else None
+
+
+class NewtonBudget:
+    """Newton steps may take only as long as pair steps have, so at worst they double the time."""
+
+    def __init__(self, overhead: float) -> None:
+        self._overhead, self._credit = overhead, 0.0
+
+    def earn(self, time: float) -> None:
+        self._credit += time
+
+    def spend(self, block: Block, part: Variables) -> tuple[float, float]:
+        """Take the steps that it can afford. Returns their time, and the least credit for which it takes any."""
+        free = int(np.count_nonzero(part.free))
+        factor_time, pin_time = self._overhead + free**3 / 50 + 15 * free**2, 5e4 + free**2 / 2
+        time, price = 0.0, factor_time + 4 * pin_time
+        if self._credit > price and free <= _MOST_FREE:
+            allowed = (min(self._credit, factor_time + _LONGEST_NEWTON) - factor_time) / pin_time
+            time = factor_time + pin_time * newton_steps(block, part, int(allowed))
+            self._credit -= time
+        return time, price
+
+
+class Stall:
+    """Notices when rounding has ended the progress: ``patience`` rounds lower neither violation nor objective."""
+
+    def __init__(self, v: Variables, scale: float, patience: int) -> None:
+        self._gained = scale * float(np.abs(v.coef).sum())  # About the objective's size, at a warm start too.
+        self._patience, self._least, self._stale = patience, np.inf, 0.0
+
+    def restart(self, violation: float) -> None:
+        self._least, self._stale = violation, 0.0
+
+    def note(self, violation: float, gain: float, futility: float = 0.0) -> None:
+        """After a round. One whose gain is more than rounding counts as stale only by the share ``futility``."""
+        self._gained += gain
+        self._stale += 1.0 if gain <= 1e-15 * self._gained else futility
+        if violation < 0.99 * self._least:
+            self._stale = 0.0
+        self._least = min(self._least, violation)
+
+    @property
+    def is_reached(self) -> bool:
+        return self._stale >= self._patience
