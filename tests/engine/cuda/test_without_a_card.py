@@ -46,7 +46,7 @@ def test_every_kernel_compiles_with_no_warning_and_keeps_to_its_registers(nvrtc,
     assert "warning" not in log
     assert set(re.findall(r"entry function '(\w+)'", log)) == set(stand_in.kernels.signatures(source_code()))
     if architecture == "sm_90":
-        # CUDA 13 spills nothing, and CUDA 12 one register.
+        # pair_steps has 64 registers for each thread, and spills one.
         assert max(map(int, re.findall(r"(\d+) bytes (?:spill|stack)", log))) <= 8
 
 

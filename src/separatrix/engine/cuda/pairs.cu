@@ -15,6 +15,7 @@ __device__ unsigned key_of(float score) {
 struct Candidate {
     double pull, coef, room;
     double curvature;  // A riser's own kernel value; for a faller, along its pair with the riser.
+    bool is_free;
 };
 
 // Each warp's best candidate. Risers and fallers have one each, so that one is read while the other is written.
@@ -60,14 +61,19 @@ extern "C" __global__ void __launch_bounds__(1024) pair_steps(
     const double per_pull = 1 / p.violation, per_curvature = 1 / scale;
     // Duplicate rows have zero curvature; the floor sends their step to the edge of the box.
     const double flattest = scale * 1.1e-16;
+    // Steps between free variables zigzag less if they go past the pair's own minimum, as in cpu/pairs.py.
+    const int present = block_tally(is_present).total;
+    __shared__ double overshoot;  // There is no register to spare.
+    if (slot == 0) overshoot = present <= 16 ? 1.0 : 1.0 + 0.55 * present / (present + 150);
     const int limit = (int)min(p.step_limit - p.steps, (long long)STEPS_PER_SLOT * size);
     // A key has few digits, so it holds the small difference from the group's last winner.
     double last_top = p.top[group == 1];
 
     int steps = 0;
     for (int turn = 0, settled = 0; settled < groups && steps < limit; turn = groups - 1 - turn) {
-        const bool rises = group == turn && coef < upper;
-        risers.enter(rises ? key_of((float)((pull - last_top) * per_pull)) : 0u, Candidate{pull, coef, upper - coef, own});
+        const bool rises = group == turn && coef < upper, is_free = lower < coef && coef < upper;
+        const float lead = (float)((pull - last_top) * per_pull);
+        risers.enter(rises ? key_of(lead) : 0u, Candidate{pull, coef, upper - coef, own, is_free});
         __syncthreads();
         const unsigned riser_key = risers.winner();
         const int i = riser_key & TAG;
@@ -78,7 +84,7 @@ extern "C" __global__ void __launch_bounds__(1024) pair_steps(
         const double gap = riser.pull - pull, curvature = fmax(own + riser.curvature - 2 * with_riser, flattest);
         const bool falls = riser_key && group == turn && coef > lower && gap > 0;
         const float share = (float)(gap * per_pull), gain = __fdividef(share * share, (float)(curvature * per_curvature));
-        fallers.enter(falls ? key_of(gain) : 0u, Candidate{pull, coef, coef - lower, curvature});
+        fallers.enter(falls ? key_of(gain) : 0u, Candidate{pull, coef, coef - lower, curvature, is_free});
         if (!__syncthreads_or(falls && gap > goal)) {
             settled++;
             continue;
@@ -86,7 +92,8 @@ extern "C" __global__ void __launch_bounds__(1024) pair_steps(
         const int j = fallers.winner() & TAG;
         const double with_faller = is_present ? column[j * size] : 0.0;
         const Candidate faller = fallers.candidates[j / 32];
-        const double step = fmin((riser.pull - faller.pull) / faller.curvature, fmin(riser.room, faller.room));
+        const double stride = riser.is_free && faller.is_free ? overshoot : 1.0;
+        const double step = fmin(stride * (riser.pull - faller.pull) / faller.curvature, fmin(riser.room, faller.room));
         // A variable a few roundings short of its bound would count as free, and so skew the intercept.
         const double reach = step + 4e-16 * (step + fabs(riser.coef) + fabs(faller.coef));
         if (slot == i) coef = reach >= riser.room ? upper : coef + step;
