@@ -9,6 +9,7 @@ import numpy as np
 
 from stand_in import arrays
 from stand_in.kernels import RawModule
+from stand_in.memory import OutOfMemoryError, pool
 
 
 class CUDARuntimeError(RuntimeError):
@@ -25,15 +26,15 @@ _runtime = SimpleNamespace(
     getDeviceCount=lambda: 1,
     getDevice=lambda: 0,
     getDeviceProperties=lambda card: {"name": b"A stand-in, whose times mean nothing"},
-    memGetInfo=lambda: (arrays.pool.total - arrays.pool.used, arrays.pool.total),
+    memGetInfo=lambda: (pool.total - pool.total_bytes(), pool.total),
 )
 _cupy = _Module(
     **{name: getattr(arrays, name) for name in _ARRAY_NAMES},
     RawModule=RawModule,
-    get_default_memory_pool=lambda: arrays.pool,
+    get_default_memory_pool=lambda: pool,
     cuda=SimpleNamespace(
         runtime=_runtime,
-        memory=SimpleNamespace(OutOfMemoryError=arrays.OutOfMemoryError),
+        memory=SimpleNamespace(OutOfMemoryError=OutOfMemoryError),
         get_current_stream=lambda: SimpleNamespace(synchronize=lambda: None),
     ),
 )

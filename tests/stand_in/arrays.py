@@ -1,48 +1,11 @@
-"""CuPy's arrays and memory pool over NumPy's. They mix with nothing from the host, and new memory holds garbage."""
+"""CuPy's arrays over NumPy's. They mix with nothing from the host, and new memory holds garbage."""
 
 import operator
 import threading
-import weakref
 
 import numpy as np
 
-
-class OutOfMemoryError(MemoryError):
-    pass
-
-
-class Pool:
-    def __init__(self):
-        self.total, self.limit = 1 << 30, 0
-        self.used = self.peak = self.downloaded = self.uploaded = 0
-
-    def get_limit(self):
-        return self.limit
-
-    def set_limit(self, size=None):
-        self.limit = size
-
-    def used_bytes(self):
-        return self.used
-
-    def free_bytes(self):
-        return 0
-
-    def free_all_blocks(self):
-        pass
-
-    def claim(self, cells):
-        if self.used + cells.nbytes > (self.limit or self.total):
-            raise OutOfMemoryError(f"Out of memory allocating {cells.nbytes:,} bytes.")
-        self.used += cells.nbytes
-        self.peak = max(self.peak, self.used)
-        weakref.finalize(cells, self._release, cells.nbytes)
-
-    def _release(self, size):
-        self.used -= size
-
-
-pool = Pool()
+from stand_in.memory import pool
 
 
 def require_callers_thread():
