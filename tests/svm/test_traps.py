@@ -197,3 +197,25 @@ def test_the_linear_certificate_is_true_in_huge_units(seed):
     for pull in (sign - exact(X) @ (exact(coef) @ exact(X))).astype(float), sign - X @ model.coef_[0]:
         worst = pull[coef < np.maximum(sign, 0)].max() - pull[coef > np.minimum(sign, 0)].min()
         assert worst <= max(model.certificate_.violation + 1e-12, model.tol)
+
+
+@pytest.mark.parametrize("seed", [10, 28, 47, 94, 133])
+def test_the_certificate_allows_for_the_noise_of_a_high_degree(seed):
+    X, y = np.random.default_rng(seed).normal(size=(10, 3)), np.arange(10) % 2
+    X[0] *= 12
+    kernel = (np.longdouble(1 / 32) * X.astype(np.longdouble) @ X.T - 1) ** 15
+    with warnings.catch_warnings(action="ignore"):  # It may well say that float64 cannot meet tol.
+        model = SVC(kernel="poly", degree=15, gamma=1 / 32, coef0=-1, C=30, max_iter=20_000).fit(X, y)
+    coef, sign = np.zeros(10), 2.0 * y - 1
+    coef[model.support_] = model.dual_coef_[0]
+    pull = sign - kernel @ coef
+    rises, falls = coef < np.maximum(30 * sign, 0), coef > np.minimum(30 * sign, 0)
+    assert pull[rises].max() - pull[falls].min() <= model.certificate_.violation + 1e-11
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian"])
+def test_an_enormous_gamma_makes_every_row_an_island_or_is_refused(kernel):
+    X, y = np.random.default_rng(0).random((30, 2)), np.arange(30) % 2
+    assert SVC(kernel=kernel, gamma=1e150).fit(X, y).score(X, y) == 1
+    with pytest.raises(ValueError, match="too large for float64"):
+        SVC(kernel=kernel, gamma=1.7e308).fit(X, y)

@@ -6,10 +6,10 @@ import numpy as np
 
 from separatrix._types import Floats, Ints
 from separatrix.engine.bands import Pools
-from separatrix.engine.certify import TYPICAL_SHARE, relative_gap
+from separatrix.engine.certify import relative_gap
 from separatrix.engine.cpu.batches import Aims, solve_each
+from separatrix.engine.gram import Gram
 from separatrix.engine.problem import NOTHING, Certificate, Dual, Solution, Stop
-from separatrix.engine.progress import Watch
 from separatrix.engine.solver import NEGLIGIBLE, POLISHED, WIDE_GAP, Limits
 
 _MOST_STEPS = 20_000  # A problem that needs more is better off with the Newton steps of `solve`.
@@ -18,7 +18,7 @@ _TIGHTER = 0.5  # Of tol. A problem has one certificate here, so there must be r
 
 
 def solve_batch(
-    duals: Dual, starts: Ints, pools: Pools, limits: Limits, watch: Watch, *, definite: bool, whole: bool
+    duals: Dual, starts: Ints, pools: Pools, gram: Gram, limits: Limits, *, whole: bool
 ) -> tuple[Floats, list[Solution]]:
     """All the coefficients, and a solution for each problem: a summary, unless it is wanted ``whole`` or unfinished.
 
@@ -30,24 +30,26 @@ def solve_batch(
     scale = float(np.abs(base).max())
     goal = min(_TIGHTER * tol, POLISHED * scale if limits.polish else math.inf)
     # Float32's errors, once found, may add to the violation, and they are far below their bounds.
-    enough, share = (goal, TYPICAL_SHARE) if pools.exact is None else (0.9 * tol, 0.0)
+    enough, share = (goal, gram.evaluator.typical_share) if pools.exact is None else (0.9 * tol, 0.0)
     aims = Aims(goal, share, WIDE_GAP * tol / scale / 2, _MOST_STEPS)
     parts = []
     for first in range(0, starts.size - 1, _AT_ONCE):
-        aims = aims._replace(steps=1) if watch.expired() else aims  # One round, so that each model means something.
+        aims = (
+            aims._replace(steps=1) if gram.watch.expired() else aims
+        )  # One round, so that each model means something.
         some = starts[first : first + _AT_ONCE + 1]
         parts.append(solve_each(pools.working, pools.exact, duals.row, some, v, base, aims))
-        watch.advance(0.0, float(parts[-1][:, 1].max()))
+        gram.watch.advance(0.0, float(parts[-1][:, 1].max()))
     findings = np.concatenate(parts)
     solutions, levels = [], findings[:, 3:4]
     for at, (steps, violation, bound, _, squared_norm, objective, gap, shortfall) in enumerate(findings.tolist()):
-        gap, noise = relative_gap(squared_norm, objective, gap, shortfall), TYPICAL_SHARE * bound
+        gap, noise = relative_gap(squared_norm, objective, gap, shortfall), gram.evaluator.typical_share * bound
         is_done = violation <= max(enough, noise) and bound <= NEGLIGIBLE * tol and gap <= WIDE_GAP * tol / scale
         stop: Stop = "converged" if is_done else "max_iter"
         coef = expansion = error = NOTHING
         if whole or not is_done:
             span = slice(starts[at], starts[at + 1])
             coef, expansion, error = v.coef[span], base[span] - v.pull[span], v.error[span]
-        certificate = Certificate(violation + noise, gap if definite else math.nan, stop)
+        certificate = Certificate(violation + noise, gap if gram.evaluator.definite else math.nan, stop)
         solutions.append(Solution(coef, levels[at], expansion, error, squared_norm, objective, int(steps), certificate))
     return v.coef, solutions

@@ -10,7 +10,6 @@ from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables
 from separatrix.engine.symmetry import own_sums
 
-TYPICAL_SHARE = 0.01  # Of a worst-case bound, whose hundred or so roundings never all point one way.
 _WIDE = 90.0  # The cost of a kernel value, above which using it twice is worth the trouble.
 OVERFLOW = "The kernel values overflow. Scale the columns, or lower gamma, degree or C."
 
@@ -38,24 +37,24 @@ def _expansion_at(index: Ints, v: Variables, row: Ints, gram: Gram) -> tuple[Flo
     others[own] = False
     values[inside], rest = gram.sums(row[own], row[others], v.coef[others], np.float64)
     values[inside] += own_sums(gram, row[own], v.coef[own])
-    bound[~plain] = rest[1:]
+    bound[~plain] = np.maximum(rest[1:], bound[index == own[0]])
     return values, bound
 
 
-def settle_doubts(v: Variables, ends: Floats, base: Floats, row: Ints, gram: Gram, negligible: float) -> float:
-    """Recompute pulls in float64 until no error above ``negligible`` can reach the certificate.
+def settle_doubts(v: Variables, ends: Floats, base: Floats, row: Ints, gram: Gram, negligible: float) -> None:
+    """Recompute pulls in float64 until no error bound above ``negligible`` can reach the certificate.
 
-    ``ends`` must be current, and ``base`` is each pull when every coefficient is zero. Returns how far another float64
-    computation could put the violation from this one. That matters only for enormous multipliers or kernel values.
+    ``ends`` must be current, and ``base`` is each pull when every coefficient is zero. A recomputed pull's error is
+    then how far another float64 computation could put it. That matters only for enormous multipliers or kernel values.
     """
-    noise = 0.0
+    noise = np.zeros(base.size)
     while (index := doubtful(v, ends, negligible)).size:
         values, bound = _expansion_at(index, v, row, gram)
         v.pull[index], v.error[index] = base[index] - values, 0.0
         if not gram.evaluator.keeps_w:  # Its w is exact.
-            noise = max(noise, TYPICAL_SHARE * float(bound.max()))
+            noise[index] = gram.evaluator.typical_share * bound
         violation_of(v, ends)
-    return noise
+    v.error[:] += noise
 
 
 def relative_gap(squared_norm: float, objective: float, gap: float, shortfall: float) -> float:

@@ -29,6 +29,11 @@ class Side(NamedTuple):
         return self.doubt.size
 
 
+def share_for_degree(degree: int) -> float:
+    """`Evaluator.typical_share` for a power, which multiplies each rounding of its argument rather than adding more."""
+    return min(Evaluator.typical_share * max(2 * degree - 1, 1), 0.5)
+
+
 def new_block(rows: int, columns: int, precision: Precision, old: Array | None = None) -> Array:
     """Room for kernel values, with each row padded to whole panels and starting on a cache line."""
     width = -(-columns // 64) * 64
@@ -59,6 +64,7 @@ class Evaluator(ABC):
     swaps_sides = False  # Whether many targets cost no more to read again than many sources do.
     supplies_pools = False
     size = 1.0  # Of a typical row's value with itself, where that is larger.
+    typical_share = 0.01  # Of a worst-case bound, whose hundred or so roundings never all point one way.
     floor = 0.0  # See `Sums`.
 
     def prepare(self, X: Matrix) -> Any:

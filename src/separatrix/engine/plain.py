@@ -93,6 +93,7 @@ class Combined(_Plain):
         self.formula, self.parts = formula, parts
         self.cost = sum(2 * part.cost + 60 for part in parts)
         self.thread_safe = all(part.thread_safe for part in parts)
+        self.typical_share = min(3 * max(part.typical_share for part in parts), 1.0)  # The bound leaves theirs out.
         self.definite = all(part.definite for part in parts)
 
     def prepare(self, X: Matrix) -> list[Any]:

@@ -68,14 +68,14 @@ def _examine(descent: Descent, base: Floats, limits: Limits, negligible: float, 
     v, ends, gram = descent.v, descent.ends, descent.gram
     if stop in ("max_iter", "max_time"):  # A violation far above tol need not be known to a share of tol.
         negligible = max(negligible, NEGLIGIBLE * violation_of(v, ends))
-    noise = 0.0
+    drift = 0.0
     if limits.certify:
-        noise += gram.evaluator.rebalance(gram.data, descent.row, v, NEGLIGIBLE * limits.tol)
-        noise += settle_doubts(v, ends, base, descent.row, gram, negligible)
+        drift = gram.evaluator.rebalance(gram.data, descent.row, v, NEGLIGIBLE * limits.tol)
+        settle_doubts(v, ends, base, descent.row, gram, negligible)
     level = np.empty(len(ends))
     squared_norm, objective, gap, shortfall = appraise(v, base, ends, level)
     gap = relative_gap(squared_norm, objective, gap, shortfall) if gram.evaluator.definite else math.nan
-    violation = violation_of(v, np.empty_like(ends), float(limits.certify)) + noise
+    violation = violation_of(v, np.empty_like(ends), float(limits.certify)) + drift
     certificate = Certificate(violation, gap, "converged" if violation <= limits.tol else stop)
     return Solution(v.coef, level, base - v.pull, v.error, squared_norm, objective, descent.stepper.steps, certificate)
 

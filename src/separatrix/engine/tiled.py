@@ -15,7 +15,16 @@ from separatrix.engine.cpu.lines import Supplier, sweep_for
 from separatrix.engine.cpu.operands import Operand
 from separatrix.engine.cpu.sweeps import NO_SUMS, SUM_ROUNDINGS, Sums, sweep, sweep_outputs
 from separatrix.engine.cpu.vectors import EXP2_ROUNDINGS
-from separatrix.engine.evaluator import EMPTY_BLOCK, ROUNDOFF, UNBOUNDED, Evaluator, Precision, Side, new_block
+from separatrix.engine.evaluator import (
+    EMPTY_BLOCK,
+    ROUNDOFF,
+    UNBOUNDED,
+    Evaluator,
+    Precision,
+    Side,
+    new_block,
+    share_for_degree,
+)
 from separatrix.engine.layout import DenseLayout, Layout, SparseLayout, is_mostly_zeros, may_densify
 
 _LOG2E = math.log2(math.e)
@@ -24,6 +33,12 @@ LEAST_TYPICAL = 0.1  # Of a squared length, in the same units.
 _FAR = 16.0  # Values below exp(-_FAR) share one absolute error bound.
 _LAST_ROUNDINGS = EXP2_ROUNDINGS + SUM_ROUNDINGS
 _NOWHERE = np.empty(0, np.int64)
+
+
+def _checked_scale(scale: float, gamma: float) -> float:
+    if scale > 1e152:  # Its square must not overflow.
+        raise ValueError(f"gamma={gamma:g} is too large for float64 to work with. Scale the columns, and lower it.")
+    return scale
 
 
 class _Rows(NamedTuple):
@@ -129,7 +144,7 @@ class _ByDifferences(_Exponential):
 
     def __init__(self, X: Matrix, geometry: int, gamma: float, centred: DenseLayout, squares: Floats) -> None:
         power = 2 if geometry == tiles.SQUARED_DISTANCE else 1
-        scale = (gamma * _LOG2E) ** (1 / power)
+        scale = _checked_scale((gamma * _LOG2E) ** (1 / power), gamma)
         # A few rows may lie too far out for float32 to tell apart. Their doubts then leave them to the certificate.
         self.has_float32 = bool(squares.max() * scale**2 <= 1e10 and np.mean(squares * scale**2 > 1e7) <= 0.01)
         if self.has_float32:
@@ -156,7 +171,7 @@ class _OfProduct(Tiled):
 
     def __init__(self, layout: Layout, shape: int, degree: int, gamma: float, coef0: float) -> None:
         super().__init__(layout, math.sqrt(gamma), tiles.Formula(tiles.PRODUCT, shape, degree))
-        self.constant = coef0
+        self.constant, self.typical_share = coef0, share_for_degree(degree)
         self._least = 1.0  # Added to N², so that the bound covers underflow and the error of tanh itself.
         self.definite = shape == tiles.POWER and (coef0 >= 0 or degree <= 1)
 
@@ -188,7 +203,7 @@ class _OfProduct(Tiled):
 
 def rbf_scale(gamma: float) -> float:
     """With rows times this, exp(-gamma |x - z|²) is 2^(-|x - z|²/2)."""
-    return math.sqrt(2 * gamma * _LOG2E)
+    return _checked_scale(math.sqrt(2 * gamma * _LOG2E), gamma)
 
 
 def _products_suit(squares: Floats) -> bool:

@@ -89,9 +89,7 @@ def solve_small_pairs(pairing: Pairing, C: float, training: Training, *, whole: 
         sign = np.resize([1.0, -1.0], counts.size).repeat(counts)
         duals = soft_margin(places, sign, C * pairing.weights[rows[places]])
         starts = np.concatenate([[0], counts.cumsum()[1::2]])
-        coef, solutions = solve_batch(
-            duals, starts, pools, training.limits, gram.watch, definite=evaluator.definite, whole=whole
-        )
+        coef, solutions = solve_batch(duals, starts, pools, gram, training.limits, whole=whole)
         pairing.record_many(rows[places], classes[:, ::-1].ravel().repeat(counts), coef)
         gram.watch.finish(sum(not solution.coef.size for solution in solutions))
         return solutions

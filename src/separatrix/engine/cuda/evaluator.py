@@ -9,7 +9,7 @@ from separatrix.engine.cuda.crew import on_card, together
 from separatrix.engine.cuda.descent import CardDescent
 from separatrix.engine.cuda.space import Space
 from separatrix.engine.cuda.stored import Sum
-from separatrix.engine.evaluator import ROUNDOFF, Evaluator, Precision, Side
+from separatrix.engine.evaluator import ROUNDOFF, Evaluator, Precision, Side, share_for_degree
 from separatrix.engine.evaluators import PRECOMPUTED, explicit_features
 from separatrix.engine.gram import Gram
 from separatrix.engine.linear import without_drift
@@ -20,7 +20,7 @@ class CardEvaluator(Evaluator):
     """Its blocks come back to the host, so they serve only for small samples. Its data is a `Space`."""
 
     def __init__(self, kernel: Any, space: Space) -> None:
-        self.definite = space.formula.definite
+        self.definite, self.typical_share = space.formula.definite, share_for_degree(space.formula.degree)
         self.is_explicit, self.is_given = explicit_features(kernel) is not None, kernel == PRECOMPUTED
         self.centre = space.formula.centre if self.is_explicit else None
 
