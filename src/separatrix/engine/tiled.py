@@ -116,10 +116,12 @@ class _Exponential(Tiled):
     floor = math.exp(-_FAR)
 
     def _rows(self, data: Any, offsets: Floats, source_doubt: Floats, in_exponent: Floats) -> _Rows:
-        # The bound is first-order. The factor 1.1 covers the rest while it is small; beyond, it vouches for nothing.
-        limit = 0.02 / ROUNDOFF[np.float32 if self.has_float32 else np.float64]
-        roundings = np.where(in_exponent < limit, 1.1 * (in_exponent + _LAST_ROUNDINGS), UNBOUNDED)
-        return _Rows(data, offsets, np.ones(offsets.size), source_doubt, roundings)
+        return _Rows(data, offsets, np.ones(offsets.size), source_doubt, 1.1 * (in_exponent + _LAST_ROUNDINGS))
+
+    def target_doubt(self, data: _Rows, index: Ints, precision: Precision) -> Floats:
+        # The bound is first-order. Its factor 1.1 covers the rest while it is small; beyond, it vouches for nothing.
+        doubt = super().target_doubt(data, index, precision)
+        return np.where(doubt < 0.022, doubt, UNBOUNDED * ROUNDOFF[precision])
 
 
 class ByProducts(_Exponential):
