@@ -79,9 +79,13 @@ def run(name: str, workload: Workload, options: argparse.Namespace) -> None:
     print(f"\n{name}: {X.shape[0]:,} × {X.shape[1]}, {parameters}; {len(X_test):,} rows to predict", flush=True)
     ours = SVC(device="cuda", **parameters).fit(X, y)  # This warms the compilers and CuPy's pools of memory.
     with warnings.catch_warnings(action="ignore"):  # That it ran out of time is printed below.
+        SVC(**parameters).fit(X[:5000], y[:5000])  # Compiling must not use up the CPU's max_time.
         cpu = SVC(cache_size=2000, max_time=options.cpu_seconds, **parameters)
-        first = race({"cpu": partial(cpu.fit, X, y)}, 1)["cpu"].seconds
-        cpu_fit = first if first > 5 else race({"cpu": partial(cpu.fit, X, y)}, options.rounds)["cpu"].seconds
+        # More rows may need more loops compiled, so the first time stands only if the fit ran out of it.
+        cpu_fit = race({"cpu": partial(cpu.fit, X, y)}, 1)["cpu"].seconds
+        if is_fair := cpu.certificate_.stop == "converged":
+            cpu_fit = race({"cpu": partial(cpu.fit, X, y)}, options.rounds)["cpu"].seconds
+    accuracy, expected = ours.score(X_test, y_test), cpu.score(X_test, y_test)  # This warms the predictions.
     calls = {"fit": partial(SVC(device="cuda", **parameters).fit, X, y), "predict": partial(ours.predict, X_test)}
     on_cpu = {"fit": cpu_fit, "predict": race({"cpu": partial(cpu.predict, X_test)}, options.rounds)["cpu"].seconds}
     for step, rows in (("fit", X), ("predict", X_test)):
@@ -98,8 +102,6 @@ def run(name: str, workload: Workload, options: argparse.Namespace) -> None:
         f"  violation {ours.certificate_.violation:.6f}, recomputed independently {checked:.6f}: "
         f"{verdict(ours.certificate_.stop == 'converged' and not checked > ours.tol)}"
     )
-    accuracy, expected = ours.score(X_test, y_test), cpu.score(X_test, y_test)
-    is_fair = cpu.certificate_.stop == "converged"
     print(
         f"  accuracy {accuracy:.4f}, the CPU's {expected:.4f}: "
         + (verdict(abs(accuracy - expected) <= ACCURACY_SLACK) if is_fair else "the CPU's fit ran out of time")
