@@ -12,8 +12,14 @@ def is_on_card(X: Any) -> bool:
     return hasattr(type(X), "__cuda_array_interface__")
 
 
+def detached(tensor: Any) -> Any:
+    """PyTorch exports no tensor that tracks gradients, and neither NumPy nor CuPy has a bfloat16 of its own."""
+    tensor = tensor.detach()
+    return tensor.float() if "bfloat" in str(tensor.dtype) else tensor
+
+
 def on_host(X: Any) -> Any:
     """CuPy's dense and sparse arrays and PyTorch's CUDA tensors, which refuse NumPy's request for a copy, as copies."""
     if type(X).__module__.partition(".")[0] in ("cupy", "cupyx"):
         return X.get()
-    return X.detach().cpu().numpy() if hasattr(type(X), "detach") and is_on_card(X) else X
+    return detached(X).cpu().numpy() if hasattr(type(X), "detach") and is_on_card(X) else X

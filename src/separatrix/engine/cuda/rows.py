@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from separatrix._devices import detached
 from separatrix._threads import parallel_map, thread_count
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.cuda.card import CardArray, cupy, launch_over
@@ -20,10 +21,7 @@ _STAGED_BYTES, _THREAD_BYTES = 64 << 20, 4 << 20
 
 def adopted(X: Any) -> CardArray:
     """Another library's array as CuPy's, over the same memory if that is on the current card."""
-    xp = cupy()
-    if hasattr(X, "detach"):  # PyTorch exports no tensor that tracks gradients, and CuPy has no bfloat16 of its own.
-        X = X.detach()
-        X = X.float() if "bfloat" in str(X.dtype) else X
+    xp, X = cupy(), detached(X) if hasattr(X, "detach") else X
     # DLPack comes first, as only it makes our stream wait for the one that is computing X.
     return xp.asarray(xp.from_dlpack(X) if hasattr(X, "__dlpack__") and not isinstance(X, xp.ndarray) else X)
 
