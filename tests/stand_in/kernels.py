@@ -57,8 +57,8 @@ def _passed(value, kind):
     if not kind.endswith("*"):
         assert type(value) is _DTYPES[kind], f"{value!r} passed as {kind}"
         return np.array(value)
-    if value is None:
-        return np.zeros((), np.uintp)
+    if type(value) is np.uintp and not value:  # Not None, for which CuPy 13 passes garbage.
+        return np.array(value)
     assert isinstance(value, ndarray), f"{type(value)} passed as {kind}"
     assert value.dtype == _DTYPES[kind[:-1]], f"{value.dtype} passed as {kind}"
     assert value.cells.flags.c_contiguous

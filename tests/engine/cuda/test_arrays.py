@@ -19,24 +19,35 @@ X, Y = blobs(120, 20, classes=3, spread=0.3)
 
 
 class Tensor:
-    """What matters of a PyTorch tensor that tracks gradients."""
+    """What matters of a PyTorch tensor of bfloat16 that tracks gradients."""
 
     shape = property(lambda self: self.array.shape)
-    dtype = "torch.float32"
 
-    def __init__(self, array, tracked=True):
-        self.array, self.tracked = array, tracked
+    def __init__(self, array, tracked=True, dtype="torch.bfloat16"):
+        self.array, self.tracked, self.dtype = array, tracked, dtype
 
     def detach(self):
-        return Tensor(self.array, tracked=False)
+        return Tensor(self.array, False, self.dtype)
+
+    def float(self):
+        return Tensor(self.array, self.tracked, "torch.float32")
+
+    def cpu(self):
+        return self
+
+    def numpy(self):
+        return self._exported().get()
+
+    def _exported(self):
+        if self.tracked or self.dtype == "torch.bfloat16":
+            raise BufferError("It tracks gradients, or has a type that only PyTorch knows.")
+        return self.array
 
     def __dlpack_device__(self):
         return self.array.__dlpack_device__()
 
     def __dlpack__(self, **options):
-        if self.tracked:
-            raise BufferError("Can't export tensors that require gradient")
-        return self.array.__dlpack__(**options)
+        return self._exported().__dlpack__(**options)
 
 
 def as_torch(array):
@@ -58,8 +69,9 @@ def test_rows_on_the_card_give_the_same_model_and_stay_there(wrapped, cupy, monk
     assert model.score(rows, cupy.asarray(Y)) == 1
 
 
-def test_the_cpu_and_tune_take_them_too(cupy):
-    rows, labels = cupy.asarray(X), cupy.asarray(Y)
+@pytest.mark.parametrize("wrapped", [lambda array: array, Tensor], ids=["cupy", "dlpack"])
+def test_the_cpu_and_tune_take_them_too(wrapped, cupy):
+    rows, labels = wrapped(cupy.asarray(X)), cupy.asarray(Y)
     assert_array_equal(SVC(device="cpu").fit(rows, labels).predict(rows), Y)
     assert tune(SVC(device="cuda", tol=0.01), rows, labels, {"C": [1]}, cv=2).best_score_ > 0.9
 
@@ -98,6 +110,16 @@ def test_too_little_memory_and_a_python_kernel_are_refused_with_the_way_out(cupy
     limit_memory(cupy, 1)
     with pytest.raises(ValueError, match=r"too little memory.*device='cpu'"):
         SVC(device="cuda").fit(np.tile(X, (1, 2000)), Y)
+
+
+@pytest.mark.parametrize("kind", [ImportError, RuntimeError], ids=["cuBLAS", "NVRTC"])
+def test_a_cupy_without_cudas_libraries_is_refused_with_the_way_out(kind, monkeypatch):
+    def load(library, name):
+        raise kind('Failure finding "lib.so.13": No such file: lib.so.13\n  listdir(...)')
+
+    monkeypatch.setattr("separatrix.engine.cuda.card._kernel", load)
+    with pytest.raises(ImportError, match=r'"lib.so.13"\).*\[cuda13\].*--device cpu'):
+        SVC(device="cuda").fit(X, Y)
 
 
 def test_a_model_works_on_a_machine_with_no_card(tmp_path, monkeypatch):

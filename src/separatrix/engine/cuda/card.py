@@ -15,6 +15,8 @@ Item = TypeVar("Item")
 
 _SOURCES = ("blocks", "geometry", "values", "problems", "choice", "pairs")  # Each builds on those before it.
 _WAY_OUT = "Or use device='cpu' (--device cpu)."
+_INSTALL = f"In the project's folder: pip install '.[cuda13]', or '.[cuda12]' if nvidia-smi shows CUDA 12. {_WAY_OUT}"
+_NO_LIBRARY = "Failure finding"  # How CuPy's loader begins.
 # How the runtime, the driver and cuBLAS say that there is no room for what they keep outside CuPy's pool.
 _SHORTAGES = ("cudaErrorMemoryAllocation", "CUDA_ERROR_OUT_OF_MEMORY", "CUBLAS_STATUS_ALLOC_FAILED")
 _SHARE_OF_ALL, _SHARE_OF_FREE = 0.6, 0.8
@@ -28,11 +30,7 @@ def cupy() -> Any:
         import cupy
     except ImportError as error:
         cause = "" if error.name == "cupy" else f" that can be imported ({' '.join(str(error).split())[:200]})"
-        raise MissingExtraError(
-            f"device='cuda' needs a CuPy{cause}. In the project's folder: pip install '.[cuda13]', or '.[cuda12]' if "
-            f"nvidia-smi shows CUDA 12. {_WAY_OUT}",
-            name="cupy",
-        ) from error
+        raise MissingExtraError(f"device='cuda' needs a CuPy{cause}. {_INSTALL}", name="cupy") from error
     return cupy
 
 
@@ -58,11 +56,16 @@ def why_no_card() -> str | None:
 
 
 @contextlib.contextmanager
-def explaining_shortage() -> Iterator[None]:
+def explaining_failures() -> Iterator[None]:
+    """Names the way out when memory runs short, or CuPy misses a library, which it loads only on first use."""
     try:
         yield
-    except (cupy().cuda.memory.OutOfMemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and not str(error).startswith(_SHORTAGES):
+    except (cupy().cuda.memory.OutOfMemoryError, RuntimeError, ImportError) as error:
+        if str(error).startswith(_NO_LIBRARY):
+            raise MissingExtraError(
+                f"CuPy lacks one of CUDA's libraries ({str(error).partition(':')[0]}). {_INSTALL}", name="cupy"
+            ) from error
+        if not isinstance(error, MemoryError) and not str(error).startswith(_SHORTAGES):
             raise
         raise ValueError(
             f"The card has too little memory ({str(error).rstrip('.')}). Free some (nvidia-smi lists its users), raise "
@@ -98,14 +101,18 @@ def _kernel(library: Any, name: str) -> Any:
     return library.RawModule(code=source_code()).get_function(name)
 
 
-def launch(name: str, grid: tuple[int, ...], block: tuple[int, ...], *arguments: Any) -> None:
+def _typed(argument: Any) -> Any:
     """Our kernels take only pointers, ``long long`` and ``double``, so a Python number has one meaning."""
-    typed = (
-        np.int64(each) if isinstance(each, int) else np.float64(each) if isinstance(each, float) else each
-        for each in arguments
-    )
+    if argument is None:
+        return np.uintp(0)  # What CuPy itself makes of None depends on its version.
+    if isinstance(argument, int):
+        return np.int64(argument)
+    return np.float64(argument) if isinstance(argument, float) else argument
+
+
+def launch(name: str, grid: tuple[int, ...], block: tuple[int, ...], *arguments: Any) -> None:
     if all(grid):
-        _kernel(cupy(), name)(grid, block, tuple(typed))
+        _kernel(cupy(), name)(grid, block, tuple(map(_typed, arguments)))
 
 
 def launch_over(name: str, count: int, *arguments: Any, times: int = 1) -> None:

@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from separatrix.engine.cuda.card import explaining_shortage
+from separatrix.engine.cuda.card import explaining_failures
 from separatrix.engine.progress import Abandoned
 
 Item = TypeVar("Item")
@@ -74,7 +74,7 @@ class _Crew:
         self.requests = []
         for serve, batch in batches.items():
             try:
-                with explaining_shortage():
+                with explaining_failures():
                     replies = serve([request.item for request in batch])
             except ValueError as error:  # A task may have its own way to deal with bad input.
                 replies = [error] * len(batch)
@@ -132,7 +132,7 @@ def together(serve: Callable[[list[Item]], Sequence[Result]], item: Item) -> Res
     """``serve([item])[0]``, in one call with the items of all other tasks that are waiting for an equal ``serve``."""
     crew: _Crew | None = getattr(_this_thread, "crew", None)
     if crew is None:
-        with explaining_shortage():
+        with explaining_failures():
             return serve([item])[0]
     crew.requests.append(_Request(serve, item, _this_thread.gate))
     crew.pass_turn()
