@@ -220,6 +220,16 @@ def test_predictions_join_their_frame_as_a_column(counts, tmp_path):
     assert joined.guess.tolist() == model.predict(whole[["f"]]).tolist()
 
 
+@pytest.mark.parametrize("step", [lambda f: f.sort_values("f"), lambda f: f.set_index("a"), lambda f: f.query("e > 1")])
+def test_predictions_join_a_sorted_or_filtered_frame_once_it_is_persisted(counts, step):
+    whole = pd.DataFrame(counts[0], columns=list("abcdef"))
+    model = GaussianNB().fit(whole[["f"]], counts[1])
+    frame = step(dd.from_pandas(whole, npartitions=3)).persist()
+    frame["guess"] = model.predict(frame[["f"]])
+    rows = frame[frame.guess == 9].compute()
+    assert sorted(rows.f) == sorted(step(whole).loc[lambda kept: model.predict(kept[["f"]]) == 9, "f"])
+
+
 def test_all_else_brings_the_rows_here(counts):
     X, y = counts
     rows, labels = array_in(X), array_in(y)

@@ -48,30 +48,27 @@ def pieces_of(collection: Any) -> tuple[list[Any], list[float]]:
 
 
 def side_by_side(*blocks: Any) -> Any:
-    from scipy import sparse
-
     # The blocks may be those of the `sparse` package, which SciPy does not know.
-    parts = [block.tocsr() if hasattr(block, "tocsr") else block for block in blocks]
-    if len(parts) == 1:
-        return parts[0]
-    if any(map(sparse.issparse, parts)):
-        return sparse.hstack([sparse.csr_matrix(part) for part in parts], format="csr")
-    return (np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate)(parts, axis=1)
+    return _concatenated([block.tocsr() if hasattr(block, "tocsr") else block for block in blocks], axis=1)
 
 
 def stacked(pieces: Sequence[Any]) -> Any:
+    parts = [piece for piece in pieces if row_count(piece)] or pieces[:1]  # An empty one may have other types.
+    return _concatenated(parts, axis=0)
+
+
+def _concatenated(parts: Sequence[Any], axis: int) -> Any:
     from scipy import sparse
 
-    parts = [piece for piece in pieces if row_count(piece)] or pieces[:1]  # An empty one may have other types.
     if len(parts) == 1:
         return parts[0]
     if hasattr(parts[0], "iloc"):
         from dask.dataframe.dispatch import concat  # Unlike pandas' own, it unites differing categories.
 
-        return concat(parts, ignore_order=True)
+        return concat(parts, axis=axis, ignore_order=True)
     if any(map(sparse.issparse, parts)):
-        return sparse.vstack([sparse.csr_matrix(part) for part in parts], format="csr")
-    return (np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate)(parts)
+        return (sparse.hstack if axis else sparse.vstack)([sparse.csr_matrix(part) for part in parts], format="csr")
+    return (np.ma.concatenate if any(map(np.ma.isMaskedArray, parts)) else np.concatenate)(parts, axis=axis)
 
 
 def row_count(piece: Any) -> int:
@@ -130,10 +127,10 @@ class Partitions:
         from dask import delayed
 
         work, leaf = shipped(functools.partial(_measured, measure)), delayed(on_partition)
-        join = delayed(functools.partial(merge_all, merge), name="merge")
+        join = delayed(functools.partial(merged, merge=merge), name="merge")
         level = [leaf(work, number, *pieces) for number, pieces in enumerate(self._parts)]
         while len(level) > 1:
-            level = [join(*level[start : start + _FAN_IN]) for start in range(0, len(level), _FAN_IN)]
+            level = [join(level[start : start + _FAN_IN]) for start in range(0, len(level), _FAN_IN)]
         return level[0].compute()
 
     def _aligned(self) -> list[tuple[Any, ...]]:
@@ -168,10 +165,6 @@ def _measured(measure: Callable[..., Any], X: Any, *others: Any) -> Any:
     if any(row_count(other) != row_count(X) for other in others if not _is_single(other)):
         raise MisalignedError
     return measure(X, *others) if row_count(X) else None
-
-
-def merge_all(merge: Callable[[Any, Any], Any], *results: Any) -> Any:
-    return merged(results, merge)
 
 
 def _rows_between(pieces: list[Any], starts: Any, start: int, stop: int) -> Any:

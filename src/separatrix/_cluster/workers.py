@@ -146,8 +146,8 @@ class Workers:
     def _has_sent(self) -> bool:
         """Workers copy the data from each other. Dask cannot remake them if all copies die, so they are sent again."""
         if self._sent is None:
-            if (sendings := self._sendings) == _MOST_SENDINGS:
-                raise ConnectionError(f"The workers that held the data died {sendings} times. Give them more memory.")
+            if self._sendings == _MOST_SENDINGS:
+                raise ConnectionError(f"Workers that held the data died {_MOST_SENDINGS} times. Give them more memory.")
             self._sendings += 1
             with contextlib.suppress(OSError):  # The receiver has died.
                 (self._sent,) = self._client.scatter([self._shared], hash=False)
