@@ -14,6 +14,7 @@ import pandas as pd
 import pytest
 from distributed import Client, LocalCluster, get_worker
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning, FitFailedWarning
 
@@ -24,14 +25,13 @@ from separatrix._threads import thread_count, using_threads
 from separatrix.cli import main
 from separatrix.naive_bayes import GaussianNB
 from separatrix.selection import compare, tune
-from separatrix.svm import NuSVC
+from separatrix.svm import NuSVC, spread_pairs
 
 LOOPBACK = {
     "host": "127.0.0.1",
     "dashboard_address": None,
-    "scheduler_kwargs": {
-        "dashboard_address": "127.0.0.1:0"
-    },  # With no dashboard it still serves HTTP, by default on 8787.
+    # With no dashboard it still serves HTTP, by default on 8787.
+    "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"},
     "silence_logs": 100,
 }
 
@@ -49,7 +49,9 @@ def idle():
 
 
 @pytest.fixture
-def client(idle):
+def client(idle, monkeypatch):
+    monkeypatch.setattr(connection, "ANSWER_SECONDS", 120.0)  # The machine may be busy.
+    monkeypatch.setattr(spread_pairs, "MOST_LOCAL_WORK", 0)  # Even a small fit spreads.
     idle.wait_for_workers(2, timeout=300)
     return idle
 
@@ -134,9 +136,18 @@ def test_warm_starts_limits_and_refusals_reach_the_workers_and_come_back(spread,
     assert spread.sent
 
 
-def test_small_and_two_class_fits_stay_here_and_so_do_those_inside_a_task(spread, client, blobs):
+def test_only_a_fit_that_is_long_enough_spreads(spread, blobs, monkeypatch):
     X, y = blobs
-    spread(lambda: (SVC().fit(X[:500], y[:500]), SVC().fit(X, y > 2), SVC(kernel=lambda A, B: A @ B.T).fit(X, y)))
+    wide = np.tile(X, 10)
+    monkeypatch.setattr(spread_pairs, "MOST_LOCAL_WORK", len(X) ** 2 * 50)
+    for rows, sendings in ((X, 0), (wide, 1), (wide[::2], 0), (sparse.csr_matrix(np.pad(X, ((0, 0), (0, 99)))), 0)):
+        spread(lambda rows=rows: SVC().fit(rows, y[:: len(X) // rows.shape[0]]))
+        assert len(spread.sent) == sendings
+
+
+def test_two_class_fits_stay_here_and_so_do_those_inside_a_task(spread, client, blobs):
+    X, y = blobs
+    spread(lambda: (SVC().fit(X, y > 2), SVC(kernel=lambda A, B: A @ B.T).fit(X, y)))
     assert not spread.sent
 
     def inside():
@@ -153,9 +164,10 @@ def test_small_and_two_class_fits_stay_here_and_so_do_those_inside_a_task(spread
     [(SVC(), {"C": [1, 0.1, 10], "gamma": [0.1, 1]}), (TableModel(SVC()), None), (TableModel(NaiveBayes()), None)],
     ids=["paths", "growing", "counts"],
 )
-def test_tune_gives_the_same_scores_with_the_data_sent_once(spread, blobs, examples, model, grid):
+def test_tune_gives_the_same_scores_with_the_data_sent_once(spread, blobs, examples, monkeypatch, model, grid):
     data = (blobs[0][:600], blobs[1][:600]) if grid else (read_table(examples / "penguins.csv")[::3], "species")
     shares, local = [], on_one_thread(lambda: tune(model, *data, grid, cv=3))
+    monkeypatch.setattr(spread_pairs, "MOST_LOCAL_WORK", np.inf)  # The refit would send the rows again.
     found = spread(lambda: tune(model, *data, grid, cv=3, progress=shares.append))
     assert len(spread.sent) == 1
     assert shares[-1] == 1
@@ -298,7 +310,7 @@ def test_data_that_die_with_their_only_holder_are_sent_again(spread, client, tmp
 
 @pytest.mark.parametrize("listens", [False, True], ids=["closed", "silent"])
 def test_an_unreachable_scheduler_is_an_error_of_one_line(run, shards, monkeypatch, listens):
-    monkeypatch.setattr(connection, "PATIENCE", 0.3)
+    monkeypatch.setattr(connection, "ANSWER_SECONDS", 0.3)
     with socket.socket() as port:
         port.bind(("127.0.0.1", 0))
         if listens:
@@ -311,8 +323,11 @@ def test_an_unreachable_scheduler_is_an_error_of_one_line(run, shards, monkeypat
 
 
 def test_a_scheduler_without_workers_is_an_error(run, shards, monkeypatch):
-    monkeypatch.setattr(connection, "PATIENCE", 2.0)
     with LocalCluster(n_workers=0, **LOOPBACK) as cluster:
+        monkeypatch.setattr(
+            connection, "ANSWER_SECONDS", 120.0
+        )  # The machine may be busy.
+        monkeypatch.setattr(connection, "JOINING_SECONDS", 0.1)
         status, _, err = run("compare", "all.csv", "-t", "species", "--scheduler", cluster.scheduler_address)
     assert status == 1
     assert "has no workers" in err

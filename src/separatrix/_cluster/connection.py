@@ -13,7 +13,8 @@ from separatrix._extras import require_extra
 from separatrix._threads import dask_worker
 from separatrix._wording import quoted
 
-PATIENCE = 5.0  # Seconds, for the scheduler to answer and again for its first worker to join.
+ANSWER_SECONDS = 5.0  # How long to wait for the scheduler,
+JOINING_SECONDS = 5.0  # and then for its first worker.
 
 
 def active_client() -> Any:
@@ -39,11 +40,11 @@ def connected(address: str) -> Iterator[None]:
 
     with _without_logs():
         try:
-            asyncio.run(asyncio.wait_for(_shake_hands(address), PATIENCE))
+            asyncio.run(asyncio.wait_for(_shake_hands(address), ANSWER_SECONDS))
             client = Client(address)
         except (OSError, MemoryError) as error:  # Another server's greeting can read as the size of a vast message.
             raise ConnectionError(
-                f"No Dask scheduler answered at {quoted(address)} within {PATIENCE:g} s. "
+                f"No Dask scheduler answered at {quoted(address)} within {ANSWER_SECONDS:g} s. "
                 "Check the address, and that 'dask scheduler' is running there."
             ) from error
         except (ValueError, TypeError) as error:
@@ -79,7 +80,7 @@ def _without_logs() -> Iterator[None]:
 
 def require_workers(client: Any) -> None:
     """Without this, a task would wait for ever on an empty cluster, or fail to unpickle on an ill-equipped one."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + JOINING_SECONDS
     while not client.nthreads():
         if time.monotonic() > deadline:
             raise ConnectionError(

@@ -15,7 +15,8 @@ from separatrix.kernels.base import Kernel
 from separatrix.svm.pairs import Pairing
 from separatrix.svm.training import Training
 
-MOST_LOCAL_ROWS = 1000  # Such a fit ends sooner than the workers could be sent it.
+MOST_LOCAL_WORK = 1e10  # About half a second here, which is less than workers would save.
+_SOLVER_COLUMNS = 20  # The solver's own work on a kernel value costs about as much as this many columns.
 
 
 class _Fit(NamedTuple):
@@ -41,8 +42,7 @@ def solved_on_workers(
     """What ``model._solve_pairs`` gives and records, or None if the fit is to stay on this machine."""
     # A precomputed matrix takes longer to send than to solve, and a callable may not work elsewhere.
     travels = isinstance(model._kernel, Kernel) and model.device == "cpu"
-    is_worth_it = len(pairing.pairs) > 1 and training.rows > MOST_LOCAL_ROWS
-    if not (travels and is_worth_it) or (client := active_client()) is None:
+    if not travels or len(pairing.pairs) == 1 or (client := active_client()) is None or _work(X) <= MOST_LOCAL_WORK:
         return None
     watch, solved = training.gram.watch, dict[int, Any]()
     watch.problems += len(pairing.pairs)
@@ -61,6 +61,16 @@ def solved_on_workers(
             for _ in hand:
                 watch.finish()
     return [solved[at] for at in range(len(pairing.pairs))]
+
+
+def _work(X: Any) -> int:
+    """The rows squared times the columns, of which a sparse matrix counts only its stored entries.
+
+    >>> _work(sparse.eye_array(10, 5000, format="csr"))
+    2100
+    """
+    rows = int(X.shape[0])
+    return rows * (int(X.size) + _SOLVER_COLUMNS * rows)
 
 
 def _dealt(sizes: list[int], count: int) -> list[list[int]]:
