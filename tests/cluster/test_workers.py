@@ -324,9 +324,7 @@ def test_an_unreachable_scheduler_is_an_error_of_one_line(run, shards, monkeypat
 
 def test_a_scheduler_without_workers_is_an_error(run, shards, monkeypatch):
     with LocalCluster(n_workers=0, **LOOPBACK) as cluster:
-        monkeypatch.setattr(
-            connection, "ANSWER_SECONDS", 120.0
-        )  # The machine may be busy.
+        monkeypatch.setattr(connection, "ANSWER_SECONDS", 120.0)  # The machine may be busy.
         monkeypatch.setattr(connection, "JOINING_SECONDS", 0.1)
         status, _, err = run("compare", "all.csv", "-t", "species", "--scheduler", cluster.scheduler_address)
     assert status == 1
