@@ -37,7 +37,9 @@ class LiveRows:
 
     def __init__(self, gram: Gram, rows: Ints, precision: Precision) -> None:
         self.gram, self.rows, self.precision = gram, rows, precision
-        self.working_set_size = _SET_ON_DEMAND if gram.evaluator.lines_on_demand else _SET_AT_ONCE
+        # Fewer, longer rounds lose less to Python and to waking the threads.
+        on_demand = _SET_ON_DEMAND * (2 if precision is np.float32 and rows.size >= 8 * _SET_ON_DEMAND else 1)
+        self.working_set_size = on_demand if gram.evaluator.lines_on_demand else _SET_AT_ONCE
         self._pieces: list[tuple[slice, Side]] = []
         self._room: Array | None = None
 
