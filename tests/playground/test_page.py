@@ -190,13 +190,14 @@ def test_the_keyboard_alone_will_do(page):
 
 
 def test_a_finger_adds_drags_and_erases(page):
-    start, end, spare = pixel(page, 0, 2), pixel(page, 1, 3), pixel(page, 3, 1)
+    start, end = pixel(page, 0, 2), pixel(page, 1, 3)
     page.touchscreen.tap(*start)
     touches = page.context.new_cdp_session(page)
     for kind, spots in ("touchStart", [start]), ("touchMove", [end]), ("touchEnd", []):
         touches.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y} for x, y in spots]})
-    page.tap("[value=erase]")
-    page.touchscreen.tap(*spare)
+    settle(page)
+    page.check("[value=erase]")  # Chromium can take a tap so soon after a swipe for a brake, and send no click.
+    page.touchscreen.tap(*pixel(page, 3, 1))
     assert saved(page).split()[5:] == ["2,1,+1", "1,3,-1"]
 
 
