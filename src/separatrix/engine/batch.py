@@ -13,7 +13,9 @@ from separatrix.engine.problem import NOTHING, Certificate, Dual, Solution, Stop
 from separatrix.engine.solver import NEGLIGIBLE, POLISHED, WIDE_GAP, Limits
 
 _MOST_STEPS = 20_000  # A problem that needs more is better off with the Newton steps of `solve`.
-_AT_ONCE = 48  # Problems in one compiled call, during which Ctrl-C and max_time wait.
+# Problems in one compiled call, during which Ctrl-C and max_time wait. Tiny ones go in greater numbers, since after
+# each call a thread must wait for the other threads' Python.
+_AT_ONCE, _MOST_AT_ONCE, _VARIABLES_AT_ONCE = 48, 600, 12_000
 _TIGHTER = 0.5  # Of tol. A problem has one certificate here, so there must be room for what that finds.
 
 
@@ -33,11 +35,12 @@ def solve_batch(
     enough, share = (goal, gram.evaluator.typical_share) if pools.exact is None else (0.9 * tol, 0.0)
     aims = Aims(goal, share, WIDE_GAP * tol / scale / 2, _MOST_STEPS)
     parts = []
-    for first in range(0, starts.size - 1, _AT_ONCE):
+    at_once = min(max(_VARIABLES_AT_ONCE * (starts.size - 1) // base.size, _AT_ONCE), _MOST_AT_ONCE)
+    for first in range(0, starts.size - 1, at_once):
         aims = (
             aims._replace(steps=1) if gram.watch.expired() else aims
         )  # One round, so that each model means something.
-        some = starts[first : first + _AT_ONCE + 1]
+        some = starts[first : first + at_once + 1]
         parts.append(solve_each(pools.working, pools.exact, duals.row, some, v, base, aims))
         gram.watch.advance(0.0, float(parts[-1][:, 1].max()))
     findings = np.concatenate(parts)
