@@ -37,9 +37,8 @@ def solve_batch(
     parts = []
     at_once = min(max(_VARIABLES_AT_ONCE * (starts.size - 1) // base.size, _AT_ONCE), _MOST_AT_ONCE)
     for first in range(0, starts.size - 1, at_once):
-        aims = (
-            aims._replace(steps=1) if gram.watch.expired() else aims
-        )  # One round, so that each model means something.
+        if gram.watch.expired():
+            aims = aims._replace(steps=1)  # One round, so that each model means something.
         some = starts[first : first + at_once + 1]
         parts.append(solve_each(pools.working, pools.exact, duals.row, some, v, base, aims))
         gram.watch.advance(0.0, float(parts[-1][:, 1].max()))

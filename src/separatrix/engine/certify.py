@@ -8,9 +8,8 @@ from separatrix._types import Floats, Ints
 from separatrix.engine.cpu.conditions import doubtful, measure
 from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables
-from separatrix.engine.symmetry import own_sums
+from separatrix.engine.symmetry import WIDE_COST, own_sums
 
-_WIDE = 90.0  # The cost of a kernel value, above which using it twice is worth the trouble.
 OVERFLOW = "The kernel values overflow. Scale the columns, or lower gamma, degree or C."
 
 
@@ -27,7 +26,7 @@ def _expansion_at(index: Ints, v: Variables, row: Ints, gram: Gram) -> tuple[Flo
     inside = others[index]
     own = index[inside]
     # Most doubtful rows are support vectors, and their values with each other need computing only once.
-    halves = evaluator.has_float32 and evaluator.cost > _WIDE and own.size >= 256 and not gram.repeats
+    halves = evaluator.has_float32 and evaluator.cost > WIDE_COST and own.size >= 256 and not gram.repeats
     if not halves:
         return gram.sums(row[index], row[others], v.coef[others], np.float64)
     values, bound = np.empty((2, index.size))

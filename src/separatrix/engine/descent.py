@@ -1,19 +1,19 @@
 """Two-level decomposition: each round nearly solves a working set, then updates all live pulls at once."""
 
 import functools
-import math
 
 import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
 from separatrix.engine.certify import violation_of
 from separatrix.engine.cpu.choice import choose
+from separatrix.engine.cpu.conditions import restless
 from separatrix.engine.evaluator import FLOAT32_COEF, Precision
 from separatrix.engine.gram import Gram
 from separatrix.engine.live import LiveRows, Moves, WholeRows, live_rows
 from separatrix.engine.problem import Stop, Variables
-from separatrix.engine.shrinking import Shrinker, restless, violators
-from separatrix.engine.steering import Stall
+from separatrix.engine.shrinking import Shrinker, violators
+from separatrix.engine.steering import Stall, share_done
 from separatrix.engine.subproblem import Stepper
 
 _ROUND_GOAL = 0.3  # Of the violation. A working set solved further would be undone by the rows outside it.
@@ -112,5 +112,5 @@ class Descent:
         if stop := self.stepper.reason_to_stop(self._rounds, self.gram.watch):
             return stop
         first = self._first_violation = max(self._first_violation, violation)
-        self.gram.watch.advance(0.99 * math.log(first / violation) / math.log(2 * first / goal), violation)
+        self.gram.watch.advance(float(share_done(first, violation, goal)), violation)
         return None

@@ -199,9 +199,8 @@ class Expansion:
                 self._swapped[precision] = evaluator.targets(data, np.arange(sources), precision)
             kernel = evaluator.block(evaluator.sources(new, index, precision), self._swapped[precision])[:, :sources]
         else:
-            kernel = evaluator.block(self._side(precision)[0], evaluator.targets(new, index, precision))[
-                :, : index.size
-            ].T
+            targets = evaluator.targets(new, index, precision)
+            kernel = evaluator.block(self._side(precision)[0], targets)[:, : index.size].T
         kernel, (weights, masses) = kernel.astype(np.float64), self._by_output
         error = np.zeros((1, index.size))
         with np.errstate(over="ignore", invalid="ignore"):  # Whoever finishes the values looks for an overflow.

@@ -17,6 +17,7 @@ Result = TypeVar("Result")
 # Work is counted in multiply-adds, of which a core does some 30 billion a second.
 THREAD_WORK = 6e6  # Less is done before another thread wakes.
 _BURST_WORK = 1e9  # One compiled call, during which Ctrl-C waits.
+_SPARE_BYTES = 16 << 20
 _MOST_SOURCES = 2048
 _MOST_VALUES = 1 << 21  # In one block, for evaluators that form it.
 
@@ -54,16 +55,26 @@ class Gram:
     repeats: bool = False  # Whether a row may stand behind several variables, which then share its kernel values.
     descent: ClassVar[Any] = None  # A back end's own class to take the place of `Descent`.
 
+    @property
+    def block_bytes(self) -> float:
+        """What whole blocks of values may take, however small the cache is."""
+        return max(self.cache_bytes, _SPARE_BYTES)
+
     def map(self, function: Callable[[Item], Result], items: list[Item], work: float) -> list[Result]:
         """Uses only the threads that other problems have no use for."""
         alone = work < THREAD_WORK or self.watch.problems - self.watch.solved >= self.threads
         return parallel_map(function, items, 1 if alone else self.threads)
 
+    def among(self, rows: Ints) -> Floats:
+        """The kernel values among a few rows, in float64."""
+        evaluator = self.evaluator
+        sides = evaluator.sources(self.data, rows, np.float64), evaluator.targets(self.data, rows, np.float64)
+        return evaluator.block(*sides)[:, : rows.size]
+
     def sample(self, rows: Ints) -> tuple[Ints, Floats]:
         """A hundred or two of the rows, evenly spread, and the kernel values among them."""
-        evaluator, rows = self.evaluator, rows[:: max(1, rows.size // 100)].copy()
-        sides = evaluator.sources(self.data, rows, np.float64), evaluator.targets(self.data, rows, np.float64)
-        return rows, evaluator.block(*sides)[:, : rows.size]
+        rows = rows[:: max(1, rows.size // 100)].copy()
+        return rows, self.among(rows)
 
     def sums(self, targets: Ints, sources: Ints, weights: Floats, precision: Precision) -> tuple[Floats, Floats]:
         """sum_s weights[s] k(s, t) for each target row, and a bound on each one's rounding error."""

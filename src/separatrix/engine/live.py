@@ -15,7 +15,6 @@ from separatrix.engine.gram import Gram, cut, merged, target_pieces
 # A block whose lines come on demand costs little more for being wide; one computed at once costs its area.
 _WHOLE_ON_DEMAND, _WHOLE_AT_ONCE = 4096, 1000
 _SET_ON_DEMAND, _SET_AT_ONCE = 1024, 384
-_SPARE_BYTES = 16 << 20  # What a block may take however small the cache is.
 _TRIAL_SHARE = 0.08  # Of the lines. With these computed, the violators tell how many more will be needed.
 _TRIAL_WORK = 3e8  # Multiply-adds: the most that one thread spends on finding that out.
 _MOVING_SHARE = 0.36  # Of those violators, at least so many will need their lines.
@@ -221,7 +220,7 @@ class SharedRows(LiveRows):
 
 
 def live_rows(gram: Gram, rows: Ints, precision: Precision) -> LiveRows:
-    fits = rows.size**2 * np.dtype(precision).itemsize <= max(gram.cache_bytes, _SPARE_BYTES)
+    fits = rows.size**2 * np.dtype(precision).itemsize <= gram.block_bytes
     if fits and rows.size <= (_WHOLE_ON_DEMAND if gram.evaluator.lines_on_demand else _WHOLE_AT_ONCE):
         return WholeRows(gram, rows, precision)
     distinct = np.unique(rows) if gram.repeats else rows

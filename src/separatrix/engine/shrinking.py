@@ -6,7 +6,6 @@ import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
 from separatrix.engine.cpu.conditions import appraise
-from separatrix.engine.cpu.conditions import restless as restless
 from separatrix.engine.evaluator import Precision
 from separatrix.engine.gram import Gram
 from separatrix.engine.problem import Variables

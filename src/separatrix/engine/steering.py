@@ -1,5 +1,7 @@
 """The decisions that a descent makes alike on every device: when to try Newton steps, and when to give up."""
 
+from typing import Any
+
 import numpy as np
 
 from separatrix.engine.block import Block
@@ -10,6 +12,11 @@ from separatrix.engine.progress import Watch
 # Time is reckoned in nanoseconds by a fixed model, since a clock would make the result vary from run to run.
 _LONGEST_NEWTON = 2e8
 _MOST_FREE = 2048  # Factorising more would keep Ctrl-C waiting.
+
+
+def share_done(first: Any, violation: Any, goal: Any) -> Any:
+    """For progress: how far the violation has come from its ``first`` value, for one problem or an array of them."""
+    return 0.99 * np.log(first / violation) / np.log(2 * first / goal)
 
 
 class Steps:

@@ -13,6 +13,7 @@ from separatrix.engine.gram import Gram, cut
 Result = TypeVar("Result")
 Visit = Callable[[slice, Side, slice, Side], Result]
 
+WIDE_COST = 90.0  # Of a kernel value, above which using it twice is worth the trouble.
 _SYMMETRY_WORK = 1.2e7  # Multiply-adds. Halving fewer saves less than cutting them into blocks costs.
 
 

@@ -57,7 +57,6 @@ class Pairing:
         self.members = np.split(self._order, np.searchsorted(codes[self._order], np.arange(len(labels))))[1:]
         self._table = np.zeros((len(labels) - 1, codes.size))
         self.pairs: list[tuple[int, int]] = list(zip(*(side.tolist() for side in pairs_of(len(labels))), strict=True))
-        self.sizes = [self.members[i].size + self.members[j].size for i, j in self.pairs]
         self._earlier: dict[tuple[Any, Any], tuple[Array, Floats]] = {}
 
     def remember(self, labels: list[Any], support: Array, weights: sparse.csr_array) -> None:
@@ -68,6 +67,10 @@ class Pairing:
             rows = support[by_pair.indices[span]]
             exists = rows < self.codes.size
             self._earlier[labels[i], labels[j]] = rows[exists], np.abs(by_pair.data[span][exists])
+
+    @property
+    def sizes(self) -> list[int]:
+        return [self.members[i].size + self.members[j].size for i, j in self.pairs]
 
     @property
     def is_warm(self) -> bool:
@@ -92,14 +95,13 @@ class Pairing:
     def without_pairs(self) -> Self:
         """A copy that is light to send, from which `with_pairs` makes one that can be solved."""
         light = copy.copy(self)
-        light.pairs, light.sizes, light._table = [], [], np.empty((0, 0))
+        light.pairs, light._table = [], np.empty((0, 0))
         return light
 
     def with_pairs(self, pairs: list[tuple[int, int]]) -> Self:
         """A copy for these pairs alone, with nothing recorded."""
         part = copy.copy(self)
-        part.pairs, part.sizes = pairs, [self.members[i].size + self.members[j].size for i, j in pairs]
-        part._table = np.zeros((len(self.labels) - 1, self.codes.size))
+        part.pairs, part._table = pairs, np.zeros((len(self.labels) - 1, self.codes.size))
         return part
 
     def add(self, support: Ints, dual_coef: Floats) -> None:

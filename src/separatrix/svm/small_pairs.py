@@ -13,21 +13,20 @@ from separatrix.engine.batch import solve_batch
 from separatrix.engine.gram import THREAD_WORK, Gram
 from separatrix.engine.problem import Solution
 from separatrix.engine.solver import Limits
+from separatrix.engine.symmetry import WIDE_COST
 from separatrix.svm.formulations import soft_margin
 from separatrix.svm.pairs import Pairing
 from separatrix.svm.training import Training
 
 Task = tuple[int, int]
 
-_WIDE = 90.0  # The cost of a kernel value, above which it pays to compute them all, but only once.
 _NARROW_CLASS, _STORED_CLASS = 768, 512  # Rows. In larger pairs, the descent gains more than Python loses.
 _FLOAT32_C, _FLOAT32_TOL = 100.0, 5e-4  # Beyond these, float32's errors would often fail a pair's one certificate.
 _FEW_ROWS = 1000  # So few make one band, whatever their classes.
-_SPARE_BYTES = 16 << 20  # What stored bands may take however small the cache is.
 
 
 def _is_narrow(gram: Gram) -> bool:
-    return gram.evaluator.supplies_pools and gram.evaluator.cost < _WIDE
+    return gram.evaluator.supplies_pools and gram.evaluator.cost < WIDE_COST
 
 
 def _band_numbers(sizes: Ints, gram: Gram) -> Ints:
@@ -39,7 +38,7 @@ def _band_numbers(sizes: Ints, gram: Gram) -> Ints:
         is_small, band_rows = sizes <= _NARROW_CLASS, min(max(sizes.sum() // 6, 384), 2560)
     else:
         is_small, band_rows = sizes <= _STORED_CLASS, _STORED_CLASS
-        is_small &= (sizes * is_small).cumsum() * 8 * (band_rows + 64) < max(gram.cache_bytes, _SPARE_BYTES)
+        is_small &= (sizes * is_small).cumsum() * 8 * (band_rows + 64) < gram.block_bytes
     numbers, band, rows = np.full(sizes.size, -1), -1, math.inf
     # Saving time on one pair, or on under half of them, would never repay compiling the batches' loops.
     if sizes.size > 2 and 2 * math.comb(np.count_nonzero(is_small), 2) >= math.comb(sizes.size, 2):

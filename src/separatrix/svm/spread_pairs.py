@@ -58,8 +58,7 @@ def solved_on_workers(
             solved |= zip(hand, share.solved, strict=True)
             pairing.add(share.support, share.dual_coef.toarray())
             training.diagnoses |= share.diagnoses
-            for _ in hand:
-                watch.finish()
+            watch.finish(len(hand))
     return [solved[at] for at in range(len(pairing.pairs))]
 
 

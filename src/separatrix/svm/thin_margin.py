@@ -37,9 +37,7 @@ def _columns(gram: Gram, pair: Pair) -> Floats:
 
     The features come from a Cholesky factor of the kernel. Distances among them keep the digits that squares lose.
     """
-    evaluator, sign = gram.evaluator, pair.sign
-    sides = evaluator.sources(gram.data, pair.row, np.float64), evaluator.targets(gram.data, pair.row, np.float64)
-    kernel = evaluator.block(*sides)[:, : sign.size]
+    kernel, sign = gram.among(pair.row), pair.sign
     upper, order, rank, _ = dpstrf(kernel / (kernel.diagonal().max() or 1.0))
     return np.vstack([sign < 0, sign > 0, np.triu(upper[:rank])[:, np.argsort(order)] * sign])
 

@@ -88,7 +88,6 @@ class Training:
     def each(self, solve: Callable[[Task], Result], tasks: Sequence[Task], sizes: Sequence[int]) -> list[Result]:
         """Solve problems side by side, the largest first so that the threads finish together."""
         gram, order = self.gram, sorted(range(len(tasks)), key=lambda position: -sizes[position])
-        gram.watch.problems += len(tasks)
         threads = gram.threads if max(sizes) ** 2 * gram.evaluator.cost > _PAIR_THREAD_WORK else 1
         budget = gram.cache_bytes
         gram.cache_bytes /= min(threads, len(tasks))
@@ -98,18 +97,14 @@ class Training:
             gram.watch.finish()
             return result
 
-        with self._holding_blas(max(sizes)):
-            try:
-                results = dict(zip(order, parallel_map(solve_one, order, threads, caller_works=False), strict=True))
-            except BaseException:
-                gram.watch.abandoned = True
-                raise
+        with self._holding_blas(max(sizes)), self.counting(len(tasks)):
+            results = dict(zip(order, parallel_map(solve_one, order, threads, caller_works=False), strict=True))
         gram.cache_bytes = budget
         return [results[position] for position in range(len(tasks))]
 
     @contextlib.contextmanager
     def counting(self, problems: int) -> Iterator[None]:
-        """For work that solves some of so many problems, and leaves the rest to `each`."""
+        """For work on up to so many problems. Those that it leaves drop out of the tally; a failure stops them all."""
         watch = self.gram.watch
         watch.problems += problems
         try:

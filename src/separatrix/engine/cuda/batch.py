@@ -10,6 +10,7 @@ from separatrix._types import Array, Ints
 from separatrix.engine.cuda.card import Budget, CardArray, cupy, launch, launch_over
 from separatrix.engine.problem import Variables
 from separatrix.engine.progress import Watch
+from separatrix.engine.steering import share_done
 
 # Field for field the Problem of problems.cu.
 PROBLEM = np.dtype(
@@ -110,8 +111,8 @@ class Batch:
                 break
             if number:
                 violation = np.clip(self.seen["violation"], self.seen["goal"], first)
-                done = np.log(first / violation) / np.log(2 * first / self.seen["goal"])
-                watch.advance(0.99 * float(done.sum()), float(self.seen["violation"][active].max()))
+                done = share_done(first, violation, self.seen["goal"])
+                watch.advance(float(done.sum()), float(self.seen["violation"][active].max()))
             advance()
         watch.advance(0.0, float(self.seen["violation"].max()))  # From here on, each problem counts when it is solved.
         for burst, coef, pull in zip(

@@ -7,6 +7,7 @@ import numpy as np
 
 from separatrix._types import Floats, Ints
 from separatrix.engine.certify import violation_of
+from separatrix.engine.cpu.conditions import restless
 from separatrix.engine.cuda.batch import Burst
 from separatrix.engine.cuda.crew import on_card, together
 from separatrix.engine.cuda.space import Space
@@ -14,7 +15,7 @@ from separatrix.engine.evaluator import UNBOUNDED, Precision
 from separatrix.engine.gram import Gram
 from separatrix.engine.linear import Features
 from separatrix.engine.problem import Stop, Variables
-from separatrix.engine.shrinking import Shrinker, restless
+from separatrix.engine.shrinking import Shrinker
 from separatrix.engine.steering import NewtonBudget, Stall, Steps
 
 _KEPT_SHARE = 0.85  # Of the live variables, below which it pays to set the others aside.
