@@ -17,8 +17,8 @@ from racing import race
 from workloads import MAIN, Workload, fashion, first_rows, noisy
 
 from separatrix import SVC
-from separatrix.engine.cuda import card
-from separatrix.engine.gram import cut
+from separatrix._rows import cut
+from separatrix.engine.cuda import device
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "tests"))
 from reference import violation
@@ -34,12 +34,12 @@ MOST_CHECKED_ROWS = 100_000  # The independent check runs on the CPU.
 
 
 def wait() -> None:
-    card.cupy().cuda.get_current_stream().synchronize()
+    device.cupy().cuda.get_current_stream().synchronize()
 
 
 def floor(rows: np.ndarray, vectors: np.ndarray) -> float:
     """Seconds for the float64 products of rows and support vectors, already on the card, with nothing made of them."""
-    rows, vectors = (card.cupy().asarray(each, np.float64) for each in (rows, vectors))
+    rows, vectors = (device.cupy().asarray(each, np.float64) for each in (rows, vectors))
 
     def products() -> None:
         for run in cut(len(vectors), 4096):
@@ -52,7 +52,7 @@ def floor(rows: np.ndarray, vectors: np.ndarray) -> float:
 
 def print_profile(call: Callable[[], Any]) -> None:
     """Waiting around every launch makes the call somewhat slower than it is."""
-    seconds, launches, kernel = collections.Counter[str](), collections.Counter[str](), card._kernel
+    seconds, launches, kernel = collections.Counter[str](), collections.Counter[str](), device._kernel
 
     def timed(library: Any, name: str, *arguments: Any) -> None:
         began = time.perf_counter()
@@ -63,7 +63,7 @@ def print_profile(call: Callable[[], Any]) -> None:
         seconds.update({"cuBLAS and CuPy": idle - began, name: time.perf_counter() - idle})
         launches[name] += 1
 
-    with mock.patch.object(card, "_kernel", lambda *which: partial(timed, *which)):
+    with mock.patch.object(device, "_kernel", lambda *which: partial(timed, *which)):
         whole = race({"call": call}, 1)["call"].seconds
     seconds["host and copies"] = whole - seconds.total()
     for name, spent in seconds.most_common():
@@ -120,9 +120,9 @@ def main() -> None:
     parser.add_argument("--cpu-seconds", type=float, default=60, help="max_time for the CPU engine")
     parser.add_argument("--profile", action="store_true", help="split each time by kernel")
     options = parser.parse_args()
-    if reason := card.why_no_card():
+    if reason := device.why_no_device():
         sys.exit(reason)
-    runtime = card.cupy().cuda.runtime
+    runtime = device.cupy().cuda.runtime
     print(runtime.getDeviceProperties(runtime.getDevice())["name"].decode())
     for name in options.only:
         try:

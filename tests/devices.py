@@ -22,13 +22,13 @@ def pytest_configure(config):
     if (device := config.getoption("device")) == "cpu":
         return
     from separatrix import svm
-    from separatrix.engine.cuda.card import why_no_card
+    from separatrix.engine.cuda.device import why_no_device
 
     if device == "stand-in":
         import stand_in
 
         sys.modules.update(stand_in.MODULES)
-    if reason := why_no_card():
+    if reason := why_no_device():
         raise pytest.UsageError(reason)
     for estimator in (svm.SVC, svm.NuSVC, svm.SVR, svm.NuSVR, svm.OneClassSVM):
         estimator.__init__.__kwdefaults__["device"] = "cuda"
@@ -73,7 +73,7 @@ def limit_memory(cupy, megabytes):
 @pytest.fixture(params=["cuda", "stand-in"])
 def cupy(request, monkeypatch):
     """A test that asks for it runs twice: on a real card, and on the stand-in."""
-    from separatrix.engine.cuda.card import why_no_card
+    from separatrix.engine.cuda.device import why_no_device
 
     if request.param == "stand-in":
         if not (shutil.which("g++") and sys.platform == "linux"):
@@ -82,7 +82,7 @@ def cupy(request, monkeypatch):
 
         for name, module in stand_in.MODULES.items():
             monkeypatch.setitem(sys.modules, name, module)
-    elif request.config.getoption("device") == "stand-in" or why_no_card():
+    elif request.config.getoption("device") == "stand-in" or why_no_device():
         pytest.skip("there is no CuPy or no NVIDIA card")
     pool = sys.modules["cupy"].get_default_memory_pool()
     limit = pool.get_limit()

@@ -5,7 +5,7 @@ from typing import Any
 _CUDA, _CUDA_MANAGED = 2, 13  # DLPack's numbers for kinds of memory.
 
 
-def is_on_card(X: Any) -> bool:
+def is_on_device(X: Any) -> bool:
     """Whether X is a CuPy array, a PyTorch CUDA tensor or the like."""
     if hasattr(type(X), "__dlpack__") and hasattr(type(X), "shape"):
         return X.__dlpack_device__()[0] in (_CUDA, _CUDA_MANAGED)
@@ -22,4 +22,4 @@ def on_host(X: Any) -> Any:
     """CuPy's dense and sparse arrays and PyTorch's CUDA tensors, which refuse NumPy's request for a copy, as copies."""
     if type(X).__module__.partition(".")[0] in ("cupy", "cupyx"):
         return X.get()
-    return detached(X).cpu().numpy() if hasattr(type(X), "detach") and is_on_card(X) else X
+    return detached(X).cpu().numpy() if hasattr(type(X), "detach") and is_on_device(X) else X

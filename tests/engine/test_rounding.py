@@ -9,10 +9,10 @@ import pytest
 from scipy import sparse
 
 from separatrix import SVC
-from separatrix.engine.cpu.vectors import HAS_WHOLE_PRODUCTS
-from separatrix.engine.evaluators import evaluator_for
-from separatrix.engine.gram import Gram
-from separatrix.engine.grid import Grid
+from separatrix.engine.cpu.evaluators import evaluator_for
+from separatrix.engine.cpu.gram import Gram
+from separatrix.engine.cpu.grid import Grid
+from separatrix.engine.cpu.loops.vectors import HAS_INTEGER_PRODUCTS
 from separatrix.engine.progress import Watch
 from separatrix.kernels import RBF, Laplacian, Polynomial, Sigmoid
 
@@ -52,7 +52,7 @@ GRIDS = {
 }
 
 
-@pytest.mark.skipif(not HAS_WHOLE_PRODUCTS, reason="this processor cannot multiply 16-bit integers in pairs")
+@pytest.mark.skipif(not HAS_INTEGER_PRODUCTS, reason="this processor cannot multiply 16-bit integers in pairs")
 @pytest.mark.parametrize("columns", [49, 1030])
 @pytest.mark.parametrize("grid", GRIDS)
 def test_rows_on_a_grid_keep_the_bound_whatever_they_meet(grid, columns):
@@ -114,7 +114,7 @@ def test_the_widest_vectors_give_the_same_values(tmp_path):
     """Runs AVX-512's tile shapes on any processor: LLVM splits vectors that are too wide for it."""
     script = """
 import numpy as np
-from separatrix.engine.cpu import vectors
+from separatrix.engine.cpu.loops import vectors
 vectors.REGISTER_BYTES, vectors.REGISTER_COUNT = (64, 32) if vectors.REGISTER_BYTES < 64 else (32, 16)
 from problems import blobs, mostly_zeros, pixels
 from reference import violation

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 
-from separatrix.engine import stored
+from separatrix.engine.cpu import stored
 from separatrix.engine.progress import Watch
 from separatrix.selection import tune
 from separatrix.svm import SVC, SVR

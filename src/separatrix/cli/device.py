@@ -24,9 +24,9 @@ def check_device(device: Device | None, scheduler: str | None) -> None:
     if scheduler is not None:
         raise ValueError("--device cuda works on this machine's card, and --scheduler elsewhere; drop one of them.")
 
-    from separatrix.engine.cuda.card import require_card
+    from separatrix.engine.cuda.device import require_device
 
-    require_card()
+    require_device()
 
 
 def moved(model: "TableModel", device: Device, scheduler: str | None) -> "TableModel":

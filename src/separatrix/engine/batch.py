@@ -5,10 +5,10 @@ import math
 import numpy as np
 
 from separatrix._types import Floats, Ints
-from separatrix.engine.bands import Pools
-from separatrix.engine.certify import relative_gap
-from separatrix.engine.cpu.batches import Aims, solve_each
-from separatrix.engine.gram import Gram
+from separatrix.engine.certificate import relative_gap
+from separatrix.engine.cpu.bands import Pools
+from separatrix.engine.cpu.gram import Gram
+from separatrix.engine.cpu.loops.batches import Aims, solve_each
 from separatrix.engine.problem import NOTHING, Certificate, Dual, Solution, Stop
 from separatrix.engine.solver import NEGLIGIBLE, POLISHED, WIDE_GAP, Limits
 
@@ -28,7 +28,7 @@ def solve_batch(
     A solution that has not converged is no verdict, only a start for `solve`.
     """
     tol, v = limits.tol, duals.variables()
-    base = v.pull.copy()
+    base = v.neg_gradient.copy()
     scale = float(np.abs(base).max())
     goal = min(_TIGHTER * tol, POLISHED * scale if limits.polish else math.inf)
     # Float32's errors, once found, may add to the violation, and they are far below their bounds.
@@ -51,7 +51,7 @@ def solve_batch(
         coef = expansion = error = NOTHING
         if whole or not is_done:
             span = slice(starts[at], starts[at + 1])
-            coef, expansion, error = v.coef[span], base[span] - v.pull[span], v.error[span]
+            coef, expansion, error = v.coef[span], base[span] - v.neg_gradient[span], v.error[span]
         certificate = Certificate(violation + noise, gap if gram.evaluator.definite else math.nan, stop)
         solutions.append(Solution(coef, levels[at], expansion, error, squared_norm, objective, int(steps), certificate))
     return v.coef, solutions

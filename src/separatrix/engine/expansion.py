@@ -8,18 +8,18 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from separatrix._rows import cut, row_count, take_rows
 from separatrix._threads import parallel_map
 from separatrix._types import Array, Floats, Matrix
-from separatrix.engine.evaluator import ROUNDOFF, Evaluator, Precision, Side
-from separatrix.engine.evaluators import PRECOMPUTED, evaluator_for, explicit_features
-from separatrix.engine.gram import THREAD_WORK, cut
-from separatrix.engine.layout import narrowed
-from separatrix.engine.linear import directions_of
-from separatrix.engine.plain import row_count, take_rows
+from separatrix.engine.cpu.evaluator import ROUNDOFF, Evaluator, Precision, Side
+from separatrix.engine.cpu.evaluators import PRECOMPUTED, evaluator_for, explicit_features
+from separatrix.engine.cpu.gram import THREAD_WORK
+from separatrix.engine.cpu.linear import directions_of
+from separatrix.engine.rows import narrowed
 from separatrix.kernels.geometry import dense, dots, is_sparse
 
-# Takes the values of some rows, a line per output, and bounds on their errors: a line per output, or one for all. The
-# lines of values may be padded. It gives one entry per row.
+# Takes the values of some rows, a row per output, and bounds on their errors: a row per output, or one for all. The
+# kernel rows of values may be padded. It gives one entry per row.
 Finish = Callable[[Array, Floats], Array]
 
 _PIECE_WORK = 4e9  # Multiply-adds, during which Ctrl-C waits.
@@ -104,9 +104,7 @@ class Expansion:
             evaluator = self._prepared[0]
             work, threads = count * sources * evaluator.cost, threads if evaluator.thread_safe else 1
             longest = (
-                min(4096, int(_BLOCK_VALUES / evaluator.cost))
-                if evaluator.lines_on_demand
-                else _BLOCK_VALUES // sources
+                min(4096, int(_BLOCK_VALUES / evaluator.cost)) if evaluator.rows_on_demand else _BLOCK_VALUES // sources
             )
             size = min(size, longest, int(_PIECE_WORK / work * count))
             if work > THREAD_WORK:
@@ -120,7 +118,7 @@ class Expansion:
         return results[0] if len(results) == 1 else np.concatenate(results)
 
     def similarities(self, X: Any) -> Floats:
-        """k(source, x), with a line for each row of X."""
+        """k(source, x), with a row for each row of X."""
         count = row_count(X)
         if self._transform is not None:
             return dots(self._transform(X), self._transform(self.sources))
@@ -142,7 +140,7 @@ class Expansion:
                 # More outputs sum the magnitudes, to bound the errors. One serves all, if sums cost more than kernels.
                 sizes: Matrix = abs(weights)
                 sizes = sizes if evaluator.worth_caching else sizes.max(axis=1).reshape((-1, 1))
-                weights = sparse.hstack([weights, sizes.multiply(side.doubt[:, None])], format="csr")
+                weights = sparse.hstack([weights, sizes.multiply(side.error_factor[:, None])], format="csr")
             parts = weights.data.astype(precision), weights.indices.astype(np.int32), weights.indptr.astype(np.int32)
             self._sides[precision] = side, sparse.csr_array(parts, shape=weights.shape)
         return self._sides[precision]
@@ -172,16 +170,16 @@ class Expansion:
         out = evaluator.combine(side, weights, targets)
         if precision is np.float32:
             terms, whole = self._float32_terms
-            doubt = _nan_if_vast(targets.doubt + evaluator.summing_doubt(targets, terms))
-            doubt *= 1 + 2 * ROUNDOFF[precision] * sources  # Magnitudes are rounded too.
-            error = (out[outputs:, :count] + evaluator.floor * whole) * doubt
+            error_factor = _nan_if_vast(targets.error_factor + evaluator.summing_error(targets, terms))
+            error_factor *= 1 + 2 * ROUNDOFF[precision] * sources  # Magnitudes are rounded too.
+            error = (out[outputs:, :count] + evaluator.floor * whole) * error_factor
         return out[:outputs], error
 
     @functools.cached_property
     def _by_output(self) -> tuple[Matrix, Floats]:
-        """The weights with a row per output, and each source's largest weight times its doubt."""
+        """The weights with a row per output, and each source's largest weight times its error factor."""
         (evaluator, data), weights = self._prepared, self.weights
-        masses = abs(weights).max(axis=1).toarray().ravel() * evaluator.source_doubt(data, np.arange(weights.shape[0]))
+        masses = abs(weights).max(axis=1).toarray().ravel() * evaluator.source_error(data, np.arange(weights.shape[0]))
         return weights.T.toarray() if weights.shape[1] <= 3 else weights.T.tocsr(), masses
 
     @functools.cached_property
@@ -205,5 +203,5 @@ class Expansion:
         error = np.zeros((1, index.size))
         with np.errstate(over="ignore", invalid="ignore"):  # Whoever finishes the values looks for an overflow.
             if precision is np.float32:
-                error[0] = evaluator.target_doubt(new, index, precision) * ((np.abs(kernel) + evaluator.floor) @ masses)
+                error[0] = evaluator.target_error(new, index, precision) * ((np.abs(kernel) + evaluator.floor) @ masses)
             return np.ascontiguousarray(weights @ kernel.T), _nan_if_vast(error)

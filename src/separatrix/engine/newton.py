@@ -1,11 +1,11 @@
-"""Newton steps on the free variables, for where pair steps zigzag: large C, unscaled columns, the last digits."""
+"""Newton steps on the free variables, for where SMO steps zigzag: large C, unscaled columns, the last digits."""
 
 import numpy as np
 from scipy.linalg.blas import dtrsv
 
 from separatrix._types import Floats
-from separatrix.engine.block import Block
-from separatrix.engine.evaluator import ROUNDOFF
+from separatrix.engine.cpu.block import Block
+from separatrix.engine.cpu.evaluator import ROUNDOFF
 from separatrix.engine.problem import Variables
 
 
@@ -32,7 +32,7 @@ def newton_steps(block: Block, part: Variables, limit: int) -> int:
     one more constraint, so a single factorisation serves all the steps.
     """
     free = np.flatnonzero(part.free)
-    coef, lower, upper, pull, _, group = part.take(free)
+    coef, lower, upper, neg_gradient, _, group = part.take(free)
     members = [group == each for each in np.unique(group)]
     limit = min(limit, free.size - len(members))
     if limit <= 0:
@@ -44,8 +44,8 @@ def newton_steps(block: Block, part: Variables, limit: int) -> int:
     if factor is None:
         return 0
     for member in members:
-        pull[member] -= pull[member].mean()
-    whitened = dtrsv(factor, pull, trans=1)
+        neg_gradient[member] -= neg_gradient[member].mean()
+    whitened = dtrsv(factor, neg_gradient, trans=1)
     constraints, count = np.empty((len(members) + limit, free.size)), 0
 
     def constrain(normal: Floats) -> None:
@@ -80,6 +80,6 @@ def newton_steps(block: Block, part: Variables, limit: int) -> int:
             whitened *= 1 - length
             constrain(np.eye(1, free.size, blocker)[0])
     coef = np.clip(coef, lower, upper)
-    block.add(free, part.coef[free] - coef, part.pull, part.error)
+    block.add(free, part.coef[free] - coef, part.neg_gradient, part.error)
     part.coef[free] = coef
     return steps

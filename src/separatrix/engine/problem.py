@@ -26,7 +26,7 @@ class Dual(NamedTuple):
     start: Floats
 
     def variables(self) -> "Variables":
-        """The state at ``start``, but with the pulls that coefficients of zero would give."""
+        """The state at ``start``, but with the gradients that coefficients of zero would give."""
         signed_upper = self.sign * self.upper
         lower, upper = np.minimum(signed_upper, 0.0), np.maximum(signed_upper, 0.0)
         return Variables(
@@ -37,16 +37,16 @@ class Dual(NamedTuple):
 class Variables(NamedTuple):
     """The solver's state, with the signs folded in: coef = sign * a.
 
-    ``pull`` is minus the objective's slope along each coef, so it says which way that variable wants to go. At the
-    optimum a group's free variables share one pull, its level; those pulled harder sit at their upper bounds, and
-    those pulled less at their lower bounds.
+    ``neg_gradient``, or -G, is minus the objective's slope along each coef, so it says which way that variable wants to
+    go. At the optimum a group's free variables share one -G, its bias. Those with a larger one sit at their upper
+    bounds, and those with a smaller one at their lower bounds.
     """
 
     coef: Floats
     lower: Floats
     upper: Floats
-    pull: Floats
-    error: Floats  # A bound on the rounding error in ``pull``.
+    neg_gradient: Floats
+    error: Floats  # A bound on the rounding error in ``neg_gradient``.
     group: Ints
 
     def take(self, index: Array) -> "Variables":
@@ -61,7 +61,7 @@ class Variables(NamedTuple):
 class Certificate(Tabulated):
     """Evidence, taken in float64 over every training row, that a fit is the optimum.
 
-    ``violation`` is how far the optimality conditions are from holding: the largest -y·G among multipliers that can
+    ``violation`` is how far the KKT conditions are from holding: the largest -y·G among multipliers that can
     rise, minus the smallest among those that can fall. ``gap`` is the relative duality gap, NaN for an indefinite
     kernel. ``stop`` is ``"converged"`` when ``violation <= tol``, else ``"max_iter"``, ``"max_time"`` or
     ``"precision"``.
@@ -84,7 +84,7 @@ class Certificate(Tabulated):
 @dataclass(frozen=True)
 class Solution:
     coef: Floats  # sign * a, per variable.
-    level: Floats  # Per group; with one group, the intercept.
+    bias: Floats  # Per group; with one group, the intercept.
     expansion: Floats  # sum_j coef[j] k(row[j], row[i]), per variable.
     error: Floats  # A bound on the rounding error in ``expansion``.
     squared_norm: float  # |w|^2 in feature space.
@@ -98,7 +98,7 @@ class Solution:
         return replace(
             self,
             coef=self.coef * factor,
-            level=self.level * factor,
+            bias=self.bias * factor,
             expansion=self.expansion * factor,
             error=self.error * factor,
             squared_norm=self.squared_norm * factor * factor,

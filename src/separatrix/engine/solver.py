@@ -7,12 +7,12 @@ from typing import NamedTuple
 import numpy as np
 
 from separatrix._types import Floats
-from separatrix.engine.certify import OVERFLOW, relative_gap, settle_doubts, violation_of
-from separatrix.engine.cpu.conditions import appraise
-from separatrix.engine.descent import Descent
-from separatrix.engine.evaluator import Precision
-from separatrix.engine.gram import Gram
-from separatrix.engine.linear import Features
+from separatrix.engine.certificate import OVERFLOW, refine, relative_gap, violation_of
+from separatrix.engine.cpu.descent import Descent
+from separatrix.engine.cpu.evaluator import Precision
+from separatrix.engine.cpu.gram import Gram
+from separatrix.engine.cpu.linear import Features
+from separatrix.engine.cpu.loops.kkt import objective_and_gap
 from separatrix.engine.problem import Certificate, Dual, Solution, Stop, Variables
 
 _HEADROOM = 0.8  # Descending a little past tol spares most second certificates.
@@ -40,14 +40,14 @@ def _starting_point(
 ) -> Variables:
     v = dual.variables()
     if near is not None:
-        v.pull[:] -= near.expansion
+        v.neg_gradient[:] -= near.expansion
         v.error[:] = near.error
     elif isinstance(gram.evaluator, Features) and base.size > _FEW and base.any() and limits.max_steps is None:
         gram.evaluator.head_start(gram.data, dual.row, v, limits.tol, gram.watch)
     drop = -v.coef if near is None else near.coef - v.coef
     if (moved := drop.nonzero()[0]).size:
         values, error = gram.sums(dual.row, dual.row[moved], drop[moved], precision)
-        v.pull[:] += values
+        v.neg_gradient[:] += values
         v.error[:] += error
     return v
 
@@ -55,29 +55,31 @@ def _starting_point(
 def _go_further(descent: Descent, goal: float, precision: Precision, steps: int) -> None:
     """Descend for at most so many more steps, and keep the result only if it is better."""
     v, stepper = descent.v, descent.stepper
-    violation, before = violation_of(v, descent.ends), (v.coef.copy(), v.pull.copy())
+    violation, before = violation_of(v, descent.extremes), (v.coef.copy(), v.neg_gradient.copy())
     allowed, stepper.max_steps = stepper.max_steps, min(stepper.max_steps, stepper.steps + steps)
-    if descent.run(goal, precision) != "converged" and violation_of(v, descent.ends) > violation:
-        v.coef[:], v.pull[:] = before
-        violation_of(v, descent.ends)
+    if descent.run(goal, precision) != "converged" and violation_of(v, descent.extremes) > violation:
+        v.coef[:], v.neg_gradient[:] = before
+        violation_of(v, descent.extremes)
     stepper.max_steps = allowed
 
 
 def _examine(descent: Descent, base: Floats, limits: Limits, negligible: float, stop: Stop) -> Solution:
     """The descent's present state, with its certificate. ``stop`` is the verdict if the violation is too large."""
-    v, ends, gram = descent.v, descent.ends, descent.gram
+    v, extremes, gram = descent.v, descent.extremes, descent.gram
     if stop in ("max_iter", "max_time"):  # A violation far above tol need not be known to a share of tol.
-        negligible = max(negligible, NEGLIGIBLE * violation_of(v, ends))
+        negligible = max(negligible, NEGLIGIBLE * violation_of(v, extremes))
     drift = 0.0
     if limits.certify:
         drift = gram.evaluator.rebalance(gram.data, descent.row, v, NEGLIGIBLE * limits.tol)
-        settle_doubts(v, ends, base, descent.row, gram, negligible)
-    level = np.empty(len(ends))
-    squared_norm, objective, gap, shortfall = appraise(v, base, ends, level)
+        refine(v, extremes, base, descent.row, gram, negligible)
+    bias = np.empty(len(extremes))
+    squared_norm, objective, gap, shortfall = objective_and_gap(v, base, extremes, bias)
     gap = relative_gap(squared_norm, objective, gap, shortfall) if gram.evaluator.definite else math.nan
-    violation = violation_of(v, np.empty_like(ends), float(limits.certify)) + drift
+    violation = violation_of(v, np.empty_like(extremes), float(limits.certify)) + drift
     certificate = Certificate(violation, gap, "converged" if violation <= limits.tol else stop)
-    return Solution(v.coef, level, base - v.pull, v.error, squared_norm, objective, descent.stepper.steps, certificate)
+    return Solution(
+        v.coef, bias, base - v.neg_gradient, v.error, squared_norm, objective, descent.stepper.steps, certificate
+    )
 
 
 class _Setbacks:
@@ -87,7 +89,7 @@ class _Setbacks:
         self.precision, self._least, self._count = precision, math.inf, 0
 
     def allow_another_try(self, violation: float, *, is_stuck: bool) -> bool:
-        """Corrected pulls usually finish in a few steps. A try that does not halve the violation is a setback."""
+        """Corrected gradients usually finish in a few steps. A try that does not halve the violation is a setback."""
         self._count += is_stuck or violation > self._least / 2
         self._least = min(self._least, violation)
         if self._count and self.precision is np.float32:
@@ -102,7 +104,7 @@ def _first_precision(variables: int, scale: float, gram: Gram, limits: Limits) -
 
 
 def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) -> Solution:
-    """``near`` is any solution over the same variables; it saves computing the pulls at ``dual.start`` afresh."""
+    """``near`` is any solution over the same variables; it saves computing the gradients at ``dual.start`` afresh."""
     tol, base = limits.tol, -dual.sign * dual.linear
     scale = float(np.abs(base).max()) or float(dual.start.max())
     if base.size > _FEW and np.bincount(dual.row).max() > 1:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from separatrix.engine.block import Block
+from separatrix.engine.cpu.block import Block
 from separatrix.engine.newton import newton_steps
 from separatrix.engine.problem import Stop, Variables
 from separatrix.engine.progress import Watch
@@ -20,7 +20,7 @@ def share_done(first: Any, violation: Any, goal: Any) -> Any:
 
 
 class Steps:
-    """A descent's count of pair steps, and the limit on it."""
+    """A descent's count of SMO steps, and the limit on it."""
 
     def __init__(self, max_steps: int) -> None:
         self.steps, self.max_steps = 0, max_steps
@@ -33,7 +33,7 @@ class Steps:
 
 
 class NewtonBudget:
-    """Newton steps may take only as long as pair steps have, so at worst they double the time."""
+    """Newton steps may take only as long as SMO steps have, so at worst they double the time."""
 
     def __init__(self, overhead: float) -> None:
         self._overhead, self._credit = overhead, 0.0

@@ -11,9 +11,9 @@ from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import column_or_1d
 
+from separatrix._rows import row_count
 from separatrix._types import Ints
 from separatrix._wording import listed, quoted
-from separatrix.engine.plain import row_count
 from separatrix.kernels.geometry import is_sparse
 from separatrix.models.table_model import TableModel
 from separatrix.tables.convert import as_table

@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.base import clone, is_classifier
 from sklearn.model_selection import ParameterGrid
 
-from separatrix.engine.plain import row_count
+from separatrix._rows import row_count
 from separatrix.kernels.geometry import is_sparse
 from separatrix.kernels.standard import RBF, Laplacian
 from separatrix.naive_bayes.base import BaseNaiveBayes

@@ -11,8 +11,8 @@ from scipy import sparse
 
 from separatrix._threads import parallel_map, single_threaded_blas, thread_count
 from separatrix._types import Array
+from separatrix.engine.cpu.stored import StoredMatrix
 from separatrix.engine.progress import Watch
-from separatrix.engine.stored import StoredMatrix
 from separatrix.kernels.geometry import is_sparse
 from separatrix.selection.card_search import score_on_card
 from separatrix.selection.folds import Split

@@ -9,8 +9,8 @@ from sklearn.exceptions import FitFailedWarning
 
 from separatrix._cluster.partitions import gathered
 from separatrix._devices import on_host
+from separatrix._rows import row_count
 from separatrix._warnings import warn
-from separatrix.engine.plain import row_count
 from separatrix.selection.folds import Folds
 from separatrix.selection.grids import Grid, candidates_of, default_grid, prefixed, rising_ends, surface_of, widened
 from separatrix.selection.judging import Judge

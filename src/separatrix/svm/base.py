@@ -14,13 +14,13 @@ from sklearn.exceptions import NotFittedError
 
 from separatrix._cluster.partitions import gathered
 from separatrix._devices import on_host
+from separatrix._rows import row_count, take_rows
 from separatrix._threads import thread_count
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix._weights import checked_weights
+from separatrix.engine.cpu.evaluators import PRECOMPUTED, explicit_features
 from separatrix.engine.cuda.expansion import map_on_card
-from separatrix.engine.evaluators import PRECOMPUTED, explicit_features
 from separatrix.engine.expansion import Expansion
-from separatrix.engine.plain import row_count, take_rows
 from separatrix.engine.problem import Certificate, Solution
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.geometry import dense, is_sparse
@@ -161,7 +161,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         self.intercept_ = intercept
         margins = [1 / math.sqrt(s.squared_norm) if s.squared_norm > 0 else math.inf for s in solutions]
         self.margin_ = margins[0] if len(margins) == 1 else np.array(margins)
-        self._optima = np.array([(s.squared_norm, s.objective, *s.level) for s in solutions])  # For logs; not saved.
+        self._optima = np.array([(s.squared_norm, s.objective, *s.bias) for s in solutions])  # For logs; not saved.
         self.certificate_ = Certificate.worst([solution.certificate for solution in solutions])
         training.report(self.certificate_, sum(solution.steps for solution in solutions))
 

@@ -13,9 +13,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
 from separatrix._cluster.methods import lazy_on_dask, scoring_dask
+from separatrix._rows import row_count, take_rows
 from separatrix._threads import thread_count
 from separatrix._types import Array, Bools, Floats, Ints
-from separatrix.engine.plain import row_count, take_rows
 from separatrix.engine.problem import Solution
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.errors import NotSeparableError
@@ -80,7 +80,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         self.probA_, self.probB_ = np.array(sigmoids).reshape(-1, 2).T.copy()
         self.n_support_ = np.bincount(classes.codes[support], minlength=self.classes_.size).astype(np.int32)
         self.n_iter_ = np.array([solution.steps for solution in solutions], np.int32)
-        intercept = np.array([solution.level[0] for solution in solutions])
+        intercept = np.array([solution.bias[0] for solution in solutions])
         self._conclude(training, X, support, dual_coef, intercept, solutions)
 
     def _solve_pairs(self, pairing: Pairing, folds: Ints | None, training: Training) -> list[Solved]:

@@ -12,10 +12,9 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Floats, Matrix
-from separatrix.engine.gram import Gram
-from separatrix.engine.layout import narrowed
-from separatrix.engine.linear import centred
+from separatrix.engine.cpu.gram import Gram
 from separatrix.engine.problem import Certificate, Solution
+from separatrix.engine.rows import centred, narrowed
 from separatrix.engine.solver import Limits, solve
 from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.kernels.standard import Linear
@@ -158,16 +157,16 @@ def _on_features(pair: Pair, training: Training) -> Solution:
     if verdict.apart and not projection[pair.sign > 0].min() > projection[pair.sign < 0].max():
         w = verdict.nearest.coef @ even_gram.data.features / spreads
     elif kept == 1:
-        return dataclasses.replace(solution, level=solution.level - w @ shift)
+        return dataclasses.replace(solution, bias=solution.bias - w @ shift)
     # The boundary is right, but the multipliers belong to other units, so they certify nothing here.
     projection = features @ w
     low, high = projection[pair.sign > 0].min(), projection[pair.sign < 0].max()
     stretch = 2 / (low - high) if low > high else 1.0
-    w, level = stretch * w, -stretch * (low + high) / 2
+    w, bias = stretch * w, -stretch * (low + high) / 2
     stop = "precision" if solution.certificate.stop == "converged" else solution.certificate.stop
     return dataclasses.replace(
         solution,
-        level=np.array([level - w @ shift]),
+        bias=np.array([bias - w @ shift]),
         expansion=stretch * projection,
         squared_norm=float(w @ w),
         certificate=Certificate(math.inf, math.nan, stop),

@@ -7,8 +7,8 @@ from scipy import sparse
 from sklearn.utils.validation import validate_data
 
 from separatrix._types import Floats, Matrix
+from separatrix.engine.cpu.layout import DenseLayout
 from separatrix.engine.cuda.rows import Resident
-from separatrix.engine.layout import DenseLayout
 from separatrix.kernels.geometry import is_sparse
 from separatrix.tables.table import Table
 

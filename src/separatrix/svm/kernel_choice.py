@@ -5,7 +5,7 @@ import math
 from typing import Any
 
 from separatrix._types import Floats
-from separatrix.engine.evaluators import PRECOMPUTED
+from separatrix.engine.cpu.evaluators import PRECOMPUTED
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
 from separatrix.svm.inputs import cell_variance

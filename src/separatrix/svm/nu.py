@@ -10,7 +10,7 @@ from collections.abc import Callable
 import numpy as np
 
 from separatrix._types import Floats
-from separatrix.engine.gram import Gram
+from separatrix.engine.cpu.gram import Gram
 from separatrix.engine.problem import Certificate, Dual, Solution
 from separatrix.engine.solver import Limits, solve
 
@@ -43,13 +43,13 @@ def resolve_margin(
 ) -> tuple[Solution, float]:
     """Solve until the violation is within ``tol`` and within ``tol`` times the margin.
 
-    ``margin_of`` takes the levels. The margin returned is 0 if it cannot be told from zero.
+    ``margin_of`` takes the biases. The margin returned is 0 if it cannot be told from zero.
     """
     largest, budget = reach(dual, gram), limits.step_budget(dual.row.size)
     floor, goal, steps = _VANISHED * largest, limits.tol, 0
     while True:
         near = solve(dual, gram, limits._replace(tol=goal, max_steps=budget - steps), near)
-        steps, margin, violation = steps + near.steps, margin_of(near.level), near.certificate.violation
+        steps, margin, violation = steps + near.steps, margin_of(near.bias), near.certificate.violation
         stop = near.certificate.stop
         if stop == "max_time" or (stop == "max_iter" and limits.max_steps is not None):
             return dataclasses.replace(near, steps=steps), max(margin, violation)  # Cut short, so any scale will do.

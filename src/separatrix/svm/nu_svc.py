@@ -24,8 +24,8 @@ def _rounded(value: float, direction: int) -> str:
     return f"{direction * math.ceil(direction * value / step - 1e-10) * step:.4g}"
 
 
-def _half_width(level: Floats) -> float:
-    return float(level[1] - level[0]) / 2
+def _half_width(bias: Floats) -> float:
+    return float(bias[1] - bias[0]) / 2
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -84,7 +84,7 @@ class NuSVC(PairwiseClassifier):
         if not margin:
             return None
         violation = solution.certificate.violation * max(unit, 1 / margin)
-        solution = dataclasses.replace(solution, level=solution.level.mean(keepdims=True))
+        solution = dataclasses.replace(solution, bias=solution.bias.mean(keepdims=True))
         return judged(solution.scaled(1 / margin), violation, limits.tol)
 
     @staticmethod

@@ -8,16 +8,16 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.utils.validation import validate_data
 
-from separatrix._devices import is_on_card, on_host
+from separatrix._devices import is_on_device, on_host
 from separatrix._types import Ints, Matrix
 from separatrix._warnings import warn
-from separatrix.engine.cuda.card import Budget, require_card, why_no_card
+from separatrix.engine.cpu.evaluator import Evaluator
 from separatrix.engine.cuda.crew import on_card, side_by_side
+from separatrix.engine.cuda.device import Budget, require_device, why_no_device
 from separatrix.engine.cuda.evaluator import CardEvaluator, CardGram
 from separatrix.engine.cuda.formulas import refusal_of
 from separatrix.engine.cuda.rows import Resident, adopted
 from separatrix.engine.cuda.space import Space
-from separatrix.engine.evaluator import Evaluator
 from separatrix.kernels.geometry import is_sparse
 from separatrix.svm.inputs import checked_rows, refuse_non_finite
 from separatrix.svm.parameters import check_parameters
@@ -55,12 +55,12 @@ def _check_card_array(estimator: Any, X: Any, reset: bool) -> None:
 
 
 def checked_for_card(estimator: Any, X: Any, *, reset: bool) -> Matrix | Resident:
-    """`checked_rows`, but that an array on the card stays there. Dense rows are scanned for NaN there, too."""
+    """`checked_rows`, but that an array on the device stays there. Dense rows are scanned for NaN there, too."""
     if isinstance(X, Resident):  # From `shared_rows`.
         vars(estimator).update(X.description if reset else {})
         return X
     stays_on_host = False
-    if is_on_card(X):
+    if is_on_device(X):
         X = on_card(functools.partial(adopted, X))
         _check_card_array(estimator, X, reset)
     else:
@@ -75,7 +75,7 @@ def checked_for_card(estimator: Any, X: Any, *, reset: bool) -> Matrix | Residen
 
 
 def shared_rows(estimator: Any, X: Any) -> Resident:
-    """X checked once for many fits, which then share its copy on the card, and its kernel values while they last."""
+    """X checked once for many fits, which then share its copy on the device, and its kernel values while they last."""
     rows = Resident.of(checked_for_card(checking := clone(estimator), X, reset=True), estimator.n_jobs)
     rows.description = {name: value for name, value in vars(checking).items() if name.endswith("_in_")}
     return rows
@@ -87,7 +87,7 @@ def uses_card(estimator: Any) -> bool:
         return False
     if estimator.device != "cuda":
         check_parameters(estimator)  # A misspelling, set since the fit, must not mean the CPU.
-    require_card()
+    require_device()
     if estimator._is_function:
         raise refusal_of(estimator.kernel)
     return True
@@ -95,7 +95,7 @@ def uses_card(estimator: Any) -> bool:
 
 def settle_device(estimator: Any) -> None:
     """A fitted model that is unpickled where it has no card goes on working, and says where."""
-    if estimator.device == "cuda" and why_no_card():
+    if estimator.device == "cuda" and why_no_device():
         estimator.device = "cpu"
         name = type(estimator).__name__
         warn(f"This fitted {name} had device='cuda', but there is no card or no CuPy here; it now has device='cpu'.")

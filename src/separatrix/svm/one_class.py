@@ -42,7 +42,7 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
         dual = fixed_sums(row, np.ones(row.size), upper, total, self._earlier(row))
         training = self._begin(X, weights)
         solution, rho = training.one(
-            lambda: resolve_margin(dual, training.gram, training.limits, lambda level: abs(float(level[0]))), row.size
+            lambda: resolve_margin(dual, training.gram, training.limits, lambda bias: abs(float(bias[0]))), row.size
         )
         violation = solution.certificate.violation * max(unit, 1 / rho if rho else 0.0)
         solution = judged(solution, violation, training.limits.tol)
@@ -53,7 +53,7 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
             )
         # Rows on the boundary are within tol of it, on either side. Taking them all in makes nu a true bound.
         on_or_inside = (solution.error - solution.expansion)[solution.coef < upper]
-        intercept = on_or_inside.max(initial=solution.level[0]) + _ROUNDING * reach(dual, training.gram)
+        intercept = on_or_inside.max(initial=solution.bias[0]) + _ROUNDING * reach(dual, training.gram)
         self._keep(training, X, row, solution.scaled(unit), intercept * unit)
 
     @property

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from separatrix._rows import row_count
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.evaluator import FLOAT32_COEF
-from separatrix.engine.plain import row_count
+from separatrix.engine.cpu.evaluator import FLOAT32_COEF
+from separatrix.engine.cpu.stored import StoredDescent, StoredMatrix
 from separatrix.engine.problem import Dual, Solution
 from separatrix.engine.progress import Watch
 from separatrix.engine.solver import Limits, solve
-from separatrix.engine.stored import StoredDescent, StoredMatrix
 from separatrix.svm.formulations import soft_margin
 from separatrix.svm.labels import classes_of
 from separatrix.svm.pairs import Pairing
@@ -106,8 +106,8 @@ def _values_along(
     gram, done = training.gram, 0
     if matrix is not None:
         descent = StoredDescent(dual, matrix, gram.watch)
-        while done < len(Cs) and (level := descent.run(Cs[done] * dual.upper, limits.tol)) is not None:
-            yield descent.expansion[test] + level
+        while done < len(Cs) and (bias := descent.run(Cs[done] * dual.upper, limits.tol)) is not None:
+            yield descent.expansion[test] + bias
             done += 1
     near: Solution | None = None
     for step in range(done, len(Cs)):
@@ -122,7 +122,7 @@ def _values_along(
         near = solve(problem, gram, limits._replace(certify=not (is_mild and gram.evaluator.has_float32)), near)
         training.report(near.certificate, near.steps)
         support = near.coef.nonzero()[0]
-        yield gram.sums(test, dual.row[support], near.coef[support], np.float64)[0] + near.level[0]
+        yield gram.sums(test, dual.row[support], near.coef[support], np.float64)[0] + near.bias[0]
 
 
 def _grown(solution: Solution, upper: Floats, ratio: float) -> Solution:

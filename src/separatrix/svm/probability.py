@@ -22,7 +22,7 @@ def fold_numbers(codes: Ints, random_state: np.random.RandomState) -> Ints:
 
 def held_out_values(pair: Pair, whole: Solution, folds: Ints, solve_fold: Callable[[Bools], Solution]) -> Floats:
     """Each row's decision value from a model that has not seen it. A class's only row is never held out."""
-    values, fold = whole.expansion + whole.level[0], folds[pair.row]
+    values, fold = whole.expansion + whole.bias[0], folds[pair.row]
     for side in (pair.sign > 0, pair.sign < 0):
         if np.count_nonzero(side) == 1:
             fold[side] = -1
@@ -31,7 +31,7 @@ def held_out_values(pair: Pair, whole: Solution, folds: Ints, solve_fold: Callab
         # Rows that are not support vectors leave the model as it is.
         if whole.coef[held].any() and whole.direction is None:
             solution = solve_fold(~held)
-            values[held] = solution.expansion[held] + solution.level[0]
+            values[held] = solution.expansion[held] + solution.bias[0]
     return np.asarray(values)
 
 
@@ -85,9 +85,9 @@ def _agreeing(p: Floats, predicted: Ints) -> Floats:
     doubted, mine = p[rows], np.arange(p.shape[1]) == predicted[rows, None]
     own = doubted[mine][:, None]
     others = -np.sort(-doubted[~mine].reshape(len(doubted), p.shape[1] - 1), axis=1)
-    level = ((own + others.cumsum(axis=1)) / np.arange(2, p.shape[1] + 1)).max(axis=1, keepdims=True)
+    bias = ((own + others.cumsum(axis=1)) / np.arange(2, p.shape[1] + 1)).max(axis=1, keepdims=True)
     # A sliver breaks the tie. It grows with the class's own share, so that rows keep their order.
-    pooled = np.where(mine, level * (1 + 1e-9 + 1e-6 * own), np.minimum(doubted, level))
+    pooled = np.where(mine, bias * (1 + 1e-9 + 1e-6 * own), np.minimum(doubted, bias))
     p[rows] = pooled / pooled.sum(axis=1, keepdims=True)
     return p
 

@@ -55,12 +55,12 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
                 "The solver did not converge: C=inf needs a function that keeps every target within epsilon, and there "
                 "may be none. Use a finite C."
             )
-        self._read_levels(solution.level)
+        self._read_biases(solution.bias)
         solution = judged(solution, solution.certificate.violation / unit, tol)
-        self._keep(training, X, dual.row, solution, middle + solution.level.mean())
+        self._keep(training, X, dual.row, solution, middle + solution.bias.mean())
 
-    def _read_levels(self, level: Floats) -> None:
-        """Note whatever the levels say besides the intercept."""
+    def _read_biases(self, bias: Floats) -> None:
+        """Note whatever the biases say besides the intercept."""
 
     def _decided(self, values: Floats) -> Floats:
         return values
@@ -114,5 +114,5 @@ class NuSVR(TubeRegressor):
     def _is_consistent(self, dual_coef: Floats) -> bool:
         return super()._is_consistent(dual_coef) and isinstance(self.epsilon_, float)
 
-    def _read_levels(self, level: Floats) -> None:
-        self.epsilon_ = float(np.maximum(level[0] - level[1], 0.0)) / 2
+    def _read_biases(self, bias: Floats) -> None:
+        self.epsilon_ = float(np.maximum(bias[0] - bias[1], 0.0)) / 2

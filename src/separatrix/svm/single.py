@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from separatrix._rows import row_count
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.plain import row_count
 from separatrix.engine.problem import Solution
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.explanation import Explanation, terms

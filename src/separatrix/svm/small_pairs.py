@@ -8,12 +8,12 @@ import numpy as np
 
 from separatrix._threads import parallel_map
 from separatrix._types import Ints
-from separatrix.engine.bands import Band, StoredBand
 from separatrix.engine.batch import solve_batch
-from separatrix.engine.gram import THREAD_WORK, Gram
+from separatrix.engine.cpu.bands import Band, StoredBand
+from separatrix.engine.cpu.gram import THREAD_WORK, Gram
+from separatrix.engine.cpu.symmetry import WIDE_COST
 from separatrix.engine.problem import Solution
 from separatrix.engine.solver import Limits
-from separatrix.engine.symmetry import WIDE_COST
 from separatrix.svm.formulations import soft_margin
 from separatrix.svm.pairs import Pairing
 from separatrix.svm.training import Training
@@ -26,7 +26,7 @@ _FEW_ROWS = 1000  # So few make one band, whatever their classes.
 
 
 def _is_narrow(gram: Gram) -> bool:
-    return gram.evaluator.supplies_pools and gram.evaluator.cost < WIDE_COST
+    return gram.evaluator.serves_pools and gram.evaluator.cost < WIDE_COST
 
 
 def _band_numbers(sizes: Ints, gram: Gram) -> Ints:

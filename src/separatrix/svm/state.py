@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from separatrix.engine.evaluators import PRECOMPUTED
-from separatrix.engine.plain import row_count
+from separatrix._rows import row_count
+from separatrix.engine.cpu.evaluators import PRECOMPUTED
 from separatrix.engine.problem import Certificate
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.geometry import dense

@@ -10,7 +10,7 @@ from scipy.linalg.blas import dtrsv
 from scipy.linalg.lapack import dpstrf
 
 from separatrix._types import Floats
-from separatrix.engine.gram import Gram
+from separatrix.engine.cpu.gram import Gram
 from separatrix.svm.pairs import Pair
 
 MOST_ROWS = 500  # The work grows as the cube.

@@ -9,13 +9,13 @@ from typing import Any, TypeVar
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from separatrix._rows import row_count
 from separatrix._threads import parallel_map, single_threaded_blas, thread_count
 from separatrix._types import Ints
 from separatrix._warnings import warn
-from separatrix.engine.evaluator import Evaluator
-from separatrix.engine.evaluators import evaluator_for
-from separatrix.engine.gram import Gram
-from separatrix.engine.plain import row_count
+from separatrix.engine.cpu.evaluator import Evaluator
+from separatrix.engine.cpu.evaluators import evaluator_for
+from separatrix.engine.cpu.gram import Gram
 from separatrix.engine.problem import Certificate
 from separatrix.engine.progress import Progress, Watch, watching
 from separatrix.engine.solver import Limits

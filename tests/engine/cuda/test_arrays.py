@@ -117,7 +117,7 @@ def test_a_cupy_without_cudas_libraries_is_refused_with_the_way_out(kind, monkey
     def load(library, name):
         raise kind('Failure finding "lib.so.13": No such file: lib.so.13\n  listdir(...)')
 
-    monkeypatch.setattr("separatrix.engine.cuda.card._kernel", load)
+    monkeypatch.setattr("separatrix.engine.cuda.device._kernel", load)
     with pytest.raises(ImportError, match=r'"lib.so.13"\).*\[cuda13\].*--device cpu'):
         SVC(device="cuda").fit(X, Y)
 

@@ -14,8 +14,8 @@ from problems import blobs
 
 from separatrix import SVC, NaiveBayes, save
 from separatrix.cli import main
-from separatrix.engine.cuda.card import source_code
 from separatrix.engine.cuda.crew import side_by_side, together
+from separatrix.engine.cuda.device import source_code
 from separatrix.selection import tune
 
 X, Y = blobs(20)
@@ -46,7 +46,7 @@ def test_every_kernel_compiles_with_no_warning_and_keeps_to_its_registers(nvrtc,
     assert "warning" not in log
     assert set(re.findall(r"entry function '(\w+)'", log)) == set(stand_in.kernels.signatures(source_code()))
     if architecture == "sm_90":
-        # pair_steps has 64 registers for each thread, and spills one.
+        # smo_steps has 64 registers for each thread, and spills one.
         assert max(map(int, re.findall(r"(\d+) bytes (?:spill|stack)", log))) <= 8
 
 

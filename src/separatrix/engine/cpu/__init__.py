@@ -1,1 +1,1 @@
-"""The compiled loops. They check no bounds: their callers pass consistent shapes."""
+"""The tuned back end for a processor: its descent, its row cache and its evaluators of kernel values."""

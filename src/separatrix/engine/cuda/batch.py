@@ -1,4 +1,4 @@
-"""Problems on the card side by side, going through their rounds together."""
+"""Problems on the device side by side, going through their rounds together."""
 
 import itertools
 from collections.abc import Callable, Sequence
@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from separatrix._types import Array, Ints
-from separatrix.engine.cuda.card import Budget, CardArray, cupy, launch, launch_over
+from separatrix.engine.cuda.device import Budget, DeviceArray, cupy, launch, launch_over
 from separatrix.engine.problem import Variables
 from separatrix.engine.progress import Watch
 from separatrix.engine.steering import share_done
@@ -50,15 +50,15 @@ def new_problems(counts: Sequence[int]) -> Array:
     return problems
 
 
-def sent(problems: Array) -> CardArray:
+def sent(problems: Array) -> DeviceArray:
     return cupy().asarray(problems.view(np.int64))
 
 
-def joined(parts: Sequence[Array]) -> CardArray:
+def joined(parts: Sequence[Array]) -> DeviceArray:
     return cupy().asarray(parts[0] if len(parts) == 1 else np.concatenate(parts))
 
 
-def parted(values: CardArray, problems: Array) -> list[Array]:
+def parted(values: DeviceArray, problems: Array) -> list[Array]:
     """Each problem's share of ``values``, on the host."""
     return np.split(values.get(), problems["first"][1:])
 
@@ -72,31 +72,31 @@ def slots_for(bursts: Sequence[Burst], budget: Budget) -> int:
 
 
 class Batch:
-    """``problems`` says where each one's variables and matrix lie, and ``lines`` each variable's place in that."""
+    """``problems`` says where each one's variables and matrix lie, and ``places`` each variable's place in that."""
 
-    def __init__(self, bursts: Sequence[Burst], problems: Array, lines: CardArray, slots: int) -> None:
-        xp, self._bursts, self.lines, self.slots, self.size = cupy(), bursts, lines, slots, len(bursts)
+    def __init__(self, bursts: Sequence[Burst], problems: Array, places: DeviceArray, slots: int) -> None:
+        xp, self._bursts, self.places, self.slots, self.size = cupy(), bursts, places, slots, len(bursts)
         problems["split"] = [np.searchsorted(burst.v.group, 1) for burst in bursts]
         problems["goal"] = [burst.goal for burst in bursts]
         problems["step_limit"] = [burst.steps for burst in bursts]
         problems["rounds"] = [burst.rounds for burst in bursts]
         problems["first_moved"], problems["is_active"], problems["least"] = np.arange(self.size) * slots, 1, np.inf
         self.seen, self.problems = problems, sent(problems)
-        self._coef, self._lower, self._upper, self.pull = (
-            joined([getattr(burst.v, name) for burst in bursts]) for name in ("coef", "lower", "upper", "pull")
+        self._coef, self._lower, self._upper, self.neg_gradient = (
+            joined([getattr(burst.v, name) for burst in bursts]) for name in ("coef", "lower", "upper", "neg_gradient")
         )
-        self._states = xp.empty(len(lines), np.uint8)
-        launch_over("mark_states", len(lines), self._coef, self._lower, self._upper, len(lines), self._states)
+        self._states = xp.empty(len(places), np.uint8)
+        launch_over("mark_states", len(places), self._coef, self._lower, self._upper, len(places), self._states)
         self.working_sets = xp.asarray(np.full(self.size * slots, -1, np.int64))
-        self.moved_lines, self.drops = xp.empty(self.size * slots, np.int64), xp.empty(self.size * slots, np.float64)
+        self.moved_rows, self.drops = xp.empty(self.size * slots, np.int64), xp.empty(self.size * slots, np.float64)
 
     def choose(self) -> None:
-        launch("choose", (self.size,), (self.slots,), self.problems, self.pull, self._states, self.working_sets)
+        launch("choose", (self.size,), (self.slots,), self.problems, self.neg_gradient, self._states, self.working_sets)
 
-    def pair_steps(self, blocks: CardArray) -> None:
-        given = self.problems, self.working_sets, blocks, self.lines, self._lower, self._upper, self.pull
-        changed = self._coef, self._states, self.moved_lines, self.drops
-        launch("pair_steps", (self.size,), (self.slots,), *given, *changed)
+    def smo_steps(self, blocks: DeviceArray) -> None:
+        given = self.problems, self.working_sets, blocks, self.places, self._lower, self._upper, self.neg_gradient
+        changed = self._coef, self._states, self.moved_rows, self.drops
+        launch("smo_steps", (self.size,), (self.slots,), *given, *changed)
 
     def look(self) -> None:
         """Bring ``seen`` up to date. This is the only place where a round makes the host wait."""
@@ -115,8 +115,8 @@ class Batch:
                 watch.advance(float(done.sum()), float(self.seen["violation"][active].max()))
             advance()
         watch.advance(0.0, float(self.seen["violation"].max()))  # From here on, each problem counts when it is solved.
-        for burst, coef, pull in zip(
-            self._bursts, parted(self._coef, self.seen), parted(self.pull, self.seen), strict=True
+        for burst, coef, neg_gradient in zip(
+            self._bursts, parted(self._coef, self.seen), parted(self.neg_gradient, self.seen), strict=True
         ):
-            burst.v.coef[:], burst.v.pull[:] = coef, pull
+            burst.v.coef[:], burst.v.neg_gradient[:] = coef, neg_gradient
         return [Outcome(steps, rounds, self.size) for steps, rounds in self.seen[["steps", "rounds"]].tolist()]

@@ -1,4 +1,4 @@
-"""Lets ordinary code that solves one problem at a time share the card's launches with many others.
+"""Lets ordinary code that solves one problem at a time share the device's launches with many others.
 
 Each task runs on a thread of its own, used as a coroutine: one runs at a time, in a fixed order, until it needs the
 card. When all are waiting, the thread that started them serves their requests in batches. So batches repeat exactly,
@@ -12,7 +12,7 @@ from collections import deque
 from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, TypeVar
 
-from separatrix.engine.cuda.card import explaining_failures
+from separatrix.engine.cuda.device import explaining_failures
 from separatrix.engine.progress import Abandoned
 
 Item = TypeVar("Item")

@@ -1,18 +1,18 @@
-"""The card behind the engine's seam: an `Evaluator` and a `Gram` that pass their work to a `Space`."""
+"""The device behind the engine's seam: an `Evaluator` and a `Gram` that pass their work to a `Space`."""
 
 from typing import Any
 
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints
+from separatrix.engine.cpu.evaluator import ROUNDOFF, Evaluator, Precision, Side, share_for_degree
+from separatrix.engine.cpu.evaluators import PRECOMPUTED, explicit_features
+from separatrix.engine.cpu.gram import Gram
+from separatrix.engine.cpu.linear import without_drift
 from separatrix.engine.cuda.crew import on_card, together
 from separatrix.engine.cuda.descent import CardDescent
 from separatrix.engine.cuda.space import Space
 from separatrix.engine.cuda.stored import Sum
-from separatrix.engine.evaluator import ROUNDOFF, Evaluator, Precision, Side, share_for_degree
-from separatrix.engine.evaluators import PRECOMPUTED, explicit_features
-from separatrix.engine.gram import Gram
-from separatrix.engine.linear import without_drift
 from separatrix.engine.problem import Variables
 
 

@@ -1,4 +1,4 @@
-"""Evaluates a fitted model on the card, in float64."""
+"""Evaluates a fitted model on the device, in float64."""
 
 import weakref
 from typing import Any
@@ -6,15 +6,15 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from separatrix._rows import cut
 from separatrix._types import Array, Floats, Matrix
-from separatrix.engine.cuda.card import Budget, cupy, launch_over, paced
+from separatrix.engine.cpu.evaluators import PRECOMPUTED, explicit_features
 from separatrix.engine.cuda.crew import on_card
+from separatrix.engine.cuda.device import Budget, cupy, launch_over, paced
 from separatrix.engine.cuda.formula import MOST_SOURCES, Formula, Rows, tiles
 from separatrix.engine.cuda.formulas import Lookup, Numbered, formula_for
 from separatrix.engine.cuda.rows import Resident
-from separatrix.engine.evaluators import PRECOMPUTED, explicit_features
 from separatrix.engine.expansion import Expansion, Finish
-from separatrix.engine.gram import cut
 from separatrix.kernels.standard import Linear
 
 _PIECE_VALUES = 1 << 22  # Of output.
@@ -22,7 +22,7 @@ _MOST_BLOCKS = 65535  # Along a grid's second axis.
 
 
 class _Model:
-    """A model's sources and weights on one card. With explicit features, the sources are each output's w."""
+    """A model's sources and weights on one device. With explicit features, the sources are each output's w."""
 
     def __init__(self, expansion: Expansion) -> None:
         xp, kernel = cupy(), expansion.kernel
@@ -53,7 +53,7 @@ class _Model:
         return max(1, min(_PIECE_VALUES // self._outputs, self._budget.tile // max(width, self._height)))
 
     def values(self, X: Resident) -> Floats:
-        """With a line for each output."""
+        """With a row for each output."""
         targets = self._formula.prepare(X if self._transform is None else Resident(self._transform(X.host)))
         if self._weights is None:
             return self._projections(targets)
@@ -79,10 +79,10 @@ _models: weakref.WeakKeyDictionary[Expansion, dict[int, _Model]] = weakref.WeakK
 
 
 def _model_of(expansion: Expansion) -> _Model:
-    by_card, card = _models.setdefault(expansion, {}), cupy().cuda.runtime.getDevice()
-    if card not in by_card:
-        by_card[card] = _Model(expansion)
-    return by_card[card]
+    by_device, device = _models.setdefault(expansion, {}), cupy().cuda.runtime.getDevice()
+    if device not in by_device:
+        by_device[device] = _Model(expansion)
+    return by_device[device]
 
 
 def map_on_card(expansion: Expansion, rows: Matrix | Resident, finish: Finish, n_jobs: int | None) -> Array:

@@ -1,16 +1,16 @@
-"""Kernel values on the card, in float64: a tile of products or distances, and the formula that finishes it."""
+"""Kernel values on the device, in float64: a tile of products or distances, and the formula that finishes it."""
 
 import enum
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import Any
 
+from separatrix._rows import cut
 from separatrix._types import Floats
-from separatrix.engine.cuda.card import Budget, CardArray, launch_over, paced
+from separatrix.engine.cuda.device import Budget, DeviceArray, launch_over, paced
 from separatrix.engine.cuda.rows import Resident
-from separatrix.engine.gram import cut
 
-Rows = Any  # What a formula's `prepare` gives. It has a length and ``squares``, and takes slices and card indices.
+Rows = Any  # What a formula's `prepare` gives. It has a length and ``squares``, and takes slices and device indices.
 
 MOST_SOURCES = 2048  # In one tile.
 _LAST_ROUNDINGS = 100  # For the formula itself and for a long sum.
@@ -35,7 +35,7 @@ def tiles(sources: int, targets: int, most: int) -> Iterator[tuple[slice, slice]
 class Formula(ABC):
     shape, degree, gamma, coef0 = Shape.AS_IT_IS, 0, 0.0, 0.0
     definite = True
-    keeps_sparse = False  # Whether its rows are CSR on the card.
+    keeps_sparse = False  # Whether its rows are CSR on the device.
     centre: Floats | None = None  # From which dense rows, or far columns of sparse ones, are measured.
     roundings = float(_LAST_ROUNDINGS)  # A value's error is about this many, times the `sizes` of its two rows.
 
@@ -43,8 +43,8 @@ class Formula(ABC):
     def prepare(self, X: Resident) -> Rows: ...
 
     @abstractmethod
-    def raw(self, sources: Rows, targets: Rows) -> CardArray:
-        """A new tile, with a line for each of at most `MOST_SOURCES` sources, still to be given its ``shape``."""
+    def raw(self, sources: Rows, targets: Rows) -> DeviceArray:
+        """A new tile, with a row for each of at most `MOST_SOURCES` sources, still to be given its ``shape``."""
 
     @abstractmethod
     def sizes(self, rows: Rows) -> Floats:
@@ -55,13 +55,13 @@ class Formula(ABC):
         terms = self.shape, self.degree, self.gamma, self.coef0
         return self.raw(sources, targets), len(sources), len(targets), *terms, sources.squares, targets.squares
 
-    def values(self, sources: Rows, targets: Rows) -> CardArray:
+    def values(self, sources: Rows, targets: Rows) -> DeviceArray:
         arguments = self.unfinished(sources, targets)
         if self.shape != Shape.AS_IT_IS:
             launch_over("finish_tile", len(targets), *arguments, times=-(-len(sources) // 4))
         return arguments[0]
 
-    def add(self, sources: Rows, weights: CardArray, targets: Rows, sums: CardArray, budget: Budget) -> None:
+    def add(self, sources: Rows, weights: DeviceArray, targets: Rows, sums: DeviceArray, budget: Budget) -> None:
         """Add the sources' weighted values to each target's sum."""
         for run, span in tiles(len(sources), len(targets), budget.tile):
             arguments = *self.unfinished(sources[run], targets[span]), weights[run], sums[span]

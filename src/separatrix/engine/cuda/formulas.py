@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from separatrix._types import Floats, Ints, Matrix
-from separatrix.engine.cuda.card import Budget, CardArray, cupy, launch, launch_over
+from separatrix.engine.cpu.evaluators import PRECOMPUTED
+from separatrix.engine.cuda.device import Budget, DeviceArray, cupy, launch, launch_over
 from separatrix.engine.cuda.formula import Formula, Rows, Shape
 from separatrix.engine.cuda.rows import Dense, Resident, Sparse
-from separatrix.engine.evaluators import PRECOMPUTED
-from separatrix.engine.layout import centre_of, far_columns, sample_of, shifted
+from separatrix.engine.rows import centre_of, far_columns, sample_of, shifted
 from separatrix.kernels.algebra import Product, Scaled, Sum
 from separatrix.kernels.feature_map import FeatureMap
 from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
@@ -53,7 +53,7 @@ class OfRows(Formula):
             return X.sparse if self._far is None else Sparse.of(shifted(X.host, self._far))
         return Dense.of(X.dense if self.centre is None else X.dense - cupy().asarray(self.centre))
 
-    def raw(self, sources: Rows, targets: Rows) -> CardArray:
+    def raw(self, sources: Rows, targets: Rows) -> DeviceArray:
         if not self.keeps_sparse and self.geometry == Geometry.PRODUCT:
             return sources.cells @ targets.cells.T
         height, length = len(sources), len(targets)
@@ -69,7 +69,7 @@ class OfRows(Formula):
     def sizes(self, rows: Rows) -> Floats:
         return np.asarray(np.sqrt(rows.squares.get()))
 
-    def add(self, sources: Rows, weights: CardArray, targets: Rows, sums: CardArray, budget: Budget) -> None:
+    def add(self, sources: Rows, weights: DeviceArray, targets: Rows, sums: DeviceArray, budget: Budget) -> None:
         if self.shape == Shape.AS_IT_IS and not self.keeps_sparse:
             sums += targets.cells @ (weights @ sources.cells)  # Through w, with no kernel value.
         else:
@@ -129,14 +129,14 @@ class _Mapped(OfRows):
 class Numbered:
     """Rows of a precomputed matrix. As sources they are only column numbers."""
 
-    index: CardArray
-    matrix: CardArray = None
+    index: DeviceArray
+    matrix: DeviceArray = None
     squares = None
 
     def __len__(self) -> int:
         return len(self.index)
 
-    def __getitem__(self, index: slice | CardArray) -> "Numbered":
+    def __getitem__(self, index: slice | DeviceArray) -> "Numbered":
         return Numbered(self.index[index], self.matrix)
 
 
@@ -144,7 +144,7 @@ class Lookup(Formula):
     def prepare(self, X: Resident) -> Rows:
         return Numbered(cupy().asarray(np.arange(X.shape[0], dtype=np.int64)), X.dense)
 
-    def raw(self, sources: Rows, targets: Rows) -> CardArray:
+    def raw(self, sources: Rows, targets: Rows) -> DeviceArray:
         tile, matrix = cupy().empty((len(sources), len(targets)), np.float64), targets.matrix
         arguments = matrix, matrix.shape[1], sources.index, targets.index, len(targets), tile
         launch_over("look_up", len(targets), *arguments, times=len(sources))
@@ -162,7 +162,7 @@ class _Parts:
     def __len__(self) -> int:
         return len(self.parts[0])
 
-    def __getitem__(self, index: slice | CardArray) -> "_Parts":
+    def __getitem__(self, index: slice | DeviceArray) -> "_Parts":
         return _Parts(tuple(part[index] for part in self.parts))
 
 
@@ -178,7 +178,7 @@ class _Combined(Formula):
     def prepare(self, X: Resident) -> Rows:
         return _Parts(tuple(part.prepare(X) for part in self._parts))
 
-    def raw(self, sources: Rows, targets: Rows) -> CardArray:
+    def raw(self, sources: Rows, targets: Rows) -> DeviceArray:
         sides = zip(self._parts, sources.parts, targets.parts, strict=True)
         return self._combine(*[part.values(*pair) for part, *pair in sides])
 

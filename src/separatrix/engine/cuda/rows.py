@@ -1,4 +1,4 @@
-"""Rows on the card, and how they get there."""
+"""Rows on the device, and how they get there."""
 
 import functools
 import weakref
@@ -9,24 +9,24 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._devices import detached
+from separatrix._rows import cut
 from separatrix._threads import parallel_map, thread_count
 from separatrix._types import Array, Floats, Ints, Matrix
-from separatrix.engine.cuda.card import CardArray, cupy, launch_over
 from separatrix.engine.cuda.crew import on_card
-from separatrix.engine.gram import cut
+from separatrix.engine.cuda.device import DeviceArray, cupy, launch_over
 from separatrix.kernels.geometry import is_sparse
 
 _STAGED_BYTES, _THREAD_BYTES = 64 << 20, 4 << 20
 
 
-def adopted(X: Any) -> CardArray:
-    """Another library's array as CuPy's, over the same memory if that is on the current card."""
+def adopted(X: Any) -> DeviceArray:
+    """Another library's array as CuPy's, over the same memory if that is on the current device."""
     xp, X = cupy(), detached(X) if hasattr(X, "detach") else X
     # DLPack comes first, as only it makes our stream wait for the one that is computing X.
     return xp.asarray(xp.from_dlpack(X) if hasattr(X, "__dlpack__") and not isinstance(X, xp.ndarray) else X)
 
 
-def uploaded(X: Array, threads: int) -> CardArray:
+def uploaded(X: Array, threads: int) -> DeviceArray:
     """Dense rows as float64. The slow part is the copy into pinned memory, so threads share that."""
     xp = cupy()
     if X.nbytes < 2 * _THREAD_BYTES:
@@ -43,7 +43,7 @@ def uploaded(X: Array, threads: int) -> CardArray:
     return rows
 
 
-def moments(rows: CardArray, origin: float = 0.0) -> tuple[CardArray, CardArray]:
+def moments(rows: DeviceArray, origin: float = 0.0) -> tuple[DeviceArray, DeviceArray]:
     """Each dense row's sum and sum of squares, with every cell measured from ``origin``."""
     sums, squares = cupy().empty(len(rows), np.float64), cupy().empty(len(rows), np.float64)
     launch_over("row_moments", len(rows), rows, *rows.shape, float(origin), sums, squares)
@@ -52,17 +52,17 @@ def moments(rows: CardArray, origin: float = 0.0) -> tuple[CardArray, CardArray]
 
 @dataclass(frozen=True)
 class Dense:
-    cells: CardArray
-    squares: CardArray
+    cells: DeviceArray
+    squares: DeviceArray
 
     @classmethod
-    def of(cls, cells: CardArray) -> "Dense":
+    def of(cls, cells: DeviceArray) -> "Dense":
         return cls(cells, moments(cells)[1])
 
     def __len__(self) -> int:
         return len(self.squares)
 
-    def __getitem__(self, index: slice | CardArray) -> "Dense":
+    def __getitem__(self, index: slice | DeviceArray) -> "Dense":
         return Dense(self.cells[index], self.squares[index])
 
 
@@ -70,11 +70,11 @@ class Dense:
 class Sparse:
     """CSR with sorted columns. Picking rows copies only their starts and stops."""
 
-    starts: CardArray
-    stops: CardArray
-    columns: CardArray
-    cells: CardArray
-    squares: CardArray
+    starts: DeviceArray
+    stops: DeviceArray
+    columns: DeviceArray
+    cells: DeviceArray
+    squares: DeviceArray
 
     @classmethod
     def of(cls, X: Matrix) -> "Sparse":
@@ -87,24 +87,24 @@ class Sparse:
         return cls(ends[:-1], ends[1:], *parts)
 
     @property
-    def arrays(self) -> tuple[CardArray, ...]:
+    def arrays(self) -> tuple[DeviceArray, ...]:
         return self.starts, self.stops, self.columns, self.cells
 
     def __len__(self) -> int:
         return len(self.squares)
 
-    def __getitem__(self, index: slice | CardArray) -> "Sparse":
+    def __getitem__(self, index: slice | DeviceArray) -> "Sparse":
         return Sparse(self.starts[index], self.stops[index], self.columns, self.cells, self.squares[index])
 
 
 class Resident:
-    """A matrix that is on the host, on the card or on both, and is copied across only when something needs that.
+    """A matrix that is on the host, on the device or on both, and is copied across only when something needs that.
 
     Indexing gives rows on the host, so estimators can treat it as the array that it stands for. `dense`
     and `sparse` are only for the thread that may use CuPy.
     """
 
-    def __init__(self, given: Matrix | CardArray, threads: int | None = None) -> None:
+    def __init__(self, given: Matrix | DeviceArray, threads: int | None = None) -> None:
         self._given, self._threads, self.shape = given, thread_count(threads), tuple(given.shape)
         self.is_sparse = is_sparse(given)
         self._from_host = self.is_sparse or isinstance(given, np.ndarray)
@@ -121,7 +121,7 @@ class Resident:
             return on_card(lambda: self.dense[index if isinstance(index, slice) else cupy().asarray(index)].get())
         if self.is_sparse or isinstance(index, slice):
             return self._given[index]
-        # On one thread, copying out the support vectors would take as long as the card takes to find them.
+        # On one thread, copying out the support vectors would take as long as the device takes to find them.
         rows = np.empty((index.size, self.shape[1]), self._given.dtype)
         parts = cut(index.size, max(1, _THREAD_BYTES // self._given[0].nbytes))
         parallel_map(lambda part: self._given.take(index[part], 0, rows[part], "clip"), parts, self._threads)
@@ -140,7 +140,7 @@ class Resident:
         return self._host
 
     @functools.cached_property
-    def dense(self) -> CardArray:
+    def dense(self) -> DeviceArray:
         if not self._from_host:
             return cupy().ascontiguousarray(self._given, np.float64)
         if not self.is_sparse:

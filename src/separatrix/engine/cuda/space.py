@@ -1,7 +1,7 @@
-"""A training set's kernel matrix on the card, held as far as the budget allows.
+"""A training set's kernel matrix on the device, held as far as the budget allows.
 
 If the whole matrix fits, it is built once and every problem reads it. If not, problems take turns with matrices of
-their own. A problem too large even for that computes the lines of the variables that move, a tile at a time.
+their own. A problem too large even for that computes the kernel rows of the variables that move, a tile at a time.
 """
 
 from collections.abc import Sequence
@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from separatrix._types import Floats, Ints, Matrix
+from separatrix.engine.cpu.evaluators import explicit_features
 from separatrix.engine.cuda import stored
 from separatrix.engine.cuda.batch import Batch, Burst, Outcome, new_problems, slots_for
-from separatrix.engine.cuda.card import Budget, CardArray, cupy
+from separatrix.engine.cuda.device import Budget, DeviceArray, cupy
 from separatrix.engine.cuda.formula import tiles
 from separatrix.engine.cuda.formulas import formula_for
 from separatrix.engine.cuda.rows import Resident
 from separatrix.engine.cuda.stored import Place, Sum, stride_of, values_for
-from separatrix.engine.evaluators import explicit_features
 
 
 def distinct(row: Ints, count: int) -> tuple[Ints, Ints]:
@@ -40,7 +40,7 @@ class Space:
         with np.errstate(over="ignore", invalid="ignore"):
             self.sizes = self.formula.sizes(self._rows)
         self._budget = Budget.now()
-        self._shared: tuple[CardArray, Ints] | None = None  # The matrix, and each row's line in it.
+        self._shared: tuple[DeviceArray, Ints] | None = None  # The matrix, and each row's kernel row in it.
 
     @classmethod
     def of(cls, kernel: Any, X: Resident, centre_on: Ints | None) -> "Space":
@@ -65,7 +65,7 @@ class Space:
     def _take(self, row: Ints) -> Any:
         return self._rows[cupy().asarray(row)]
 
-    def _room(self, values: int) -> CardArray | None:
+    def _room(self, values: int) -> DeviceArray | None:
         """Free memory may be in pieces, or taken meanwhile by another process. The budget then shrinks."""
         try:
             return cupy().empty(values, np.float64)
@@ -73,18 +73,18 @@ class Space:
             self._budget = self._budget._replace(stored=values // 2)
             return None
 
-    def _share(self, wanted: Sequence[Ints]) -> tuple[CardArray, Ints] | None:
+    def _share(self, wanted: Sequence[Ints]) -> tuple[DeviceArray, Ints] | None:
         """The whole matrix, if it fits. Rows are put in the order ``wanted``, so that a class's values lie together."""
         if self._shared is None and self.holds(self.count):
             if (matrix := self._room(values_for(self.count))) is None:
                 return None
-            line_of, order = np.full(self.count, -1), np.empty(0, np.int64)
+            row_of, order = np.full(self.count, -1), np.empty(0, np.int64)
             for row in (*wanted, np.arange(self.count)):
-                if (fresh := row[line_of[row] < 0]).size:
+                if (fresh := row[row_of[row] < 0]).size:
                     order = np.concatenate([order, distinct(fresh, self.count)[0]])
-                    line_of[order] = np.arange(order.size)
+                    row_of[order] = np.arange(order.size)
             stored.store(self.formula, self._take(order), matrix, self._budget)
-            self._shared = matrix, line_of
+            self._shared = matrix, row_of
         return self._shared
 
     def block(self, sources: Ints, targets: Ints) -> Floats:
@@ -124,24 +124,24 @@ class Space:
         if (matrices := self._room(values)) is None:
             return []
         places, base = [], 0
-        for row, lines in rows:
+        for row, own in rows:
             stored.store(self.formula, self._take(row), matrices[base:], self._budget)
-            places.append(Place(base, stride_of(row.size), lines))
+            places.append(Place(base, stride_of(row.size), own))
             base += values_for(row.size)
         return stored.descend(bursts, matrices, places, self._budget)
 
-    def _descend_in_tiles(self, burst: Burst, row: Ints, lines: Ints) -> list[Outcome]:
+    def _descend_in_tiles(self, burst: Burst, row: Ints, places: Ints) -> list[Outcome]:
         xp, rows, formula = cupy(), self._take(row), self.formula
-        batch = Batch([burst], new_problems([lines.size]), xp.asarray(lines), slots_for([burst], self._budget))
+        batch = Batch([burst], new_problems([places.size]), xp.asarray(places), slots_for([burst], self._budget))
 
         def advance() -> None:
             batch.choose()
-            chosen = rows[batch.lines[xp.maximum(batch.working_sets, 0)]]  # An empty slot's values are never read.
-            batch.pair_steps(formula.values(chosen, chosen))
+            chosen = rows[batch.places[xp.maximum(batch.working_sets, 0)]]  # An empty slot's values are never read.
+            batch.smo_steps(formula.values(chosen, chosen))
             batch.look()
             if moved := int(batch.seen["moved"][0]):
                 change = xp.zeros(row.size, np.float64)
-                formula.add(rows[batch.moved_lines[:moved]], batch.drops[:moved], rows, change, self._budget)
-                batch.pull += change[batch.lines]
+                formula.add(rows[batch.moved_rows[:moved]], batch.drops[:moved], rows, change, self._budget)
+                batch.neg_gradient += change[batch.places]
 
         return batch.run(advance)

@@ -7,7 +7,7 @@ from sklearn.base import is_regressor
 
 from separatrix._types import Floats, Ints
 from separatrix._wording import quoted
-from separatrix.engine.evaluators import PRECOMPUTED
+from separatrix.engine.cpu.evaluators import PRECOMPUTED
 from separatrix.formats.onnx.graph import Value
 from separatrix.formats.onnx.program import Program
 from separatrix.formats.onnx.similarity import features, similarities

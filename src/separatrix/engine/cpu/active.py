@@ -1,0 +1,234 @@
+"""The rows that the solver is working on, packed once so that every round can sweep over them."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from separatrix._rows import cut
+from separatrix._types import Array, Bools, Floats, Ints
+from separatrix.engine.cpu.block import Block
+from separatrix.engine.cpu.evaluator import Precision, Side, new_block
+from separatrix.engine.cpu.gram import Gram, merged, target_pieces
+from separatrix.engine.cpu.loops.kernel_rows import RowCache
+from separatrix.engine.cpu.loops.sweeps import Sums, gather, sweep_stored
+
+# A block whose kernel rows come on demand costs little more for being wide; one computed at once costs its area.
+_WHOLE_ON_DEMAND, _WHOLE_AT_ONCE = 4096, 1000
+_SET_ON_DEMAND, _SET_AT_ONCE = 1024, 384
+_TRIAL_SHARE = 0.08  # Of the kernel rows. With these computed, the violators tell how many more will be needed.
+_TRIAL_WORK = 3e8  # Multiply-adds: the most that one thread spends on finding that out.
+_MOVING_SHARE = 0.36  # Of those violators, at least so many will need their kernel rows.
+_BULK_WORK, _MIRROR_COST, _GATHER_COST = 1.5e8, 12, 250  # In multiply-adds: for a matrix, and for one value.
+_ALWAYS_KEPT_COST = 180
+
+
+class Moves(NamedTuple):
+    at: Ints
+    weights: Floats
+    is_free: Bools  # Those that ended at a bound are likely to stay there.
+
+    def take(self, index: Array | slice) -> "Moves":
+        return Moves(self.at[index], self.weights[index], self.is_free[index])
+
+
+class ActiveRows:
+    """Serves a round: first the `block` among some positions, then `add` their changes to every position."""
+
+    def __init__(self, gram: Gram, rows: Ints, precision: Precision) -> None:
+        self.gram, self.rows, self.precision = gram, rows, precision
+        # Fewer, longer rounds lose less to Python and to waking the threads.
+        on_demand = _SET_ON_DEMAND * (2 if precision is np.float32 and rows.size >= 8 * _SET_ON_DEMAND else 1)
+        self.working_set_size = on_demand if gram.evaluator.rows_on_demand else _SET_AT_ONCE
+        self._pieces: list[tuple[slice, Side]] = []
+        self._room: Array | None = None
+
+    def _packed(self) -> list[tuple[slice, Side]]:
+        if not self._pieces:
+            gram = self.gram
+
+            def pack(piece: slice) -> tuple[slice, Side]:
+                return piece, gram.evaluator.targets(gram.data, self.rows[piece], self.precision)
+
+            pieces = target_pieces(self.rows.size, gram.evaluator.passes(384), gram.evaluator.cost, gram.threads)
+            self._pieces = gram.map(pack, pieces, self.rows.size * gram.evaluator.cost * 30)
+        return self._pieces
+
+    def block(self, chosen: Ints) -> Block:
+        """It takes the last one's memory, since fresh pages cost more than the values written to them."""
+        if self._room is None and chosen.size < self.rows.size:
+            self._room = new_block(self.working_set_size + 64, self.working_set_size + 64, self.precision)
+        return Block(self.gram, self.rows[chosen], self.precision, self._row_cache(chosen), self._room)
+
+    def _row_cache(self, chosen: Ints) -> RowCache | None:
+        return None
+
+    def add(self, moves: Moves, values: Floats, error: Floats) -> None:
+        evaluator, (moved, weights, _) = self.gram.evaluator, moves
+        sources = evaluator.sources(self.gram.data, self.rows[moved], self.precision)
+
+        def add_piece(piece: tuple[slice, Side]) -> None:
+            self.gram.watch.check()
+            evaluator.add(sources, weights, piece[1], values[piece[0]], error[piece[0]])
+
+        self.gram.map(add_piece, self._packed(), evaluator.passes(moved.size) * self.rows.size * evaluator.cost)
+
+    def look_ahead(self, violators: Callable[[], Bools]) -> None:
+        """Called between rounds: a chance to compute in bulk what would otherwise come kernel row by kernel row."""
+
+    def gains_from_shrinking(self) -> bool:
+        return True
+
+    def keep(self, kept: Bools) -> "ActiveRows":
+        return active_rows(self.gram, self.rows[kept], self.precision)
+
+
+class WholeRows(ActiveRows):
+    """So few rows that one block holds them all, from round to round."""
+
+    def __init__(self, gram: Gram, rows: Ints, precision: Precision) -> None:
+        super().__init__(gram, rows, precision)
+        self._block: Block | None = None
+        # Rows on demand come on one thread. The whole matrix comes on all spare ones, and half of it by symmetry.
+        threads, cost = max(1, gram.threads // max(1, gram.watch.problems)), gram.evaluator.cost
+        count, bulk_rows = rows.size, rows.size * (0.5 + _MIRROR_COST / cost) / threads
+        self._trial, self._enough = (
+            0,
+            0.0,
+        )  # After so many kernel rows, so many violators still without one call for bulk.
+        if not gram.evaluator.rows_on_demand or count**2 * cost <= _BULK_WORK:
+            return
+        if bulk_rows < _MOVING_SHARE * count:
+            self._trial = max(48, int(min(_TRIAL_SHARE * count, _TRIAL_WORK / (count * cost))))
+            self._enough = bulk_rows / _MOVING_SHARE
+        elif cost > _GATHER_COST:  # Symmetry alone pays only if nearly every row will move, which shows later.
+            self._trial, self._enough = count // 5, 0.97 * (count - count // 5 - 12)
+
+    def block(self, chosen: Ints) -> Block:
+        if self._block is None:
+            self._block = super().block(chosen)
+            if self._trial:
+                self._block.pause_at(self._trial)
+        return self._block
+
+    def look_ahead(self, violators: Callable[[], Bools]) -> None:
+        if self._block is not None and 0 < self._trial <= self._block.kernel_rows.filled[0]:
+            self._trial = 0
+            self._block.pause_at(self.rows.size + 1)
+            if np.count_nonzero(violators() & (self._block.kernel_rows.start < 0)) > self._enough:
+                self._block.complete()
+
+    def add(self, moves: Moves, values: Floats, error: Floats) -> None:
+        assert self._block is not None
+        self._block.add(moves.at, moves.weights, values, error)
+
+
+class CachedRows(ActiveRows):
+    """Keeps the whole kernel row of each row that is likely to move again, and drops the least recently used."""
+
+    def __init__(self, gram: Gram, rows: Ints, precision: Precision, capacity: int) -> None:
+        super().__init__(gram, rows, precision)
+        self._cache = new_block(capacity, rows.size, precision)
+        self._slot_of = np.full(rows.size, -1)
+        self._owner = np.full(capacity, -1)
+        self._last_use = np.zeros(capacity, np.int64)
+        self._filled = self._clock = 0
+
+    def gains_from_shrinking(self) -> bool:
+        # While kernel rows fit, keeping a row up to date from them is far cheaper than waking it later.
+        capacity = self._owner.size
+        return capacity < self.rows.size and self._filled > 0.9 * capacity
+
+    def _row_cache(self, chosen: Ints) -> RowCache | None:
+        evaluator, slots = self.gram.evaluator, self._slot_of[chosen]
+        # Picking scattered values out of a long row takes about as long as computing them from a few hundred columns.
+        if evaluator.rows_on_demand and evaluator.cost < _GATHER_COST:
+            return None
+        return RowCache(self._cache, np.where(slots >= 0, slots * self._cache.shape[1], -1), chosen)
+
+    def add(self, moves: Moves, values: Floats, error: Floats) -> None:
+        for batch in cut(moves.at.size, self._owner.size):
+            self._add_batch(moves.take(batch), values, error)
+
+    def _add_batch(self, moves: Moves, values: Floats, error: Floats) -> None:
+        evaluator, data, width = self.gram.evaluator, self.gram.data, self._cache.shape[1]
+        self._clock += 1
+        slots = self._slot_of[moves.at]
+        self._last_use[slots[slots >= 0]] = self._clock
+        # Fresh memory can cost as much as a hundred columns, so cheap rows that may not be needed again get none.
+        is_kept = (slots >= 0) | moves.is_free | (evaluator.cost > _ALWAYS_KEPT_COST)
+        kept, passing, missing = moves.take(is_kept), moves.take(~is_kept), moves.at[is_kept & (slots < 0)]
+        fresh = self._claim(missing)
+        to_fill, to_add = (
+            evaluator.sources(data, self.rows[at], self.precision) if at.size else None for at in (missing, passing.at)
+        )
+        slots, error_factor = self._slot_of[kept.at], evaluator.source_error(data, self.rows[kept.at])
+
+        def add_piece(piece: tuple[slice, Side]) -> None:
+            self.gram.watch.check()
+            span, targets = piece
+            if to_add is not None:
+                evaluator.add(to_add, passing.weights, targets, values[span], error[span])
+            if to_fill is not None:
+                evaluator.fill(to_fill, targets, self._cache, fresh * width + span.start)
+            sums = Sums(kept.weights, error_factor, targets.error_factor, evaluator.floor, values[span], error[span])
+            sweep_stored(self._cache, slots * width + span.start, sums)
+
+        work = (missing.size + passing.at.size) * evaluator.cost + 12 * kept.at.size
+        self.gram.map(add_piece, self._packed(), work * self.rows.size)
+
+    def _claim(self, positions: Ints) -> Ints:
+        if self._filled + positions.size <= self._owner.size:
+            slots = np.arange(self._filled, self._filled + positions.size)
+        else:
+            slots = np.argsort(self._last_use, kind="stable")[: positions.size]
+            evicted = self._owner[slots]
+            self._slot_of[evicted[evicted >= 0]] = -1
+        self._filled = min(self._filled + positions.size, self._owner.size)
+        self._owner[slots], self._slot_of[positions], self._last_use[slots] = positions, slots, self._clock
+        return slots
+
+    def keep(self, kept: Bools) -> ActiveRows:
+        """Shortens the kernel rows in place, since a second copy would break the memory budget."""
+        positions, old = np.flatnonzero(kept), self._cache
+        width = -(-positions.size // 64) * 64
+        capacity = min(positions.size, old.size // width)
+        smaller = CachedRows(self.gram, self.rows[kept], self.precision, capacity)
+        smaller._cache = old.reshape(-1)[: capacity * width].reshape(capacity, width)
+        slots = np.flatnonzero((self._owner >= 0) & kept[self._owner])
+        gather(old, slots, positions, smaller._cache, np.arange(slots.size) * width)
+        smaller._claim(np.searchsorted(positions, self._owner[slots]))
+        return smaller
+
+
+class SharedRows(ActiveRows):
+    """Several positions on one row, as in regression: the work is done once, on the distinct rows."""
+
+    def __init__(self, rows: Ints, distinct: ActiveRows) -> None:
+        super().__init__(distinct.gram, rows, distinct.precision)
+        self._distinct, self._place = distinct, np.searchsorted(distinct.rows, rows)
+
+    def gains_from_shrinking(self) -> bool:
+        return self._distinct.gains_from_shrinking()
+
+    def block(self, chosen: Ints) -> Block:
+        return self._distinct.block(self._place[chosen])
+
+    def add(self, moves: Moves, values: Floats, error: Floats) -> None:
+        more_values, more_error = np.zeros((2, self._distinct.rows.size))
+        places, weights = merged(self._place[moves.at], moves.weights)
+        is_free = np.isin(places, self._place[moves.at[moves.is_free]], kind="table")
+        self._distinct.add(Moves(places, weights, is_free), more_values, more_error)
+        values += more_values[self._place]
+        error += more_error[self._place]
+
+
+def active_rows(gram: Gram, rows: Ints, precision: Precision) -> ActiveRows:
+    fits = rows.size**2 * np.dtype(precision).itemsize <= gram.block_bytes
+    if fits and rows.size <= (_WHOLE_ON_DEMAND if gram.evaluator.rows_on_demand else _WHOLE_AT_ONCE):
+        return WholeRows(gram, rows, precision)
+    distinct = np.unique(rows) if gram.repeats else rows
+    capacity = min(distinct.size, int(gram.cache_bytes / ((distinct.size + 64) * np.dtype(precision).itemsize)))
+    cached = gram.evaluator.worth_caching and capacity >= 128
+    active = CachedRows(gram, distinct, precision, capacity) if cached else ActiveRows(gram, distinct, precision)
+    return SharedRows(rows, active) if gram.repeats else active

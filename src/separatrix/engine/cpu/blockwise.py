@@ -1,0 +1,98 @@
+"""Evaluators that work in float64 on whole blocks: precomputed, callable and combined kernels."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from separatrix._rows import take_rows
+from separatrix._types import Array, Ints, Matrix
+from separatrix.engine.cpu.evaluator import ROUNDOFF, Evaluator, Precision, Side
+from separatrix.engine.cpu.loops.sweeps import SUM_ROUNDINGS, gather
+from separatrix.engine.rows import dense_rows, read_only
+from separatrix.kernels.geometry import dense
+
+
+class _Blockwise(Evaluator):
+    """Takes its kernel values as exact, so that only their sums carry error factor."""
+
+    def _pick(self, data: Any, index: Ints, as_targets: bool) -> Any:
+        return data[index]
+
+    def sources(self, data: Any, index: Ints, precision: Precision) -> Side:
+        return Side(self._pick(data, index, False), np.ones(index.size), precision)
+
+    def targets(self, data: Any, index: Ints, precision: Precision) -> Side:
+        return Side(self._pick(data, index, True), np.full(index.size, SUM_ROUNDINGS * ROUNDOFF[precision]), precision)
+
+
+def _store(values: Array, out: Array, at: Ints) -> None:
+    gather(read_only(values, np.float64), np.arange(at.size), np.arange(values.shape[1]), out, at)
+
+
+class Function(_Blockwise):
+    """Any function of two matrices. Its rows need not be numbers."""
+
+    cost = 1000.0
+    is_given = True
+    thread_safe = False
+
+    def __init__(self, function: Callable[[Any, Any], Any]) -> None:
+        self.function = function
+
+    def _pick(self, data: Any, index: Ints, as_targets: bool) -> Any:
+        return take_rows(data, index)
+
+    def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
+        # New rows come first and training rows second, as in scikit-learn.
+        result = self.function(targets.rows, sources.rows)
+        values = dense(result)
+        if values.shape != (targets.size, sources.size):
+            raise ValueError(
+                f"The kernel returned shape {values.shape} for {targets.size} and {sources.size} rows; "
+                f"it must return one value for each pair, here {(targets.size, sources.size)}."
+            )
+        if not np.isfinite(values).all():
+            raise ValueError(f"The kernel returned {values[~np.isfinite(values)][0]}; it must return finite values.")
+        _store(values.T, out, at)
+
+
+class Precomputed(_Blockwise):
+    """Each row of the data holds its kernel values with all the training rows."""
+
+    cost = 40.0
+    is_given = True
+    worth_caching = False
+
+    def prepare(self, X: Matrix) -> Array:
+        return dense_rows(X)
+
+    def _pick(self, data: Any, index: Ints, as_targets: bool) -> Any:
+        return data, index
+
+    def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
+        # The matrix is symmetric, and a source's own row is contiguous.
+        matrix, rows = sources.rows
+        gather(matrix, rows, targets.rows[1], out, at)
+
+
+class Combined(_Blockwise):
+    """A formula of other evaluators' values."""
+
+    def __init__(self, formula: Callable[..., Array], *parts: Evaluator) -> None:
+        self.formula, self.parts = formula, parts
+        self.cost = sum(2 * part.cost + 60 for part in parts)
+        self.thread_safe = all(part.thread_safe for part in parts)
+        self.typical_share = min(3 * max(part.typical_share for part in parts), 1.0)  # The bound leaves theirs out.
+        self.definite = all(part.definite for part in parts)
+
+    def prepare(self, X: Matrix) -> list[Any]:
+        return [part.prepare(X) for part in self.parts]
+
+    def _pick(self, data: Any, index: Ints, as_targets: bool) -> list[Side]:
+        pairs = zip(self.parts, data, strict=True)
+        return [(part.targets if as_targets else part.sources)(rows, index, np.float64) for part, rows in pairs]
+
+    def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
+        sides = zip(self.parts, sources.rows, targets.rows, strict=True)
+        _store(self.formula(*(part.block(s, t)[:, : targets.size] for part, s, t in sides)), out, at)

@@ -1,0 +1,131 @@
+"""Loops for the linear kernel, which keep w and never form a kernel value."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from separatrix._compiled import borrowing, compiled
+from separatrix._types import Array, Floats, Ints
+from separatrix.engine.cpu.loops.vectors import fma, lanes, load, peek, poke, product_error, total, zeros
+from separatrix.engine.problem import Variables
+
+
+class FeatureRows(NamedTuple):
+    """Dense rows, one after another and measured from ``centre``; or sparse rows in CSR form."""
+
+    values: Floats
+    starts: Ints  # Empty for dense rows.
+    columns: Array
+    centre: Floats
+    width: int
+
+
+@borrowing
+def _dot(rows: FeatureRows, row: int, w: Floats) -> float:
+    product = 0.0
+    if rows.starts.size:
+        for k in range(peek(rows.starts, row), peek(rows.starts, row + 1)):
+            product += peek(rows.values, k) * peek(w, peek(rows.columns, k))
+        return product
+    at, step = row * rows.width, lanes(w, 2)
+    whole, sums = rows.width // step * step, zeros(w, 2)
+    for k in range(0, whole, step):
+        sums = fma(load(rows.values, at + k, 2) - load(rows.centre, k, 2), load(w, k, 2), sums)
+    for k in range(whole, rows.width):
+        product += (peek(rows.values, at + k) - peek(rows.centre, k)) * peek(w, k)
+    return product + float(total(sums))
+
+
+@borrowing
+def _add_row(rows: FeatureRows, row: int, weight: float, w: Floats) -> None:
+    if rows.starts.size:
+        for k in range(peek(rows.starts, row), peek(rows.starts, row + 1)):
+            column = peek(rows.columns, k)
+            poke(w, column, peek(w, column) + weight * peek(rows.values, k))
+    else:
+        for k in range(rows.width):
+            poke(w, k, peek(w, k) + weight * (peek(rows.values, row * rows.width + k) - peek(rows.centre, k)))
+
+
+@borrowing
+def _exact_sum(a: float, b: float) -> tuple[float, float]:
+    """The rounded sum, and what the rounding lost."""
+    rounded = a + b
+    taken = rounded - a
+    return rounded, (a - (rounded - taken)) + (b - taken)
+
+
+@compiled
+def add_rows(rows: FeatureRows, index: Ints, weights: Floats, w: Floats) -> None:
+    """Add weighted rows to w. Two classes' sums nearly cancel, so every rounding error is caught and added back."""
+    lost, is_sparse = np.zeros(w.size), rows.starts.size > 0
+    for s in range(index.size):
+        start, weight = rows.starts[index[s]] if is_sparse else index[s] * rows.width, weights[s]
+        for k in range(start, rows.starts[index[s] + 1] if is_sparse else start + rows.width):
+            column = peek(rows.columns, k) if is_sparse else k - start
+            value, in_shift = _exact_sum(peek(rows.values, k), 0.0 if is_sparse else -peek(rows.centre, column))
+            after, in_sum = _exact_sum(peek(w, column), weight * value)
+            poke(lost, column, peek(lost, column) + (in_sum + product_error(weight, value) + weight * in_shift))
+            poke(w, column, after)
+    for column in range(w.size):
+        w[column] += lost[column]
+
+
+@compiled
+def project(rows: FeatureRows, index: Ints, w: Floats, values: Floats) -> None:
+    """Add each row's product with w to ``values``."""
+    for t in range(index.size):
+        values[t] += _dot(rows, index[t], w)
+
+
+class Coordinates(NamedTuple):
+    """The state of `coordinate_passes`."""
+
+    row: Ints
+    squares: Floats  # Of each variable's row.
+    order: Ints  # The active variables come first.
+    w: Floats
+    bias: Floats  # Per group: the multiplier of its equality constraint.
+    drift: Floats  # Per group: how far that constraint is from holding.
+    stiffness: float  # The penalty on the drift's square.
+
+
+@compiled
+def coordinate_passes(
+    rows: FeatureRows, v: Variables, state: Coordinates, active: int, worst: float, goal: float, visits: int, seed: int
+) -> tuple[int, float, int]:
+    """Dual coordinate descent (Hsieh et al., 2008), with an augmented Lagrangian keeping the intercept free.
+
+    ``v.neg_gradient`` holds -G at w = 0, and stays so. A variable pressed against its bound harder than the ``worst``
+    violation of the last pass drops out. Returns the active count, that violation, and the visits made.
+    """
+    order, made = state.order, 0
+    random = np.uint64(seed)
+    while made < visits and worst > goal and active:
+        pressed, worst, position = worst, 0.0, 0
+        for slot in range(active - 1):
+            random = random * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)
+            other = slot + np.int64((random >> np.uint64(32)) * np.uint64(active - slot) >> np.uint64(32))
+            order[slot], order[other] = order[other], order[slot]
+        made += active
+        while position < active:
+            k = peek(order, position)
+            group, coef, lower, upper = peek(v.group, k), peek(v.coef, k), peek(v.lower, k), peek(v.upper, k)
+            bias = peek(state.bias, group) + state.stiffness * peek(state.drift, group)
+            excess = peek(v.neg_gradient, k) - _dot(rows, peek(state.row, k), state.w) - bias
+            if coef == (upper if excess > 0 else lower):
+                if abs(excess) > pressed:
+                    active -= 1
+                    order[position], order[active] = order[active], k
+                    continue
+            else:
+                worst = max(worst, abs(excess))
+                moved = min(max(coef + excess / (peek(state.squares, k) + state.stiffness), lower), upper)
+                _add_row(rows, peek(state.row, k), moved - coef, state.w)
+                poke(state.drift, group, peek(state.drift, group) + moved - coef)
+                poke(v.coef, k, moved)
+            position += 1
+        for group in range(state.bias.size):
+            state.bias[group] += state.stiffness * state.drift[group]
+            worst = max(worst, abs(state.stiffness * state.drift[group]))
+    return active, worst, made

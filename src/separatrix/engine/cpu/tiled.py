@@ -1,0 +1,262 @@
+"""Evaluators for the kernels that are a formula of a product or a distance, each with its rounding-error bound.
+
+Rows are shifted and scaled as they are copied, so that gamma never appears in a loop.
+"""
+
+import math
+from abc import abstractmethod
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.cpu.evaluator import (
+    EMPTY_BLOCK,
+    ROUNDOFF,
+    UNBOUNDED,
+    Evaluator,
+    Precision,
+    Side,
+    new_block,
+    share_for_degree,
+)
+from separatrix.engine.cpu.layout import DenseLayout, Layout, SparseLayout
+from separatrix.engine.cpu.loops import tiles
+from separatrix.engine.cpu.loops.kernel_rows import RowSource, sweep_for
+from separatrix.engine.cpu.loops.operands import Operand
+from separatrix.engine.cpu.loops.sweeps import NO_SUMS, SUM_ROUNDINGS, Sums, sweep, sweep_outputs
+from separatrix.engine.cpu.loops.vectors import EXP2_ROUNDINGS
+from separatrix.engine.rows import is_mostly_zeros, may_densify
+
+_LOG2E = math.log2(math.e)
+SAFE_SQUARE = 512.0  # Past this squared length, in units of the exponent, x·z - |x|²/2 - |z|²/2 cancels badly.
+LEAST_TYPICAL = 0.1  # Of a squared length, in the same units.
+_FAR = 16.0  # Values below exp(-_FAR) share one absolute error bound.
+_LAST_ROUNDINGS = EXP2_ROUNDINGS + SUM_ROUNDINGS
+_NOWHERE = np.empty(0, np.int64)
+
+
+def _checked_scale(scale: float, gamma: float) -> float:
+    if scale > 1e152:  # Its square must not overflow.
+        raise ValueError(f"gamma={gamma:g} is too large for float64 to work with. Scale the columns, and lower it.")
+    return scale
+
+
+class _Rows(NamedTuple):
+    data: Any  # As the layout reads it.
+    offsets: Floats
+    diagonal: Floats
+    source_error: Floats
+    target_roundings: Floats  # The target's error factor, in units of roundoff.
+
+
+class Tiled(Evaluator):
+    rows_on_demand = True
+
+    def __init__(self, layout: Layout, scale: float, formula: tiles.Formula) -> None:
+        self.layout, self.scale, self.formula = layout, scale, formula
+        self.cost = 20.0 + layout.width
+        self.worth_caching = layout.width > 56  # Narrower rows are computed about as fast as memory is read.
+        self.swaps_sides = not isinstance(layout, SparseLayout)
+        self.serves_pools = isinstance(layout, DenseLayout)
+
+    def prepare(self, X: Matrix) -> _Rows:
+        data: Any = self.layout.prepare(X)
+        return self.prepared(data, self.layout.squares(data))
+
+    def prepared(self, data: Any, squares: Floats) -> _Rows:
+        with np.errstate(over="ignore", invalid="ignore"):
+            # The argument takes one rounding for each term of its sum, and a few for the operands and offsets.
+            return self._describe(data, squares * self.scale**2, self.layout.terms(data) + 8)
+
+    @abstractmethod
+    def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows: ...
+
+    def _operand(self, rows: _Rows, index: Ints, as_targets: bool, precision: Precision) -> Operand:
+        values, starts, columns, panels, width = self.layout.pack(rows.data, index, self.scale, as_targets, precision)
+        return Operand(
+            values, starts, columns, panels, rows.offsets[index].astype(precision, copy=False), index.size, width
+        )
+
+    def sources(self, data: _Rows, index: Ints, precision: Precision) -> Side:
+        return Side(self._operand(data, index, False, precision), data.source_error[index], precision)
+
+    def targets(self, data: _Rows, index: Ints, precision: Precision) -> Side:
+        return Side(self._operand(data, index, True, precision), self.target_error(data, index, precision), precision)
+
+    def source_error(self, data: _Rows, index: Ints) -> Floats:
+        return data.source_error[index]
+
+    def target_error(self, data: _Rows, index: Ints, precision: Precision) -> Floats:
+        return data.target_roundings[index] * ROUNDOFF[precision]
+
+    def row_source(self, data: _Rows, index: Ints, targets: Side) -> tuple[RowSource, Floats]:
+        # A tile is six kernel rows tall. Wide targets come from a slow cache, so each pass over them must do more.
+        batch = 12 if self.cost > 100 else 6
+        return RowSource(self.formula, targets.rows, sweep_for(np.dtype(targets.precision)), batch), data.diagonal[
+            index
+        ]
+
+    def pool_row_source(self, data: _Rows, index: Ints, precision: Precision) -> tuple[RowSource, Floats]:
+        return self.row_source(data, index, self.sources(data, index, precision))
+
+    def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
+        sweep(self.formula, sources.rows, np.arange(at.size), targets.rows, NO_SUMS, out, at)
+
+    def add(self, sources: Side, weights: Floats, targets: Side, values: Floats, error: Floats) -> None:
+        sums, chosen = (
+            Sums(weights, sources.error_factor, targets.error_factor, self.floor, values, error),
+            np.arange(weights.size),
+        )
+        sweep(self.formula, sources.rows, chosen, targets.rows, sums, EMPTY_BLOCK[sources.precision], _NOWHERE)
+
+    def combine(self, sources: Side, weights: Any, targets: Side) -> Array:
+        out = new_block(weights.shape[1], targets.size, sources.precision)
+        sweep_outputs(self.formula, sources.rows, targets.rows, weights.indptr, weights.indices, weights.data, out)
+        return out
+
+
+class _Exponential(Tiled):
+    """An absolute error in the exponent is a relative error in the value."""
+
+    floor = math.exp(-_FAR)
+
+    def _rows(self, data: Any, offsets: Floats, source_error: Floats, in_exponent: Floats) -> _Rows:
+        return _Rows(data, offsets, np.ones(offsets.size), source_error, 1.1 * (in_exponent + _LAST_ROUNDINGS))
+
+    def target_error(self, data: _Rows, index: Ints, precision: Precision) -> Floats:
+        # The bound is first-order. Its factor 1.1 covers the rest while it is small; beyond, it vouches for nothing.
+        error_factor = super().target_error(data, index, precision)
+        return np.where(error_factor < 0.022, error_factor, UNBOUNDED * ROUNDOFF[precision])
+
+
+class ByProducts(_Exponential):
+    """2^(x·z - |x|²/2 - |z|²/2). Its error grows with 2|x||z| <= |x|² + |z|² <= (|x|² + m) max(1, |z|²/m)."""
+
+    def __init__(
+        self, layout: Layout, scale: float, squares: Floats, geometry: int = tiles.PRODUCT, factor: float = 1.0
+    ) -> None:
+        super().__init__(layout, scale, tiles.Formula(geometry, tiles.EXPONENTIAL, 0, factor))
+        self.typical = float(squares.mean()) * scale**2 + LEAST_TYPICAL
+        self.has_float32 = bool(squares.max() * scale**2 <= 8 * SAFE_SQUARE)
+
+    def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
+        in_exponent = (squares + self.typical) * (roundings / 2 / _LOG2E)
+        # A new row too far out for float32 is far from every source, and an infinite offset says just that.
+        offsets = np.where(squares < 1e38, squares / -2, -np.inf) if self.has_float32 else squares / -2
+        return self._rows(data, offsets, np.maximum(squares / self.typical, 1.0), in_exponent)
+
+
+class _ByDifferences(_Exponential):
+    """2^-distance. The exponent's error is relative, but for the rounding of the rows themselves."""
+
+    def __init__(self, X: Matrix, geometry: int, gamma: float, centred: DenseLayout, squares: Floats) -> None:
+        power = 2 if geometry == tiles.SQUARED_DISTANCE else 1
+        scale = _checked_scale((gamma * _LOG2E) ** (1 / power), gamma)
+        # A few rows may lie too far out for float32 to tell apart. Their bounds then leave them to the certificate.
+        self.has_float32 = bool(squares.max() * scale**2 <= 1e10 and np.mean(squares * scale**2 > 1e7) <= 0.01)
+        if self.has_float32:
+            super().__init__(centred, scale, tiles.Formula(geometry, tiles.EXPONENTIAL, 0))
+            self.per_length = 8 * math.sqrt(_FAR if power == 2 else centred.width)
+        else:
+            # No one centre is near all these rows. Unshifted, and scaled by a power of two, they stay exact.
+            exact = 2.0 ** math.frexp(scale)[1]
+            formula = tiles.Formula(geometry, tiles.EXPONENTIAL, 0, gamma * _LOG2E / exact**power)
+            super().__init__(DenseLayout(X, centred=False), exact, formula)
+            self.per_length = 0.0
+
+    def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
+        in_exponent = np.full(squares.size, roundings * _FAR) + (
+            np.sqrt(squares) * self.per_length if self.per_length else 0
+        )
+        return self._rows(data, np.zeros(squares.size), np.ones(squares.size), in_exponent)
+
+
+class _OfProduct(Tiled):
+    """shape(x·z + c). With N² = |x|² + |c|, the argument is at most N(x) N(z), and its error is relative to that."""
+
+    floor = 1e30  # The sizes already bound the value, so the floor is made to drown it, and divided out again.
+
+    def __init__(self, layout: Layout, shape: int, degree: int, gamma: float, coef0: float) -> None:
+        super().__init__(layout, math.sqrt(gamma), tiles.Formula(tiles.PRODUCT, shape, degree))
+        self.constant, self.typical_share = coef0, share_for_degree(degree)
+        self._least = 1.0  # Added to N², so that the bound covers underflow and the error of tanh itself.
+        self.definite = shape == tiles.POWER and (coef0 >= 0 or degree <= 1)
+
+    def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
+        degree, own = self.formula.degree, squares + self.constant
+        diagonal = own**degree if self.formula.shape == tiles.POWER else np.tanh(own / (2 * _LOG2E))
+        size = (squares + abs(self.constant) + self._least) ** (degree / 2)
+        offsets = np.full(squares.size, self.constant / 2)
+        roundings = 1.1 / self.floor * size * (degree * roundings + _LAST_ROUNDINGS)
+        # A new row may be too long for float32.
+        return _Rows(data, offsets, diagonal, size, np.where(self.has_float32 & (size > 1e9), UNBOUNDED, roundings))
+
+    def summing_error(self, targets: Side, terms: int) -> Floats | float:
+        return targets.error_factor * (terms / (self.formula.degree * 8 + _LAST_ROUNDINGS))
+
+    def fitted_to(self, X: Matrix) -> tuple[Evaluator, Any]:
+        """Allows float32 if the kernel values among the rows of X are of a moderate size."""
+        data: Any = self.layout.prepare(X)
+        squares = self.layout.squares(data)
+        with np.errstate(over="ignore", invalid="ignore"):
+            lengths = squares * self.scale**2 + abs(self.constant)
+            typical, largest = lengths.mean() ** self.formula.degree, lengths.max() ** self.formula.degree
+        if self.formula.shape == tiles.TANH:
+            self.has_float32 = bool(largest < 1e3)
+        elif typical > 1e-6 and largest < 1e6:
+            self.has_float32, self.size, self._least = True, max(float(typical), 1.0), float(lengths.mean()) / 100
+        return self, self.prepared(data, squares)
+
+
+def rbf_scale(gamma: float) -> float:
+    """With rows times this, exp(-gamma |x - z|²) is 2^(-|x - z|²/2)."""
+    return _checked_scale(math.sqrt(2 * gamma * _LOG2E), gamma)
+
+
+def _products_suit(squares: Floats) -> bool:
+    """Whether cancellation spoils at most a few outliers' own values, which the certificate then mends."""
+    return bool(squares.max() <= SAFE_SQUARE or (squares.max() <= 8 * SAFE_SQUARE and squares.mean() <= 16))
+
+
+def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
+    """The fastest evaluator that is accurate on X, and X prepared for it."""
+    scale = rbf_scale(gamma)
+    layout: Layout
+    evaluator: Tiled
+    if is_mostly_zeros(X):
+        layout = SparseLayout(X, centred=True)
+        squares = layout.squares(nonzeros := layout.prepare(X))
+        if _products_suit(squares * scale**2) or not may_densify(X):
+            evaluator = ByProducts(layout, scale, squares)
+            return evaluator, evaluator.prepared(nonzeros, squares)
+    layout = DenseLayout(X, centred=True)
+    squares = layout.squares(data := layout.prepare(X))
+    if _products_suit(squares * scale**2):
+        evaluator = ByProducts(layout, scale, squares)
+    else:
+        evaluator = _ByDifferences(X, tiles.SQUARED_DISTANCE, gamma, layout, squares)
+    return evaluator, evaluator.prepared(data, squares)
+
+
+def laplacian(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
+    layout = DenseLayout(X, centred=True)
+    squares = layout.squares(data := layout.prepare(X))
+    evaluator = _ByDifferences(X, tiles.L1_DISTANCE, gamma, layout, squares)
+    return evaluator, evaluator.prepared(data, squares)
+
+
+def _as_it_lies(X: Matrix) -> Layout:
+    return SparseLayout(X, centred=False) if is_mostly_zeros(X) else DenseLayout(X, centred=False)
+
+
+def dot_products(layout: Layout) -> Tiled:
+    return _OfProduct(layout, tiles.POWER, 1, 1.0, 0.0)
+
+
+def polynomial(X: Matrix, degree: int, gamma: float, coef0: float) -> tuple[Evaluator, Any]:
+    return _OfProduct(_as_it_lies(X), tiles.POWER, degree, gamma, coef0).fitted_to(X)
+
+
+def sigmoid(X: Matrix, gamma: float, coef0: float) -> tuple[Evaluator, Any]:
+    return _OfProduct(_as_it_lies(X), tiles.TANH, 1, 2 * _LOG2E * gamma, 2 * _LOG2E * coef0).fitted_to(X)

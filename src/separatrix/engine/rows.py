@@ -1,0 +1,99 @@
+"""What every back end needs to know of the rows: how sparse they are, and where their centre lies."""
+
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from separatrix._types import Array, Floats, Matrix
+from separatrix.kernels.geometry import is_sparse
+
+_DENSE_COPY_BYTES = 128 << 20
+MANY_COLUMNS = 1 << 16
+
+
+def read_only(array: Array, dtype: Any) -> Array:
+    # To Numba, writable and read-only arrays are two types, and two compilations.
+    view = np.ascontiguousarray(array, dtype).view()
+    view.flags.writeable = False
+    return view
+
+
+def dense_rows(X: Matrix) -> Array:
+    return read_only(X.toarray() if is_sparse(X) else X, np.float32 if X.dtype == np.float32 else np.float64)
+
+
+def sample_of(X: Matrix) -> Matrix:
+    return X[:: max(1, X.shape[0] // 100)]
+
+
+def sparse_width(X: Matrix) -> float:
+    """How many dense columns would take as long as a typical row's non-zeros."""
+    filled = X.nnz / X.shape[0] if is_sparse(X) else np.count_nonzero(sample_of(X)) / len(sample_of(X))
+    return 2.2 * float(filled) + 8
+
+
+def is_mostly_zeros(X: Matrix) -> bool:
+    """True for text, and also for one-hot tables that come as dense arrays."""
+    return bool(sparse_width(X) < X.shape[1])
+
+
+def may_densify(X: Matrix) -> bool:
+    """Whether a dense copy is small enough to make when accuracy calls for centring."""
+    is_small = X.shape[0] * X.shape[1] * 8 <= _DENSE_COPY_BYTES and X.shape[1] <= MANY_COLUMNS
+    return not is_sparse(X) or not is_mostly_zeros(X) or is_small
+
+
+def centre_of(X: Matrix) -> Floats:
+    """The mean of a sample's middle values, column by column, so that no outlier drags it away from the data."""
+    sample = np.sort(dense_rows(X[:: max(1, X.shape[0] // min(max(50_000 // X.shape[1], 16), 100))]), axis=0)
+    trim = len(sample) // 16
+    middle = sample[trim : len(sample) - trim].astype(np.float64)
+    median = middle[len(middle) // 2]  # Measured from here, a constant column comes out exactly.
+    offsets = middle - median
+    shift, spread = offsets.mean(axis=0), np.sort(np.abs(offsets), axis=0)[len(middle) // 2].max()
+    # Many rows may hold a huge value that stands for "missing".
+    return np.asarray(median + np.where(np.abs(shift) > 1000 * (spread or np.inf), 0.0, shift))
+
+
+def far_columns(X: Matrix) -> Matrix | None:
+    """For rows of mostly zeros: the centres of any columns that are filled and far from zero, as one CSR row."""
+    sample = sparse.csr_array(sample_of(X), dtype=np.float64)
+    columns, counts = np.unique(sample.indices, return_counts=True)
+    columns = columns[counts == sample.shape[0]]
+    values = narrowed(sample, columns).toarray()[:, :-1]
+    far = np.abs(values).min(axis=0) > 10 * np.ptp(values, axis=0)
+    if not far.any():
+        return None
+    return sparse.csr_array((centre_of(values[:, far]), columns[far], [0, far.sum()]), shape=(1, X.shape[1]))
+
+
+def shifted(X: Matrix, centre: Matrix | None) -> Matrix:
+    """X less the result of `far_columns` in each row."""
+    if centre is None:
+        return X
+    X, count = sparse.csr_array(X, dtype=np.float64), X.shape[0]
+    parts = np.tile(centre.data, count), np.tile(centre.indices, count), np.arange(count + 1) * centre.nnz
+    return X - sparse.csr_array(parts, shape=X.shape)
+
+
+def narrowed(X: Matrix, used: Array) -> Matrix:
+    """X as CSR with the ``used`` columns numbered from 0. All others share one more, which no source reads."""
+    X = sparse.csr_array(X)
+    place = np.searchsorted(used, X.indices)
+    place[np.append(used, -1)[place] != X.indices] = used.size
+    return sparse.csr_array((X.data, place, X.indptr), shape=(X.shape[0], used.size + 1))
+
+
+def centred(features: Matrix) -> tuple[Matrix, Floats]:
+    """Features measured from their centre, and that centre; text-like rows stay as they are.
+
+    Far from the origin, dot products drown the differences between rows. A shift changes only the intercept of a
+    problem whose coefficients sum to zero.
+    """
+    if is_mostly_zeros(features):
+        far = far_columns(features)
+        centre = np.broadcast_to(0.0, features.shape[1]) if far is None else far.toarray()[0]
+        return sparse.csr_array(shifted(features, far), dtype=np.float64), centre
+    centre = centre_of(features)
+    return dense_rows(features) - centre, centre
