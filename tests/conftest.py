@@ -10,6 +10,9 @@ ROOT = Path(__file__).resolve().parent.parent
 # A shell starts background jobs with Ctrl-C ignored, and the tests of interruption would then never end.
 signal.signal(signal.SIGINT, signal.default_int_handler)
 
+# Most tests are small jobs, which would otherwise run on NumPy and leave the compiled loops untested.
+os.environ.setdefault("SEPARATRIX_COMPILE", "always")
+
 
 @pytest.fixture(scope="session")
 def examples():

@@ -5,6 +5,7 @@ from . import naive_bayes as naive_bayes
 from . import selection as selection
 from . import svm as svm
 from . import views as views
+from ._warmup import compiling as compiling
 from .formats import load as load
 from .formats import save as save
 from .models import TableModel as TableModel

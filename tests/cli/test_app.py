@@ -11,6 +11,7 @@ import warnings
 import pytest
 from rich.console import Console
 
+from separatrix import _warmup
 from separatrix.cli.errors import guarded
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
@@ -113,14 +114,12 @@ def test_only_a_terminal_gets_a_progress_bar(terminal, capsys, monkeypatch):
     assert ("50%" in err) if terminal else (err == "")
 
 
-def test_compilation_is_announced_once_and_only_when_it_happens(capsys):
-    import numba
-
-    double, halve = numba.njit(lambda x: 2 * x), numba.njit(lambda x: x / 2)
-    for announcements in (1, 0):
-        with announcing_compilation():
-            assert halve(double(3)) == 3
-        assert capsys.readouterr().err.count("compiling") == announcements
+@pytest.mark.parametrize("wanted", [False, True])
+def test_compilation_is_announced_once(wanted, capsys):
+    with announcing_compilation(wanted=wanted):
+        _warmup.announce()
+        _warmup.announce()
+    assert capsys.readouterr().err.count("Note: compiling") == wanted
 
 
 @pytest.mark.parametrize("command", ["fit", "predict", "evaluate", "solve svm"])

@@ -4,6 +4,7 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator
 
+from separatrix._warmup import announcing
 from separatrix.cli.console import note, notes
 
 
@@ -29,21 +30,6 @@ def progress_bar(label: str, *, wanted: bool = True) -> Iterator[Callable[[float
         yield lambda fraction: bar.update(task, total=1, completed=fraction)
 
 
-@contextlib.contextmanager
-def announcing_compilation(*, wanted: bool = True) -> Iterator[None]:
-    """Explain the wait, once, if Numba finds nothing in its cache."""
-    from numba.core import event
-
-    class Announcer(event.Listener):  # type: ignore[misc]
-        announced = not wanted
-
-        def on_start(self, _event: object) -> None:
-            if not self.announced:
-                self.announced = True
-                note("compiling for this machine. It takes up to half a minute, and later runs reuse the result.")
-
-        def on_end(self, _event: object) -> None:
-            pass
-
-    with event.install_listener("numba:compile", Announcer()):
-        yield
+def announcing_compilation(*, wanted: bool = True) -> contextlib.AbstractContextManager[None]:
+    """Explain the wait in a note, terminal or not."""
+    return announcing(note if wanted else None)
