@@ -5,7 +5,7 @@ import sympy
 from numpy.testing import assert_allclose
 from scipy import sparse
 
-from separatrix.kernels import RBF, FeatureMap, Linear, Polynomial
+from separatrix.kernels import RBF, FeatureMap, Linear, Polynomial, algebra
 from separatrix.kernels.expansion import boundary_equation
 
 x1, x2, z1, z2 = sympy.symbols("x1 x2 z1 z2")
@@ -41,7 +41,7 @@ def test_a_formula_is_evaluated_as_written():
 def test_names_win_over_positions_and_binding_twice_is_harmless():
     frame = pd.DataFrame({"x2": [2], "x1": [3], "bill length": [5], "exp": [0], "class": [7]})
     kernel = FeatureMap("x1, x2*`bill length`, exp(exp), class")
-    bound = (2 * kernel)._bound(list(frame))._bound(list(frame)).kernel
+    bound = algebra.bound(algebra.bound(2 * kernel, list(frame)), list(frame)).kernel
     for images in (kernel.transform(frame), bound.transform(frame), bound.transform(frame.to_numpy())):
         assert images.tolist() == [[3, 10, 1, 7]]
     assert kernel(frame).tolist() == [[159]]

@@ -12,10 +12,11 @@ from separatrix._rows import cut, row_count, take_rows
 from separatrix._threads import parallel_map
 from separatrix._types import Array, Floats, Matrix
 from separatrix.engine.cpu.evaluator import ROUNDOFF, Evaluator, Precision, Side
-from separatrix.engine.cpu.evaluators import PRECOMPUTED, evaluator_for, explicit_features
+from separatrix.engine.cpu.evaluators import evaluator_for
 from separatrix.engine.cpu.gram import THREAD_WORK
 from separatrix.engine.cpu.linear import directions_of
 from separatrix.engine.rows import narrowed
+from separatrix.kernels.forms import PRECOMPUTED, explicit_features
 from separatrix.kernels.geometry import dense, dots, is_sparse
 
 # Takes the values of some rows, a row per output, and bounds on their errors: a row per output, or one for all. The

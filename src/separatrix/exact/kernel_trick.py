@@ -11,7 +11,7 @@ from separatrix.exact.factoring import COORDINATE, factored
 from separatrix.exact.notebook import Displayed
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.expansion import real_features_of, variable_names
-from separatrix.kernels.feature_map import FeatureMap
+from separatrix.kernels.feature_map import FeatureMap, mentioned_columns
 from separatrix.kernels.features import Feature, expand
 from separatrix.kernels.standard import Linear, Polynomial
 from separatrix.kernels.syntax import Node, parse
@@ -28,7 +28,7 @@ class KernelSolution(Displayed):
 
 def written_out(kernel: Kernel, width: int) -> KernelSolution:
     """A feature map brings its own columns; any other kernel is written out on ``width`` of them."""
-    columns = kernel._labels() if isinstance(kernel, FeatureMap) else None
+    columns = mentioned_columns(kernel) if isinstance(kernel, FeatureMap) else None
     features = real_features_of(kernel, max(len(columns), 1) if columns is not None else width, columns)
     return KernelSolution(kernel, variable_names(width, columns), tuple(features))
 

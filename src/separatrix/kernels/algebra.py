@@ -1,29 +1,25 @@
 """Sums, products and positive multiples of kernels, which are kernels again."""
 
+import operator
 from collections.abc import Sequence
 
-from separatrix._types import Floats, Matrix
-from separatrix.kernels.base import Kernel, Number, require_number
+from separatrix.kernels.base import BuiltIn, Kernel, Number, checked_number
+from separatrix.kernels.feature_map import FeatureMap, by_position
+from separatrix.kernels.forms import Combination
 
 
-class _Pair(Kernel):
+class _Pair(BuiltIn):
     def __init__(self, left: Kernel, right: Kernel) -> None:
         self.left = left
         self.right = right
-
-    def _validate(self) -> None:
-        _validate_part(self.left)
-        _validate_part(self.right)
-
-    def _bound(self, columns: Sequence[str] | None) -> Kernel:
-        return type(self)(self.left._bound(columns), self.right._bound(columns))
 
 
 class Sum(_Pair):
     """k(x, z) = left(x, z) + right(x, z): both sets of features, side by side."""
 
-    def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
-        return self.left._matrix(X, Z) + self.right._matrix(X, Z)
+    @property
+    def form(self) -> Combination:
+        return Combination((self.left, self.right), operator.add)
 
     def __repr__(self) -> str:
         return f"{self.left!r} + {_operand(self.right, Sum)}"
@@ -32,43 +28,44 @@ class Sum(_Pair):
 class Product(_Pair):
     """k(x, z) = left(x, z)·right(x, z): each feature of one times each feature of the other."""
 
-    def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
-        return self.left._matrix(X, Z) * self.right._matrix(X, Z)
+    @property
+    def form(self) -> Combination:
+        return Combination((self.left, self.right), operator.mul)
 
     def __repr__(self) -> str:
         return f"{_operand(self.left, Sum)} * {_operand(self.right, Sum, Product, Scaled)}"
 
 
-class Scaled(Kernel):
+class Scaled(BuiltIn):
     """k(x, z) = factor·kernel(x, z): the same features, times √factor."""
 
     def __init__(self, kernel: Kernel, factor: Number) -> None:
         self.kernel = kernel
         self.factor = factor
 
-    def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
-        return float(self.factor) * self.kernel._matrix(X, Z)
-
-    def _validate(self) -> None:
-        self._validate_factor()
-        _validate_part(self.kernel)
-
-    def _validate_factor(self) -> None:
-        require_number(self, "factor")
-        if self.factor <= 0:
-            raise ValueError(f"{self.factor!r} times a kernel is no usable kernel; multiply by a positive number.")
-
-    def _bound(self, columns: Sequence[str] | None) -> Kernel:
-        return Scaled(self.kernel._bound(columns), self.factor)
+    @property
+    def form(self) -> Combination:
+        factor = checked_factor(self)
+        return Combination((self.kernel,), lambda values: factor * values)
 
     def __repr__(self) -> str:
         return f"{self.factor!r} * {_operand(self.kernel, Sum, Product, Scaled)}"
 
 
-def _validate_part(part: object) -> None:
-    if not isinstance(part, Kernel):
-        raise ValueError(f"{part!r} is not a kernel object; combine the classes of separatrix.kernels.")
-    part._validate()
+def checked_factor(kernel: Scaled) -> float:
+    factor = checked_number(kernel, "factor")
+    if kernel.factor <= 0:
+        raise ValueError(f"{kernel.factor!r} times a kernel is no usable kernel; multiply by a positive number.")
+    return factor
+
+
+def bound(kernel: Kernel, columns: Sequence[str] | None) -> Kernel:
+    """The same kernel with any column names replaced by positions."""
+    if isinstance(kernel, _Pair):
+        return type(kernel)(bound(kernel.left, columns), bound(kernel.right, columns))
+    if isinstance(kernel, Scaled):
+        return Scaled(bound(kernel.kernel, columns), kernel.factor)
+    return by_position(kernel, columns) if isinstance(kernel, FeatureMap) else kernel
 
 
 def _operand(kernel: Kernel, *bracketed: type) -> str:

@@ -3,12 +3,12 @@
 import inspect
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
 from fractions import Fraction
 from numbers import Real
 from typing import TYPE_CHECKING, Any, Self
 
 from separatrix._types import Floats, Matrix
+from separatrix.kernels.forms import Combination, Form
 from separatrix.kernels.geometry import as_rows
 
 if TYPE_CHECKING:
@@ -32,7 +32,9 @@ class Kernel(ABC):
     __array_ufunc__ = None
 
     def __call__(self, X: Any, Z: Any = None) -> Floats:
-        self._validate()
+        from separatrix.kernels.algebra import bound
+
+        validate(self)
         left = as_rows(X)
         right = left if Z is None else as_rows(Z)
         if left.shape[1] != right.shape[1]:
@@ -40,7 +42,8 @@ class Kernel(ABC):
         names, others = column_names(X), column_names(Z)
         if names and others and names != others:
             raise ValueError(f"X has the columns {names} and Z has {others}; give both the same columns, in order.")
-        return self._bound(names or others)._matrix(left, right)
+        kernel: Kernel = bound(self, names or others)
+        return kernel._matrix(left, right)
 
     def feature_map(self, n_columns: int) -> "FeatureMap":
         """The explicit φ with k(x, z) = φ(x)·φ(z) on rows of ``n_columns`` numbers, where a finite one exists.
@@ -59,13 +62,6 @@ class Kernel(ABC):
     def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
         """k for each pair of rows, which are float64 and equally wide."""
 
-    def _validate(self) -> None:  # noqa: B027
-        """Raise ValueError on a bad parameter. Constructors only store, as scikit-learn's ``clone`` requires."""
-
-    def _bound(self, columns: Sequence[str] | None) -> "Kernel":
-        """The same kernel with any column names replaced by positions."""
-        return self
-
     def __add__(self, other: "Kernel") -> "Kernel":
         from separatrix.kernels.algebra import Sum
 
@@ -74,13 +70,13 @@ class Kernel(ABC):
         return NotImplemented
 
     def __mul__(self, other: "Kernel | Number") -> "Kernel":
-        from separatrix.kernels.algebra import Product, Scaled
+        from separatrix.kernels.algebra import Product, Scaled, checked_factor
 
         if isinstance(other, Kernel):
             return Product(self, other)
         if isinstance(other, Real):
             scaled = Scaled(self, other)
-            scaled._validate_factor()
+            checked_factor(scaled)
             return scaled
         return NotImplemented
 
@@ -133,8 +129,29 @@ class Kernel(ABC):
         if set(state) != set(cls._parameter_names()):
             raise ValueError(f"A saved {cls.__name__} needs {cls._parameter_names()}, not {list(state)}.")
         kernel = cls(**state)
-        kernel._validate()
+        validate(kernel)
         return kernel
+
+
+class BuiltIn(Kernel):
+    """A kernel that declares its form, from which every back end works."""
+
+    @property
+    @abstractmethod
+    def form(self) -> Form:
+        """Raises ValueError on a bad parameter. Constructors only store, as scikit-learn's ``clone`` requires."""
+
+    def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
+        return self.form.matrix(X, Z)
+
+
+def validate(kernel: Kernel) -> None:
+    """Raise ValueError on a bad parameter of the kernel, or of any of its parts."""
+    form = kernel.form if isinstance(kernel, BuiltIn) else None
+    for part in form.parts if isinstance(form, Combination) else ():
+        if not isinstance(part, Kernel):
+            raise ValueError(f"{part!r} is not a kernel object; combine the classes of separatrix.kernels.")
+        validate(part)
 
 
 def column_names(X: Any) -> list[str] | None:
@@ -147,9 +164,10 @@ def column_names(X: Any) -> list[str] | None:
     return None
 
 
-def require_number(kernel: Kernel, name: str, *, at_least: float = -math.inf, whole: bool = False) -> None:
+def checked_number(kernel: Kernel, name: str, *, at_least: float = -math.inf, whole: bool = False) -> float:
     value: Any = getattr(kernel, name)
     finite = isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) < math.inf
     if not finite or value < at_least or (whole and value != int(value)):
         wanted = ("a whole number" if whole else "a finite number") + (f" >= {at_least}" if at_least >= 0 else "")
         raise ValueError(f"{type(kernel).__name__} has {name}={value!r}; use {wanted}.")
+    return float(value)

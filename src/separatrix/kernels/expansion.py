@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 from separatrix.kernels.algebra import Product, Scaled, Sum
-from separatrix.kernels.base import Kernel
-from separatrix.kernels.feature_map import FeatureMap, call_on_floats
+from separatrix.kernels.base import Kernel, validate
+from separatrix.kernels.feature_map import FeatureMap, multiplied_out
 from separatrix.kernels.features import Feature, as_written
+from separatrix.kernels.forms import call_on_floats
 from separatrix.kernels.geometry import as_rows, dense
 from separatrix.kernels.standard import Linear, Polynomial
 from separatrix.kernels.symbolic import ONE, Atom, Poly
@@ -31,7 +32,7 @@ def features_of(kernel: object, width: int, columns: Sequence[str] | None = None
         case Polynomial():
             return _of_polynomial(kernel, width)
         case FeatureMap():
-            return kernel._features(columns, width)
+            return multiplied_out(kernel, columns, width)
         case Scaled():
             factor = as_written(kernel.factor)
             return [Feature(factor * weight, poly) for weight, poly in features_of(kernel.kernel, width, columns)]
@@ -50,7 +51,7 @@ def features_of(kernel: object, width: int, columns: Sequence[str] | None = None
 
 
 def real_features_of(kernel: Kernel, width: int, columns: Sequence[str] | None = None) -> list[Feature]:
-    kernel._validate()
+    validate(kernel)
     if not isinstance(width, int | np.integer) or not 1 <= width <= MAX_TERMS:
         raise ValueError(f"Features can be written out for 1 to {MAX_TERMS:,} columns, not {width!r}.")
     features = features_of(kernel, width, columns)

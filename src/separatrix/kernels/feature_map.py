@@ -7,18 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from separatrix._types import Floats, Matrix
+from separatrix._types import Floats
 from separatrix._wording import listed
-from separatrix.kernels.base import Kernel, column_names
+from separatrix.kernels.base import BuiltIn, column_names, validate
 from separatrix.kernels.features import Feature, expand
-from separatrix.kernels.geometry import as_rows, dense, dots, is_sparse
+from separatrix.kernels.forms import FeatureForm, call_on_floats
+from separatrix.kernels.geometry import as_rows, dense, is_sparse
 from separatrix.kernels.syntax import Node, parse, rename
 from separatrix.tables.names import default_names
 
 _POSITIONAL = re.compile("[x#]([1-9][0-9]{0,8})")
 
 
-class FeatureMap(Kernel):
+class FeatureMap(BuiltIn):
     """k(x, z) = φ(x)·φ(z), for features φ written as formulas in ``x1..xd`` or in column names.
 
     >>> phi = FeatureMap("x1, x1*x2")
@@ -30,14 +31,14 @@ class FeatureMap(Kernel):
 
     def __init__(self, expressions: str | Sequence[str]) -> None:
         self.expressions = expressions
-        self._validate()
+        validate(self)
 
     def transform(self, X: Any) -> Floats:
         """φ of each row: an array of rows × features."""
-        images = self._images(X)
+        images = images_of(self, X)
         if not np.isfinite(images).all():
             i, j = np.argwhere(~np.isfinite(images))[0]
-            column, variables = _column_reader(X)[1], dict.fromkeys(self._trees()[j].variables())
+            column, variables = _column_reader(X)[1], dict.fromkeys(self.form.trees[j].variables())
             at = ", ".join(f"{name} = {column(name)[i]:g}" for name in variables)
             raise ValueError(
                 f"Feature {j + 1} of {self!r} is {images[i, j]} at {at or 'every point'}; "
@@ -45,71 +46,73 @@ class FeatureMap(Kernel):
             )
         return images
 
-    def _images(self, X: Any) -> Floats:
-        """Like `transform`, but NaN or infinite where a formula is undefined."""
-        (count, column), trees = _column_reader(X), self._trees()
-        images = np.empty((count, len(trees)))
-        with np.errstate(all="ignore"):
-            for j, tree in enumerate(trees):
-                images[:, j] = _evaluate(tree, column)
-        return images
-
     def formula(self) -> Any:
         """The kernel as a SymPy expression in x1, z1, ...; a column called mass gives x_mass and z_mass."""
         import sympy
 
-        labels = self._labels()
+        labels = mentioned_columns(self)
         x, z = point_names(labels)
         return sympy.Add(
             *(
                 sympy.Rational(weight) * poly.to_sympy(x) * poly.to_sympy(z)
-                for weight, poly in self._features(labels, len(labels))
+                for weight, poly in multiplied_out(self, labels, len(labels))
             )
         )
 
-    def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
-        return dots(self.transform(X), self.transform(Z))
-
-    def _validate(self) -> None:
-        self._trees()
-
-    def _bound(self, columns: Sequence[str] | None) -> "FeatureMap":
-        width = None if columns is None else len(columns)
-        found = {variable: position(variable, columns, width) for variable in self._variables()}
-        # Unlike x2, #2 is never taken for a column's name, so binding twice does no harm.
-        moved = {variable for variable, j in found.items() if variable != f"x{j + 1}"}
-        return FeatureMap(rename(self._text(), lambda variable: f"#{found[variable] + 1}", moved))
-
-    def _features(self, columns: Sequence[str] | None, width: int) -> list[Feature]:
-        return [expand(tree, lambda variable: position(variable, columns, width)).reduced() for tree in self._trees()]
-
-    def _labels(self) -> list[str]:
-        """The columns that the formulas mention, for use without data."""
-        labels = dict.fromkeys(_label(variable) for variable in self._variables())
-        if any(variable.startswith("#") for variable in self._variables()):
-            return list(default_names(self._width()))
-        if all(_POSITIONAL.fullmatch(label) for label in labels):
-            return sorted(labels, key=lambda label: int(label[1:]))
-        return list(labels)
-
-    def _width(self) -> int:
-        """The fewest columns that positional formulas can be applied to."""
-        return max((position(variable, None, 10_000) + 1 for variable in self._variables()), default=1)
-
-    def _variables(self) -> list[str]:
-        return list(dict.fromkeys(variable for tree in self._trees() for variable in tree.variables()))
-
-    def _trees(self) -> tuple[Node, ...]:
-        return parse(self._text())
-
-    def _text(self) -> str:
-        parts = [self.expressions] if isinstance(self.expressions, str) else self.expressions
-        if not isinstance(parts, list | tuple) or not all(isinstance(part, str) for part in parts):
-            raise ValueError(f'FeatureMap takes formulas as text, such as "x1, x1*x2", not {self.expressions!r}.')
-        return ", ".join(parts)
+    @property
+    def form(self) -> FeatureForm:
+        return FeatureForm(parse(_text(self)), self.transform)
 
     def __repr__(self) -> str:
         return f"FeatureMap({self.expressions!r})"
+
+
+def images_of(kernel: FeatureMap, X: Any) -> Floats:
+    """Like `FeatureMap.transform`, but NaN or infinite where a formula is undefined."""
+    (count, column), trees = _column_reader(X), kernel.form.trees
+    images = np.empty((count, len(trees)))
+    with np.errstate(all="ignore"):
+        for j, tree in enumerate(trees):
+            images[:, j] = _evaluate(tree, column)
+    return images
+
+
+def by_position(kernel: FeatureMap, columns: Sequence[str] | None) -> FeatureMap:
+    width = None if columns is None else len(columns)
+    found = {variable: position(variable, columns, width) for variable in _variables(kernel)}
+    # Unlike x2, #2 is never taken for a column's name, so binding twice does no harm.
+    moved = {variable for variable, j in found.items() if variable != f"x{j + 1}"}
+    return FeatureMap(rename(_text(kernel), lambda variable: f"#{found[variable] + 1}", moved))
+
+
+def multiplied_out(kernel: FeatureMap, columns: Sequence[str] | None, width: int) -> list[Feature]:
+    return [expand(tree, lambda variable: position(variable, columns, width)).reduced() for tree in kernel.form.trees]
+
+
+def mentioned_columns(kernel: FeatureMap) -> list[str]:
+    """The columns that the formulas mention, for use without data."""
+    labels = dict.fromkeys(_label(variable) for variable in _variables(kernel))
+    if any(variable.startswith("#") for variable in _variables(kernel)):
+        return list(default_names(least_width(kernel)))
+    if all(_POSITIONAL.fullmatch(label) for label in labels):
+        return sorted(labels, key=lambda label: int(label[1:]))
+    return list(labels)
+
+
+def least_width(kernel: FeatureMap) -> int:
+    """The fewest columns that positional formulas can be applied to."""
+    return max((position(variable, None, 10_000) + 1 for variable in _variables(kernel)), default=1)
+
+
+def _variables(kernel: FeatureMap) -> list[str]:
+    return list(dict.fromkeys(variable for tree in kernel.form.trees for variable in tree.variables()))
+
+
+def _text(kernel: FeatureMap) -> str:
+    parts = [kernel.expressions] if isinstance(kernel.expressions, str) else kernel.expressions
+    if not isinstance(parts, list | tuple) or not all(isinstance(part, str) for part in parts):
+        raise ValueError(f'FeatureMap takes formulas as text, such as "x1, x1*x2", not {kernel.expressions!r}.')
+    return ", ".join(parts)
 
 
 def point_names(columns: Sequence[str]) -> list[list[str]]:
@@ -161,8 +164,3 @@ def _evaluate(node: Node, column: Callable[[str], Floats]) -> Any:
     if node.kind == "product":
         return math.prod(values)
     return next(values) ** node.value if node.kind == "power" else call_on_floats(node.value, next(values))
-
-
-def call_on_floats(function: str, argument: Any) -> Any:
-    # The parser admits only names that NumPy spells the same way.
-    return getattr(np, function)(argument)

@@ -1,5 +1,6 @@
 """Dot products and distances between two sets of rows, dense or sparse."""
 
+import enum
 from typing import Any
 
 import numpy as np
@@ -9,6 +10,14 @@ from separatrix._types import Floats, Ints, Matrix
 # |x|^2 + |z|^2 - 2 x.z keeps about 12 digits down to this share of |x|^2 + |z|^2.
 CANCELLATION = 1e-4
 CELLS_PER_BLOCK = 1 << 21
+
+
+class Geometry(enum.IntEnum):
+    """What a kernel measures between two rows. The numbers are those of the CUDA sources."""
+
+    PRODUCT = 0
+    SQUARED_DISTANCE = 1
+    L1_DISTANCE = 2
 
 
 def is_sparse(X: Matrix) -> bool:
@@ -29,6 +38,11 @@ def as_rows(X: Any) -> Matrix:
 
 def dense(X: Matrix) -> Floats:
     return np.asarray(X.toarray() if is_sparse(X) else X, dtype=np.float64)
+
+
+def measure(geometry: Geometry, X: Matrix, Z: Matrix) -> Floats:
+    """The product or distance of each row of X with each row of Z."""
+    return (dots, squared_distances, manhattan_distances)[geometry](X, Z)
 
 
 def dots(X: Matrix, Z: Matrix) -> Floats:

@@ -1,24 +1,23 @@
 """The classic kernels: each is a scalar formula of a dot product or a distance."""
 
-import numpy as np
-
-from separatrix._types import Floats, Matrix
-from separatrix.kernels.base import Kernel, Number, require_number
-from separatrix.kernels.geometry import dots, manhattan_distances, squared_distances
+from separatrix.kernels.base import BuiltIn, Number, checked_number
+from separatrix.kernels.forms import LINEAR, Curve, ScalarForm
+from separatrix.kernels.geometry import Geometry
 
 
-class Linear(Kernel):
+class Linear(BuiltIn):
     """k(x, z) = x·z.
 
     >>> Linear()([[1, 2]], [[3, 4]])
     array([[11.]])
     """
 
-    def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
-        return dots(X, Z)
+    @property
+    def form(self) -> ScalarForm:
+        return LINEAR
 
 
-class Polynomial(Kernel):
+class Polynomial(BuiltIn):
     """k(x, z) = (gamma·x·z + coef0)^degree.
 
     >>> Polynomial(degree=2)([[1, 2]], [[3, 4]])
@@ -30,18 +29,17 @@ class Polynomial(Kernel):
         self.gamma = gamma
         self.coef0 = coef0
 
-    def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
-        return (float(self.gamma) * dots(X, Z) + float(self.coef0)) ** int(self.degree)
-
-    def _validate(self) -> None:
-        require_number(self, "degree", at_least=0, whole=True)
-        require_number(self, "gamma", at_least=0)
-        require_number(self, "coef0")
+    @property
+    def form(self) -> ScalarForm:
+        degree = int(checked_number(self, "degree", at_least=0, whole=True))
+        gamma, coef0 = checked_number(self, "gamma", at_least=0), checked_number(self, "coef0")
+        return ScalarForm(Geometry.PRODUCT, Curve.POWER, gamma, coef0, degree)
 
 
-class RBF(Kernel):
+class RBF(BuiltIn):
     """k(x, z) = exp(-gamma·|x - z|²).
 
+    >>> import numpy as np
     >>> np.log(RBF(gamma=2)([[0, 0]], [[1, 2]]))
     array([[-10.]])
     """
@@ -49,16 +47,15 @@ class RBF(Kernel):
     def __init__(self, gamma: Number = 1) -> None:
         self.gamma = gamma
 
-    def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
-        return np.exp(-float(self.gamma) * squared_distances(X, Z))
-
-    def _validate(self) -> None:
-        require_number(self, "gamma", at_least=0)
+    @property
+    def form(self) -> ScalarForm:
+        return ScalarForm(Geometry.SQUARED_DISTANCE, Curve.DECAY, checked_number(self, "gamma", at_least=0))
 
 
-class Laplacian(Kernel):
+class Laplacian(BuiltIn):
     """k(x, z) = exp(-gamma·|x - z|₁), with the sum of absolute differences as the distance.
 
+    >>> import numpy as np
     >>> np.log(Laplacian(gamma=2)([[0, 0]], [[1, 2]]))
     array([[-6.]])
     """
@@ -66,14 +63,12 @@ class Laplacian(Kernel):
     def __init__(self, gamma: Number = 1) -> None:
         self.gamma = gamma
 
-    def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
-        return np.exp(-float(self.gamma) * manhattan_distances(X, Z))
-
-    def _validate(self) -> None:
-        require_number(self, "gamma", at_least=0)
+    @property
+    def form(self) -> ScalarForm:
+        return ScalarForm(Geometry.L1_DISTANCE, Curve.DECAY, checked_number(self, "gamma", at_least=0))
 
 
-class Sigmoid(Kernel):
+class Sigmoid(BuiltIn):
     """k(x, z) = tanh(gamma·x·z + coef0). It is not positive semi-definite in general; see ``check_kernel``.
 
     >>> Sigmoid(coef0=-11)([[1, 2]], [[3, 4]])
@@ -84,9 +79,7 @@ class Sigmoid(Kernel):
         self.gamma = gamma
         self.coef0 = coef0
 
-    def _matrix(self, X: Matrix, Z: Matrix) -> Floats:
-        return np.tanh(float(self.gamma) * dots(X, Z) + float(self.coef0))
-
-    def _validate(self) -> None:
-        require_number(self, "gamma", at_least=0)
-        require_number(self, "coef0")
+    @property
+    def form(self) -> ScalarForm:
+        gamma, coef0 = checked_number(self, "gamma", at_least=0), checked_number(self, "coef0")
+        return ScalarForm(Geometry.PRODUCT, Curve.TANH, gamma, coef0)

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from separatrix._types import Floats, Ints, Matrix
-from separatrix.kernels.algebra import Product, Scaled, Sum
-from separatrix.kernels.base import Kernel, column_names
-from separatrix.kernels.feature_map import FeatureMap
+from separatrix.kernels.algebra import Product, Scaled, Sum, bound
+from separatrix.kernels.base import Kernel, column_names, validate
+from separatrix.kernels.feature_map import FeatureMap, least_width
 from separatrix.kernels.geometry import as_rows, dense
 
 MAX_ROWS = 500
@@ -58,8 +58,8 @@ def check_kernel(kernel: Callable[[Any, Any], Any], X: Any = None) -> KernelChec
     if not callable(kernel):
         raise ValueError(f"check_kernel takes a kernel object or a function of two matrices, not {kernel!r}.")
     if isinstance(kernel, Kernel):
-        kernel._validate()
-        kernel = kernel._bound(column_names(X))
+        validate(kernel)
+        kernel = bound(kernel, column_names(X))
     checked = 0
     for points in _samples(kernel) if X is None else [_spread(as_rows(X))]:
         if (failure := _counter_example(kernel, points)) is not None:
@@ -150,7 +150,7 @@ def _width(kernel: object) -> int:
         return max(_width(kernel.left), _width(kernel.right))
     if isinstance(kernel, Scaled):
         return _width(kernel.kernel)
-    return max(2, kernel._width()) if isinstance(kernel, FeatureMap) else 2
+    return max(2, least_width(kernel)) if isinstance(kernel, FeatureMap) else 2
 
 
 def _spread(rows: Matrix) -> Matrix:

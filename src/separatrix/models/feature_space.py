@@ -7,8 +7,8 @@ from fractions import Fraction
 import numpy as np
 
 from separatrix._types import Floats
-from separatrix.kernels.feature_map import call_on_floats
 from separatrix.kernels.features import Feature
+from separatrix.kernels.forms import call_on_floats
 from separatrix.kernels.symbolic import Atom, Poly, Surd
 from separatrix.models.plane import Coordinate, Plane, Window, two_wide
 

@@ -9,6 +9,8 @@ import numpy as np
 
 from separatrix._types import Floats
 from separatrix.kernels import FeatureMap
+from separatrix.kernels.algebra import bound
+from separatrix.kernels.feature_map import images_of
 from separatrix.naive_bayes import NaiveBayes
 from separatrix.playground.messages import MAX_POINTS, Model, Plane, Point, View
 from separatrix.playground.problem import coordinate, cost_of, kernel_of
@@ -49,7 +51,7 @@ def _dragged_svc(model: Model, columns: tuple[str, str]) -> SVC:
 
 
 def _svc(model: Model, columns: tuple[str, str]) -> SVC:
-    return SVC(kernel=kernel_of(model)._bound(columns), C=float(cost_of(model)), max_time=FIT_SECONDS, n_jobs=1)
+    return SVC(kernel=bound(kernel_of(model), columns), C=float(cost_of(model)), max_time=FIT_SECONDS, n_jobs=1)
 
 
 def fit(plane: Plane, points: Sequence[Point], *, warm: bool = False) -> Fit:
@@ -70,7 +72,7 @@ def fit(plane: Plane, points: Sequence[Point], *, warm: bool = False) -> Fit:
 
     def f(Z: Floats) -> Floats:
         # A formula such as log(x1) may suit every point and yet not the whole view.
-        defined, values = np.isfinite(kernel._images(Z)).all(axis=1), np.full(len(Z), np.nan)
+        defined, values = np.isfinite(images_of(kernel, Z)).all(axis=1), np.full(len(Z), np.nan)
         if defined.any():
             values[defined] = svc.decision_function(Z[defined])
         return values

@@ -9,6 +9,7 @@ import numpy as np
 
 from separatrix import NotSeparableError
 from separatrix.kernels import FeatureMap
+from separatrix.kernels.algebra import bound
 from separatrix.playground.contours import paths
 from separatrix.playground.fitting import FLAT, as_array, fit, lattice
 from separatrix.playground.messages import MAX_NAME, Model, Plane, Point
@@ -20,7 +21,7 @@ SAMPLES, DRAG_SAMPLES = (160, 120), (72, 54)  # Across and up.
 
 def picture(plane: Plane) -> dict[str, Any]:
     # The kernel comes first, so that a mistake in a formula shows even before there are points.
-    kernel = None if plane.model.kind == "bayes" else kernel_of(plane.model)._bound(plane.columns)
+    kernel = None if plane.model.kind == "bayes" else bound(kernel_of(plane.model), plane.columns)
     if not has_both_classes(plane.points):
         return {"outcome": "one_class"}
     return _solved(plane) | {"space": _space(plane, kernel) if isinstance(kernel, FeatureMap) else None}

@@ -8,6 +8,7 @@ from typing import SupportsFloat
 from separatrix._wording import quoted
 from separatrix.exact.inputs import as_fraction, plain
 from separatrix.kernels import RBF, FeatureMap, Kernel, Laplacian, Linear, Polynomial
+from separatrix.kernels.base import validate
 from separatrix.playground.messages import Model, Plane, Point
 
 NEGLIGIBLE = 1e-9
@@ -44,7 +45,7 @@ def kernel_of(model: Model) -> Kernel:
         "laplacian": (Laplacian, ("gamma",)),
     }[model.kernel]
     kernel: Kernel = kind(*(plain(typed_number(name, getattr(model, name))) for name in names))
-    kernel._validate()
+    validate(kernel)
     return kernel
 
 

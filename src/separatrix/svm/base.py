@@ -18,11 +18,11 @@ from separatrix._rows import row_count, take_rows
 from separatrix._threads import thread_count
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix._weights import checked_weights
-from separatrix.engine.cpu.evaluators import PRECOMPUTED, explicit_features
 from separatrix.engine.cuda.expansion import map_on_card
 from separatrix.engine.expansion import Expansion
 from separatrix.engine.problem import Certificate, Solution
 from separatrix.kernels.base import Kernel
+from separatrix.kernels.forms import PRECOMPUTED, explicit_features
 from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.kernels.standard import RBF, Linear
 from separatrix.svm.explanation import Explanation

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from separatrix._notebook import Tabulated
 from separatrix._types import Array, Floats
-from separatrix.engine.cpu.evaluators import explicit_features
+from separatrix.kernels.forms import explicit_features
 from separatrix.kernels.geometry import dense
 
 

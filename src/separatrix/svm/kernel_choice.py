@@ -5,8 +5,9 @@ import math
 from typing import Any
 
 from separatrix._types import Floats
-from separatrix.engine.cpu.evaluators import PRECOMPUTED
+from separatrix.kernels.algebra import bound
 from separatrix.kernels.base import Kernel
+from separatrix.kernels.forms import PRECOMPUTED
 from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
 from separatrix.svm.inputs import cell_variance
 
@@ -29,7 +30,7 @@ def resolve_kernel(model: Any) -> Any:
     """A kernel object, a plain callable or `PRECOMPUTED`."""
     if isinstance(model.kernel, Kernel):
         names = getattr(model, "feature_names_in_", None)
-        return copy.deepcopy(model.kernel)._bound(None if names is None else list(names))
+        return bound(copy.deepcopy(model.kernel), None if names is None else list(names))
     if callable(model.kernel):
         return model.kernel
     gamma = model._gamma

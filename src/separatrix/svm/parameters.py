@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from separatrix._threads import thread_count
-from separatrix.kernels.base import Kernel
+from separatrix.kernels.base import Kernel, validate
 
 KERNEL_NAMES = ("linear", "poly", "rbf", "laplacian", "sigmoid", "precomputed")
 
@@ -114,4 +114,4 @@ def check_parameters(estimator: Any) -> None:
             raise ValueError(f"The {name!r} parameter of {owner} must be {_RULES[name][1]}. Got {name}={value!r}.")
     thread_count(estimator.n_jobs)
     if isinstance(estimator.kernel, Kernel):
-        estimator.kernel._validate()
+        validate(estimator.kernel)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from separatrix._rows import row_count
-from separatrix.engine.cpu.evaluators import PRECOMPUTED
 from separatrix.engine.problem import Certificate
-from separatrix.kernels.base import Kernel
+from separatrix.kernels.base import Kernel, validate
+from separatrix.kernels.forms import PRECOMPUTED
 from separatrix.kernels.geometry import dense
 from separatrix.svm.imported import Imported
 from separatrix.svm.inputs import checked_rows
@@ -50,7 +50,7 @@ def restore(model: Any, state: dict[str, Any]) -> None:
         rows = model.support_.astype(np.int64)
         fits = rows.ndim == 1 and 0 <= rows.min(initial=0) <= rows.max(initial=0) < model.n_features_in_
     else:
-        model._kernel._validate()
+        validate(model._kernel)
         rows = state["support_vectors"]
         rows = checked_rows(model, rows, reset=False) if row_count(rows) else rows
         fits = rows.shape[1:] == (model.n_features_in_,)

@@ -27,6 +27,7 @@ from separatrix.engine.cpu.loops.operands import Operand
 from separatrix.engine.cpu.loops.sweeps import NO_SUMS, SUM_ROUNDINGS, Sums, sweep, sweep_outputs
 from separatrix.engine.cpu.loops.vectors import EXP2_ROUNDINGS
 from separatrix.engine.rows import is_mostly_zeros, may_densify
+from separatrix.kernels.forms import LINEAR, Curve, ScalarForm
 
 _LOG2E = math.log2(math.e)
 SAFE_SQUARE = 512.0  # Past this squared length, in units of the exponent, x·z - |x|²/2 - |z|²/2 cancels badly.
@@ -177,11 +178,13 @@ class _OfProduct(Tiled):
 
     floor = 1e30  # The sizes already bound the value, so the floor is made to drown it, and divided out again.
 
-    def __init__(self, layout: Layout, shape: int, degree: int, gamma: float, coef0: float) -> None:
-        super().__init__(layout, math.sqrt(gamma), tiles.Formula(tiles.PRODUCT, shape, degree))
-        self.constant, self.typical_share = coef0, share_for_degree(degree)
+    def __init__(self, layout: Layout, form: ScalarForm) -> None:
+        # The tiles work in base 2, so their tanh takes its argument in other units.
+        shape, unit = (tiles.TANH, 2 * _LOG2E) if form.curve is Curve.TANH else (tiles.POWER, 1.0)
+        super().__init__(layout, math.sqrt(unit * form.gamma), tiles.Formula(tiles.PRODUCT, shape, form.degree))
+        self.constant, self.typical_share = unit * form.coef0, share_for_degree(form.degree)
         self._least = 1.0  # Added to N², so that the bound covers underflow and the error of tanh itself.
-        self.definite = shape == tiles.POWER and (coef0 >= 0 or degree <= 1)
+        self.definite = form.definite
 
     def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
         degree, own = self.formula.degree, squares + self.constant
@@ -246,17 +249,10 @@ def laplacian(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
     return evaluator, evaluator.prepared(data, squares)
 
 
-def _as_it_lies(X: Matrix) -> Layout:
-    return SparseLayout(X, centred=False) if is_mostly_zeros(X) else DenseLayout(X, centred=False)
-
-
 def dot_products(layout: Layout) -> Tiled:
-    return _OfProduct(layout, tiles.POWER, 1, 1.0, 0.0)
+    return _OfProduct(layout, LINEAR)
 
 
-def polynomial(X: Matrix, degree: int, gamma: float, coef0: float) -> tuple[Evaluator, Any]:
-    return _OfProduct(_as_it_lies(X), tiles.POWER, degree, gamma, coef0).fitted_to(X)
-
-
-def sigmoid(X: Matrix, gamma: float, coef0: float) -> tuple[Evaluator, Any]:
-    return _OfProduct(_as_it_lies(X), tiles.TANH, 1, 2 * _LOG2E * gamma, 2 * _LOG2E * coef0).fitted_to(X)
+def of_product(X: Matrix, form: ScalarForm) -> tuple[Evaluator, Any]:
+    layout = SparseLayout(X, centred=False) if is_mostly_zeros(X) else DenseLayout(X, centred=False)
+    return _OfProduct(layout, form).fitted_to(X)

@@ -6,7 +6,6 @@ import numpy as np
 
 from separatrix._types import Array, Floats, Ints
 from separatrix.engine.cpu.evaluator import ROUNDOFF, Evaluator, Precision, Side, share_for_degree
-from separatrix.engine.cpu.evaluators import PRECOMPUTED, explicit_features
 from separatrix.engine.cpu.gram import Gram
 from separatrix.engine.cpu.linear import without_drift
 from separatrix.engine.cuda.crew import on_card, together
@@ -14,6 +13,7 @@ from separatrix.engine.cuda.descent import CardDescent
 from separatrix.engine.cuda.space import Space
 from separatrix.engine.cuda.stored import Sum
 from separatrix.engine.problem import Variables
+from separatrix.kernels.forms import PRECOMPUTED, explicit_features
 
 
 class CardEvaluator(Evaluator):

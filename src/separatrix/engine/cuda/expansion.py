@@ -8,13 +8,13 @@ from scipy import sparse
 
 from separatrix._rows import cut
 from separatrix._types import Array, Floats, Matrix
-from separatrix.engine.cpu.evaluators import PRECOMPUTED, explicit_features
 from separatrix.engine.cuda.crew import on_card
 from separatrix.engine.cuda.device import Budget, cupy, launch_over, paced
 from separatrix.engine.cuda.formula import MOST_SOURCES, Formula, Rows, tiles
 from separatrix.engine.cuda.formulas import Lookup, Numbered, formula_for
 from separatrix.engine.cuda.rows import Resident
 from separatrix.engine.expansion import Expansion, Finish
+from separatrix.kernels.forms import PRECOMPUTED, explicit_features
 from separatrix.kernels.standard import Linear
 
 _PIECE_VALUES = 1 << 22  # Of output.

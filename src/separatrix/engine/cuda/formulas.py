@@ -1,6 +1,5 @@
 """The `Formula` for each kernel, suited to a data set."""
 
-import enum
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,26 +8,17 @@ from typing import Any
 import numpy as np
 
 from separatrix._types import Floats, Ints, Matrix
-from separatrix.engine.cpu.evaluators import PRECOMPUTED
 from separatrix.engine.cuda.device import Budget, DeviceArray, cupy, launch, launch_over
 from separatrix.engine.cuda.formula import Formula, Rows, Shape
 from separatrix.engine.cuda.rows import Dense, Resident, Sparse
 from separatrix.engine.rows import centre_of, far_columns, sample_of, shifted
-from separatrix.kernels.algebra import Product, Scaled, Sum
-from separatrix.kernels.feature_map import FeatureMap
-from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
+from separatrix.kernels.forms import PRECOMPUTED, Combination, Curve, FeatureForm, ScalarForm, form_of
+from separatrix.kernels.geometry import Geometry
 
 _WIDEST_DENSE = 4096  # Sparse rows up to this wide are made dense, for the tensor cores, if they are few enough.
 _NARROW = 16  # So few differences cost no more than storing their sum does.
 _SAFE_SQUARE = 512.0  # Past this squared length, in units of the exponent, |x|² + |z|² - 2x·z cancels badly.
-
-
-class Geometry(enum.IntEnum):
-    """As in geometry.cu."""
-
-    PRODUCT = 0
-    SQUARED_DISTANCE = 1
-    L1_DISTANCE = 2
+_IN_PLACE: dict[Any, Any] = {operator.add: operator.iadd, operator.mul: operator.imul}  # Each saves a tile.
 
 
 class OfRows(Formula):
@@ -77,11 +67,10 @@ class OfRows(Formula):
 
 
 class _OfProduct(OfRows):
-    def __init__(self, X: Resident, budget: Budget, kernel: Polynomial | Sigmoid) -> None:
+    def __init__(self, X: Resident, budget: Budget, form: ScalarForm) -> None:
         super().__init__(X, budget)
-        self.gamma, self.coef0 = float(kernel.gamma), float(kernel.coef0)
-        self.shape, self.degree = (Shape.POWER, int(kernel.degree)) if type(kernel) is Polynomial else (Shape.TANH, 1)
-        self.definite = self.shape == Shape.POWER and (self.coef0 >= 0 or self.degree <= 1)
+        self.shape = Shape.POWER if form.curve is Curve.POWER else Shape.TANH
+        self.gamma, self.coef0, self.degree, self.definite = form.gamma, form.coef0, form.degree, form.definite
         self.roundings *= max(self.degree, 1)
 
     def sizes(self, rows: Rows) -> Floats:
@@ -91,38 +80,37 @@ class _OfProduct(OfRows):
 class _OfDistance(OfRows):
     shape = Shape.DECAY
 
-    def __init__(self, X: Resident, budget: Budget, kernel: RBF | Laplacian) -> None:
+    def __init__(self, X: Resident, budget: Budget, form: ScalarForm) -> None:
         super().__init__(X, budget)
-        self.gamma = float(kernel.gamma)
-        self.geometry = Geometry.SQUARED_DISTANCE if type(kernel) is RBF else Geometry.L1_DISTANCE
+        self.geometry, self.gamma = form.geometry, form.gamma
 
     def sizes(self, rows: Rows) -> Floats:
         return np.ones(len(rows))
 
 
-def _rbf(X: Resident, budget: Budget, kernel: RBF) -> tuple[Formula, Rows]:
+def _rbf(X: Resident, budget: Budget, form: ScalarForm) -> tuple[Formula, Rows]:
     """By products of centred rows where that is accurate, and else by differences."""
     if X.shape[1] > _NARROW:
-        formula = _OfDistance(X, budget, kernel)
+        formula = _OfDistance(X, budget, form)
         formula.geometry, formula.shape = Geometry.PRODUCT, Shape.DECAY_FROM_PRODUCT
         formula.centre_on(sample_of(X))
         rows = formula.prepare(X)
         if (largest := formula.gamma * float(rows.squares.get().max())) <= _SAFE_SQUARE:
             formula.roundings *= 1 + largest
             return formula, rows
-    formula = _OfDistance(X, budget, kernel)
+    formula = _OfDistance(X, budget, form)
     return formula, formula.prepare(X)
 
 
 class _Mapped(OfRows):
     """Products of features, which the host works out."""
 
-    def __init__(self, features: Resident, budget: Budget, kernel: FeatureMap) -> None:
+    def __init__(self, features: Resident, budget: Budget, form: FeatureForm) -> None:
         super().__init__(features, budget)
-        self._kernel = kernel
+        self._transform = form.transform
 
     def prepare(self, X: Resident) -> Rows:
-        return super().prepare(Resident(self._kernel.transform(X.host)))
+        return super().prepare(Resident(self._transform(X.host)))
 
 
 @dataclass(frozen=True)
@@ -187,11 +175,6 @@ class _Combined(Formula):
         return np.asarray(np.sqrt(self._combine(*squares)))
 
 
-def _combination(combine: Callable[..., Any], kernels: list[Any], X: Resident, budget: Budget) -> tuple[Formula, Rows]:
-    formulas, rows = zip(*(formula_for(kernel, X, budget) for kernel in kernels), strict=True)
-    return _Combined(combine, formulas), _Parts(rows)
-
-
 def refusal_of(kernel: Any) -> ValueError:
     return ValueError(
         f"The kernel {getattr(kernel, '__name__', kernel)} is Python code, which the card cannot run. Build it from "
@@ -202,26 +185,24 @@ def refusal_of(kernel: Any) -> ValueError:
 def formula_for(kernel: Any, X: Resident, budget: Budget, centre_on: Ints | None = None) -> tuple[Formula, Rows]:
     """What `evaluator_for` gives on the CPU: a formula suited to X, and X prepared for it."""
     formula: Formula
-    if type(kernel) is RBF:
-        return _rbf(X, budget, kernel)
-    if type(kernel) in (Linear, FeatureMap):
-        features = X if type(kernel) is Linear else Resident(kernel.transform(X.host))
-        formula = OfRows(X, budget) if features is X else _Mapped(features, budget, kernel)
-        if centre_on is not None:
-            formula.centre_on(features[sample_of(centre_on)])
-        return formula, OfRows.prepare(formula, features)
-    if type(kernel) is Scaled:
-        factor = float(kernel.factor)
-        return _combination(lambda values: factor * values, [kernel.kernel], X, budget)
-    if type(kernel) in (Sum, Product):
-        combine = operator.iadd if type(kernel) is Sum else operator.imul
-        return _combination(combine, [kernel.left, kernel.right], X, budget)
-    if type(kernel) is Laplacian:
-        formula = _OfDistance(X, budget, kernel)
-    elif type(kernel) in (Polynomial, Sigmoid):
-        formula = _OfProduct(X, budget, kernel)
-    elif kernel == PRECOMPUTED:
-        formula = Lookup()
-    else:
-        raise refusal_of(kernel)
+    match form := form_of(kernel):
+        case FeatureForm() | ScalarForm(curve=Curve.IDENTITY):
+            features = Resident(form.transform(X.host)) if isinstance(form, FeatureForm) else X
+            formula = _Mapped(features, budget, form) if isinstance(form, FeatureForm) else OfRows(X, budget)
+            if centre_on is not None:
+                formula.centre_on(features[sample_of(centre_on)])
+            return formula, OfRows.prepare(formula, features)
+        case ScalarForm(Geometry.PRODUCT):
+            formula = _OfProduct(X, budget, form)
+        case ScalarForm(Geometry.SQUARED_DISTANCE):
+            return _rbf(X, budget, form)
+        case ScalarForm(Geometry.L1_DISTANCE):
+            formula = _OfDistance(X, budget, form)
+        case Combination(parts, combine):
+            formulas, rows = zip(*(formula_for(part, X, budget) for part in parts), strict=True)
+            return _Combined(_IN_PLACE.get(combine, combine), formulas), _Parts(rows)
+        case _ if kernel == PRECOMPUTED:
+            formula = Lookup()
+        case _:
+            raise refusal_of(kernel)
     return formula, formula.prepare(X)

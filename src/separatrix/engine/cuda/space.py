@@ -10,7 +10,6 @@ from typing import Any
 import numpy as np
 
 from separatrix._types import Floats, Ints, Matrix
-from separatrix.engine.cpu.evaluators import explicit_features
 from separatrix.engine.cuda import stored
 from separatrix.engine.cuda.batch import Batch, Burst, Outcome, new_problems, slots_for
 from separatrix.engine.cuda.device import Budget, DeviceArray, cupy
@@ -18,6 +17,7 @@ from separatrix.engine.cuda.formula import tiles
 from separatrix.engine.cuda.formulas import formula_for
 from separatrix.engine.cuda.rows import Resident
 from separatrix.engine.cuda.stored import Place, Sum, stride_of, values_for
+from separatrix.kernels.forms import explicit_features
 
 
 def distinct(row: Ints, count: int) -> tuple[Ints, Ints]:

@@ -7,13 +7,11 @@ from sklearn.base import is_regressor
 
 from separatrix._types import Floats, Ints
 from separatrix._wording import quoted
-from separatrix.engine.cpu.evaluators import PRECOMPUTED
 from separatrix.formats.onnx.graph import Value
 from separatrix.formats.onnx.program import Program
 from separatrix.formats.onnx.similarity import features, similarities
-from separatrix.kernels.feature_map import FeatureMap
+from separatrix.kernels.forms import LINEAR, PRECOMPUTED, FeatureForm, form_of
 from separatrix.kernels.geometry import dense
-from separatrix.kernels.standard import Linear
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.pairs import pair_number, pairs_in_order, pairs_of
@@ -45,9 +43,9 @@ def _expansion(model: KernelMachine, X: Value) -> Value:
         )
     if not expansion.weights.shape[0]:
         return X @ np.zeros((model.n_features_in_, model.intercept_.size))
-    if type(kernel) in (Linear, FeatureMap):
+    if (form := form_of(kernel)) == LINEAR or isinstance(form, FeatureForm):
         w: Floats = expansion.directions
-        return (X if type(kernel) is Linear else features(kernel, X, model.n_features_in_)) @ w.T
+        return (features(form, X, model.n_features_in_) if isinstance(form, FeatureForm) else X) @ w.T
     X.graph.require_room(8 * expansion.weights.shape[0] * model.n_features_in_)
     K = similarities(kernel, X, dense(expansion.sources))
     if expansion.weights.shape[1] == 1:

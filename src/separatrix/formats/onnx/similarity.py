@@ -2,16 +2,15 @@
 
 import functools
 import operator
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from separatrix._types import Floats
 from separatrix.formats.onnx.graph import Value
-from separatrix.kernels.algebra import Product, Scaled, Sum
-from separatrix.kernels.base import Kernel
-from separatrix.kernels.feature_map import FeatureMap, call_on_floats, position
-from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
+from separatrix.kernels.feature_map import position
+from separatrix.kernels.forms import Combination, FeatureForm, ScalarForm, call_on_floats, form_of
+from separatrix.kernels.geometry import Geometry
 from separatrix.kernels.syntax import Node
 
 # |x|² + |z|² - 2 x·z rounds the exponent by about 1e-16 gamma |z|². Past this gamma |z|², differences are taken.
@@ -20,25 +19,18 @@ CENTRE_SAMPLE = 256
 
 
 def similarities(kernel: Any, X: Value, sources: Floats) -> Value:
-    """k(x, source), with a column for each source. A subclass may change the formula, so types must match exactly."""
-    if type(kernel) is Linear:
-        return X @ sources.T
-    if type(kernel) is FeatureMap:
-        return features(kernel, X, sources.shape[1]) @ kernel.transform(sources).T
-    if type(kernel) is Polynomial:
-        return (X @ sources.T * float(kernel.gamma) + float(kernel.coef0)) ** int(kernel.degree)
-    if type(kernel) is Sigmoid:
-        return (X @ sources.T * float(kernel.gamma) + float(kernel.coef0)).op("Tanh")
-    if type(kernel) is RBF:
-        return _rbf_exponent(X, sources, float(kernel.gamma)).op("Exp")
-    if type(kernel) is Laplacian:
-        return (_differences(X, sources).op("Abs").sum(1) * -float(kernel.gamma)).op("Exp")
-    if type(kernel) is Scaled:
-        return similarities(kernel.kernel, X, sources) * float(kernel.factor)
-    if type(kernel) is Sum:
-        return similarities(kernel.left, X, sources) + similarities(kernel.right, X, sources)
-    if type(kernel) is Product:
-        return similarities(kernel.left, X, sources) * similarities(kernel.right, X, sources)
+    """k(x, source), with a column for each source."""
+    match form := form_of(kernel):
+        case ScalarForm(Geometry.PRODUCT):
+            return cast(Value, form.of(X @ sources.T, _call))
+        case ScalarForm(Geometry.SQUARED_DISTANCE):
+            return _rbf_exponent(X, sources, form.gamma).op("Exp")
+        case ScalarForm(Geometry.L1_DISTANCE):
+            return cast(Value, form.of(_differences(X, sources).op("Abs").sum(1), _call))
+        case FeatureForm():
+            return features(form, X, sources.shape[1]) @ form.transform(sources).T
+        case Combination(parts, combine):
+            return cast(Value, combine(*(similarities(part, X, sources) for part in parts)))
     raise ValueError(
         f"Cannot export the kernel {getattr(kernel, '__name__', type(kernel).__name__)}: it is Python code, which an "
         "ONNX file cannot hold. Build it from separatrix.kernels, whose classes combine with + and *, and fit again."
@@ -46,14 +38,16 @@ def similarities(kernel: Any, X: Value, sources: Floats) -> Value:
 
 
 def uses_distance(kernel: Any) -> bool:
-    parts = kernel.get_params().values() if isinstance(kernel, Kernel) else ()
-    return any(isinstance(part, RBF | Laplacian) for part in (kernel, *parts))
+    form = form_of(kernel)
+    if isinstance(form, Combination):
+        return any(map(uses_distance, form.parts))
+    return isinstance(form, ScalarForm) and form.geometry is not Geometry.PRODUCT
 
 
-def features(kernel: FeatureMap, X: Value, width: int) -> Value:
+def features(form: FeatureForm, X: Value, width: int) -> Value:
     """What `FeatureMap.transform` gives."""
     zeros = X.take([0]) * 0.0  # Gives a constant feature its shape.
-    return X.graph.side_by_side([zeros + _evaluated(tree, X, width) for tree in kernel._trees()])
+    return X.graph.side_by_side([zeros + _evaluated(tree, X, width) for tree in form.trees])
 
 
 def _evaluated(node: Node, X: Value, width: int) -> Any:
@@ -67,11 +61,13 @@ def _evaluated(node: Node, X: Value, width: int) -> Any:
         return functools.reduce(operator.add if node.kind == "sum" else operator.mul, parts)
     if node.kind == "power":
         return parts[0] ** node.value
-    if not isinstance(parts[0], Value):
-        return call_on_floats(node.value, parts[0])
-    if node.value == "cos":  # ONNX Runtime 1.20 has a float64 sine, but no cosine.
-        return 1.0 - (parts[0] * 0.5).op("Sin") ** 2 * 2.0
-    return parts[0].op(node.value.title())  # ONNX spells the parser's functions alike, but for the capital.
+    return _call(node.value, parts[0]) if isinstance(parts[0], Value) else call_on_floats(node.value, parts[0])
+
+
+def _call(function: str, argument: Value) -> Value:
+    if function == "cos":  # ONNX Runtime 1.20 has a float64 sine, but no cosine.
+        return 1.0 - (argument * 0.5).op("Sin") ** 2 * 2.0
+    return argument.op(function.title())  # ONNX spells the functions as NumPy does, but for the capital.
 
 
 def _rbf_exponent(X: Value, sources: Floats, gamma: float) -> Value:
