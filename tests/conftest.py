@@ -14,6 +14,16 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 os.environ.setdefault("SEPARATRIX_COMPILE", "always")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--cases", default="0:300", help="The drawn SVM cases to run: one number, or START:STOP.")
+
+
+def pytest_generate_tests(metafunc):
+    if "case_number" in metafunc.fixturenames:
+        start, _, stop = metafunc.config.getoption("cases").partition(":")
+        metafunc.parametrize("case_number", range(int(start), int(stop or int(start) + 1)))
+
+
 @pytest.fixture(scope="session")
 def examples():
     return ROOT / "examples"

@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 from scipy.spatial.distance import cdist
 
+from separatrix.kernels import RBF, FeatureMap, Laplacian, Linear, Polynomial, Sigmoid
+
 
 def dense(X):
     return np.asarray(X.toarray() if sparse.issparse(X) else X, dtype=np.float64)
@@ -26,6 +28,28 @@ def kernel_matrix(model, X, Z):
     if model.kernel == "poly":
         return (gamma * X @ Z.T + model.coef0) ** model.degree
     return np.tanh(gamma * X @ Z.T + model.coef0) if model.kernel == "sigmoid" else X @ Z.T
+
+
+def exact_matrix(kernel, X, Z, precision=np.longdouble, *, sizes=False):
+    """A kernel object's values by its textbook formula, or the ``sizes`` that their rounding errors follow."""
+    if hasattr(kernel, "left"):
+        left, right = (exact_matrix(part, X, Z, precision, sizes=sizes) for part in (kernel.left, kernel.right))
+        return left + right if type(kernel) is type(Linear() + Linear()) else left * right
+    if hasattr(kernel, "factor"):
+        return kernel.factor * exact_matrix(kernel.kernel, X, Z, precision, sizes=sizes)
+    X, Z = (np.asarray(kernel.transform(A) if isinstance(kernel, FeatureMap) else A, precision) for A in (X, Z))
+    if isinstance(kernel, RBF | Laplacian):
+        if sizes:
+            return np.ones((len(X), len(Z)))
+        size = np.square if isinstance(kernel, RBF) else np.abs
+        return np.exp(-kernel.gamma * np.array([size(Z - x).sum(axis=1) for x in X]))
+    products = np.einsum("ik,jk->ij", *((abs(X), abs(Z)) if sizes else (X, Z)))
+    if not isinstance(kernel, Polynomial | Sigmoid):
+        return products
+    argument = kernel.gamma * products + (abs(kernel.coef0) if sizes else kernel.coef0)
+    if isinstance(kernel, Polynomial):
+        return argument**kernel.degree
+    return argument + 1 if sizes else np.tanh(argument)
 
 
 def expansion(model, X, vectors, coef):

@@ -6,6 +6,7 @@ import sys
 
 import numpy as np
 import pytest
+from reference import exact_matrix
 from scipy import sparse
 
 from separatrix import SVC
@@ -17,15 +18,6 @@ from separatrix.engine.progress import Watch
 from separatrix.kernels import RBF, Laplacian, Polynomial, Sigmoid
 
 
-def exact_matrix(kernel, X):
-    X = X.astype(np.longdouble)
-    if isinstance(kernel, RBF | Laplacian):
-        power = 2 if isinstance(kernel, RBF) else 1
-        return np.exp(-kernel.gamma * np.array([(abs(X - x) ** power).sum(axis=1) for x in X]))
-    argument = kernel.gamma * (X @ X.T) + kernel.coef0
-    return argument**kernel.degree if isinstance(kernel, Polynomial) else np.tanh(argument)
-
-
 @pytest.mark.parametrize("columns", [1, 7, 131, 300])
 @pytest.mark.parametrize("shape", ["normal", "far", "outliers", "sparse"])
 @pytest.mark.parametrize("family", [RBF, Laplacian, Polynomial, Sigmoid])
@@ -35,7 +27,7 @@ def test_the_error_bound_holds_and_is_small(family, shape, columns):
     X = {"far": X + 1e3, "outliers": X * np.exp(2 * X[:, :1]), "sparse": X * (abs(X) > 1.8)}.get(shape, X)
     kernel, rows, weights = family(gamma=1 / columns), np.arange(149), random.normal(size=149)
     evaluator, data = evaluator_for(kernel, sparse.csr_array(X) if shape == "sparse" else X)
-    exact = exact_matrix(kernel, X)
+    exact = exact_matrix(kernel, X, X)
     for precision in [np.float64, np.float32][: 1 + evaluator.has_float32]:
         values, bound = Gram(evaluator, data, 1, 0, Watch()).sums(rows, rows, weights, precision)
         assert (abs(values - exact @ weights) <= bound).all()
@@ -63,7 +55,7 @@ def test_rows_on_a_grid_keep_the_bound_whatever_they_meet(grid, columns):
     assert isinstance(evaluator, Grid)
     strays = [X[::-1] * (1 + 1e-5), X * np.where(rows == 5, 40, 1)[:, None]]
     for Z in (X[::-1], *strays):
-        exact = exact_matrix(kernel, np.vstack([X, Z]))[77:, :77]
+        exact = exact_matrix(kernel, Z, X)
         for precision in (np.float32, np.float64):
             values, bound = np.zeros((2, 77))
             targets = evaluator.targets(evaluator.prepare(Z), rows, precision)
