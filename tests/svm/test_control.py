@@ -126,7 +126,7 @@ def spoiled(value):
         ((X, np.ones(20)), r"got 1 class: \[1.0\]"),
         ((X[:0], Y[:0]), "0 sample"),
         (([["red"]] * 20, Y), r"'red'.*TableModel\(SVC\(\)\)"),
-        ((X, Y[:5]), "20 rows and y has 5"),
+        ((X, Y[:5]), "samples: 20 and 5"),
         ((X, X[:, 0]), "continuous"),
         ((X, [None, *"ab" * 9, "a"]), "None in row 0"),
         ((X, Y, -np.ones(20)), r"sample_weight\[0\] is -1"),

@@ -15,6 +15,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+import separatrix.svm
 from separatrix import SVC, load, read_table, save
 from separatrix.kernels import RBF, FeatureMap, Linear
 
@@ -108,3 +109,11 @@ def test_pickled_and_saved_models_are_the_same_model(kernel, stored, tmp_path):
 def test_a_plain_function_cannot_be_saved(tmp_path):
     with pytest.raises(ValueError, match="kernel object"):
         save(SVC(kernel=lambda X, Z: X @ Z.T).fit(*blobs(20)), tmp_path / "m.spx")
+
+
+@pytest.mark.parametrize("name", ["SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"])
+def test_the_parameters_of_scikit_learns_own_estimator_fit(name):
+    X, y, kind = [[0.0], [1.0], [4.0], [5.0]], [0, 0, 1, 1], getattr(separatrix.svm, name)
+    model = kind(**getattr(svm, name)().get_params()).fit(X, y)
+    assert model.predict(X).tolist() == kind().fit(X, y).predict(X).tolist()
+    assert not hasattr(model, "predict_proba")

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from separatrix._cluster.connection import active_client, require_same_version
 from separatrix._cluster.partitions import Partitions, gathered, is_dask, on_partition, pieces_of, row_count, shipped
 from separatrix._devices import on_host
+from separatrix._labels import label_array
 from separatrix._types import Array
 
 Method = TypeVar("Method", bound=Callable[..., Any])
@@ -82,9 +83,10 @@ def scoring_dask(score: Method, metric: Callable[..., Any]) -> Method:
     @functools.wraps(score)
     def scored(self: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
         if not is_dask(X):
-            return score(self, X, *gathered(on_host(y), on_host(sample_weight)))
+            y, sample_weight = gathered(on_host(y), on_host(sample_weight))
+            return metric(y, self.predict(X), sample_weight=sample_weight)
         check_is_fitted(self)
-        truth, predicted, weights = joined(lambda X, y: (np.asarray(y), self.predict(X)), X, y, sample_weight)
+        truth, predicted, weights = joined(lambda X, y: (label_array(y), self.predict(X)), X, y, sample_weight)
         return metric(truth, predicted, sample_weight=weights)
 
     return cast(Method, scored)

@@ -11,6 +11,7 @@ import numpy as np
 from separatrix._batches import merged
 from separatrix._cluster.connection import active_client, require_workers
 from separatrix._cluster.workers import Parcel
+from separatrix._sparse import require_well_formed
 from separatrix._threads import using_threads
 
 _FAN_IN = 8
@@ -48,6 +49,8 @@ def pieces_of(collection: Any) -> tuple[list[Any], list[float]]:
 
 
 def side_by_side(*blocks: Any) -> Any:
+    for block in blocks:
+        require_well_formed(block)
     # The blocks may be those of the `sparse` package, which SciPy does not know.
     return _concatenated([block.tocsr() if hasattr(block, "tocsr") else block for block in blocks], axis=1)
 
@@ -136,6 +139,8 @@ class Partitions:
     def _aligned(self) -> list[tuple[Any, ...]]:
         import dask
 
+        from separatrix._labels import label_array  # It loads scikit-learn, which reading a file does not need.
+
         given, split, count = self._given, self._split, dask.delayed(row_count)
         lazy = {name: [count(p) if math.isnan(n) else n for p, n in zip(*split[name], strict=True)] for name in split}
         (sizes,) = dask.compute(lazy)
@@ -144,7 +149,7 @@ class Partitions:
         def cut(name: str) -> list[Any]:
             if name not in split and _is_single(given[name]):
                 return [given[name]] * len(spans)
-            pieces = split[name][0] if name in split else [np.asarray(given[name])]
+            pieces = split[name][0] if name in split else [label_array(given[name])]
             starts = np.cumsum([0, *(sizes[name] if name in split else [len(pieces[0])])])
             if starts[-1] != spans[-1][1]:
                 raise ValueError(

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from separatrix._sparse import require_well_formed
 from separatrix._wording import listed, quoted
 from separatrix.kernels.base import column_names
 from separatrix.kernels.geometry import is_sparse
@@ -63,6 +64,7 @@ def _names_and_rows(X: Any) -> tuple[Sequence[str] | None, list[Any]]:
     if isinstance(X, Table) and X.sparse is None:
         return X.names if X.origin.named else None, list(zip(*(c.to_numpy() for c in X.columns), strict=True))
     if isinstance(X, Table) or is_sparse(X):
+        require_well_formed(X)
         return None, list(np.asarray(X) if isinstance(X, Table) else X.toarray())
     if isinstance(X, Mapping):
         if len({len(column) for column in X.values()}) > 1:

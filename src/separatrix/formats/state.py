@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 import scipy.sparse
 
+from separatrix._sparse import require_well_formed
 from separatrix._types import Array
 from separatrix.formats.registry import class_named, name_of
 
@@ -99,7 +100,5 @@ def from_json(node: Any, fetch: Callable[[str], Array]) -> Any:
 
 def _checked_csr(kind: str, shape: tuple[int, int], data: Array, indices: Array, indptr: Array) -> Any:
     matrix = _CSR[kind]((data, indices, indptr), shape=shape)
-    matrix.check_format(full_check=True)
-    if np.any(np.diff(matrix.indptr) < 0):  # SciPy skips this when the last pointer is zero.
-        raise ValueError("the rows of a sparse matrix overlap")
+    require_well_formed(matrix, "one of its arrays")
     return matrix

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from separatrix._sparse import require_well_formed
 from separatrix._types import Floats, Ints, Matrix
 
 # |x|^2 + |z|^2 - 2 x.z keeps about 12 digits down to this share of |x|^2 + |z|^2.
@@ -27,6 +28,7 @@ def is_sparse(X: Matrix) -> bool:
 
 def as_rows(X: Any) -> Matrix:
     """X as a float64 array or CSR matrix with one row per point."""
+    require_well_formed(X)
     try:
         rows = X.tocsr().astype(np.float64, copy=False) if is_sparse(X) else np.asarray(X, dtype=np.float64)
     except (TypeError, ValueError) as error:

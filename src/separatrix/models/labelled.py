@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import BaseEstimator, is_classifier
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
+from separatrix._labels import label_array
 from separatrix._types import Array
 from separatrix.models.table_model import TableModel
 from separatrix.naive_bayes.base import BaseNaiveBayes
@@ -43,7 +44,7 @@ def true_labels(model: Any, X: Any, y: Any) -> Array:
     elif is_table_model and isinstance(y, str | int):
         labels = target_values(table.column(y), table.origin)
     else:
-        labels = column_or_1d(y)
+        labels = label_array(y)
     if len(labels) != len(table) or not len(table):
         raise ValueError(f"There are {len(table):,} rows and {len(labels):,} labels; give rows with one label each.")
     labels = known_labels(labels, np.asarray(model.classes_))

@@ -10,6 +10,7 @@ import narwhals as nw
 import numpy as np
 from scipy import sparse
 
+from separatrix._labels import label_array
 from separatrix._types import Array, Floats, Ints
 from separatrix._wording import quoted
 from separatrix.kernels.base import Kernel
@@ -125,7 +126,7 @@ def feature_plane(model: Any, X: Any, y: Any) -> Plane:
 
 
 def witness_plane(error: NotSeparableError, X: Any, y: Any, columns: Sequence[Key] | None) -> Plane:
-    table, labels = as_table(X), np.asarray(y).ravel()
+    table, labels = as_table(X), label_array(y)
     if not len(table) == len(labels) == len(error.witness):
         raise ValueError(f"The witness weighs {len(error.witness):,} rows; give the X and y of the fit that failed.")
     weights = np.where(error.witness > ROUNDING, error.witness, 0.0)

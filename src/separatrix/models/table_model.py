@@ -9,11 +9,12 @@ from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier
 from sklearn.metrics import accuracy_score, r2_score
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.validation import check_is_fitted, column_or_1d
+from sklearn.utils.validation import check_is_fitted
 
 from separatrix._batches import Batches
 from separatrix._cluster.methods import joined, lazy_on_dask
 from separatrix._cluster.partitions import Partitions, gathered, is_dask
+from separatrix._labels import label_array
 from separatrix._types import Array
 from separatrix._weights import checked_weights
 from separatrix.models.batches import LabelledBatches
@@ -69,7 +70,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         schema = self._schema(table, target)
         labels = y if target is None else self._training_labels(table, target)
         if target is None and y is not None:
-            labels = column_or_1d(y, warn=True)
+            labels = label_array(y, warn=True)
             if len(labels) != len(table):
                 raise ValueError(f"y has {len(labels)} labels for {len(table)} rows; give one label per row.")
         weight = None if sample_weight is None else checked_weights(sample_weight, len(table))
@@ -167,7 +168,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         predicted = self.predict(table)
         if y is None:
             return self._labels(table), predicted
-        return target_values(table.column(y), table.origin) if _is_key(y) else column_or_1d(y), predicted
+        return target_values(table.column(y), table.origin) if _is_key(y) else label_array(y), predicted
 
     @property
     def classes_(self) -> Array:

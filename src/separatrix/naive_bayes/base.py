@@ -9,11 +9,11 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
-from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
 
 from separatrix._cluster.methods import lazy_on_dask, scoring_dask
 from separatrix._cluster.partitions import gathered
+from separatrix._labels import accuracy
 from separatrix._types import Array, Floats, Matrix
 from separatrix._wording import quoted
 from separatrix.naive_bayes.cells import Cells
@@ -41,7 +41,7 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     _statistics: Statistics
 
-    score = scoring_dask(ClassifierMixin.score, accuracy_score)
+    score = scoring_dask(ClassifierMixin.score, accuracy)
 
     @abstractmethod
     def _count(self, X: Any, y: Any, sample_weight: Any = None) -> Statistics:

@@ -11,12 +11,14 @@ from sklearn.utils import get_tags
 from sklearn.utils.validation import validate_data
 
 from separatrix._cluster.partitions import Partitions, gathered, is_dask
+from separatrix._labels import distinct_labels
+from separatrix._sparse import require_well_formed
 from separatrix._types import Floats, Matrix
 from separatrix._wording import listed
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.cells import Cells, densified
 from separatrix.naive_bayes.families.base import Family
-from separatrix.naive_bayes.labels import Labels, declared_classes, read_labels, require_declared
+from separatrix.naive_bayes.labels import Labels, read_labels, require_declared
 from separatrix.naive_bayes.statistics import Statistics
 from separatrix.naive_bayes.streaming import require_weight
 from separatrix.tables.names import Key
@@ -60,7 +62,7 @@ class DropIn(BaseNaiveBayes):
             raise ValueError(
                 "classes must be passed on the first call to partial_fit. List every label that y may hold."
             )
-        declared = self.classes_ if classes is None else declared_classes(classes)
+        declared = self.classes_ if classes is None else distinct_labels(classes)
         if not is_first and declared.tolist() != self.classes_.tolist():
             raise ValueError(
                 f"classes=[{listed(declared.tolist())}] is not the same as on last call to partial_fit, which had "
@@ -89,6 +91,7 @@ class DropIn(BaseNaiveBayes):
             self._schema = Schema.of(X) if isinstance(X, Table) else None
         if isinstance(X, Table):
             X = (X if self._schema is None else self._schema.match(X)).to_matrix()
+        require_well_formed(X)
         # The values are checked later, a chunk at a time, on the way into the compiled loops.
         X = validate_data(self, X, reset=reset, accept_sparse="csr" if tags.sparse else False, ensure_all_finite=False)
         if reset:

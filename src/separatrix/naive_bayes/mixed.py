@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from separatrix._cluster.partitions import Partitions, gathered, is_dask
+from separatrix._labels import distinct_labels
 from separatrix._types import Floats, Matrix
 from separatrix._wording import listed, quoted
 from separatrix.naive_bayes.base import BaseNaiveBayes
@@ -16,7 +17,7 @@ from separatrix.naive_bayes.choices import AllCounts, checked_choice, given_choi
 from separatrix.naive_bayes.columns import Layout
 from separatrix.naive_bayes.families.base import Family, Likelihood
 from separatrix.naive_bayes.families.bernoulli import Bernoulli
-from separatrix.naive_bayes.labels import declared_classes, read_labels, require_declared
+from separatrix.naive_bayes.labels import read_labels, require_declared
 from separatrix.naive_bayes.planning import Plan, holds_negative
 from separatrix.naive_bayes.samples import CONTAINERS, assemble, container_of
 from separatrix.naive_bayes.smoothing import Smoothing, check_amount, checked_priors, log
@@ -92,7 +93,7 @@ class NaiveBayes(BaseNaiveBayes):
                 batch = self._count(X, y, sample_weight)
                 self._check_still_zero_or_one(X, batch)
             if classes is not None:
-                declared = declared_classes(classes)
+                declared = distinct_labels(classes)
                 require_declared(batch.classes, declared)
                 batch = batch.for_classes(declared)
             elif not batch.class_count.any() and not is_first:

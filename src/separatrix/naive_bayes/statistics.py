@@ -7,9 +7,10 @@ from typing import Any, Self
 
 import numpy as np
 
+from separatrix._labels import united_classes
 from separatrix._types import Array, Floats
 from separatrix.naive_bayes.families.base import Family, added, take_or_zero
-from separatrix.naive_bayes.labels import positions_in, union
+from separatrix.naive_bayes.labels import positions_in
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +41,7 @@ class Statistics:
         return type(self)(classes, take_or_zero(self.class_count, positions), families)
 
     def _combine(self, other: Self, sign: int) -> Self:
-        classes = union(self.classes, other.classes)
+        classes = united_classes(self.classes, other.classes)
         left, right = self.for_classes(classes), other.for_classes(classes)
         families = tuple(a.combine(b, sign) for a, b in zip(left.families, right.families, strict=True))
         return type(self)(classes, added(left.class_count, right.class_count, sign), families)

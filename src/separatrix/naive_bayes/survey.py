@@ -10,12 +10,13 @@ from typing import Self
 
 import numpy as np
 
+from separatrix._labels import united_classes
 from separatrix._types import Array, Floats, Ints
 from separatrix.naive_bayes.cells import map_columns
 from separatrix.naive_bayes.columns import Block
 from separatrix.naive_bayes.families.base import take_or_zero
 from separatrix.naive_bayes.families.gaussian import Gaussian
-from separatrix.naive_bayes.labels import Labels, positions_in, union
+from separatrix.naive_bayes.labels import Labels, positions_in
 from separatrix.naive_bayes.loops import counting
 from separatrix.tables.column import Column, Kind, are_whole
 from separatrix.tables.names import Key
@@ -195,7 +196,7 @@ class Survey:
         return cls(labels.classes, dict(zip(positions, map_columns(summarise, positions, len(table)), strict=True)))
 
     def merge(self, other: Self) -> Self:
-        classes = union(self.classes, other.classes)
+        classes = united_classes(self.classes, other.classes)
         ours, theirs = positions_in(self.classes, classes), positions_in(other.classes, classes)
         summaries = {
             position: summary.for_classes(ours).merge(other.summaries[position].for_classes(theirs))  # type: ignore[arg-type]

@@ -9,9 +9,10 @@ from sklearn.base import is_classifier
 from sklearn.model_selection import KFold, StratifiedKFold, check_cv
 from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.multiclass import type_of_target
-from sklearn.utils.validation import column_or_1d
 
+from separatrix._labels import label_array
 from separatrix._rows import row_count
+from separatrix._sparse import require_well_formed
 from separatrix._types import Ints
 from separatrix._wording import listed, quoted
 from separatrix.kernels.geometry import is_sparse
@@ -70,6 +71,7 @@ class Folds:
 
 def _features_and_labels(estimator: Any, X: Any, y: Any) -> tuple[Any, Any, str]:
     """Also where the labels are, for messages. A `TableModel` may have its target named, as in its ``fit``."""
+    require_well_formed(X)
     place = "y"
     if isinstance(estimator, TableModel):
         table = as_table(X)
@@ -86,7 +88,7 @@ def _features_and_labels(estimator: Any, X: Any, y: Any) -> tuple[Any, Any, str]
     if y is None and get_tags(estimator).target_tags.required:
         raise ValueError(f"{type(estimator).__name__} needs labels, but y is None; give one for each row.")
     if y is not None:
-        y = np.asarray(y) if get_tags(estimator).target_tags.multi_output else column_or_1d(y, warn=True)
+        y = np.asarray(y) if get_tags(estimator).target_tags.multi_output else label_array(y, warn=True)
         if len(y) != rows:
             raise ValueError(f"y has {len(y)} labels for {rows} rows; give one label per row.")
     return X, y, place

@@ -8,11 +8,11 @@ import numpy as np
 from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.metrics import accuracy_score
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
 from separatrix._cluster.methods import lazy_on_dask, scoring_dask
+from separatrix._labels import accuracy
 from separatrix._rows import row_count, take_rows
 from separatrix._threads import thread_count
 from separatrix._types import Array, Bools, Floats, Ints
@@ -32,7 +32,7 @@ Solved = tuple[Solution | NotSeparableError, tuple[float, ...]]  # A pair's solu
 
 
 def _gives_probabilities(estimator: Any) -> bool:
-    if not estimator.probability:
+    if not estimator._wants_probabilities:
         raise AttributeError("predict_proba is not available when probability=False")
     return True
 
@@ -42,7 +42,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
 
     classes_: Array
 
-    score = scoring_dask(ClassifierMixin.score, accuracy_score)
+    score = scoring_dask(ClassifierMixin.score, accuracy)
 
     @abstractmethod
     def _solve(self, pair: Pair, training: Training) -> Solution: ...
@@ -68,7 +68,8 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         self.classes_, self.class_weight_ = classes.labels, classes.factors
         training = self._begin(X, weights)
         # Unseeded folds would break the promise that the same call gives the same model.
-        folds = fold_numbers(classes.codes, check_random_state(self.random_state or 0)) if self.probability else None
+        random = check_random_state(self.random_state or 0) if self._wants_probabilities else None
+        folds = None if random is None else fold_numbers(classes.codes, random)
         results = solved_on_workers(self, X, weights, pairing, folds, training)
         solutions, sigmoids = [], list[float]()
         for result, sigmoid in results or self._solve_pairs(pairing, folds, training):

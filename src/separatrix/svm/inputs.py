@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import validate_data
 
+from separatrix._sparse import require_well_formed
 from separatrix._types import Floats, Matrix
 from separatrix.engine.cpu.layout import DenseLayout
 from separatrix.engine.cuda.rows import Resident
@@ -46,8 +47,6 @@ def _canonical(X: Matrix) -> Matrix:
     if X.shape[1] > _MOST_COLUMNS:
         raise ValueError(f"X has {X.shape[1]:,} columns; the limit is {_MOST_COLUMNS:,}. Drop the empty ones.")
     rows: Matrix = sparse.csr_array(X, dtype=np.float64)
-    if rows.nnz and not 0 <= rows.indices.min() <= rows.indices.max() < rows.shape[1]:
-        raise ValueError(f"X is a damaged sparse matrix: it has entries outside its {rows.shape[1]} columns.")
     if not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
@@ -66,6 +65,7 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool, scans_dense: bool = Tru
     if is_plain and names_are_checked and (reset or X.shape[1] == estimator.n_features_in_):
         estimator.n_features_in_ = X.shape[1]
     else:
+        require_well_formed(X)
         dtypes = [np.float64, np.float32]
         try:
             X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=dtypes, ensure_all_finite=False)

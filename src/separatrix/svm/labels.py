@@ -1,13 +1,12 @@
 """Checks y: a regressor's targets, or class labels, which it turns into class numbers and weights."""
 
-import warnings
 from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils.class_weight import compute_class_weight
-from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import column_or_1d
 
+from separatrix._labels import encoded_labels
 from separatrix._types import Array, Floats, Ints
 
 MOST_CLASSES = 2000
@@ -17,28 +16,6 @@ class Classes(NamedTuple):
     labels: Array  # Sorted, without those of no weight.
     factors: Floats  # Each class's weight.
     codes: Ints  # Each row's class, or -1 for a row of no weight.
-
-
-def _checked(y: Any, count: int) -> Array:
-    if y is None:
-        raise ValueError("This classifier requires y to be passed, but the target y is None.")
-    if not (type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "iubU"):
-        y = column_or_1d(y, warn=True)
-        if y.dtype.kind in "fO":
-            # Only a missing value differs from itself; pandas' NA does not even answer.
-            missing = (row for row, label in enumerate(y.tolist()) if label is None or str(label != label) != "False")
-            if (row := next(missing, None)) is not None:
-                raise ValueError(
-                    f"Input y contains NaN or None in row {row} (counting from 0); label or drop that row."
-                )
-        if y.dtype.kind == "O" and len({isinstance(label, str) for label in y}) > 1:
-            raise ValueError("y mixes text and numbers as labels; convert them all to text.")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", RuntimeWarning)
-            check_classification_targets(y)
-    if len(y) != count:
-        raise ValueError(f"X has {count} rows and y has {len(y)} labels: inconsistent numbers of samples.")
-    return np.asarray(y)
 
 
 def checked_targets(y: Any, count: int) -> Floats:
@@ -59,15 +36,14 @@ def checked_targets(y: Any, count: int) -> Floats:
 
 
 def classes_of(y: Any, weights: Floats, class_weight: Any) -> Classes:
-    y = _checked(y, weights.size)
-    labels, codes = np.unique(y, return_inverse=True)
+    labels, codes = encoded_labels(y, weights.size)
     totals = np.bincount(codes, weights)
     if class_weight is None:
         factors = np.ones(labels.size)
     elif isinstance(class_weight, str):
         factors = totals.sum() / np.count_nonzero(totals) / np.where(totals > 0, totals, 1.0)
     else:
-        factors = compute_class_weight(dict(class_weight), classes=labels, y=y)
+        factors = compute_class_weight(dict(class_weight), classes=labels, y=labels)
     present = totals * factors > 0
     count = np.count_nonzero(present)
     if count < 2:

@@ -12,6 +12,7 @@ from separatrix._threads import thread_count
 from separatrix.kernels.base import Kernel, validate
 
 KERNEL_NAMES = ("linear", "poly", "rbf", "laplacian", "sigmoid", "precomputed")
+_SKLEARN_UNSET = "deprecated"  # The default ``probability`` of scikit-learn 1.9, which means False.
 
 Rule = tuple[Callable[[Any], bool], str]
 
@@ -37,11 +38,15 @@ class MachineParameters:
 
 @dataclass(kw_only=True, eq=False, repr=False)
 class ClassifierParameters(MachineParameters):
-    probability: bool = False
+    probability: bool | str = False
     class_weight: Any = None
     decision_function_shape: str = "ovr"
     break_ties: bool = False
     random_state: Any = None
+
+    @property
+    def _wants_probabilities(self) -> bool:
+        return bool(self.probability) and self.probability != _SKLEARN_UNSET
 
 
 def _is_number(value: Any) -> bool:
@@ -101,7 +106,7 @@ _RULES: dict[str, Rule] = {
     ),
     "device": (lambda value: _among(value, "cpu", "cuda"), "'cpu' or 'cuda'"),
     "shrinking": _FLAG,
-    "probability": _FLAG,
+    "probability": (lambda value: _FLAG[0](value) or _among(value, _SKLEARN_UNSET), _FLAG[1]),
     "break_ties": _FLAG,
     "warm_start": _FLAG,
 }

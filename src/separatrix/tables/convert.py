@@ -11,6 +11,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
+from separatrix._sparse import require_well_formed
 from separatrix._types import Array
 from separatrix._wording import quoted
 from separatrix.tables.column import MISSING_CODE, Column, Kind, objects
@@ -43,6 +44,7 @@ def taken_apart(X: Any) -> Table | tuple[list[Any] | None, list[Any]]:
     if isinstance(X, Table):
         return X
     if sparse.issparse(X):
+        require_well_formed(X)
         return Table((), UNNAMED, sparse=sparse.csr_matrix(cast(Any, X)))
     if isinstance(X, str | bytes) or hasattr(X, "__fspath__"):
         raise ValueError(f"X is {quoted(str(X))}, not a table; read a file with read_table first.")

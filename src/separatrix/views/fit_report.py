@@ -149,7 +149,7 @@ def _svm(model: "TableModel") -> Iterator[str]:
         settings.append(f"coef0 = {svm.coef0:g}")
     yield ", ".join(settings)
     extras = ["weighted classes"] * (getattr(svm, "class_weight", None) is not None)
-    extras += ["calibrated probabilities"] * bool(getattr(svm, "probability", False))
+    extras += ["calibrated probabilities"] * bool(getattr(svm, "_wants_probabilities", False))
     yield ", ".join([counted(len(svm.support_), "support vector"), *extras])
 
 
