@@ -89,7 +89,7 @@ def test_a_grid_whose_step_has_no_square_is_not_used():
 def test_one_row_too_long_for_float32_is_predicted_quietly():
     X, y = np.random.default_rng(0).normal(size=(1500, 400)), np.arange(1500) % 2
     model, far = SVC(kernel="poly").fit(X, y), X[:1] * 1e15
-    assert model._expansion.gains_from_float32(1)
+    assert model.record.expansion.gains_from_float32(1)
     assert model.predict(far) == (model.decision_function(far) > 0)
 
 
@@ -98,7 +98,7 @@ def test_rows_that_overflow_float32_get_the_vote_of_float64(classes):
     random = np.random.default_rng(0)
     model = SVC(kernel="poly").fit(random.normal(size=(300, 70)), np.arange(300) % classes)
     far = random.normal(size=(2000, 70)) * np.logspace(10, 15, 2000)[:, None]
-    assert model._expansion.gains_from_float32(len(far))
+    assert model.record.expansion.gains_from_float32(len(far))
     assert (model.predict(far) == model._values(far, model._decided)).all()
 
 

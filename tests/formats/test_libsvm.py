@@ -204,7 +204,7 @@ def test_coefficients_need_not_sum_to_zero(loaded):
 def test_a_hard_margin_on_very_unlike_columns_is_written_as_w(labels, path):
     X = np.array([[1e9, 0], [-1e9, 0], [1e9, 1e-6], [-1e9, 1e-6], [1e9, 2e-6], [-1e9, 2e-6]])
     model = SVC(kernel="linear", C=math.inf).fit(X, labels)
-    assert model._expansion.given_directions is not None
+    assert model.record.given_directions is not None
     save_libsvm(model, path)
     assert load_libsvm(path).predict(X).tolist() == labels
     assert their_answers(path, X)[0].tolist() == labels

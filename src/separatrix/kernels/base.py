@@ -145,6 +145,11 @@ class BuiltIn(Kernel):
         return self.form.matrix(X, Z)
 
 
+def is_function(kernel: object) -> bool:
+    """Whether it is a plain callable, rather than a kernel object or a name."""
+    return callable(kernel) and not isinstance(kernel, Kernel)
+
+
 def validate(kernel: Kernel) -> None:
     """Raise ValueError on a bad parameter of the kernel, or of any of its parts."""
     form = kernel.form if isinstance(kernel, BuiltIn) else None

@@ -96,7 +96,7 @@ def model_plane(model: Any, X: Any, y: Any, columns: Sequence[Key] | None) -> Pl
         plane,
         decision=_sliced_decision(estimator, corners, low, step),
         variables=tuple(table.names[j] for j in shown),
-        is_flat=type(getattr(estimator, "_kernel", None)) is Linear,
+        is_flat=type(_kernel_of(estimator)) is Linear,
         margin=estimator.margin_ if model is estimator and hasattr(model, "margin_") else None,
     )
 
@@ -104,7 +104,7 @@ def model_plane(model: Any, X: Any, y: Any, columns: Sequence[Key] | None) -> Pl
 def feature_plane(model: Any, X: Any, y: Any) -> Plane:
     """The rows in the feature space of a two-class SVM."""
     estimator = estimator_of(model)
-    if not isinstance(getattr(estimator, "_kernel", None), Kernel) or len(model.classes_) != 2:
+    if not isinstance(kernel := _kernel_of(estimator), Kernel) or len(model.classes_) != 2:
         raise ValueError(
             "Feature space is drawn for a separatrix SVM with two classes and a named kernel or kernel object; "
             "for other models, use plot_boundary."
@@ -115,8 +115,8 @@ def feature_plane(model: Any, X: Any, y: Any) -> Plane:
     plane = replace(plane, support=_support(model, rows), has_margin=True, margin=estimator.margin_)
     b, expansion = Fraction(float(estimator.intercept_[0])), _expansion(estimator)
     if expansion is None:
-        dimension = estimator.n_features_in_ if type(estimator._kernel) is Linear else math.inf
-        gram, f = estimator._kernel(inputs, inputs), estimator.decision_function(inputs)
+        dimension = estimator.n_features_in_ if type(kernel) is Linear else math.inf
+        gram, f = kernel(inputs, inputs), estimator.decision_function(inputs)
         return projected(plane, gram, f, 1 / estimator.margin_, dimension)
     features, totals = expansion
     encoder = getattr(model, "encoder_", None)
@@ -227,15 +227,20 @@ def _support(model: Any, rows: Rows) -> Array | None:
     return np.isin(rows.index, estimator.support_)
 
 
+def _kernel_of(estimator: Any) -> object:
+    """None for anything but a fitted SVM of ours."""
+    return getattr(getattr(estimator, "record", None), "kernel", None)
+
+
 def _expansion(svm: Any) -> tuple[list[Feature], list[Fraction]] | None:
     """The kernel's features and each one's sum over the support vectors, where they are few."""
     try:
-        features = features_of(getattr(svm, "_kernel", None), min(svm.n_features_in_, MAX_FEATURES + 1))
+        features = features_of(_kernel_of(svm), min(svm.n_features_in_, MAX_FEATURES + 1))
     except ValueError:
         return None
     if max(len(features), svm.n_features_in_) > MAX_FEATURES or any(feature.weight <= 0 for feature in features):
         return None
-    if type(svm._kernel) is Linear:
+    if type(svm.record.kernel) is Linear:
         return features, list(map(Fraction, dense(svm.coef_)[0].tolist()))
     vectors, coefficients = dense(svm.support_vectors_), dense(svm.dual_coef_)[0]
     return features, [Fraction(float(evaluated(poly, vectors) @ coefficients)) for _, poly in features]

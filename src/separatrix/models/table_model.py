@@ -1,5 +1,6 @@
 """An estimator together with all that it needs to read tables."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, Self
@@ -234,9 +235,10 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         estimator = self.estimator_
         # A LIBSVM feature that training never saw still adds to a distance, where the estimator can take it.
-        rows = self._prepared(X, keep_unseen=hasattr(estimator, "_widened"))
+        rows = self._prepared(X, keep_unseen=hasattr(getattr(estimator, "record", None), "widened"))
         if self.schema_.sparse_width is not None and rows.shape[1] > self.schema_.sparse_width:
-            estimator = estimator._widened(rows.shape[1])
+            estimator = copy.copy(estimator)
+            estimator.n_features_in_, estimator.record = rows.shape[1], estimator.record.widened(rows.shape[1])
         return estimator, rows
 
     def __sklearn_tags__(self) -> Any:

@@ -1,7 +1,7 @@
 """What every SVM estimator shares: the course of a fit, and the support vectors that it leaves."""
 
 import copy
-import math
+import dataclasses
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -15,24 +15,21 @@ from sklearn.exceptions import NotFittedError
 from separatrix._cluster.partitions import gathered
 from separatrix._devices import on_host
 from separatrix._rows import row_count, take_rows
-from separatrix._threads import thread_count
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix._weights import checked_weights
-from separatrix.engine.cuda.expansion import map_on_card
-from separatrix.engine.expansion import Expansion
-from separatrix.engine.problem import Certificate, Solution
-from separatrix.kernels.base import Kernel
+from separatrix.kernels.base import Kernel, is_function
 from separatrix.kernels.forms import PRECOMPUTED, explicit_features
 from separatrix.kernels.geometry import dense, is_sparse
-from separatrix.kernels.standard import RBF, Linear
 from separatrix.svm.explanation import Explanation
-from separatrix.svm.imported import Imported, resized
+from separatrix.svm.fitted import FittedSVM, Optima
+from separatrix.svm.imported import Imported, checked_at_any_width
 from separatrix.svm.inputs import checked_rows
 from separatrix.svm.kernel_choice import resolve_gamma, resolve_kernel
 from separatrix.svm.on_card import CardTraining, checked_for_card, settle_device, uses_card
 from separatrix.svm.parameters import MachineParameters, check_parameters
 from separatrix.svm.state import restore, state_of
 from separatrix.svm.training import Training
+from separatrix.svm.voting import orientation_of
 from separatrix.tables.table import Table
 
 
@@ -49,7 +46,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
 
     n_support_: Array
     n_iter_: Any
-    _imported = Imported()
+    _record: FittedSVM
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on the rows X. A sample weight of k counts as k copies of its row.
@@ -60,7 +57,6 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         uses_card(self)
         X, y, sample_weight = gathered(X, on_host(y), on_host(sample_weight))
         fitting = copy.copy(self)
-        fitting.__dict__.pop("_imported", None)
         X = fitting._checked(X, reset=True)
         fitting.shape_fit_ = tuple(X.shape) if hasattr(X, "shape") else (len(X),)
         fitting._fit(X, y, checked_weights(sample_weight, row_count(X)))
@@ -70,15 +66,15 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
     @abstractmethod
     def _fit(self, X: Any, y: Any, weights: Floats) -> None: ...
 
-    @abstractmethod
-    def _weights(self, dual_coef: Floats) -> sparse.csr_array:
-        """The coefficients with a row per support vector and a column per function."""
-
     def __sklearn_is_fitted__(self) -> bool:
-        return "_expansion" in vars(self)
+        return "_record" in vars(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         super().__setstate__(state)
+        if (old := self.__dict__.pop("_expansion", None)) is not None:  # A pickle of version 0.1.0.
+            fields = self.support_, old.sources, self.n_support_, self.dual_coef_, self.intercept_, old.balanced
+            imported = self.__dict__.pop("_imported", Imported())
+            self._record = FittedSVM(old.kernel, self._gamma, *fields, old.given_directions, imported)
         if self.__sklearn_is_fitted__():
             settle_device(self)
 
@@ -89,9 +85,22 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         return tags
 
     @property
-    def _orientation(self) -> float:
-        """-1 if the fitted attributes have the opposite sign to the engine's solutions."""
-        return 1.0
+    def record(self) -> FittedSVM:
+        """The fit, for the other packages to read. Setting it sets the fitted attributes that it holds."""
+        if not self.__sklearn_is_fitted__():
+            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
+        if self._record.intercept is not self.intercept_:  # A user may assign it, to move the threshold.
+            self._record = dataclasses.replace(self._record, intercept=self.intercept_)
+        return self._record
+
+    @record.setter
+    def record(self, record: FittedSVM) -> None:
+        self.support_vectors_ = record.vectors if isinstance(record.kernel, Kernel) else np.empty((0, 0))
+        if is_sparse(self.support_vectors_):
+            self.support_vectors_ = _as_sklearn_sparse(record.vectors)
+            record = dataclasses.replace(record, dual_coef=_as_sklearn_sparse(record.dual_coef))
+        self.support_, self.n_support_, self.dual_coef_ = record.support, record.per_class, record.dual_coef
+        self._record, self._gamma, self.intercept_ = record, record.gamma, record.intercept
 
     @property
     def _is_precomputed(self) -> bool:
@@ -99,16 +108,11 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
 
     @property
     def _is_function(self) -> bool:
-        return callable(self.kernel) and not isinstance(self.kernel, Kernel)
-
-    def _require_fitted(self) -> None:
-        if not self.__sklearn_is_fitted__():
-            raise NotFittedError(f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first.")
+        return is_function(self.kernel)
 
     def _checked(self, X: Any, *, reset: bool = False) -> Any:
-        if not reset:
-            self._require_fitted()
-        stays_on_card = uses_card(self) and not self._imported.any_width
+        any_width = not reset and self.record.imported.any_width
+        stays_on_card = uses_card(self) and not any_width
         X = X if stays_on_card else on_host(X)
         if self._is_function and not isinstance(X, np.ndarray | Table) and not is_sparse(X):
             # A callable may compare anything, such as strings, so it gets what the user gave.
@@ -119,8 +123,8 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
             return X
         if self._is_precomputed and is_sparse(X):
             raise ValueError("Sparse precomputed kernels are not supported; pass X.toarray().")
-        if self._imported.any_width:
-            return self._checked_at_any_width(X)
+        if any_width:
+            return checked_at_any_width(self, X)
         X = (checked_for_card if stays_on_card else checked_rows)(self, X, reset=reset)
         if reset and self._is_precomputed and X.shape[0] != X.shape[1]:
             raise ValueError(
@@ -128,50 +132,29 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
             )
         return X
 
-    def _checked_at_any_width(self, X: Any) -> Matrix:
-        """Absent columns are zero. Extra ones matter only to a distance, for which `_widened` takes them."""
-        X, width = checked_rows(copy.copy(self), X, reset=True), self.n_features_in_
-        if self._is_precomputed and X.shape[1] < width:
-            raise ValueError(f"X has {X.shape[1]} columns, but the model needs kernel values up to row {width}.")
-        return resized(X, max(width, X.shape[1]) if isinstance(self._kernel, RBF) else width)
-
-    def _is_too_narrow_for(self, X: Any) -> bool:
-        return self._imported.any_width and X.shape[1] > self.n_features_in_
-
     def _begin(self, X: Any, weights: Floats) -> Training:
         self._gamma = resolve_gamma(self, X, weights)
-        self._kernel = resolve_kernel(self)
+        self._kernel = resolve_kernel(self, self._gamma)
         training = CardTraining if self.device == "cuda" else Training
         return training(self, self._kernel, X, weights.nonzero()[0], balanced=self._balanced)
 
-    def _conclude(
-        self, training: Training, X: Any, support: Ints, dual_coef: Floats, intercept: Floats, solutions: list[Solution]
-    ) -> None:
-        """Store what the engine found. ``intercept`` is in the space where the engine worked, which may be centred."""
-        self.support_ = support.astype(np.int32)
-        dual_coef, intercept = self._orientation * dual_coef + 0.0, self._orientation * intercept + 0.0  # No -0.0.
-        rows = support if self._is_precomputed else take_rows(X, support)
-        self._assemble(rows.astype(np.float64, copy=False) if isinstance(self._kernel, Kernel) else rows, dual_coef)
-        if given := {at: each.direction for at, each in enumerate(solutions) if each.direction is not None}:
-            directions = dense(self._expansion.directions)
-            directions[list(given)] = self._orientation * np.array(list(given.values()))
-            self._assemble(self._expansion.sources, dual_coef, directions)
-        if training.centre is not None:
-            intercept = intercept - self._expansion.directions @ training.centre
-        self.intercept_ = intercept
-        margins = [1 / math.sqrt(s.squared_norm) if s.squared_norm > 0 else math.inf for s in solutions]
-        self.margin_ = margins[0] if len(margins) == 1 else np.array(margins)
-        self._optima = np.array([(s.squared_norm, s.objective, *s.bias) for s in solutions])  # For logs; not saved.
-        self.certificate_ = Certificate.worst([solution.certificate for solution in solutions])
-        training.report(self.certificate_, sum(solution.steps for solution in solutions))
-
-    def _assemble(self, rows: Any, dual_coef: Floats, directions: Floats | None = None) -> None:
-        has_vectors = isinstance(self._kernel, Kernel)
-        keeps_sparse = has_vectors and is_sparse(rows)
-        self.support_vectors_ = _as_sklearn_sparse(rows) if keeps_sparse else rows if has_vectors else np.empty((0, 0))
-        self.dual_coef_ = _as_sklearn_sparse(dual_coef) if keeps_sparse else dual_coef
-        balanced = self._balanced and "_imported" not in vars(self)  # A file's coefficients may sum to anything.
-        self._expansion = Expansion(self._kernel, rows, self._weights(dual_coef), balanced, directions)
+    def _store(self, X: Any, support: Ints, dual_coef: Floats, optima: Optima, centre: Floats | None) -> None:
+        """Keep what the solver found, in its own signs. Its intercepts are for features measured from ``centre``."""
+        sign, rows = orientation_of(self.n_support_.size), support if self._is_precomputed else take_rows(X, support)
+        rows = rows.astype(np.float64, copy=False) if isinstance(self._kernel, Kernel) else rows
+        dual_coef, intercept = dual_coef if sign > 0 else -dual_coef, sign * optima.intercept + 0.0
+        dual_coef += 0.0  # No -0.0, and no copy of a table that is large with many classes.
+        fields = support.astype(np.int32), rows, self.n_support_, dual_coef, intercept, self._balanced
+        self.record = FittedSVM(self._kernel, self._gamma, *fields, optima=optima)
+        if optima.directions:
+            directions = dense(self.record.directions)
+            directions[list(optima.directions)] = sign * np.array(list(optima.directions.values()))
+            self.record = dataclasses.replace(self.record, given_directions=directions)
+        if centre is not None:
+            intercept -= self.record.directions @ centre
+        with np.errstate(divide="ignore"):
+            margins = 1 / np.sqrt(np.where(optima.squared_norm > 0, optima.squared_norm, 0.0))
+        self.margin_, self.certificate_ = margins.item() if margins.size == 1 else margins, optima.certificate
 
     @property
     def fit_status_(self) -> int:
@@ -181,79 +164,36 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
     @property
     def coef_(self) -> Matrix:
         """w, a row per function, for the linear kernel or over the features of a feature map."""
-        self._require_fitted()
-        if explicit_features(self._kernel) is None:
+        if explicit_features(self.record.kernel) is None:
             raise AttributeError("coef_ is only available when using a linear kernel")
-        directions = self._expansion.directions
+        directions = self.record.directions
         w: Matrix = _as_sklearn_sparse(directions.copy()) if is_sparse(self.dual_coef_) else dense(directions).copy()
         (w.data if is_sparse(w) else w).flags.writeable = False
         return w
 
     def _values(self, X: Any, then: Callable[[Floats], Array] = np.asarray) -> Array:
-        """Every function at every checked row, in float64. ``then`` maps a piece at a time, which bounds the memory."""
-        if self._is_too_narrow_for(X):
-            return self._widened(X.shape[1])._values(X, then)
-
-        def finish(values: Array, error: Floats) -> Array:
-            values = values[:, : error.shape[1]].T + self.intercept_
-            if not np.isfinite(values).all():
-                raise ValueError("The kernel overflows on some rows of X; scale them as the training rows were scaled.")
-            return then(values)
-
-        if self.device == "cuda":
-            return map_on_card(self._expansion, X, finish, self.n_jobs)
-        return self._expansion.map(X, finish, thread_count(self.n_jobs))
+        return self.record.values(X, then, self.device, self.n_jobs)
 
     def explain(self, X: Any, top: int = 5) -> tuple[Explanation, ...]:
         """For each row, the ``top`` training rows that pull its prediction hardest each way."""
         if not isinstance(top, int | np.integer) or top < 0:
             raise ValueError(f"top={top!r} is not valid; ask for 0 or more training rows.")
         X = self._checked(*gathered(X))
-        if self._is_too_narrow_for(X):
-            return self._widened(X.shape[1]).explain(X, top)
-        weights = self._expansion.weights.tocsc()
-        return tuple(self._explained(take_rows(X, slice(row, row + 1)), weights, top) for row in range(row_count(X)))
+        record = self.record.suited_to(X)
+        weights, explanations = record.weights.tocsc(), []
+        for x in (take_rows(X, slice(row, row + 1)) for row in range(row_count(X))):
+            values = record.values(x, device=self.device, n_jobs=self.n_jobs)
+            explanations.append(self._explained(record, x, values, weights, top))
+        return tuple(explanations)
 
     @abstractmethod
-    def _explained(self, x: Any, by_function: sparse.csc_array, top: int) -> Explanation: ...
-
-    def _equations(self) -> list[Any]:
-        from separatrix.kernels.expansion import boundary_equation
-
-        self._require_fitted()
-        if not isinstance(self._kernel, Kernel):
-            raise ValueError("A callable or precomputed kernel has no formula; use a kernel object such as FeatureMap.")
-        names, expansion = getattr(self, "feature_names_in_", None), self._expansion
-        columns = None if names is None else list(names)
-        if type(self._kernel) is Linear:
-            terms = [([w], [1.0]) for w in dense(expansion.directions)]
-        else:
-            terms = [(expansion.sources, coef) for coef in expansion.weights.toarray().T]
-        return [
-            boundary_equation(self._kernel, *pair, b, columns) for pair, b in zip(terms, self.intercept_, strict=True)
-        ]
-
-    def _widened(self, width: int) -> Self:
-        """A copy that takes rows with extra columns, in which the training rows count as zero."""
-        wide, rows = copy.copy(self), sparse.csr_array(self._expansion.sources)
-        wide.n_features_in_ = width
-        rows = sparse.csr_array((rows.data, rows.indices, rows.indptr), shape=(rows.shape[0], width))
-        given = self._expansion.given_directions
-        wide._assemble(
-            rows,
-            dense(self.dual_coef_),
-            None if given is None else np.pad(given, [(0, 0), (0, width - given.shape[1])]),
-        )
-        return wide
+    def _explained(self, record: FittedSVM, x: Any, values: Floats, weights: Matrix, top: int) -> Explanation: ...
 
     def _state(self) -> dict[str, Any]:
-        return state_of(self)
+        return state_of(self, self._saved)
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
         model = cls(**state["parameters"])
-        restore(model, state)
+        restore(model, state, cls._saved, cls._balanced)
         return model
-
-    def _is_consistent(self, dual_coef: Floats) -> bool:
-        return len(dual_coef) == 1 and self.intercept_.shape == (1,)

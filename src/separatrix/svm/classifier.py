@@ -5,7 +5,6 @@ from abc import abstractmethod
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
@@ -15,18 +14,19 @@ from separatrix._cluster.methods import lazy_on_dask, scoring_dask
 from separatrix._labels import accuracy
 from separatrix._rows import row_count, take_rows
 from separatrix._threads import thread_count
-from separatrix._types import Array, Bools, Floats, Ints
+from separatrix._types import Array, Bools, Floats, Ints, Matrix
 from separatrix.engine.problem import Solution
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.explanation import Explanation, terms
+from separatrix.svm.fitted import FittedSVM, Optima
 from separatrix.svm.labels import classes_of
-from separatrix.svm.pairs import Pair, Pairing, pair_number, pairs_in_order, pairs_of, weights_by_pair
+from separatrix.svm.pairs import Pair, Pairing, pair_number, pairs_of
 from separatrix.svm.parameters import ClassifierParameters
 from separatrix.svm.probability import class_probabilities, fit_sigmoid, fold_numbers, held_out_values
 from separatrix.svm.spread_pairs import solved_on_workers
 from separatrix.svm.training import Training
-from separatrix.svm.voting import UNSURE, class_scores, winners
+from separatrix.svm.voting import class_scores, winners
 
 Solved = tuple[Solution | NotSeparableError, tuple[float, ...]]  # A pair's solution, and its sigmoid if it has one.
 
@@ -64,7 +64,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         pairing = Pairing(classes.codes, classes.labels.tolist(), weights * classes.factors[classes.codes])
         self._check_pairs(pairing)
         if self.warm_start and self.__sklearn_is_fitted__():
-            pairing.remember(self.classes_.tolist(), self.support_, self._expansion.weights)
+            pairing.remember(self.classes_.tolist(), self.support_, self.record.weights)
         self.classes_, self.class_weight_ = classes.labels, classes.factors
         training = self._begin(X, weights)
         # Unseeded folds would break the promise that the same call gives the same model.
@@ -81,8 +81,9 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         self.probA_, self.probB_ = np.array(sigmoids).reshape(-1, 2).T.copy()
         self.n_support_ = np.bincount(classes.codes[support], minlength=self.classes_.size).astype(np.int32)
         self.n_iter_ = np.array([solution.steps for solution in solutions], np.int32)
-        intercept = np.array([solution.bias[0] for solution in solutions])
-        self._conclude(training, X, support, dual_coef, intercept, solutions)
+        optima = Optima.of(solutions, np.array([solution.bias[0] for solution in solutions]))
+        self._store(X, support, dual_coef, optima, training.centre)
+        training.report(optima.certificate, int(self.n_iter_.sum()))
 
     def _solve_pairs(self, pairing: Pairing, folds: Ints | None, training: Training) -> list[Solved]:
         """Solve ``pairing.pairs``, which on a cluster are only some of the fit's, and record their coefficients."""
@@ -116,22 +117,6 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
             solved |= zip(sizes, training.each(solve, list(sizes), list(sizes.values())), strict=True)
         return [solved[task] for task in pairing.pairs]
 
-    @property
-    def _orientation(self) -> float:
-        """With two classes, scikit-learn makes the second one positive; with more, the first of each pair."""
-        return -1.0 if self.classes_.size == 2 else 1.0
-
-    def _weights(self, dual_coef: Floats) -> sparse.csr_array:
-        return weights_by_pair(dual_coef, self.n_support_)
-
-    def _is_consistent(self, dual_coef: Floats) -> bool:
-        count = self.classes_.size
-        pairs = (count * (count - 1) // 2,)
-        shapes = (self.classes_.shape, self.n_support_.shape, len(dual_coef), self.intercept_.shape)
-        has_sigmoids = self.probA_.shape == self.probB_.shape and self.probA_.shape in ((0,), pairs)
-        is_ordered = sorted(self._imported.class_order) in ([], list(range(count)))
-        return count > 1 and has_sigmoids and is_ordered and shapes == ((count,), (count,), count - 1, pairs)
-
     @lazy_on_dask
     def decision_function(self, X: Any) -> Floats:
         """f at each row, in float64.
@@ -155,36 +140,24 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
 
     def _decided(self, values: Floats) -> Ints:
         """The class numbers for decision values in float64, a column per pair."""
-        count = self.classes_.size
-        if self.break_ties and count > 2:
-            return np.asarray(class_scores(values, count).argmax(axis=1))
-        lines, error = np.ascontiguousarray(values.T), np.zeros((1, len(values)))
-        return self._voted(lines, np.zeros(len(lines)), error)
-
-    def _voted(self, lines: Array, intercept: Floats, error: Floats) -> Ints:
-        """`winners`, with ties settled in an imported model's own order of classes."""
-        count = self.classes_.size
-        if not self._imported.class_order:
-            return winners(lines, intercept, error, count, self._orientation)
-        order = np.array(self._imported.class_order, np.int64)
-        pairs, signs = pairs_in_order(order)
-        lines, error = lines[pairs] * signs[:, None].astype(lines.dtype), error[pairs] if len(error) > 1 else error
-        places = winners(lines, signs * intercept[pairs], error, count, self._orientation)
-        return np.where(places == UNSURE, UNSURE, order[places])
+        return winners(values, self.classes_.size, self.break_ties, self.record.imported.class_order)
 
     def _predicted(self, X: Any) -> Ints:
-        if self._is_too_narrow_for(X):
-            return self._widened(X.shape[1])._predicted(X)
-        needs_values = self.device == "cuda" or (self.break_ties and self.classes_.size > 2)
-        if needs_values or not self._expansion.gains_from_float32(row_count(X)):
-            return self._values(X, self._decided)
+        """Where float32 is quicker it goes first, and only the close calls are redone in float64."""
+        record, count = self.record.suited_to(X), self.classes_.size
+        needs_values = self.device == "cuda" or (self.break_ties and count > 2)
+        if needs_values or not record.expansion.gains_from_float32(row_count(X)):
+            return record.values(X, self._decided, self.device, self.n_jobs)
+        from separatrix.engine.cpu.loops.votes import UNSURE, sure_winners
+
+        order = np.array(record.imported.class_order or range(count), np.int64)
 
         def vote(values: Array, error: Floats) -> Ints:
-            return self._voted(values, self.intercept_, error)
+            return sure_winners(values, record.intercept, error, order, record.orientation)
 
-        codes = self._expansion.map(X, vote, thread_count(self.n_jobs), np.float32)
+        codes = record.expansion.map(X, vote, thread_count(self.n_jobs), np.float32)
         if (close := (codes == UNSURE).nonzero()[0]).size:
-            codes[close] = self._values(take_rows(X, close), self._decided)
+            codes[close] = record.values(take_rows(X, close), self._decided, self.device, self.n_jobs)
         return codes
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
@@ -197,7 +170,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
 
         def probabilities(values: Floats) -> Floats:
             return class_probabilities(
-                self._orientation * values, self.probA_, self.probB_, self._decided(values), count
+                self.record.orientation * values, self.probA_, self.probB_, self._decided(values), count
             )
 
         return self._values(X, probabilities)
@@ -208,21 +181,20 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         """The logarithm of ``predict_proba``, shape (rows, classes)."""
         return np.asarray(np.log(self.predict_proba(X)))
 
-    def _explained(self, x: Any, by_function: sparse.csc_array, top: int) -> Explanation:
-        values, count = self._values(x), self.classes_.size
-        winner = self._decided(values)[0]
+    def _explained(self, record: FittedSVM, x: Any, values: Floats, weights: Matrix, top: int) -> Explanation:
+        winner, count = self._decided(values)[0], self.classes_.size
         rivals = np.delete(np.arange(count), winner)
-        pairs, signs = pair_number(winner, rivals, count), np.where(winner < rivals, 1, -1) * self._orientation
+        pairs, signs = pair_number(winner, rivals, count), np.where(winner < rivals, 1, -1) * record.orientation
         closest = (signs * values[0, pairs]).argmin()
         pair, labels = pairs[closest], np.repeat(self.classes_, self.n_support_)
         prediction, rival = self.classes_[[winner, rivals[closest]]].tolist()
-        return Explanation(prediction, rival, *terms(self, x, by_function, pair, signs[closest], labels, top))
+        return Explanation(prediction, rival, *terms(record, x, values, weights, pair, signs[closest], labels, top))
 
     def boundary(self) -> Any:
         """f(x) = 0 as a SymPy equation in the original columns; for more than two classes, a dict by pair of labels.
 
         The kernel must have a finite feature map: linear, polynomial, `FeatureMap`, or a combination of them.
         """
-        equations, labels = self._equations(), self.classes_.tolist()
+        equations, labels = self.record.equations(getattr(self, "feature_names_in_", None)), self.classes_.tolist()
         pairs = [(labels[i], labels[j]) for i, j in zip(*pairs_of(len(labels)), strict=True)]
         return equations[0] if len(labels) == 2 else dict(zip(pairs, equations, strict=True))

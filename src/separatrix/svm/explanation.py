@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 from separatrix._notebook import Tabulated
-from separatrix._types import Array, Floats
+from separatrix._types import Array, Floats, Matrix
 from separatrix.kernels.forms import explicit_features
 from separatrix.kernels.geometry import dense
+from separatrix.svm.fitted import FittedSVM
 
 
 @dataclass(frozen=True)
@@ -56,18 +56,21 @@ def _hardest_pulls(
 
 
 def terms(
-    model: Any, x: Any, by_function: sparse.csc_array, function: int, sign: float, labels: Array, top: int
+    record: FittedSVM, x: Any, values: Floats, weights: Matrix, function: int, sign: float, labels: Array, top: int
 ) -> tuple[float, float, tuple[Pull, ...], tuple[Pull, ...], float, Floats | None]:
-    """An explanation's fields from ``decision`` on, for ``sign`` times one of the model's functions at the row x."""
-    span, expansion = slice(*by_function.indptr[function : function + 2]), model._expansion
-    vectors = by_function.indices[span]
+    """An explanation's fields from ``decision`` on, for ``sign`` times one of the model's functions at the row x.
+
+    ``values`` holds all the functions at x, and ``weights`` is the record's in CSC form.
+    """
+    span, expansion = slice(*weights.indptr[function : function + 2]), record.expansion
+    vectors = weights.indices[span]
     similarities = expansion.similarities(x)[0, vectors]
     toward, against = _hardest_pulls(
-        model.support_[vectors], labels[vectors], sign * by_function.data[span], similarities, top
+        record.support[vectors], labels[vectors], sign * weights.data[span], similarities, top
     )
-    decision, intercept = float(sign * model._values(x)[0, function]), float(sign * model.intercept_[function])
+    decision, intercept = float(sign * values[0, function]), float(sign * record.intercept[function])
     shares = None
-    if (transform := explicit_features(model._kernel)) is not None:
+    if (transform := explicit_features(record.kernel)) is not None:
         shares = sign * dense(expansion.directions[[function]])[0] * dense(transform(x))[0]
     rest = decision - intercept - sum(pull.value for pull in toward + against)
     return decision, intercept, toward, against, rest, shares

@@ -26,14 +26,13 @@ def resolve_gamma(model: Any, X: Any, weights: Floats) -> float:
     return float(gamma)
 
 
-def resolve_kernel(model: Any) -> Any:
+def resolve_kernel(model: Any, gamma: float) -> Any:
     """A kernel object, a plain callable or `PRECOMPUTED`."""
     if isinstance(model.kernel, Kernel):
         names = getattr(model, "feature_names_in_", None)
         return bound(copy.deepcopy(model.kernel), None if names is None else list(names))
     if callable(model.kernel):
         return model.kernel
-    gamma = model._gamma
     kernels = {
         "linear": Linear(),
         "poly": Polynomial(int(model.degree), gamma, float(model.coef0)),

@@ -81,4 +81,4 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
 
     def boundary(self) -> Any:
         """f(x) = 0 as a SymPy equation in the original columns, for a kernel with a finite feature map."""
-        return self._equations()[0]
+        return self.record.equations(getattr(self, "feature_names_in_", None))[0]

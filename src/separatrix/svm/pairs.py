@@ -10,7 +10,11 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from scipy import sparse
 
-from separatrix._types import Array, Floats, Ints
+from separatrix._rows import cut
+from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.kernels.geometry import dense
+
+_CELLS_AT_ONCE = 1 << 18
 
 
 class Pair(NamedTuple):
@@ -39,13 +43,19 @@ def pairs_in_order(order: Ints) -> tuple[Ints, Floats]:
     return pair_number(first, second, order.size), np.where(first < second, 1.0, -1.0)
 
 
-def weights_by_pair(dual_coef: Floats, per_class: Array) -> sparse.csr_array:
-    """The coefficients with a row per support vector and a column per pair."""
+def weights_by_pair(dual_coef: Matrix, per_class: Array) -> sparse.csr_array:
+    """The coefficients with a row per support vector and a column per pair. Runs of vectors bound the scratch space."""
     classes, count = per_class.size, dual_coef.shape[1]
-    vector, line = dual_coef.T.nonzero()
-    own = np.repeat(np.arange(classes), per_class)[vector]
-    pair, starts = pair_number(own, line + (line >= own), classes), np.searchsorted(vector, np.arange(count + 1))
-    return sparse.csr_array((dual_coef[line, vector], pair, starts), shape=(count, classes * (classes - 1) // 2))
+    own, pairs = np.repeat(np.arange(classes), per_class), classes * (classes - 1) // 2
+    index = np.int32 if max(classes * count, pairs) < 2**31 else np.int64
+    starts = np.cumsum(np.append(0, (dual_coef != 0).sum(axis=0)), dtype=index)
+    data, pair = np.empty(starts[-1]), np.empty(starts[-1], index)
+    for run in cut(count, 1 + _CELLS_AT_ONCE // classes):
+        block, span = dense(dual_coef[:, run]).T, slice(starts[run.start], starts[run.stop])
+        vector, line = block.nonzero()
+        mine = own[run][vector]
+        data[span], pair[span] = block[vector, line], pair_number(mine, line + (line >= mine), classes)
+    return sparse.csr_array((data, pair, starts), shape=(count, pairs))
 
 
 class Pairing:

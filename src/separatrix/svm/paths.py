@@ -23,7 +23,7 @@ from separatrix.svm.parameters import check_parameters
 from separatrix.svm.regression import SVR, centred_targets
 from separatrix.svm.svc import SVC
 from separatrix.svm.training import Training
-from separatrix.svm.voting import class_scores
+from separatrix.svm.voting import class_scores, orientation_of, winners
 
 _MOST_VALUES = 1 << 25
 _MOST_STORED_PAIRS = 45  # A stored line spans all classes, so with many of them most of it is of no use to a pair.
@@ -142,9 +142,9 @@ def _answers(model: SVC | SVR, values: Floats, seconds: float) -> HeldOut:
         raise ValueError("The kernel overflows on some held-out rows.")
     if not isinstance(model, SVC):
         return HeldOut(values[:, 0], None, None, seconds)
-    values, count = model._orientation * values, model.classes_.size
+    values, count = orientation_of(model.classes_.size) * values, model.classes_.size
     if count == 2:
         decision = values[:, 0]
     else:
         decision = class_scores(values, count) if model.decision_function_shape == "ovr" else values
-    return HeldOut(model.classes_[model._decided(values)], decision, model.classes_, seconds)
+    return HeldOut(model.classes_[winners(values, count, model.break_ties)], decision, model.classes_, seconds)

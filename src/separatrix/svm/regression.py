@@ -111,8 +111,5 @@ class NuSVR(TubeRegressor):
             raise ValueError("C=inf makes the width of NuSVR's tube infinitely dear; use a finite C.")
         return free_tube(row, target, upper, float(self.nu), earlier)
 
-    def _is_consistent(self, dual_coef: Floats) -> bool:
-        return super()._is_consistent(dual_coef) and isinstance(self.epsilon_, float)
-
     def _read_biases(self, bias: Floats) -> None:
         self.epsilon_ = float(np.maximum(bias[0] - bias[1], 0.0)) / 2

@@ -10,13 +10,15 @@ from separatrix.engine.problem import Certificate
 from separatrix.kernels.base import Kernel, validate
 from separatrix.kernels.forms import PRECOMPUTED
 from separatrix.kernels.geometry import dense
+from separatrix.svm.fitted import FittedSVM
 from separatrix.svm.imported import Imported
 from separatrix.svm.inputs import checked_rows
 from separatrix.svm.parameters import check_parameters
 
 
-def state_of(model: Any) -> dict[str, Any]:
-    if not (isinstance(model._kernel, Kernel) or model._kernel == PRECOMPUTED):
+def state_of(model: Any, attributes: tuple[str, ...]) -> dict[str, Any]:
+    record: FittedSVM = model.record
+    if not (isinstance(record.kernel, Kernel) or record.kernel == PRECOMPUTED):
         raise ValueError(
             "A model with a plain function as its kernel cannot be saved, since a model file holds no code. "
             "Use a kernel object from separatrix.kernels, such as RBF, Polynomial or FeatureMap."
@@ -26,42 +28,61 @@ def state_of(model: Any) -> dict[str, Any]:
         parameters["random_state"] = None
     return {
         "parameters": parameters,
-        "kernel": model._kernel,
-        "gamma": model._gamma,
+        "kernel": record.kernel,
+        "gamma": record.gamma,
         "columns": model.n_features_in_,
         "column_names": getattr(model, "feature_names_in_", None),
-        "support_vectors": None if model._kernel == PRECOMPUTED else model._expansion.sources,
-        "dual_coef": dense(model.dual_coef_),
-        "directions": model._expansion.given_directions,
+        "support_vectors": None if record.kernel == PRECOMPUTED else record.vectors,
+        "dual_coef": dense(record.dual_coef),
+        "directions": record.given_directions,
         "certificate": dataclasses.asdict(model.certificate_),
-        "imported": model._imported._asdict() if "_imported" in vars(model) else None,
-    } | {name.removesuffix("_"): getattr(model, name) for name in model._saved}
+        "imported": record.imported._asdict() if model.certificate_.stop == "imported" else None,
+    } | {name.removesuffix("_"): getattr(model, name) for name in attributes}
 
 
-def restore(model: Any, state: dict[str, Any]) -> None:
+def restore(model: Any, state: dict[str, Any], attributes: tuple[str, ...], balanced: bool) -> None:
     check_parameters(model)
-    for name in model._saved:
+    for name in attributes:
         setattr(model, name, state[name.removesuffix("_")])
-    model._kernel, model._gamma, model.n_features_in_ = state["kernel"], state["gamma"], int(state["columns"])
-    model.certificate_ = Certificate(**state["certificate"])
-    if state.get("imported") is not None:
-        model._imported = Imported(**state["imported"])
-    if model._kernel == PRECOMPUTED:
+    model.n_features_in_, model.certificate_ = int(state["columns"]), Certificate(**state["certificate"])
+    kernel, rows, imported = state["kernel"], state["support_vectors"], state.get("imported")
+    if kernel == PRECOMPUTED:
         rows = model.support_.astype(np.int64)
         fits = rows.ndim == 1 and 0 <= rows.min(initial=0) <= rows.max(initial=0) < model.n_features_in_
     else:
-        validate(model._kernel)
-        rows = state["support_vectors"]
+        if not isinstance(kernel, Kernel):
+            raise ValueError("its kernel is not a kernel")
+        validate(kernel)
         rows = checked_rows(model, rows, reset=False) if row_count(rows) else rows
         fits = rows.shape[1:] == (model.n_features_in_,)
-    dual_coef = np.asarray(state["dual_coef"], np.float64)
-    fits = fits and dual_coef.ndim == 2 and row_count(rows) == model.support_.size == dual_coef.shape[1]
-    fits = fits and model.n_support_.min() >= 0 and model.n_support_.sum() == model.support_.size
-    fits = fits and (state["directions"] is None or len(state["directions"]) == model.intercept_.size)
-    model.intercept_ = np.asarray(model.intercept_, np.float64)
-    fits = fits and np.isfinite(dual_coef).all() and np.isfinite(model.intercept_).all()
-    if not (fits and model._is_consistent(dual_coef)):
+    record = FittedSVM(
+        *(kernel, state["gamma"], model.support_, rows, model.n_support_),
+        dual_coef=np.asarray(state["dual_coef"], np.float64),
+        intercept=np.asarray(state["intercept"], np.float64),
+        balanced=balanced and imported is None,  # A LIBSVM file's coefficients may sum to anything.
+        given_directions=state["directions"],
+        imported=Imported(**imported or {}),
+    )
+    if not (fits and _is_consistent(model, record)):
         raise ValueError("its support vectors and coefficients do not match")
     if state["column_names"] is not None:
         model.feature_names_in_ = np.asarray(state["column_names"], dtype=object)
-    model._assemble(rows, dual_coef, state["directions"])
+    model.record = record
+
+
+def _is_consistent(model: Any, record: FittedSVM) -> bool:
+    classes, vectors, has_classes = record.per_class.size, record.support.size, hasattr(model, "classes_")
+    functions = (max(1, classes * (classes - 1) // 2),)
+    return bool(
+        record.per_class.shape == (model.classes_.shape if has_classes else (1,)) == (max(classes, 1 + has_classes),)
+        and record.per_class.dtype.kind in "iu"
+        and record.per_class.min() >= 0
+        and record.per_class.sum() == row_count(record.vectors) == vectors
+        and (record.dual_coef.shape, record.intercept.shape) == ((max(1, classes - 1), vectors), functions)
+        and np.isfinite(record.dual_coef).all()
+        and np.isfinite(record.intercept).all()
+        and (record.given_directions is None or len(record.given_directions) == record.intercept.size)
+        and sorted(record.imported.class_order) in ([], list(range(classes)))
+        and (not has_classes or model.probA_.shape == model.probB_.shape in ((0,), functions))
+        and isinstance(getattr(model, "epsilon_", 0.0), float)
+    )

@@ -142,7 +142,7 @@ def _svm(model: "TableModel") -> Iterator[str]:
     settings = [f"SVM with {'an' if svm.kernel == 'rbf' else 'a'} {KERNEL_NAMES.get(svm.kernel, svm.kernel)} kernel"]
     settings += _formulation(model)
     if svm.kernel != "linear":
-        settings.append(f"gamma = {svm._gamma:.4g}")
+        settings.append(f"gamma = {svm.record.gamma:.4g}")
     if svm.kernel == "poly":
         settings.append(f"degree = {svm.degree}")
     if svm.kernel in ("poly", "sigmoid"):

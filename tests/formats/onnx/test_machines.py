@@ -1,3 +1,4 @@
+import dataclasses
 import math
 import subprocess
 import sys
@@ -126,7 +127,8 @@ def test_a_class_with_no_support_vector(exported, blobs):
     model = SVC().fit(X, y)
     kept = slice(model.n_support_[0], None)
     model.n_support_[0] = 0
-    model._assemble(model.support_vectors_[kept], model.dual_coef_[:, kept])
+    fewer = {"support": model.support_[kept], "vectors": model.support_vectors_[kept]}
+    model.record = dataclasses.replace(model.record, dual_coef=model.dual_coef_[:, kept], **fewer)
     exported(model).agrees(new)
 
 

@@ -47,7 +47,8 @@ def test_what_cannot_be_exported_is_named_and_no_file_changes(tmp_path, model, m
 
 
 def test_a_model_past_the_size_limit_is_refused_before_it_is_made_dense(tmp_path):
-    model = SVC().fit(sparse.csr_array(X), Y)._widened(2**31 - 1)
+    model = SVC().fit(sparse.csr_array(X), Y)
+    model.n_features_in_, model.record = 2**31 - 1, model.record.widened(2**31 - 1)
     with pytest.raises(ValueError, match="the limit is 2 GiB"):
         export_onnx(model, tmp_path / "model.onnx")
 

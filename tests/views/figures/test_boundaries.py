@@ -78,7 +78,7 @@ def test_xor_is_crossed_in_the_original_space_and_straight_in_feature_space():
 def test_a_projection_keeps_each_rows_distance_and_stretches_nothing(kernel):
     X, y = blobs(40, 3)
     model = SVC(kernel=kernel, tol=1e-8).fit(X, y)
-    points, gram = feature_plane(model, X, y).points, model._kernel(X, X)
+    points, gram = feature_plane(model, X, y).points, model.record.kernel(X, X)
     assert_allclose(points[:, 0], model.decision_function(X) * model.margin_, atol=1e-5)
     true = gram.diagonal() + gram.diagonal()[:, np.newaxis] - 2 * gram
     assert (((points - points[:, np.newaxis]) ** 2).sum(axis=2) <= true + 1e-5).all()

@@ -11,7 +11,6 @@ from scipy import sparse
 from separatrix._files import atomic_write
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix._wording import listed
-from separatrix.engine.expansion import Expansion
 from separatrix.formats.libsvm.model import CLASSIFIERS, KERNEL_PARAMETERS, KERNEL_TYPES, SVM_TYPES, Model
 from separatrix.formats.libsvm.model_text import read_model, write_model
 from separatrix.formats.libsvm.text import LARGEST_INT
@@ -19,9 +18,11 @@ from separatrix.formats.registry import class_named
 from separatrix.kernels.geometry import dense
 from separatrix.kernels.standard import RBF, Linear, Polynomial, Sigmoid
 from separatrix.svm.base import KernelMachine
+from separatrix.svm.fitted import FittedSVM
 from separatrix.svm.imported import Imported
 from separatrix.svm.kernel_choice import resolve_kernel
 from separatrix.svm.pairs import pairs_of
+from separatrix.svm.voting import orientation_of
 
 _KERNELS: dict[type, str] = {
     Linear: "linear",
@@ -105,18 +106,17 @@ def estimator_of(model: Model, first_index: int, n_features: int | None = None) 
         order = np.argsort(model.label)
         imported = imported._replace(class_order=tuple(np.argsort(order).tolist()))
         support, model = model.vector_order(order), model.in_order(order)
-        orientation, parameters["probability"] = -1.0 if order.size == 2 else 1.0, model.has_probabilities
+        orientation, parameters["probability"] = orientation_of(order.size), model.has_probabilities
         state = {"classes": model.label, "class_weight": np.ones(order.size), "n_support": model.nr_sv.astype(np.int32)}
         state |= {"probA": model.probA, "probB": model.probB, "n_iter": np.zeros(pairs, np.int32)}
     else:
         imported = imported._replace(calibration=(*model.probA.tolist(), *model.prob_density_marks.tolist()))
-    blank, width = kind(**parameters), int(n_features or _width(model, first_index))
-    blank._gamma = model.parameters.get("gamma", 0.0)
+    gamma, width = model.parameters.get("gamma", 0.0), int(n_features or _width(model, first_index))
     precomputed = model.kernel_type == "precomputed"
     state |= {
         "parameters": parameters,
-        "kernel": resolve_kernel(blank),
-        "gamma": blank._gamma,
+        "kernel": resolve_kernel(kind(**parameters), gamma),
+        "gamma": gamma,
         "columns": width,
         "column_names": None,
         "shape_fit": (count, width),
@@ -156,8 +156,8 @@ def _labels(classes: Array) -> Ints:
 def model_of(estimator: Any, first_index: int | None = None) -> Model:
     """The classes are listed in the order that settles the estimator's ties, so that LIBSVM settles them alike."""
     svm_type = _svm_type(estimator)
-    estimator._require_fitted()
-    kernel, imported, expansion = estimator._kernel, estimator._imported, estimator._expansion
+    record: FittedSVM = estimator.record
+    kernel, imported = record.kernel, record.imported
     if (kernel_type := _KERNELS.get(type(kernel))) is None:
         raise ValueError(
             f"LIBSVM has no {getattr(kernel, '__name__', type(kernel).__name__)} kernel. Use a linear, polynomial, RBF "
@@ -165,13 +165,13 @@ def model_of(estimator: Any, first_index: int | None = None) -> Model:
         )
     parameters = {name: float(getattr(kernel, name)) for name in KERNEL_PARAMETERS.get(kernel_type, ())}
     parameters |= {"degree": int(parameters["degree"])} if "degree" in parameters else {}
-    shift, coef = imported.first_index if first_index is None else first_index, dense(estimator.dual_coef_)
-    coef, rho = estimator._orientation * coef + 0.0, -estimator._orientation * estimator.intercept_ + 0.0
-    rows, nr_sv = expansion.sources, estimator.n_support_.astype(np.int64)
+    shift, coef = imported.first_index if first_index is None else first_index, dense(record.dual_coef)
+    coef, rho = record.orientation * coef + 0.0, -record.orientation * record.intercept + 0.0
+    rows, nr_sv = record.vectors, record.per_class.astype(np.int64)
     if kernel_type == "precomputed":
-        rows, shift = estimator.support_[:, None] + 1.0, 0
-    elif kernel_type == "linear" and _needs_w(expansion):
-        rows, coef, nr_sv = _as_vectors(estimator._orientation * expansion.directions, nr_sv.size)
+        rows, shift = record.support[:, None] + 1.0, 0
+    elif kernel_type == "linear" and _needs_w(record):
+        rows, coef, nr_sv = _as_vectors(record.orientation * record.directions, nr_sv.size)
     vectors = _shifted(sparse.csr_array(rows, dtype=np.float64), shift, rows.shape[1] + shift)
     model = Model(svm_type, kernel_type, parameters, rho, coef, vectors)
     if svm_type not in CLASSIFIERS:
@@ -186,13 +186,13 @@ def model_of(estimator: Any, first_index: int | None = None) -> Model:
     return model.in_order(np.array(imported.class_order)) if imported.class_order else model
 
 
-def _needs_w(expansion: Expansion) -> bool:
+def _needs_w(record: FittedSVM) -> bool:
     """Whether f would be lost in rounding as LIBSVM sums it: far from the origin, its terms are huge and cancel."""
-    if not expansion.balanced:
+    if not record.balanced:
         return False
-    rows = sparse.csr_array(expansion.sources)
-    terms = abs(expansion.weights).T @ rows.multiply(rows).sum(axis=1)
-    return expansion.given_directions is not None or bool(terms.max() * np.finfo(float).eps > _MOST_ROUNDING)
+    rows = sparse.csr_array(record.vectors)
+    terms = abs(record.weights).T @ rows.multiply(rows).sum(axis=1)
+    return record.given_directions is not None or bool(terms.max() * np.finfo(float).eps > _MOST_ROUNDING)
 
 
 def _as_vectors(directions: Matrix, classes: int) -> tuple[Matrix, Floats, Ints]:

@@ -9,6 +9,7 @@ from separatrix._types import Floats, Matrix
 from separatrix.formats.libsvm.estimators import estimator_of
 from separatrix.formats.libsvm.model import CLASSIFIERS, Model
 from separatrix.formats.libsvm.probability import class_probabilities, normal_probabilities
+from separatrix.svm.imported import checked_at_any_width
 
 
 class Predictor:
@@ -42,8 +43,8 @@ class Predictor:
         if model.svm_type == "one_class":
             scores = self.scores(rows)
             return np.where(scores > 0, 1.0, -1.0), normal_probabilities(model.prob_density_marks, scores)
-        X = estimator._checked(self._features(rows))
-        shares = estimator._values(X, lambda values: class_probabilities(model, estimator._orientation * values))
+        X, record = checked_at_any_width(estimator, self._features(rows)), estimator.record
+        shares = record.values(X, lambda values: class_probabilities(model, record.orientation * values))
         return model.label[shares.argmax(axis=1)].astype(np.float64), shares
 
 

@@ -14,13 +14,14 @@ from separatrix.kernels.forms import LINEAR, PRECOMPUTED, FeatureForm, form_of
 from separatrix.kernels.geometry import dense
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.classifier import PairwiseClassifier
+from separatrix.svm.fitted import FittedSVM
 from separatrix.svm.pairs import pair_number, pairs_in_order, pairs_of
 from separatrix.svm.probability import SUREST
 from separatrix.tables.labels import TargetScale
 
 
 def write_machine(program: Program, model: KernelMachine, X: Value, scale: TargetScale | None) -> None:
-    values = _expansion(model, X) + model.intercept_
+    values = _expansion(model.record, X, model.n_features_in_) + model.record.intercept
     values = values.refusing(~values.is_finite(), "the kernel is not finite on some row: scale it as in training")
     if isinstance(model, PairwiseClassifier):
         _write_classifier(program, model, values)
@@ -33,26 +34,26 @@ def write_machine(program: Program, model: KernelMachine, X: Value, scale: Targe
         program.output("decision", values.take(0), "positive for a usual row")
 
 
-def _expansion(model: KernelMachine, X: Value) -> Value:
+def _expansion(record: FittedSVM, X: Value, width: int) -> Value:
     """Each function without its intercept."""
-    kernel, expansion = model._kernel, model._expansion
+    kernel = record.kernel
     if isinstance(kernel, str) and kernel == PRECOMPUTED:
         raise ValueError(
             "Cannot export a precomputed kernel: the model has neither its formula nor its training rows. "
             "Fit on the rows themselves, with a kernel from separatrix.kernels."
         )
-    if not expansion.weights.shape[0]:
-        return X @ np.zeros((model.n_features_in_, model.intercept_.size))
+    if not record.support.size:
+        return X @ np.zeros((width, record.intercept.size))
     if (form := form_of(kernel)) == LINEAR or isinstance(form, FeatureForm):
-        w: Floats = expansion.directions
-        return (features(form, X, model.n_features_in_) if isinstance(form, FeatureForm) else X) @ w.T
-    X.graph.require_room(8 * expansion.weights.shape[0] * model.n_features_in_)
-    K = similarities(kernel, X, dense(expansion.sources))
-    if expansion.weights.shape[1] == 1:
-        return K @ expansion.weights
+        w: Floats = record.directions
+        return (features(form, X, width) if isinstance(form, FeatureForm) else X) @ w.T
+    X.graph.require_room(8 * record.support.size * width)
+    K = similarities(kernel, X, dense(record.vectors))
+    if record.intercept.size == 1:
+        return K @ record.weights
     # A support vector takes part only in the pairs of its own class, so each class has a product of its own.
-    coef, count = dense(model.dual_coef_), model.n_support_.size
-    spans = itertools.pairwise([0, *np.cumsum(model.n_support_)])
+    coef, count = dense(record.dual_coef), record.per_class.size
+    spans = itertools.pairwise([0, *np.cumsum(record.per_class)])
     sums = X.graph.side_by_side([K.op("Slice", [start], [end], [1]) @ coef[:, start:end].T for start, end in spans])
     first, second = pairs_of(count)
     return sums.take(first * (count - 1) + second - 1) + sums.take(second * (count - 1) + first)
@@ -61,12 +62,12 @@ def _expansion(model: KernelMachine, X: Value) -> Value:
 def _write_classifier(program: Program, model: PairwiseClassifier, values: Value) -> None:
     count, graph = model.classes_.size, program.graph
     graph.reserve(count * (count + 1))
-    for_first = values * model._orientation
+    for_first = values * model.record.orientation
     if count > 2 and model.break_ties:
         predicted = _class_scores(values, count).argmax()
     else:
         # The earliest class wins a tie, where a model from a LIBSVM file has an order of its own.
-        order = np.array(model._imported.class_order or range(count), np.int64)
+        order = np.array(model.record.imported.class_order or range(count), np.int64)
         pairs, signs = pairs_in_order(order)
         first_wins = (for_first.take(pairs) * signs.astype(np.float64) > 0.0).astype("double")
         predicted = graph.op("Gather", order, _duels(first_wins, count).sum(2).argmax())

@@ -10,6 +10,7 @@ from separatrix.formats.onnx.columns import Columns, MatrixColumns, TableColumns
 from separatrix.formats.onnx.machines import write_machine
 from separatrix.formats.onnx.program import Program
 from separatrix.formats.onnx.similarity import uses_distance
+from separatrix.kernels.base import is_function
 from separatrix.models.table_model import TableModel
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.mixed import NaiveBayes
@@ -47,7 +48,7 @@ def _estimator_of(model: Any) -> KernelMachine | BaseNaiveBayes:
     if not type(estimator).__module__.startswith("separatrix."):
         raise ValueError(f"Cannot export a {name}: a subclass may predict differently. Fit the class that it extends.")
     check_is_fitted(model)
-    if isinstance(estimator, KernelMachine) and estimator._is_function:
+    if isinstance(estimator, KernelMachine) and is_function(estimator.record.kernel):
         raise ValueError(
             "Cannot export a function as the kernel: it is Python code, which an ONNX file cannot hold. "
             "Build it from separatrix.kernels, whose classes combine with + and *, and fit again."
@@ -69,7 +70,7 @@ def _table_schema(model: Any) -> Schema | None:
 def _first_index(model: Any) -> int | None:
     """The index of the first column, for a model of LIBSVM data."""
     if isinstance(model, KernelMachine):
-        return model._imported.first_index if model._imported.any_width else None
+        return model.record.imported.first_index if model.record.imported.any_width else None
     return model.schema_.sparse_base if isinstance(model, TableModel) else None
 
 
@@ -78,7 +79,7 @@ def _matrix(program: Program, estimator: KernelMachine | BaseNaiveBayes, first_i
     meaning = "the features" if names is None else listed(names)
     if first_index is not None:
         meaning = f"the features with indices {first_index} to {first_index + width - 1}, 0 where absent"
-        if isinstance(estimator, KernelMachine) and uses_distance(estimator._kernel):
+        if isinstance(estimator, KernelMachine) and uses_distance(estimator.record.kernel):
             program.notes.append(
                 f"X has no room for an index above {first_index + width - 1}. The model itself counts such a feature "
                 "in its distances, so a row that has one gets other values from this file."

@@ -1,0 +1,120 @@
+"""A fitted SVM as a frozen record. It is all that other packages read, as ``model.record``."""
+
+import dataclasses
+import functools
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from separatrix._threads import thread_count
+from separatrix._types import Array, Floats, Matrix
+from separatrix.engine.cuda.expansion import map_on_card
+from separatrix.engine.expansion import Expansion
+from separatrix.engine.problem import Certificate, Solution
+from separatrix.kernels.base import Kernel
+from separatrix.kernels.geometry import dense
+from separatrix.kernels.standard import RBF, Linear
+from separatrix.svm.imported import Imported, resized
+from separatrix.svm.pairs import weights_by_pair
+from separatrix.svm.voting import orientation_of
+
+
+class Optima(NamedTuple):
+    """What the solver found beside the coefficients, with an entry for each problem."""
+
+    intercept: Floats
+    squared_norm: Floats
+    objective: Floats
+    certificate: Certificate  # The worst.
+    directions: dict[int, Floats]  # w, for the problems whose coefficients cannot give it accurately.
+
+    @classmethod
+    def of(cls, solutions: list[Solution], intercept: Floats) -> "Optima":
+        squared_norm, objective = np.array([(each.squared_norm, each.objective) for each in solutions]).T
+        directions = {at: each.direction for at, each in enumerate(solutions) if each.direction is not None}
+        return cls(
+            intercept, squared_norm, objective, Certificate.worst([s.certificate for s in solutions]), directions
+        )
+
+
+@dataclasses.dataclass(frozen=True, eq=False)
+class FittedSVM:
+    """The functions f(x) = Σ coefficient·k(vector, x) + intercept: one for each pair of classes, or else just one."""
+
+    kernel: Any  # A kernel object, a callable or `PRECOMPUTED`.
+    gamma: float  # What a named kernel's "scale" or "auto" came to.
+    support: Array  # The training row of each support vector.
+    vectors: Any  # Those rows or, for a precomputed kernel, their numbers.
+    per_class: Array  # How many vectors each class has, in turn. Without classes there is one entry.
+    dual_coef: Matrix  # LIBSVM's table; see pairs.py.
+    intercept: Floats
+    balanced: bool  # Whether each function's coefficients sum to zero.
+    given_directions: Floats | None = None  # Each function's w, where the coefficients cannot give it accurately.
+    imported: Imported = dataclasses.field(default_factory=Imported)
+    optima: Optima | None = None  # For logs; a model file does not hold them.
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without what is built on first use."""
+        return FittedSVM, tuple(getattr(self, field.name) for field in dataclasses.fields(self))
+
+    @property
+    def orientation(self) -> float:
+        """-1 if the functions have the opposite sign to the solver's, and to LIBSVM's."""
+        return orientation_of(self.per_class.size)
+
+    @functools.cached_property
+    def weights(self) -> sparse.csr_array:
+        """The coefficients with a row per support vector and a column per function."""
+        has_classes = self.per_class.size > 1
+        return weights_by_pair(self.dual_coef, self.per_class) if has_classes else sparse.csr_array(self.dual_coef.T)
+
+    @functools.cached_property
+    def expansion(self) -> Expansion:
+        return Expansion(self.kernel, self.vectors, self.weights, self.balanced, self.given_directions)
+
+    @property
+    def directions(self) -> Matrix:
+        """For a kernel with explicit features: each function's w, as a row."""
+        return self.expansion.directions
+
+    def widened(self, width: int) -> "FittedSVM":
+        """For rows with extra columns, in which the training rows count as zero."""
+        given = self.given_directions
+        given = None if given is None else np.pad(given, [(0, 0), (0, width - given.shape[1])])
+        return dataclasses.replace(self, vectors=resized(self.vectors, width), given_directions=given)
+
+    def suited_to(self, X: Any) -> "FittedSVM":
+        """Widened if the checked rows X are, which only a LIBSVM file's RBF model allows."""
+        is_wider = self.imported.any_width and isinstance(self.kernel, RBF) and X.shape[1] > self.vectors.shape[1]
+        return self.widened(X.shape[1]) if is_wider else self
+
+    def values(
+        self, X: Any, then: Callable[[Floats], Array] = np.asarray, device: str = "cpu", n_jobs: int | None = None
+    ) -> Array:
+        """Every function at every checked row, in float64. ``then`` maps a piece at a time, which bounds the memory."""
+
+        def finish(values: Array, error: Floats) -> Array:
+            values = values[:, : error.shape[1]].T + self.intercept
+            if not np.isfinite(values).all():
+                raise ValueError("The kernel overflows on some rows of X; scale them as the training rows were scaled.")
+            return then(values)
+
+        expansion = self.suited_to(X).expansion
+        if device == "cuda":
+            return map_on_card(expansion, X, finish, n_jobs)
+        return expansion.map(X, finish, thread_count(n_jobs))
+
+    def equations(self, names: Array | None) -> list[Any]:
+        """f(x) = 0 for each function, in SymPy, over the columns of these names."""
+        from separatrix.kernels.expansion import boundary_equation
+
+        if not isinstance(self.kernel, Kernel):
+            raise ValueError("A callable or precomputed kernel has no formula; use a kernel object such as FeatureMap.")
+        if type(self.kernel) is Linear:
+            terms = [([w], [1.0]) for w in dense(self.directions)]
+        else:
+            terms = [(self.vectors, coef) for coef in self.weights.toarray().T]
+        columns = None if names is None else list(names)
+        return [boundary_equation(self.kernel, *t, b, columns) for t, b in zip(terms, self.intercept, strict=True)]
