@@ -3,7 +3,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from sklearn.datasets import load_svmlight_file
 
-from separatrix import read_table
+from separatrix import compiling, read_table
 from separatrix.tables import libsvm
 from separatrix.tables.schema import Schema
 
@@ -64,3 +64,18 @@ def test_agrees_with_scikit_learn(data):
     table = read_table(data / "svmguide1")
     assert_array_equal(table.sparse.toarray(), X.toarray())
     assert_array_equal(table["label"], y)
+
+
+@pytest.mark.parametrize("ending", ["", "1 2:x\n", "1 2\n", "1 é:1\n", "1 99999999999:1\n", "1 :3\n"])
+def test_python_and_the_compiled_loop_read_alike(ending):
+    text = ("# by us\r\n+1 qid:3 300:1e-1 1:2 # note\r\n\r\n-1\r\n2\t2:-.5\n 7:1\n" + ending).encode()
+    outcomes = []
+    for when in ("never", "always"):
+        with compiling(when):
+            try:
+                block = libsvm.parsed_block(text, "data", 1, "mend it")
+                outcomes.append(f"{block.labels} {block.rows}")
+            except ValueError as error:
+                outcomes.append(str(error))
+    assert outcomes[0] == outcomes[1]
+    assert ("line 7" in outcomes[0]) == bool(ending)

@@ -182,9 +182,9 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             for likelihood, cells in parts:
                 likelihood.add_scores(cells, chunk, scores)
 
-        size = min((cells.chunk_rows(as_sparse=likelihood.reads_sparse) for likelihood, cells in parts), default=rows)
+        sizes = [cells.chunk_rows(as_sparse=likelihood.reads_sparse) for likelihood, cells in parts]
         first_row = blocks[0].origin.first_row if blocks else 0
-        return posterior(add_scores, self._log_prior(), rows, size, answer, first_row)
+        return posterior(add_scores, self._log_prior(), rows, sizes, answer, first_row)
 
     def _position(self, key: Key) -> int:
         """Where a column stands in X, if the blocks do not keep that order."""

@@ -1,4 +1,4 @@
-"""Hand the compiled loops any block of numbers, a checked float64 chunk at a time.
+"""Hand the loops any block of numbers, a checked float64 chunk at a time.
 
 Converting per chunk means no copy of the whole, one compilation for every dtype and layout, and a check that costs no
 second trip to memory.
@@ -16,7 +16,8 @@ from scipy import sparse
 from separatrix._threads import parallel_map, thread_count
 from separatrix._types import Array, Floats, Matrix
 from separatrix._wording import quoted
-from separatrix.naive_bayes.loops import decoding
+from separatrix.naive_bayes import loops
+from separatrix.naive_bayes.loops.forms import SparseRows
 from separatrix.tables.column import Column
 from separatrix.tables.names import Key
 from separatrix.tables.table import Origin
@@ -66,7 +67,7 @@ class Cells:
             raise self._refusal(rows.start + row, column, block[row, column])
         return block
 
-    def sparse(self, rows: slice) -> decoding.SparseRows:
+    def sparse(self, rows: slice) -> SparseRows:
         starts = self.source.indptr[rows.start : rows.stop + 1].astype(np.int64)
         stored = slice(starts[0], starts[-1])
         values, columns = frozen(self.source.data[stored], np.float64), frozen(self.source.indices[stored])
@@ -74,7 +75,7 @@ class Cells:
         if (position := self._first_refused(values)) is not None:
             row = int(np.searchsorted(starts, position, side="right")) - 1
             raise self._refusal(rows.start + row, columns[position], values[position])
-        return decoding.SparseRows(values, columns, starts)
+        return SparseRows(values, columns, starts)
 
     def row(self, row: int) -> Floats:
         return np.asarray(self.dense(slice(row, row + 1))[0])
@@ -96,7 +97,7 @@ class Cells:
 
     def _first_refused(self, values: Floats) -> int | None:
         lowest = 0.0 if self.refuse_negative else -LARGEST
-        if not decoding.any_outside(values, lowest, LARGEST):
+        if not loops.any_outside(values, lowest, LARGEST):
             return None
         return int(np.argmax((values < lowest) | (values > LARGEST)))
 
@@ -125,8 +126,12 @@ def chunks(rows: slice, size: int) -> Iterator[slice]:
     return (slice(start, min(start + size, rows.stop)) for start in range(rows.start, rows.stop, size))
 
 
-def map_shares(work: Callable[[Iterator[slice]], Result], rows: int, size: int) -> list[Result]:
-    """Give each thread the chunks of one share of the rows. Fixed shares keep every sum in the same order."""
+def map_shares(work: Callable[[Iterator[slice]], Result], rows: int, size: int, passes: float = 1) -> list[Result]:
+    """Give each thread the chunks of one share of the rows. Fixed shares keep every sum in the same order.
+
+    A chunk has ``size`` rows, and the work visits its cells ``passes`` times.
+    """
+    loops.choose(rows / size * CHUNK_CELLS * passes)
     threads = max(1, min(thread_count(None), rows // (2 * size)))
     bounds = [rows * share // threads for share in range(threads + 1)]
     return parallel_map(work, [chunks(slice(*ends), size) for ends in itertools.pairwise(bounds)], threads)

@@ -16,7 +16,7 @@ from separatrix.naive_bayes.families.bernoulli import Bernoulli, BernoulliLikeli
 from separatrix.naive_bayes.families.codes import Codes, CodesLikelihood, check_table_size
 from separatrix.naive_bayes.families.multinomial import Multinomial, MultinomialLikelihood
 from separatrix.naive_bayes.labels import Labels
-from separatrix.naive_bayes.loops import decoding
+from separatrix.naive_bayes.loops.forms import ABOVE_THRESHOLD, AS_GIVEN
 from separatrix.naive_bayes.smoothing import Smoothing, check_amount, check_flag, checked_priors, log, log_shares
 from separatrix.naive_bayes.statistics import Statistics
 
@@ -176,7 +176,7 @@ class BernoulliNB(DiscreteDropIn):
             check_amount("binarize", self.binarize)
 
     def _reading(self) -> tuple[int, float]:
-        return (decoding.AS_GIVEN, 0.0) if self.binarize is None else (decoding.ABOVE_THRESHOLD, float(self.binarize))
+        return (AS_GIVEN, 0.0) if self.binarize is None else (ABOVE_THRESHOLD, float(self.binarize))
 
     def _cells(self, X: Any, *, reset: bool, fitting: bool) -> Cells:
         cells = super()._cells(X, reset=reset, fitting=fitting)

@@ -52,8 +52,8 @@ class LogisticForm:
             for (likelihood, _), cells, table in zip(self._blocks, blocks, tables, strict=True):
                 scores += likelihood.design(cells, chunk) @ table
 
-        sizes = (c.chunk_rows(as_sparse=b.reads_sparse) for (b, _), c in zip(self._blocks, blocks, strict=True))
-        return posterior(add_scores, self._by_class([self.intercept])[0], rows, min(sizes, default=rows), answer)
+        sizes = [c.chunk_rows(as_sparse=b.reads_sparse) for (b, _), c in zip(self._blocks, blocks, strict=True)]
+        return posterior(add_scores, self._by_class([self.intercept])[0], rows, sizes, answer)
 
 
 def logistic_form(

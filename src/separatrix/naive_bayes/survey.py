@@ -12,18 +12,19 @@ import numpy as np
 
 from separatrix._labels import united_classes
 from separatrix._types import Array, Floats, Ints
+from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import map_columns
 from separatrix.naive_bayes.columns import Block
 from separatrix.naive_bayes.families.base import take_or_zero
 from separatrix.naive_bayes.families.gaussian import Gaussian
 from separatrix.naive_bayes.labels import Labels, positions_in
-from separatrix.naive_bayes.loops import counting
 from separatrix.tables.column import Column, Kind, are_whole
 from separatrix.tables.names import Key
 from separatrix.tables.table import Table
 
 MAX_BUCKETS = 1024
 SAMPLE_SIZE = 4096
+_PASSES = 40  # What NumPy spends on a cell of a histogram, against a plain count.
 
 
 def _copies(labels: Labels) -> Floats:
@@ -95,7 +96,8 @@ class Histogram:
     def of(cls, values: Floats, labels: Labels) -> Self:
         counts, extents = np.empty((MAX_BUCKETS, len(labels.classes))), np.empty((MAX_BUCKETS, 3))
         shift = 0
-        while (used := counting.fill_buckets(values, labels.codes, labels.weights, shift, counts, extents)) < 0:
+        loops.choose(len(values) * _PASSES)
+        while (used := loops.fill_buckets(values, labels.codes, labels.weights, shift, counts, extents)) < 0:
             shift += 1
         order = np.argsort(extents[:used, 0])
         lowest, highest, rows = extents[order].T

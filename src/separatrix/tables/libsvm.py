@@ -1,4 +1,4 @@
-"""LIBSVM data: ``label index:value ...``. Compiled code finds the tokens, and Arrow rounds their numbers exactly."""
+"""LIBSVM data: ``label index:value ...``. One loop finds the tokens, and Arrow rounds their numbers exactly."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -7,17 +7,14 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from separatrix._compiled import compiled, inlined
 from separatrix._types import Array, Floats, Matrix
 from separatrix._wording import quoted
+from separatrix.tables.libsvm_tokens import LABEL, NO_FAULT, scan
 from separatrix.tables.options import MAX_LIBSVM_INDEX
 from separatrix.tables.source import Source
 from separatrix.tables.spelling import plain_numbers
 
 BLOCK_BYTES = 8 * 2**20
-NEWLINE, SPACE, HASH, ZERO, NINE, COLON, Q, I, D = b"\n #09:qid"  # noqa: E741
-LABEL = -1  # In place of an index.
-NO_FAULT = -1
 _WAY_OUT = "correct it, or pass --input-format if this is not LIBSVM data"
 
 
@@ -48,7 +45,7 @@ def parsed_block(data: bytes, name: str, first_line: int, way_out: str) -> Spars
     most = data.count(b":") + data.count(b"\n")
     indices, places, ends = np.empty(most, np.int32), np.empty(most, np.int32), np.zeros(most + 1, np.int32)
     spellings = np.empty(len(data) + 3 * most, np.uint8)
-    count, fault = _scan(np.frombuffer(data, np.uint8), indices, places, spellings, ends)
+    count, fault = scan(data, indices, places, spellings, ends)
 
     def error(place: int, problem: str) -> ValueError:
         line = first_line + data.count(b"\n", 0, place)
@@ -88,58 +85,3 @@ def _first_unparsed(cells: pa.StringArray) -> int:
         middle = (low + high) // 2
         low, high = (low, middle) if plain_numbers(cells[low:middle]) is None else (middle, high)
     return low
-
-
-@inlined
-def _copy(text: Array, start: int, end: int, spellings: Array, size: int) -> int:
-    for position in range(start, end):
-        spellings[size] = text[position]
-        size += 1
-    return size
-
-
-@compiled
-def _scan(text: Array, indices: Array, places: Array, spellings: Array, ends: Array) -> tuple[int, int]:
-    """Record each label and pair: its index, its place in ``text``, and the spelling of its number.
-
-    ``text`` ends in a line feed. Returns how many there are, and the place of a malformed token.
-    """
-    count = size = position = 0
-    line_begun = False
-    while position < len(text):
-        if text[position] == HASH:
-            while text[position] != NEWLINE:
-                position += 1
-        if text[position] <= SPACE:
-            line_begun = line_begun and text[position] != NEWLINE
-            position += 1
-            continue
-        start, colon = position, -1
-        while text[position] > SPACE and text[position] != HASH:
-            if text[position] == COLON and colon < 0:
-                colon = position
-            position += 1
-        if not line_begun:
-            line_begun = True
-            if colon < 0:
-                size = _copy(text, start, position, spellings, size)
-            else:
-                spellings[size], spellings[size + 1], spellings[size + 2] = 110, 97, 110  # "nan": no label.
-                size += 3
-            indices[count], places[count], ends[count + 1] = LABEL, start, size
-            count += 1
-            if colon < 0:
-                continue
-        if colon == start + 3 and text[start] == Q and text[start + 1] == I and text[start + 2] == D:
-            continue
-        if colon <= start:
-            return count, start
-        index = 0
-        for digit in range(start, colon):
-            index = 10 * index + (np.int64(text[digit]) - ZERO)  # type: ignore[assignment]
-            if not ZERO <= text[digit] <= NINE or index > MAX_LIBSVM_INDEX:
-                return count, start
-        size = _copy(text, colon + 1, position, spellings, size)
-        indices[count], places[count], ends[count + 1] = index, start, size
-        count += 1
-    return count, NO_FAULT

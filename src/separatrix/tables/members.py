@@ -11,6 +11,7 @@ import pyarrow as pa
 from separatrix.tables.detect import format_of, grid_of, with_grid
 from separatrix.tables.evidence import Evidence
 from separatrix.tables.grid import Grid
+from separatrix.tables.libsvm import sparse_blocks
 from separatrix.tables.options import ReadOptions
 from separatrix.tables.plan import CellBlock, Plan, Planner, cell_blocks
 from separatrix.tables.reading import typed_column
@@ -65,8 +66,6 @@ class Member:
             raise ValueError(f"{self.name} changed while it was being read; run the command again.")
 
     def _sparse_blocks(self, source: Source) -> Iterator[Any]:
-        from separatrix.tables.libsvm import sparse_blocks  # Only this format needs Numba.
-
         return sparse_blocks(source, self.options.skip or 0)
 
     def _cell_blocks(self, source: Source) -> Iterator[CellBlock]:

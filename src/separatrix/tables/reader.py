@@ -12,6 +12,7 @@ from separatrix.tables.column import Column
 from separatrix.tables.detect import format_of, with_grid
 from separatrix.tables.folders import files_named
 from separatrix.tables.grid import Grid
+from separatrix.tables.libsvm import sparse_blocks
 from separatrix.tables.options import ReadOptions
 from separatrix.tables.plan import Plan, Planner, cell_blocks
 from separatrix.tables.source import Source
@@ -130,8 +131,6 @@ class TableFile:
         self._adopt(planner.plan())
 
     def _survey_sparse(self, origin: Origin, progress: Progress | None) -> None:
-        from separatrix.tables.libsvm import sparse_blocks  # Only this format needs Numba.
-
         options = self._options
         check_sparse_options(options, origin.name)
         blocks = self._first_pass(lambda: sparse_blocks(self._source, options.skip or 0), progress)

@@ -24,7 +24,7 @@ from separatrix.naive_bayes.families.gaussian import GaussianLikelihood
 from separatrix.naive_bayes.families.multinomial import MultinomialLikelihood
 from separatrix.naive_bayes.families.poisson import PoissonLikelihood
 from separatrix.naive_bayes.families.text import TextLikelihood
-from separatrix.naive_bayes.loops import decoding
+from separatrix.naive_bayes.loops.forms import ABOVE_THRESHOLD, AS_GIVEN
 from separatrix.naive_bayes.mixed import NaiveBayes
 
 # Small tables of counts give exact ties between classes. Added in the model's own order, those fall the same way.
@@ -91,9 +91,9 @@ def _terms(
 
 
 def _presences(x: Value, likelihood: BernoulliLikelihood) -> Value:
-    if likelihood.rule == decoding.ABOVE_THRESHOLD:
+    if likelihood.rule == ABOVE_THRESHOLD:
         return x.is_nan().where(x, (x > float(likelihood.threshold)).astype("double"))
-    return x if likelihood.rule == decoding.AS_GIVEN else (x.equals(0.0) | x.equals(1.0)).where(x, np.nan)
+    return x if likelihood.rule == AS_GIVEN else (x.equals(0.0) | x.equals(1.0)).where(x, np.nan)
 
 
 def _weighted(*products: tuple[Value, Floats]) -> Value:

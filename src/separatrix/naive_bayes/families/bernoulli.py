@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Bools, Floats, Ints, Matrix
+from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import Cells, frozen, map_shares
 from separatrix.naive_bayes.explanation import Evidence
 from separatrix.naive_bayes.families.base import (
@@ -21,7 +22,7 @@ from separatrix.naive_bayes.families.base import (
     without_unseen,
 )
 from separatrix.naive_bayes.labels import Labels
-from separatrix.naive_bayes.loops import counting, decoding, scoring
+from separatrix.naive_bayes.loops.forms import ABOVE_THRESHOLD, ZERO_OR_ONE, SparseRows
 from separatrix.naive_bayes.smoothing import Smoothing, log_shares
 from separatrix.tables.names import Key
 
@@ -35,11 +36,11 @@ class Bernoulli(Family):
     tallies = ("on", "off")
 
     @classmethod
-    def count(cls, cells: Cells, labels: Labels, rule: int = decoding.ABOVE_THRESHOLD, threshold: float = 0.0) -> Self:
+    def count(cls, cells: Cells, labels: Labels, rule: int = ABOVE_THRESHOLD, threshold: float = 0.0) -> Self:
         def count_dense(chunks: Iterator[slice]) -> Any:
             on, off = np.zeros((2, len(labels.classes), cells.width))
             others = sum(
-                counting.count_presences(cells.dense(r), labels.codes[r], labels.weights[r], rule, threshold, on, off)
+                loops.count_presences(cells.dense(r), labels.codes[r], labels.weights[r], rule, threshold, on, off)
                 for r in chunks
             )
             return cls(on, off, others)
@@ -50,7 +51,7 @@ class Bernoulli(Family):
             for rows in chunks:
                 stored, codes, weights = cells.sparse(rows), labels.codes[rows], labels.weights[rows]
                 for amounts, totals in zip(_departures(stored, rule, threshold), (on, not_off), strict=True):
-                    counting.count_sparse_totals(amounts, codes, weights, totals)
+                    loops.count_sparse_totals(amounts, codes, weights, totals)
                 class_count += np.bincount(codes, weights, len(class_count))
                 is_other = (np.abs(stored.values) > 0) & (stored.values != 1)
                 others += float(np.repeat(weights, np.diff(stored.starts))[is_other].sum())
@@ -68,16 +69,12 @@ class Bernoulli(Family):
         pseudo_counts = smoothing.alpha[:, np.newaxis] if per_column else smoothing.pseudo_counts([0, 1])
         log_off, log_on = log_shares(np.stack([self.off, self.on], axis=-1), pseudo_counts).T.copy()
         # After training on nothing but 0 and 1, a 2 is an unseen value. After training on counts, it is a presence.
-        return BernoulliLikelihood(
-            log_on, log_off, decoding.ABOVE_THRESHOLD if self.other_values else decoding.ZERO_OR_ONE
-        )
+        return BernoulliLikelihood(log_on, log_off, ABOVE_THRESHOLD if self.other_values else ZERO_OR_ONE)
 
 
-def _departures(
-    stored: decoding.SparseRows, rule: int, threshold: float
-) -> tuple[decoding.SparseRows, decoding.SparseRows]:
+def _departures(stored: SparseRows, rule: int, threshold: float) -> tuple[SparseRows, SparseRows]:
     """How far each stored cell is on, and how far it is not off. The two differ where it is missing."""
-    on = decoding.presences(stored.values, rule, threshold)
+    on = loops.presences(stored.values, rule, threshold)
     return stored._replace(values=frozen(on)), stored._replace(values=frozen(np.where(np.isnan(on), 1.0, on)))
 
 
@@ -110,21 +107,21 @@ class BernoulliLikelihood(Likelihood):
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
         if not cells.is_sparse:
-            scoring.score_presences(cells.dense(rows), self.rule, self.threshold, self._on[0], self._off[0], scores)
+            loops.score_presences(cells.dense(rows), self.rule, self.threshold, self._on[0], self._off[0], scores)
             return
         # Start from a row that is all off, and correct it for the cells that are stored.
         on, not_off = _departures(cells.sparse(rows), self.rule, self.threshold)
         minus_off, all_off, minus_veto, all_vetoes = self._all_off
         scores += all_off
-        scoring.score_sparse_linear(not_off, minus_off, scores)
-        scoring.score_sparse_linear(on, self._on[0], scores)
+        loops.score_sparse_linear(not_off, minus_off, scores)
+        loops.score_sparse_linear(on, self._on[0], scores)
         if all_vetoes.any():
             vetoes = np.tile(all_vetoes, (len(scores), 1))
-            scoring.score_sparse_linear(not_off, minus_veto, vetoes)
+            loops.score_sparse_linear(not_off, minus_veto, vetoes)
             scores[vetoes > 0] = -np.inf
 
     def _presences(self, numbers: Floats) -> Floats:
-        return decoding.presences(numbers.reshape(-1), self.rule, self.threshold).reshape(numbers.shape)
+        return loops.presences(numbers.reshape(-1), self.rule, self.threshold).reshape(numbers.shape)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
         numbers = cells.row(row)

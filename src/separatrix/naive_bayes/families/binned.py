@@ -8,13 +8,15 @@ from typing import Self
 import numpy as np
 
 from separatrix._types import Floats, Ints
+from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import Cells, chunks, frozen
 from separatrix.naive_bayes.families.base import Family, ratio
 from separatrix.naive_bayes.families.codes import CodesLikelihood
 from separatrix.naive_bayes.labels import Labels
-from separatrix.naive_bayes.loops import counting, decoding
 from separatrix.naive_bayes.smoothing import Smoothing, log_shares
 from separatrix.tables.names import Key
+
+_PASSES = 8  # What NumPy spends on a cell, against a plain count.
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,12 +33,13 @@ class Binned(Family):
     def count(cls, cells: Cells, labels: Labels, edges: Sequence[float] = ()) -> Self:
         cuts = frozen(np.array(edges), np.float64)
         counts, means = np.zeros((2, len(labels.classes), len(cuts) + 1))
+        loops.choose(len(cells) * _PASSES)
         for rows in chunks(slice(0, len(cells)), cells.chunk_rows()):
-            counting.count_bins(cells.dense(rows)[:, 0], labels.codes[rows], labels.weights[rows], cuts, counts, means)
+            loops.count_bins(cells.dense(rows)[:, 0], labels.codes[rows], labels.weights[rows], cuts, counts, means)
         return cls(cuts, counts, means)
 
     def encode(self, cells: Cells) -> Cells:
-        bins = decoding.find_bins(cells.dense(slice(0, len(cells)))[:, 0], frozen(self.edges, np.float64))
+        bins = loops.find_bins(cells.dense(slice(0, len(cells)))[:, 0], frozen(self.edges, np.float64))
         return replace(cells, source=bins[:, np.newaxis])
 
     def combine(self, other: Self, sign: int) -> Self:

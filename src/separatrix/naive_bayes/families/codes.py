@@ -11,6 +11,7 @@ from scipy import sparse
 
 from separatrix._types import Array, Bools, Floats, Ints, Matrix
 from separatrix._wording import quoted
+from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import Cells, map_shares
 from separatrix.naive_bayes.explanation import Evidence
 from separatrix.naive_bayes.families.base import (
@@ -23,7 +24,7 @@ from separatrix.naive_bayes.families.base import (
     without_unseen,
 )
 from separatrix.naive_bayes.labels import Labels
-from separatrix.naive_bayes.loops import counting, scoring
+from separatrix.naive_bayes.loops.on_numpy import levels_of
 from separatrix.naive_bayes.smoothing import Smoothing, log_shares
 from separatrix.tables.names import Key, column_name
 
@@ -49,14 +50,14 @@ class Codes(Family):
             counts = np.zeros((len(labels.classes), 1))
             for rows in chunks:
                 block, weights = cells.dense(rows), labels.weights[rows]
-                highest = counting.highest_codes(block, weights)
+                highest = loops.highest_codes(block, weights)
                 if (highest >= sizes).any():
                     needed = np.maximum(sizes, np.floor(highest) + 1)
                     check_table_size(needed, len(labels.classes), cells.keys)
                     grown = cls(sizes, counts[:, :-1]).resized(needed.astype(np.int64))
                     sizes, starts = grown.sizes, starts_of(grown.sizes).astype(np.float64)
                     counts = np.pad(grown.counts, [(0, 0), (0, 1)])
-                counting.count_codes(block, labels.codes[rows], weights, starts, counts)
+                loops.count_codes(block, labels.codes[rows], weights, starts, counts)
             return cls(sizes, counts[:, :-1].copy())
 
         return cls.total(map_shares(count_share, len(cells), cells.chunk_rows()))
@@ -114,19 +115,15 @@ class CodesLikelihood(Likelihood):
     def _seen(self) -> tuple[Floats, Bools]:
         return without_unseen(np.vstack([self.log_prob, np.full(self.log_prob.shape[1], -np.inf)]))
 
-    def _levels(self, codes: Floats) -> Ints:
-        known = (codes >= 0) & (codes < self.sizes)
-        return np.where(known, self._starts[:-1] + np.floor(codes), self._starts[-1]).astype(np.int64)
-
     def _level_names(self, name: str, size: int) -> list[str]:
         return [f"{name}={code}" for code in range(size)]
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
-        scoring.score_codes(cells.dense(rows), self._starts, self._seen[0], scores)
+        loops.score_codes(cells.dense(rows), self._starts, self._seen[0], scores)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
         (table, unseen), codes = self._seen, cells.row(row)
-        for j, level in enumerate(self._levels(codes)):
+        for j, level in enumerate(levels_of(codes, self._starts)):
             yield self._evidence(cells, row, j, codes[j], table[level].copy(), "unseen" if unseen[level] else None)
 
     def terms(self, keys: Sequence[Key]) -> Terms:
@@ -136,7 +133,7 @@ class CodesLikelihood(Likelihood):
         return Terms(names + missing_names(keys), np.pad(self._seen[0][:-1], [(0, len(keys)), (0, 0)]))
 
     def design(self, cells: Cells, rows: slice) -> Matrix:
-        levels, total = self._levels(cells.dense(rows)), len(self.log_prob)
+        levels, total = levels_of(cells.dense(rows), self._starts), len(self.log_prob)
         terms = np.where(levels < total, levels, total + np.arange(cells.width))
         entries = np.ones(terms.size), terms.reshape(-1), np.arange(len(terms) + 1) * cells.width
         return sparse.csr_array(entries, shape=(len(terms), total + cells.width))

@@ -9,6 +9,7 @@ import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
 from separatrix._wording import quoted
+from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import Cells, frozen, map_shares
 from separatrix.naive_bayes.explanation import Evidence
 from separatrix.naive_bayes.families.base import (
@@ -21,7 +22,6 @@ from separatrix.naive_bayes.families.base import (
     term_names,
 )
 from separatrix.naive_bayes.labels import Labels
-from separatrix.naive_bayes.loops import counting, scoring
 from separatrix.naive_bayes.smoothing import VARIANCE_GUARD, Smoothing
 from separatrix.tables.names import Key, column_name
 
@@ -44,7 +44,7 @@ class Gaussian(Family):
         def count_share(chunks: Iterator[slice]) -> Any:
             tallies = np.zeros((len(labels.classes), 4, cells.width))
             for rows in chunks:
-                counting.count_moments(cells.dense(rows), labels.codes[rows], labels.weights[rows], tallies)
+                loops.count_moments(cells.dense(rows), labels.codes[rows], labels.weights[rows], tallies)
             counts, origins, means, scatters = tallies.transpose(1, 0, 2).copy()
             return cls(counts, origins + means, scatters)
 
@@ -123,7 +123,7 @@ class GaussianLikelihood(Likelihood):
         return np.asarray(np.average(mean, axis=1, weights=pull))
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
-        scoring.score_gaussian(cells.dense(rows), *self._tables, scores)
+        loops.score_gaussian(cells.dense(rows), *self._tables, scores)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
         mean, scale, log_peak = self._tables

@@ -9,6 +9,7 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Bools, Floats, Ints, Matrix
+from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import Cells, densified, map_shares
 from separatrix.naive_bayes.explanation import Evidence
 from separatrix.naive_bayes.families.base import (
@@ -22,7 +23,6 @@ from separatrix.naive_bayes.families.base import (
     without_unseen,
 )
 from separatrix.naive_bayes.labels import Labels
-from separatrix.naive_bayes.loops import counting, scoring
 from separatrix.naive_bayes.smoothing import Smoothing, log_shares
 from separatrix.tables.names import Key
 
@@ -37,9 +37,9 @@ def class_totals(cells: Cells, labels: Labels) -> Floats:
         totals = np.zeros((len(labels.classes), cells.width))
         for rows in chunks:
             if cells.is_sparse:
-                counting.count_sparse_totals(cells.sparse(rows), labels.codes[rows], labels.weights[rows], totals)
+                loops.count_sparse_totals(cells.sparse(rows), labels.codes[rows], labels.weights[rows], totals)
             else:
-                counting.count_totals(cells.dense(rows), labels.codes[rows], labels.weights[rows], totals)
+                loops.count_totals(cells.dense(rows), labels.codes[rows], labels.weights[rows], totals)
         return totals
 
     totals, *others = map_shares(count_share, len(cells), cells.chunk_rows(as_sparse=True))
@@ -107,9 +107,9 @@ class MultinomialLikelihood(Likelihood):
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
         if cells.is_sparse:
-            scoring.score_sparse_linear(cells.sparse(rows), self._seen[0], scores)
+            loops.score_sparse_linear(cells.sparse(rows), self._seen[0], scores)
         else:
-            scoring.score_linear(cells.dense(rows), self._seen[0], scores)
+            loops.score_linear(cells.dense(rows), self._seen[0], scores)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
         (table, unseen), counts = self._seen, cells.row(row)

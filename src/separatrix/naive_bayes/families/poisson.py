@@ -9,6 +9,7 @@ import numpy as np
 from scipy.special import gammaln, xlogy
 
 from separatrix._types import Floats, Ints, Matrix
+from separatrix.naive_bayes import loops
 from separatrix.naive_bayes.cells import Cells, frozen
 from separatrix.naive_bayes.explanation import Evidence
 from separatrix.naive_bayes.families.base import (
@@ -23,7 +24,6 @@ from separatrix.naive_bayes.families.base import (
 from separatrix.naive_bayes.families.gaussian import Gaussian
 from separatrix.naive_bayes.families.multinomial import class_totals
 from separatrix.naive_bayes.labels import Labels
-from separatrix.naive_bayes.loops import scoring
 from separatrix.naive_bayes.smoothing import Smoothing, log
 from separatrix.tables.names import Key
 
@@ -59,8 +59,8 @@ class PoissonLikelihood(Likelihood):
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
         counts = cells.dense(rows)
-        scoring.score_linear(counts, self._log_rate, scores)
-        scoring.score_linear(frozen(~np.isnan(counts), np.float64), -self.rate, scores)
+        loops.score_linear(counts, self._log_rate, scores)
+        loops.score_linear(frozen(~np.isnan(counts), np.float64), -self.rate, scores)
         scores -= np.nansum(gammaln(counts[:, self.rate.any(axis=1)] + 1), axis=1, keepdims=True)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:

@@ -4,16 +4,14 @@ import numpy as np
 
 from separatrix._compiled import compiled
 from separatrix._types import Floats, Ints
-from separatrix.naive_bayes.loops.decoding import SparseRows, bin_of, find_levels, presence_of
+from separatrix.naive_bayes.loops.decoding import bin_of, find_levels, presence_of
+from separatrix.naive_bayes.loops.forms import COUNT, MEAN, ORIGIN, SCATTER, SparseRows
 from separatrix.naive_bayes.loops.intrinsics import prefetch
-
-# The rows of a class's Gaussian tallies.
-COUNT, ORIGIN, MEAN, SCATTER = range(4)
 
 
 @compiled
 def count_moments(block: Floats, label: Ints, weight: Floats, tallies: Floats) -> None:
-    """Welford's update, about each class's first value so that a far origin costs no digits."""
+    """Welford's update."""
     has_origins = np.zeros(len(tallies), np.bool_)
     for i in range(block.shape[0]):
         w, c = weight[i], label[i]
@@ -41,7 +39,6 @@ def count_moments(block: Floats, label: Ints, weight: Floats, tallies: Floats) -
 def count_presences(
     block: Floats, label: Ints, weight: Floats, rule: int, threshold: float, on: Floats, off: Floats
 ) -> float:
-    """Returns the weight of the cells that hold neither 0 nor 1."""
     others = 0.0
     for i in range(block.shape[0]):
         row, w, own_on, own_off = block[i], weight[i], on[label[i]], off[label[i]]
@@ -90,7 +87,6 @@ def highest_codes(block: Floats, weight: Floats) -> Floats:
 
 @compiled
 def count_codes(block: Floats, label: Ints, weight: Floats, starts: Floats, counts: Floats) -> None:
-    """Column j has the levels from ``starts[j]`` on. Cells with no level fall into one spare level at the end."""
     levels = np.empty(block.shape[1], np.uint32)
     for i in range(block.shape[0]):
         find_levels(block[i], starts, starts[-1], levels)
@@ -110,10 +106,7 @@ def count_bins(values: Floats, label: Ints, weight: Floats, edges: Floats, count
 
 @compiled
 def fill_buckets(values: Floats, label: Ints, weight: Floats, shift: int, counts: Floats, extents: Floats) -> int:
-    """Group numbers that agree but for their last ``shift`` bits. ``extents`` gets their lowest, highest and rows.
-
-    Returns the number of groups, or -1 as soon as there are more than ``counts`` has room for.
-    """
+    """A hash table, which gives up as soon as it holds too many groups."""
     slot_bits = 13
     keys, bucket_at, used = np.zeros(2**slot_bits, np.int64), np.full(2**slot_bits, -1, np.int32), 0
     for i in range(values.size):

@@ -1,20 +1,10 @@
 """What a number stands for, alike in counting and in scoring: a presence, a level or a bin."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from separatrix._compiled import compiled, inlined
-from separatrix._types import Array, Floats, Ints
-
-# How a Bernoulli column reads a number.
-ABOVE_THRESHOLD, AS_GIVEN, ZERO_OR_ONE = range(3)
-
-
-class SparseRows(NamedTuple):
-    values: Floats
-    columns: Array
-    starts: Ints  # Row i is values[starts[i]:starts[i + 1]].
+from separatrix._types import Array, Floats
+from separatrix.naive_bayes.loops.forms import ABOVE_THRESHOLD, AS_GIVEN
 
 
 @compiled

@@ -9,7 +9,8 @@ import numpy as np
 
 from separatrix._compiled import compiled, inlined
 from separatrix._types import Floats
-from separatrix.naive_bayes.loops.decoding import SparseRows, find_levels, presence_of
+from separatrix.naive_bayes.loops.decoding import find_levels, presence_of
+from separatrix.naive_bayes.loops.forms import SparseRows
 from separatrix.naive_bayes.loops.intrinsics import add_four_multiples, prefetch
 
 TILE = 128

@@ -17,7 +17,6 @@ def start_from(log_prior: Floats, scores: Floats) -> None:
 
 @compiled
 def subtract_best(scores: Floats) -> bool:
-    """Makes each row's best score 0. Rows with no finite best are left alone; returns whether there are any."""
     undecided = False
     for i in range(scores.shape[0]):
         best = scores[i, 0]
@@ -52,7 +51,6 @@ def _exp_of_negative(x: float) -> float:
 
 @compiled
 def normalise(scores: Floats, logarithm: bool) -> None:
-    """Turns rows whose best score is 0 into probabilities, or their logarithms."""
     flat = scores.reshape(-1)
     odds = np.empty(flat.size)
     for k in range(flat.size):
