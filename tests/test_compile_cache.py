@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from numba import float64
 from numba.core import codegen, config
 
 from separatrix import _cache, _compiled, _processor, _warmup
@@ -39,6 +40,7 @@ def package(tmp_path, monkeypatch):
     (folder / "loops/callee.py").write_text("from separatrix._compiled import inlined\nfrom separatrix.sizes import N")
     (folder / "sizes.py").write_text("N = 1")
     monkeypatch.setattr(_cache, "_PACKAGE", folder)
+    monkeypatch.setitem(sys.modules, outside.__module__, sys.modules[__name__])
     monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
     monkeypatch.setattr("platformdirs.user_cache_dir", lambda *_: str(tmp_path / "user"))
     forget()
@@ -80,7 +82,7 @@ def test_a_damaged_file_is_replaced(package, damage):
 
 
 def test_a_whole_file_that_cannot_be_loaded_is_replaced():
-    _cache.write(outside.__module__, "outside", "array(float64, 1d, C), float64", b"no pickle")
+    _cache.write(_cache.Key.of(outside, [float64[::1], float64]), b"no pickle")
     assert [compiles(), compiles()] == [True, False]
     assert len(files(_cache.folders()[0])) == 1
 

@@ -11,9 +11,10 @@ import os
 import re
 import sys
 import sysconfig
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from importlib.metadata import version
 from pathlib import Path
+from typing import NamedTuple, Self
 
 from separatrix._files import atomic_write
 from separatrix._processor import processor
@@ -65,33 +66,48 @@ def fingerprint(module: str) -> str:
     return _digest(*map(_source, sorted(seen)))
 
 
-def _name(module: str, function: str, arguments: str) -> str:
-    return f"{module}-{function}-{_digest(arguments)}-{fingerprint(module)}.nbc"
+class Key(NamedTuple):
+    """One loop, for one list of argument types."""
+
+    module: str
+    function: str
+    arguments: str
+    sources: str
+    toolchain: str
+
+    @classmethod
+    def of(cls, function: Callable[..., object], types: Iterable[object]) -> Self:
+        module = function.__module__
+        return cls(module, function.__name__, _digest(*map(str, types)), fingerprint(module), _toolchain())
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.module}-{self.function}-{self.arguments}-{self.sources}.nbc"
 
 
-def read(module: str, function: str, arguments: str) -> bytes | None:
+def read(key: Key) -> bytes | None:
     for folder in folders():
         with contextlib.suppress(OSError):
-            stored = (folder / _name(module, function, arguments)).read_bytes()
+            stored = (folder / key.file_name).read_bytes()
             if hashlib.sha256(code := stored[_CHECKSUM_BYTES:]).digest() == stored[:_CHECKSUM_BYTES]:
                 return code
     return None
 
 
-def write(module: str, function: str, arguments: str, code: bytes) -> None:
+def write(key: Key, code: bytes) -> None:
     for folder in folders():
         with contextlib.suppress(OSError):
-            path = folder / _name(module, function, arguments)
             folder.mkdir(parents=True, exist_ok=True)
-            with atomic_write(path) as stream:
+            with atomic_write(folder / key.file_name) as stream:
                 stream.write(hashlib.sha256(code).digest() + code)
             if folder.is_relative_to(_PACKAGE):  # In the other folders, another installation may need its own.
-                for outdated in set(folder.glob(f"{module}-{function}-*")) - set(_current(folder, module)):
+                for outdated in set(folder.glob(f"{key.module}-*")) - set(current(folder, key.module)):
                     outdated.unlink()
             return
 
 
-def _current(folder: Path, package: str) -> Iterator[Path]:
+def current(folder: Path, package: str = "separatrix") -> Iterator[Path]:
+    """The files that today's sources would load."""
     for path in folder.glob(f"{package}*.nbc"):
         with contextlib.suppress(OSError):  # Its module is gone.
             if path.stem.endswith(fingerprint(path.name.partition("-")[0])):
@@ -101,5 +117,5 @@ def _current(folder: Path, package: str) -> Iterator[Path]:
 def holds(package: str) -> bool:
     """Whether loops of this package, or of one inside it, are ready to load."""
     with contextlib.suppress(OSError, ImportError):
-        return any(any(_current(folder, package)) for folder in folders())
+        return any(any(current(folder, package)) for folder in folders())
     return False

@@ -5,15 +5,18 @@ This leans on private parts of Numba, which is why ``pyproject.toml`` bounds its
 
 import contextlib
 import functools
+import gc
 import pickle
 import signal
 import threading
 from collections.abc import Callable, Iterator
 from typing import Any, NoReturn, TypeVar, cast
 
-from numba.core import caching, codegen, compiler, config, registry, serialize
+from numba.core import caching, cgutils, codegen, compiler, config, registry, serialize
+from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 
-from separatrix import _cache, _warmup
+from separatrix import _ahead, _cache, _warmup
 from separatrix._processor import processor
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -28,44 +31,76 @@ class _Codegen(codegen.JITCPUCodegen):  # type: ignore[misc]
     def _customize_tm_features(self) -> str:
         return ",".join("-+"[present] + name for name, present in sorted(processor().features.items()))
 
+    def set_env(self, name: str, environment: Any) -> None:
+        if self._engine.get_global_value_address(name):  # A helper has no machine code, and so nowhere to keep one.
+            super().set_env(name, environment)
+
 
 @functools.cache
 def _codegen() -> _Codegen:
     return _Codegen("separatrix")
 
 
+class _Loop(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_functions(self, module: Any) -> None:
+        """Numba would also set these passes up for each declaration, and run them on the wrapper that Python calls."""
+        module.data_layout = self._codegen._data_layout
+        for function in module.functions:
+            if not (function.is_declaration or function.name.startswith("_ZN7cpython")):
+                passes, builder = self._codegen._function_pass_manager()
+                passes.run(function, builder)
+
+
+class _Helper(_Loop):
+    """Only ever copied into its callers. Numba would also optimise it, and emit machine code that nothing runs."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalize_dynamic_globals()
+        self._finalized = True
+
+
 class _Compiler(compiler.Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         _deliver_signals()
-        self.state.library = _codegen().create_library(function.__qualname__)
+        library = _Helper if self.state.flags.no_cpython_wrapper else _Loop
+        self.state.library = library(_codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)
 
 
 class _DiskCache(caching.NullCache):  # type: ignore[misc]
-    """Numba's own misses edits to a callee in another file, lets faults through, and is keyed on the CPU's model."""
+    """Numba's own misses edits to a callee in another file, lets faults through, and is keyed on the CPU's model.
+
+    Any exception here is a miss: unpickling may raise anything, and compiling mends it all.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        with contextlib.suppress(OSError, ImportError):  # Read these now, before an upgrade can replace them.
-            _cache.fingerprint(function.__module__)
-            _cache.folders()
-
-    def _key(self, arguments: Any) -> tuple[str, str, str]:
-        return self._function.__module__, self._function.__name__, ", ".join(map(str, arguments))
+        self._key = functools.partial(_cache.Key.of, function)
+        self.newest: bytes | None = None
+        with contextlib.suppress(Exception):
+            self._key(())  # This reads the sources now, before an upgrade can replace them.
 
     def load_overload(self, arguments: Any, context: Any) -> Any:
-        context.refresh()
-        with contextlib.suppress(Exception):  # Unpickling may raise anything, and compiling mends it all.
-            if (code := _cache.read(*self._key(arguments))) is not None:
-                return compiler.CompileResult._rebuild(context, *pickle.loads(code))
+        rtsys.initialize(context)
+        with contextlib.suppress(Exception):
+            self.newest = _cache.read(self._key(arguments))
+            if self.newest is None:
+                _warmup.announce()
+                self.newest = _ahead.code_from_a_child(self._key(arguments), lambda: bool(_held.signals))
+            if self.newest is not None:
+                return compiler.CompileResult._rebuild(context, *pickle.loads(self.newest))
         _warmup.announce()
         return None
 
     def save_overload(self, arguments: Any, result: Any) -> None:
+        self.newest = None
         if not result.library.has_dynamic_globals:  # Those are addresses, which hold only in this process.
             with contextlib.suppress(Exception):
-                _cache.write(*self._key(arguments), serialize.dumps(result._reduce()))
+                self.newest = serialize.dumps(result._reduce())
+                _cache.write(self._key(arguments), self.newest)
 
 
 class _Held(threading.local):
@@ -102,10 +137,27 @@ def _deliver_signals() -> None:
         _held.signals.pop(0)()
 
 
+@contextlib.contextmanager
+def _without_collecting() -> Iterator[None]:
+    """The compiler makes millions of objects, and each full collection would walk all that has been imported."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
 class _Dispatcher(registry.CPUDispatcher):  # type: ignore[misc]
     def compile(self, arguments: Any) -> Any:
-        with _holding_signals():
+        with global_compiler_lock, _holding_signals(), _without_collecting():
             return super().compile(arguments)
+
+    def portable_code(self, arguments: Any) -> bytes | None:
+        """For another process, of a loop that this one has not yet used."""
+        self.compile(arguments)
+        return cast(_DiskCache, self._cache).newest
 
 
 def _dispatcher(function: Callable[..., Any], **options: bool) -> Any:
@@ -144,3 +196,10 @@ def borrowing(function: Function) -> Function:
     return cast(
         Function, _dispatcher(function, no_cpython_wrapper=True, forceinline=True, no_rewrites=True, _nrt=False)
     )
+
+
+def check_bounds(context: Any, builder: Any, first: Any, count: int, size: Any) -> None:
+    """Guard a raw access to ``count`` of ``size`` places. Without ``NUMBA_BOUNDSCHECK=1`` it emits nothing."""
+    if context.enable_boundscheck:
+        for position in (first, builder.add(first, first.type(count - 1))):
+            cgutils.do_boundscheck(context, builder, position, size)

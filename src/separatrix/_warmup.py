@@ -20,10 +20,11 @@ class Family(NamedTuple):
 
     package: str
     compile_seconds: float  # For those that a typical job needs.
+    largest_loops: str = ""  # A function that lists those worth compiling in other processes.
 
 
 FAMILIES = {
-    "svm": Family("separatrix.engine", 8.0),
+    "svm": Family("separatrix.engine", 8.0, "separatrix.engine.cpu.loops.largest:largest_loops"),
     "naive_bayes": Family("separatrix.naive_bayes", 3.0),
     "libsvm": Family("separatrix.tables", 2.0),
 }

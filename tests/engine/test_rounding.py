@@ -108,6 +108,8 @@ def test_the_widest_vectors_give_the_same_values(tmp_path):
 import numpy as np
 from separatrix.engine.cpu.loops import vectors
 vectors.REGISTER_BYTES, vectors.REGISTER_COUNT = (64, 32) if vectors.REGISTER_BYTES < 64 else (32, 16)
+from separatrix import _ahead
+_ahead._spare_cores = lambda: 0  # Other processes would compile for the true width.
 from problems import blobs, mostly_zeros, pixels
 from reference import violation
 from separatrix import SVC

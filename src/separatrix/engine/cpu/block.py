@@ -23,7 +23,7 @@ class Block:
         self.targets = gram.evaluator.targets(gram.data, rows, precision)
         on_demand = gram.evaluator.row_source(gram.data, rows, self.targets)
         self._row_source, diagonal = on_demand or (no_row_source(precision), np.empty(rows.size))
-        start = np.full(rows.size + 64, -1)[: rows.size]  # When no variable can move, a padding lane is looked up.
+        start = np.full(rows.size, -1)
         cache = cache or RowCache(EMPTY_BLOCK[precision], start.copy(), rows)
         self.kernel_rows = KernelRows(
             new_block(rows.size, rows.size, precision, room), start, diagonal, np.zeros(1, np.int64), cache

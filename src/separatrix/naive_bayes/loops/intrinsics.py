@@ -7,15 +7,21 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from separatrix._compiled import check_bounds
+
 READ, KEEP_IN_ALL_CACHES, DATA = 0, 3, 1
 FOUR_FLOATS = ir.VectorType(ir.DoubleType(), 4)
 
 
-def _address(context: Any, builder: Any, signature: Any, arguments: Any, table: int, *indices: int) -> Any:
-    """Of an entry of an array, where the array and each index are given by their place among the arguments."""
+def _address(context: Any, builder: Any, signature: Any, arguments: Any, places: tuple[int, ...], count: int) -> Any:
+    """Of ``count`` entries along an array's last axis. ``places`` finds the array and its indices in the arguments."""
+    table, *indices = places
     kind = signature.args[table]
     array = context.make_array(kind)(context, builder, arguments[table])
     where = [context.cast(builder, arguments[i], signature.args[i], types.intp) for i in indices]
+    if count:
+        for axis, size in enumerate(cgutils.unpack_tuple(builder, array.shape)):
+            check_bounds(context, builder, where[axis], count if axis == kind.ndim - 1 else 1, size)
     return cgutils.get_item_pointer(context, builder, kind, array, where)
 
 
@@ -23,7 +29,7 @@ def _prefetch(typing_context: Any, table: Any, row: Any, column: Any) -> Any:
     """Start loading ``table[row, column]`` into cache. It changes no result, and cannot fault."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, arguments, 0, 1, 2), cgutils.voidptr_t)
+        address = builder.bitcast(_address(context, builder, signature, arguments, (0, 1, 2), 0), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
         hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
         builder.call(hint, [address, *map(cgutils.int32_t, (READ, KEEP_IN_ALL_CACHES, DATA))])
@@ -39,7 +45,7 @@ def _add_four_multiples(typing_context: Any, sums: Any, scale: Any, table: Any, 
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         target, source = (
-            builder.bitcast(_address(context, builder, signature, arguments, *places), FOUR_FLOATS.as_pointer())
+            builder.bitcast(_address(context, builder, signature, arguments, places, 4), FOUR_FLOATS.as_pointer())
             for places in ((0, 4), (2, 3, 4))
         )
         scales = ir.Constant(FOUR_FLOATS, None)

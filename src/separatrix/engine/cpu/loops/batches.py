@@ -7,7 +7,7 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled, inlined
 from separatrix._types import Array, Bools, Floats, Ints
-from separatrix.engine.cpu.loops.calls import Callee, call, callee
+from separatrix.engine.cpu.loops.calls import Callee, call, callee, types_of
 from separatrix.engine.cpu.loops.kernel_rows import KernelRows, RowCache, RowSource, no_row_source
 from separatrix.engine.cpu.loops.kkt import kkt_violation, objective_and_gap, uncertain, violating
 from separatrix.engine.cpu.loops.operands import STRIP, Operand, aligned
@@ -43,12 +43,16 @@ class Aims(NamedTuple):
     steps: int
 
 
-@functools.cache
-def smo_steps_for(precision: Any) -> Callee:
+def smo_types(precision: Any) -> tuple[Any, ...]:
     matrix, index, numbers = np.empty((0, 0), precision), np.empty(0, np.int64), np.empty(0)
     kernel_rows = KernelRows(matrix, index, numbers, index, RowCache(matrix, index, index))
     v = Variables(numbers, numbers, numbers, numbers, numbers, index)
-    return callee(smo_steps, kernel_rows, no_row_source(precision), v, 0.0, 0, 0.0)
+    return types_of(kernel_rows, no_row_source(precision), v, 0.0, 0, 0.0)
+
+
+@functools.cache
+def smo_steps_for(precision: Any) -> Callee:
+    return callee(smo_steps, smo_types(precision))
 
 
 @inlined
@@ -71,14 +75,12 @@ def _row_source_for(pool: RowSource, row: Ints) -> RowSource:
 def _empty_rows(stored: Array, cached: Ints, columns: Ints, diagonal: Floats, room: Array) -> KernelRows:
     """For the variables at ``columns``, whose kernel rows may lie in ``stored`` from ``cached[columns]``."""
     size, width = columns.size, (columns.size + 63) // 64 * 64
-    start, own_diagonal = np.empty(width + size + 1, np.int64), np.empty(size)
-    for k in range(width):  # When no variable can move, a padding lane is looked up.
-        start[k] = -1
+    start, own_diagonal = np.empty(2 * size + 1, np.int64), np.empty(size)
     for k in range(size):
-        start[width + 1 + k], own_diagonal[k] = cached[columns[k]], diagonal[columns[k]]
-    start[width] = 0
-    cache, values = RowCache(stored, start[width + 1 :], columns), room[: size * width].reshape(size, width)
-    return KernelRows(values, start[:size], own_diagonal, start[width : width + 1], cache)
+        start[k], start[size + 1 + k], own_diagonal[k] = -1, cached[columns[k]], diagonal[columns[k]]
+    start[size] = 0
+    cache, values = RowCache(stored, start[size + 1 :], columns), room[: size * width].reshape(size, width)
+    return KernelRows(values, start[:size], own_diagonal, start[size : size + 1], cache)
 
 
 @inlined

@@ -23,10 +23,13 @@ def _key(result: Any, arguments: tuple[Any, ...]) -> int:
     return zlib.crc32(repr((result, arguments)).encode())
 
 
-def callee(function: Callable[..., Any], *examples: Any) -> Callee:
-    """A `compiled` function, for arguments of the same types as these."""
+def types_of(*examples: Any) -> tuple[Any, ...]:
+    return tuple(numba.typeof(example) for example in examples)
+
+
+def callee(function: Callable[..., Any], arguments: tuple[Any, ...]) -> Callee:
+    """A `compiled` function, for arguments of these types."""
     dispatcher: Any = function
-    arguments = tuple(numba.typeof(example) for example in examples)
     dispatcher.compile(arguments)
     found = dispatcher.overloads[arguments]
     address = found.library.get_pointer_to_function(found.fndesc.llvm_func_name)

@@ -7,7 +7,7 @@ import numpy as np
 
 from separatrix._compiled import borrowing, inlined
 from separatrix._types import Array, Ints
-from separatrix.engine.cpu.loops.calls import Callee, call, callee
+from separatrix.engine.cpu.loops.calls import Callee, call, callee, types_of
 from separatrix.engine.cpu.loops.operands import PANEL, Operand, aligned, copy_target
 from separatrix.engine.cpu.loops.sweeps import NO_SUMS, Sums, sweep
 from separatrix.engine.cpu.loops.tiles import Formula
@@ -49,10 +49,14 @@ def _no_rows(precision: Any) -> Operand:
     return Operand(nothing, np.empty(0, np.int64), np.empty(0, np.int32), nothing, nothing, 0, 0)
 
 
+def sweep_types(precision: Any) -> tuple[Any, ...]:
+    rows, index = _no_rows(precision), np.empty(0, np.int64)
+    return types_of(Formula(0, 0, 0), rows, index, rows, NO_SUMS, np.empty((0, 0), precision), index)
+
+
 @functools.cache
 def sweep_for(precision: Any) -> Callee:
-    rows, index = _no_rows(precision), np.empty(0, np.int64)
-    return callee(sweep, Formula(0, 0, 0), rows, index, rows, NO_SUMS, np.empty((0, 0), precision), index)
+    return callee(sweep, sweep_types(precision))
 
 
 def no_row_source(precision: Any) -> RowSource:

@@ -13,16 +13,16 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils, config
-from numba.core.codegen import get_host_cpu_features
+from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-_FEATURES = get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES
-REGISTER_BYTES = 64 if "+avx512f" in _FEATURES else 32 if "+avx" in _FEATURES else 16
-REGISTER_COUNT = 32 if "+avx512f" in _FEATURES or "+neon" in _FEATURES else 16
+from separatrix._compiled import check_bounds
+from separatrix._processor import processor
+
+REGISTER_BYTES, REGISTER_COUNT = processor().register_bytes, processor().register_count
 # The widest instruction that multiplies 16-bit integers and adds them in pairs, with the bytes that it takes.
-_PAIR_INSTRUCTION, _PAIR_BYTES = ("avx512.pmaddw.d.512", 64) if "+avx512bw" in _FEATURES else ("avx2.pmadd.wd", 32)
-HAS_INTEGER_PRODUCTS = "+avx2" in _FEATURES
+_PAIR_INSTRUCTION, _PAIR_BYTES = ("avx512.pmaddw.d.512", 64) if processor().has("avx512bw") else ("avx2.pmadd.wd", 32)
+HAS_INTEGER_PRODUCTS = processor().has("avx2")
 
 TAG_BITS = 12  # `tagged` can tell this many bits' worth of positions apart.
 
@@ -47,11 +47,14 @@ def _vector_of(array: Any, registers: Any) -> Vector:
     return Vector(array.dtype, registers.literal_value * REGISTER_BYTES * 8 // array.dtype.bitwidth)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+def _address(context: Any, builder: Any, signature: Any, args: Any, count: int = 1) -> Any:
+    """Of ``count`` elements, given an array and a flat position as the first two arguments."""
     if signature.args[0].layout != "C":
         raise TypeError("Flat positions need a contiguous array.")
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    return builder.gep(data, [context.cast(builder, args[1], signature.args[1], types.intp)])
+    array = context.make_array(signature.args[0])(context, builder, args[0])
+    at = context.cast(builder, args[1], signature.args[1], types.intp)
+    check_bounds(context, builder, at, count, array.nitems)
+    return builder.gep(array.data, [at])
 
 
 def _copies(builder: Any, scalar: Any, count: int) -> Any:
@@ -155,7 +158,7 @@ def load(typing: Any, array: Any, at: Any, registers: Any) -> Any:
     vector = _vector_of(array, registers)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, signature, args)
+        address = _address(context, builder, signature, args, vector.count)
         return builder.load(builder.bitcast(address, context.get_value_type(vector).as_pointer()), align=1)
 
     return vector(array, at, registers), generate
@@ -164,7 +167,7 @@ def load(typing: Any, array: Any, at: Any, registers: Any) -> Any:
 @_primitive
 def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = _address(context, builder, signature, args)
+        address = _address(context, builder, signature, args, vector.count)
         builder.store(args[2], builder.bitcast(address, args[2].type.as_pointer()), align=1)
 
     return types.void(array, at, vector), generate
@@ -192,14 +195,13 @@ def load_column(typing: Any, array: Any, at: Any, stride: Any, registers: Any) -
     vector = _vector_of(array, registers)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        address = _address(context, builder, signature, args)
-        column = ir.Constant(context.get_value_type(vector), ir.Undefined)
+        column, at = ir.Constant(context.get_value_type(vector), ir.Undefined), args[1]
         for lane in range(vector.count):
-            column = builder.insert_element(column, builder.load(address), ir.IntType(32)(lane))
-            address = builder.gep(address, [args[2]])
+            value = builder.load(_address(context, builder, signature, (args[0], at)))
+            column, at = builder.insert_element(column, value, ir.IntType(32)(lane)), builder.add(at, args[2])
         return column
 
-    return vector(array, at, types.intp, registers), generate
+    return vector(array, types.intp, types.intp, registers), generate
 
 
 @_primitive
