@@ -23,9 +23,10 @@ from separatrix._cluster import connection
 from separatrix._cluster.workers import Workers
 from separatrix._threads import thread_count, using_threads
 from separatrix.cli import main
+from separatrix.engine import costs
 from separatrix.naive_bayes import GaussianNB
 from separatrix.selection import compare, tune
-from separatrix.svm import NuSVC, spread_pairs
+from separatrix.svm import NuSVC
 
 LOOPBACK = {
     "host": "127.0.0.1",
@@ -51,7 +52,7 @@ def idle():
 @pytest.fixture
 def client(idle, monkeypatch):
     monkeypatch.setattr(connection, "ANSWER_SECONDS", 120.0)  # The machine may be busy.
-    monkeypatch.setattr(spread_pairs, "MOST_LOCAL_WORK", 0)  # Even a small fit spreads.
+    monkeypatch.setattr(costs, "CLUSTER_WORK", 0)  # Even a small fit spreads.
     idle.wait_for_workers(2, timeout=300)
     return idle
 
@@ -139,7 +140,7 @@ def test_warm_starts_limits_and_refusals_reach_the_workers_and_come_back(spread,
 def test_only_a_fit_that_is_long_enough_spreads(spread, blobs, monkeypatch):
     X, y = blobs
     wide = np.tile(X, 10)
-    monkeypatch.setattr(spread_pairs, "MOST_LOCAL_WORK", len(X) ** 2 * 50)
+    monkeypatch.setattr(costs, "CLUSTER_WORK", len(X) ** 2 * 50)
     for rows, sendings in ((X, 0), (wide, 1), (wide[::2], 0), (sparse.csr_matrix(np.pad(X, ((0, 0), (0, 99)))), 0)):
         spread(lambda rows=rows: SVC().fit(rows, y[:: len(X) // rows.shape[0]]))
         assert len(spread.sent) == sendings
@@ -167,7 +168,7 @@ def test_two_class_fits_stay_here_and_so_do_those_inside_a_task(spread, client, 
 def test_tune_gives_the_same_scores_with_the_data_sent_once(spread, blobs, examples, monkeypatch, model, grid):
     data = (blobs[0][:600], blobs[1][:600]) if grid else (read_table(examples / "penguins.csv")[::3], "species")
     shares, local = [], on_one_thread(lambda: tune(model, *data, grid, cv=3))
-    monkeypatch.setattr(spread_pairs, "MOST_LOCAL_WORK", np.inf)  # The refit would send the rows again.
+    monkeypatch.setattr(costs, "CLUSTER_WORK", np.inf)  # The refit would send the rows again.
     found = spread(lambda: tune(model, *data, grid, cv=3, progress=shares.append))
     assert len(spread.sent) == 1
     assert shares[-1] == 1

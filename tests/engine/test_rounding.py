@@ -10,8 +10,8 @@ from reference import exact_matrix
 from scipy import sparse
 
 from separatrix import SVC
+from separatrix.engine.cpu.backend import BACKEND
 from separatrix.engine.cpu.evaluators import evaluator_for
-from separatrix.engine.cpu.gram import Gram
 from separatrix.engine.cpu.grid import Grid
 from separatrix.engine.cpu.loops.vectors import HAS_INTEGER_PRODUCTS
 from separatrix.engine.progress import Watch
@@ -26,10 +26,10 @@ def test_the_error_bound_holds_and_is_small(family, shape, columns):
     X = random.normal(size=(149, columns))
     X = {"far": X + 1e3, "outliers": X * np.exp(2 * X[:, :1]), "sparse": X * (abs(X) > 1.8)}.get(shape, X)
     kernel, rows, weights = family(gamma=1 / columns), np.arange(149), random.normal(size=149)
-    evaluator, data = evaluator_for(kernel, sparse.csr_array(X) if shape == "sparse" else X)
+    gram = BACKEND.gram(kernel, sparse.csr_array(X) if shape == "sparse" else X, None, 1, 0, Watch())
     exact = exact_matrix(kernel, X, X)
-    for precision in [np.float64, np.float32][: 1 + evaluator.has_float32]:
-        values, bound = Gram(evaluator, data, 1, 0, Watch()).sums(rows, rows, weights, precision)
+    for precision in [np.float64, np.float32][: 1 + gram.traits.has_float32]:
+        values, bound = gram.sums(rows, rows, weights, precision)
         assert (abs(values - exact @ weights) <= bound).all()
         if shape in ("normal", "sparse") and family in (RBF, Laplacian):
             assert (bound <= 1e4 * np.finfo(precision).eps * (abs(exact) @ abs(weights))).all()
@@ -89,7 +89,7 @@ def test_a_grid_whose_step_has_no_square_is_not_used():
 def test_one_row_too_long_for_float32_is_predicted_quietly():
     X, y = np.random.default_rng(0).normal(size=(1500, 400)), np.arange(1500) % 2
     model, far = SVC(kernel="poly").fit(X, y), X[:1] * 1e15
-    assert model.record.expansion.gains_from_float32(1)
+    assert model.record.expansion.predictor("cpu", 1).gains_from_float32(1)
     assert model.predict(far) == (model.decision_function(far) > 0)
 
 
@@ -98,7 +98,7 @@ def test_rows_that_overflow_float32_get_the_vote_of_float64(classes):
     random = np.random.default_rng(0)
     model = SVC(kernel="poly").fit(random.normal(size=(300, 70)), np.arange(300) % classes)
     far = random.normal(size=(2000, 70)) * np.logspace(10, 15, 2000)[:, None]
-    assert model.record.expansion.gains_from_float32(len(far))
+    assert model.record.expansion.predictor("cpu", len(far)).gains_from_float32(len(far))
     assert (model.predict(far) == model._values(far, model._decided)).all()
 
 

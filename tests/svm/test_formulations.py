@@ -121,7 +121,7 @@ def test_weights_are_repeats(kind):
 
 @every_kind
 def test_a_warm_start_saves_steps_and_changes_no_answer(kind):
-    X, y = problem(kind, 1500)
+    X, y = problem(kind, 2100)
     model, changed = kind(warm_start=True).fit(X, y), {"epsilon": 0.11} if kind is SVR else {"nu": 0.51}
     cold = np.sum(model.n_iter_)
     assert np.sum(model.fit(X, y).n_iter_) < cold / 10

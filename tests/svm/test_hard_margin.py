@@ -113,10 +113,12 @@ def test_a_gap_too_thin_to_resolve_is_called_undecided():
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_a_thin_margin_among_few_rows_takes_few_steps(seed):
+def test_a_thin_margin_among_few_rows_takes_few_steps(seed, monkeypatch):
     y = np.arange(200) % 2
     X = np.random.default_rng(seed).normal(size=(200, 2)) + np.outer(y, [2, 0])
-    model, by_steps_alone = hard("rbf", gamma=1.5).fit(X, y), hard("rbf", gamma=1.5, max_iter=10**7).fit(X, y)
+    model = hard("rbf", gamma=1.5, max_iter=10**7).fit(X, y)
+    monkeypatch.setattr("separatrix.engine.costs.WOLFE_ROWS", 0)
+    by_steps_alone = hard("rbf", gamma=1.5).fit(X, y)
     assert violation(model, X, y) <= 1e-3
     assert model.margin_ == pytest.approx(by_steps_alone.margin_, rel=1e-4)
     assert model.n_iter_[0] < 20_000 < by_steps_alone.n_iter_[0]

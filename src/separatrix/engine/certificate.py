@@ -1,68 +1,146 @@
-"""Turns gradients that carry rounding errors into a float64 certificate, recomputing only those that could matter."""
+"""The one judge of a solution: its KKT violation and duality gap, in float64, over every variable.
+
+A descent leaves each -G with a bound on its rounding error (docs/engine.md derives it). Most variables rest at a bound,
+so far from violating that even the whole error could not matter. Only the others are computed again, in float64.
+"""
 
 import math
 
 import numpy as np
 
-from separatrix._types import Floats, Ints
-from separatrix.engine.cpu.gram import Gram
-from separatrix.engine.cpu.loops.kkt import kkt_violation, uncertain
-from separatrix.engine.cpu.symmetry import WIDE_COST, own_sums
-from separatrix.engine.problem import Variables
+from separatrix._types import Array, Bools, Floats
+from separatrix.engine.backend import Gram
+from separatrix.engine.problem import ROUNDOFF, UNBOUNDED, Dual, Limits, Solutions, Variables
+from separatrix.engine.segments import Segments
 
-OVERFLOW = "The kernel values overflow. Scale the columns, or lower gamma, degree or C."
-
-
-def violation_of(v: Variables, extremes: Floats, widening: float = 0.0) -> float:
-    violation = kkt_violation(v, widening, extremes)
-    if math.isnan(violation):
-        raise ValueError(OVERFLOW)
-    return violation
+NEGLIGIBLE = 0.02  # Of tol. A smaller error bound is added to the violation instead of being recomputed.
+POLISHED = 1e-12  # Of a problem's scale: the violation that a polished solution aims at.
+_NOISE_SHARE = 0.01  # Of a worst-case bound, whose hundred or so roundings never all point one way.
 
 
-def _expansion_at(index: Ints, v: Variables, row: Ints, gram: Gram) -> tuple[Floats, Floats]:
-    """In float64, with error bounds."""
-    evaluator, others = gram.evaluator, v.coef != 0
-    inside = others[index]
-    own = index[inside]
-    # Most uncertain rows are support vectors, and their values with each other need computing only once.
-    halves = evaluator.has_float32 and evaluator.cost > WIDE_COST and own.size >= 256 and not gram.repeats
-    if not halves:
-        return gram.sums(row[index], row[others], v.coef[others], np.float64)
-    values, bound = np.empty((2, index.size))
-    # The first one is taken the plain way too, as the rest leave their own part out of the bound.
-    direct = ~inside | (index == own[0])
-    values[direct], bound[direct] = gram.sums(row[index[direct]], row[others], v.coef[others], np.float64)
-    others[own] = False
-    values[inside], rest = gram.sums(row[own], row[others], v.coef[others], np.float64)
-    values[inside] += own_sums(gram, row[own], v.coef[own])
-    bound[~direct] = np.maximum(rest[1:], bound[index == own[0]])
-    return values, bound
+class KernelOverflow(ValueError):
+    def __init__(self, message: str = "The kernel values overflow. Scale the columns, or lower gamma, degree or C."):
+        super().__init__(message)
 
 
-def refine(v: Variables, extremes: Floats, base: Floats, row: Ints, gram: Gram, negligible: float) -> None:
-    """Recompute gradients in float64 until no error bound above ``negligible`` can reach the certificate.
+def noise_share(degree: int = 1) -> float:
+    """`Traits.noise_share`. A power multiplies each rounding of its argument, rather than adding more."""
+    return min(_NOISE_SHARE * max(2 * degree - 1, 1), 0.5)
 
-    ``extremes`` must be current, and ``base`` is each -G when every coefficient is zero. A recomputed -G's error is
-    then how far another float64 computation could put it. That matters only for enormous multipliers or kernel values.
+
+def extremes(v: Variables, groups: Segments, slack: Floats | None = None) -> tuple[Floats, Floats]:
+    """For each group, the largest -G among variables that can rise, and the smallest among those that can fall.
+
+    The KKT conditions say that the first is no larger than the second. ``slack`` first moves each -G outwards.
     """
-    noise = np.zeros(base.size)
-    while (index := uncertain(v, extremes, negligible)).size:
-        values, bound = _expansion_at(index, v, row, gram)
-        v.neg_gradient[index], v.error[index] = base[index] - values, 0.0
-        if not gram.evaluator.keeps_w:  # Its w is exact.
-            noise[index] = gram.evaluator.typical_share * bound
-        violation_of(v, extremes)
-    v.error[:] += noise
+    high, low = (v.neg_gradient,) * 2 if slack is None else (v.neg_gradient + slack, v.neg_gradient - slack)
+    top = groups.max(np.where(v.coef < v.upper, high, -np.inf))
+    return top, groups.min(np.where(v.coef > v.lower, low, np.inf))
 
 
-def relative_gap(squared_norm: float, objective: float, gap: float, shortfall: float) -> float:
-    """(primal - dual) / the larger of them, from the results of `objective_and_gap`.
+def kkt_violation(v: Variables, groups: Segments, slack: Floats | None = None) -> Floats:
+    """For each problem, how far its worst group is from the KKT conditions."""
+    if not np.isfinite(v.neg_gradient).all():
+        raise KernelOverflow
+    top, bottom = extremes(v, groups, slack)
+    return np.asarray((top - bottom).reshape(-1, v.group[-1] + 1).max(axis=1, initial=0.0))
+
+
+def _uncertain(v: Variables, groups: Segments, top: Floats, bottom: Floats) -> Bools:
+    """The variables whose error bounds cannot keep them out of the violation, the biases or the duality gap."""
+    low = groups.spread(np.where(top > -np.inf, np.minimum(top, bottom), bottom))
+    high = groups.spread(np.where(bottom < np.inf, np.maximum(top, bottom), top))
+    # Written so that a bound of NaN is uncertain.
+    could_rise, could_fall = ~(v.neg_gradient + v.error < low), ~(v.neg_gradient - v.error > high)
+    return np.asarray((could_rise & (v.coef < v.upper)) | (could_fall & (v.coef > v.lower)))
+
+
+def _refine(dual: Dual, v: Variables, groups: Segments, gram: Gram, negligible: Floats) -> None:
+    """Recompute -G in float64, until no error bound above ``negligible`` can reach the certificate.
+
+    The error that is left is how far another float64 computation could differ. It matters only for enormous
+    multipliers or kernel values.
+    """
+    suspect = ~(v.error <= dual.problems.spread(negligible))
+    while suspect.any() and (at := (suspect & _uncertain(v, groups, *extremes(v, groups))).nonzero()[0]).size:
+        values, bound = gram.expansion(dual, v.coef, at, np.float64)
+        v.neg_gradient[at] = -dual.sign[at] * dual.linear[at] - values
+        v.error[at], suspect[at] = gram.traits.noise_share * bound, False
+
+
+def _without_drift(dual: Dual, v: Variables, squares: Floats, negligible: Floats) -> Floats:
+    """Take out the rounding drift in each problem's sum of coefficients. Returns how far the rest could move f.
+
+    With any drift, w depends on where the centre of the features is, and a fitted model takes its own.
+    """
+    problems = dual.problems
+    reach, left = 2 * problems.max(squares[dual.row]), np.zeros(len(problems))
+    at_most = np.abs(problems.sum(v.coef)) + problems.sizes * ROUNDOFF[np.float64] * problems.sum(np.abs(v.coef))
+    for at in (at_most * reach > negligible).nonzero()[0]:
+        coef, lower, upper, _, error, _ = v.take(slice(problems.starts[at], problems.stops[at]))
+        drift = math.fsum(coef[coef != 0].tolist())
+        if abs(drift) * reach[at] > negligible[at]:
+            if (roomy := (np.minimum(coef - lower, upper - coef) > 2 * abs(drift)).nonzero()[0]).size:
+                coef[roomy[np.abs(coef[roomy]).argmin()]] -= drift  # The smallest has the finest digits.
+                error[:] = UNBOUNDED
+            left[at] = abs(math.fsum(coef[coef != 0].tolist())) * reach[at]
+    return left
+
+
+def _biases(v: Variables, groups: Segments) -> Floats:
+    """For each group, the mean -G of its free variables, or else the midpoint of its interval, or its finite end."""
+    is_free = v.free
+    total, count = groups.sum(v.neg_gradient * is_free), groups.sum(is_free)
+    if not count.all():
+        ends = np.array(extremes(v, groups))
+        is_used = np.isfinite(ends) & (count == 0)
+        total, count = total + np.where(is_used, ends, 0.0).sum(axis=0), count + is_used.sum(axis=0)
+    return np.asarray(total / np.maximum(count, 1))
+
+
+def _relative_gap(v: Variables, problems: Segments, bias: Floats, squared_norm: Floats, objective: Floats) -> Floats:
+    """(primal - dual) / the larger of them. The difference is each variable's excess -G times its room to follow it.
 
     A hard margin has no slack to pay for a shortfall, so its primal point is w stretched to meet every constraint.
     """
-    if shortfall >= 1:
-        return 1.0
-    if shortfall > 0:
-        gap = squared_norm / 2 / (1 - shortfall) ** 2 + objective
-    return max(gap, 0.0) / max(abs(objective), abs(gap - objective), 1e-300)
+    excess = v.neg_gradient - bias
+    room = np.where(excess > 0, v.upper, v.lower) - v.coef
+    if not (is_unlimited := np.isinf(room)).any():
+        gap, shortfall = problems.sum(room * excess), np.zeros(len(problems))
+    else:
+        shortfall = problems.max(np.abs(excess) * is_unlimited)
+        stretched = squared_norm / 2 / (1 - shortfall) ** 2 + objective
+        gap = np.where(shortfall > 0, stretched, problems.sum(np.where(is_unlimited, 0.0, room * excess)))
+    larger = np.maximum(np.maximum(np.abs(objective), np.abs(gap - objective)), 1e-300)
+    return np.where(shortfall < 1, np.maximum(gap, 0.0) / larger, 1.0)
+
+
+@np.errstate(over="ignore", invalid="ignore", divide="ignore")
+def certify(dual: Dual, v: Variables, gram: Gram, limits: Limits, negligible: Floats, failure: Array) -> Solutions:
+    """The present state, with its certificates and no steps counted. ``failure`` is the verdict if one is above tol."""
+    problems, groups, drift = dual.problems, dual.groups(), np.zeros(1)
+    if limits.certify:
+        if gram.is_balanced and gram.squares is not None:
+            drift = _without_drift(dual, v, gram.squares, NEGLIGIBLE * limits.tol)
+        _refine(dual, v, groups, gram, negligible)
+    violation = kkt_violation(v, groups, v.error if limits.certify else None) + drift
+    violation[np.isnan(violation)] = np.inf
+    bias, at_zero = _biases(v, groups), dual.neg_gradient_at_zero()
+    expansion = at_zero - v.neg_gradient
+    squared_norm = problems.sum(v.coef * expansion)
+    objective = squared_norm / 2 - problems.sum(v.coef * at_zero)
+    gap = _relative_gap(v, problems, groups.spread(bias), squared_norm, objective)
+    return Solutions(
+        coef=v.coef,
+        expansion=expansion,
+        error=v.error,
+        bias=bias.reshape(len(problems), -1),
+        squared_norm=squared_norm,
+        objective=objective,
+        steps=np.zeros(len(problems), np.int64),
+        violation=violation,
+        gap=gap if gram.traits.definite else np.full(gap.size, np.nan),
+        stop=np.where(violation <= limits.tol, "converged", failure),
+        problems=problems,
+        directions={},
+    )

@@ -1,12 +1,23 @@
 """Newton steps on the free variables, for where SMO steps zigzag: large C, unscaled columns, the last digits."""
 
+from typing import Protocol
+
 import numpy as np
 from scipy.linalg.blas import dtrsv
 
-from separatrix._types import Floats
-from separatrix.engine.cpu.block import Block
-from separatrix.engine.cpu.evaluator import ROUNDOFF
-from separatrix.engine.problem import Variables
+from separatrix._types import Floats, Ints
+from separatrix.engine.problem import ROUNDOFF, Precision, Variables
+
+
+class Values(Protocol):
+    """The kernel values among some variables."""
+
+    precision: Precision
+
+    def among(self, positions: Ints) -> Floats: ...
+
+    def add(self, moved: Ints, weights: Floats, values: Floats, error: Floats) -> None:
+        """Add the weighted kernel rows of the ``moved`` to ``values``, and a bound on the rounding to ``error``."""
 
 
 def _factor(kernel: Floats, roundoff: float) -> Floats | None:
@@ -25,10 +36,10 @@ def _factor(kernel: Floats, roundoff: float) -> Floats | None:
     return None
 
 
-def newton_steps(block: Block, part: Variables, limit: int) -> int:
+def newton_steps(block: Values, part: Variables, limit: int) -> int:
     """Head for the minimum over the free variables, pinning each one that meets a bound. Returns the steps taken.
 
-    With K = U'U, the step is U⁻¹z, where z is U'⁻¹pull less its parts along the constraints. A pinned variable is just
+    With K = U'U, the step is U⁻¹z, where z is U'⁻¹(-G) less its parts along the constraints. A pinned variable is just
     one more constraint, so a single factorisation serves all the steps.
     """
     free = np.flatnonzero(part.free)

@@ -1,37 +1,73 @@
-"""The one problem that the engine solves, and what it gives back."""
+"""The one kind of problem that the engine solves, the solver's state, and what it gives back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from separatrix._notebook import Tabulated
 from separatrix._types import Array, Bools, Floats, Ints
+from separatrix.engine.segments import Segments
 
 Stop = Literal["converged", "max_iter", "max_time", "precision"]
-NOTHING = np.empty(0)
+Precision = type[np.float32] | type[np.float64]
+ROUNDOFF: dict[Precision, float] = {np.float32: 2.0**-24, np.float64: 2.0**-53}
+UNBOUNDED = 1e100  # An error bound that vouches for nothing. Infinity would turn into NaN beside a zero weight.
 
 
 class Dual(NamedTuple):
     """Minimise a'Qa/2 + linear'a over 0 <= a <= upper, holding sign'a fixed within each group.
 
-    Q[i, j] = sign[i] sign[j] k(row[i], row[j]), and ``start`` is a feasible a.
+    Q[i, j] = sign[i] sign[j] k(row[i], row[j]), and ``start`` is a feasible a. The arrays hold a list of such problems
+    end to end, each with the same number of groups.
     """
 
     row: Ints  # The data row behind each variable; regression uses each row twice.
-    group: Ints  # From 0, in rising order.
+    group: Ints  # Within a problem, 0 and then perhaps 1.
     sign: Floats
     linear: Floats
     upper: Floats
     start: Floats
+    problems: Segments
+    repeats: bool = False  # Whether a row stands behind several variables of a problem.
+
+    @staticmethod
+    def joined(duals: Sequence["Dual"]) -> "Dual":
+        if len(duals) == 1:
+            return duals[0]
+        *arrays, problems, repeats = zip(*duals, strict=True)
+        sizes = np.concatenate([each.sizes for each in problems])
+        return Dual._make([*map(np.concatenate, arrays), Segments(sizes), any(repeats)])
+
+    def over(self, variables: slice | Array, problems: Segments | None = None) -> "Dual":
+        """With only these variables, which make one problem unless ``problems`` says otherwise."""
+        arrays = [array[variables] for array in self[:-2]]
+        return Dual._make([*arrays, problems or Segments.one(arrays[0].size), self.repeats])
+
+    def pick(self, which: Bools) -> "Dual":
+        return self.over(self.problems.spread(which), Segments(self.problems.sizes[which]))
+
+    def groups(self) -> Segments:
+        """A piece for each group of each problem."""
+        if not self.group[-1]:
+            return self.problems
+        second = self.problems.sum(self.group)
+        return Segments(np.stack([self.problems.sizes - second, second], axis=1).ravel())
+
+    def neg_gradient_at_zero(self) -> Floats:
+        return -self.sign * self.linear
+
+    def scale(self) -> Floats:
+        """For each problem, the size that its gradients are measured against: 1 for a soft margin."""
+        largest = self.problems.max(np.abs(self.linear))
+        return largest if largest.all() else np.where(largest, largest, self.problems.max(self.start))
 
     def variables(self) -> "Variables":
-        """The state at ``start``, but with the gradients that coefficients of zero would give."""
+        """The state at ``start``, but with the gradient that coefficients of zero would give."""
         signed_upper = self.sign * self.upper
-        lower, upper = np.minimum(signed_upper, 0.0), np.maximum(signed_upper, 0.0)
-        return Variables(
-            self.sign * self.start, lower, upper, -self.sign * self.linear, np.zeros(upper.size), self.group
-        )
+        lower, upper, error = np.minimum(signed_upper, 0.0), np.maximum(signed_upper, 0.0), np.zeros(self.row.size)
+        return Variables(self.sign * self.start, lower, upper, self.neg_gradient_at_zero(), error, self.group)
 
 
 class Variables(NamedTuple):
@@ -49,12 +85,27 @@ class Variables(NamedTuple):
     error: Floats  # A bound on the rounding error in ``neg_gradient``.
     group: Ints
 
-    def take(self, index: Array) -> "Variables":
+    def take(self, index: Array | slice) -> "Variables":
         return Variables._make([field[index] for field in self])
 
     @property
     def free(self) -> Bools:
         return (self.coef > self.lower) & (self.coef < self.upper)
+
+
+class Limits(NamedTuple):
+    """What the caller asks of the solver. ``tol`` and ``max_steps`` may have a value for each problem."""
+
+    tol: Any
+    max_steps: Any = None  # By default ten million, or a thousand for each variable if that is more.
+    shrinking: bool = True
+    polish: bool = False  # Go on past ``tol``, to nearly all the digits that float64 holds.
+    allow_float32: bool = True
+    certify: bool = True  # If False, float32's errors stay in the result, and its certificate is only an estimate.
+    is_thin: bool = False  # Whether these are the nearest points of two hulls that nearly touch.
+
+    def step_budget(self, variables: Any) -> Any:
+        return np.maximum(10**7, 1000 * variables) if self.max_steps is None else self.max_steps
 
 
 @dataclass(frozen=True)
@@ -73,20 +124,22 @@ class Certificate(Tabulated):
 
     @staticmethod
     def worst(certificates: "list[Certificate]") -> "Certificate":
-        failed = [each for each in certificates if each.stop != "converged"]
-        return Certificate(
-            max(each.violation for each in certificates),
-            float(np.max([each.gap for each in certificates])),
-            max(failed, key=lambda each: each.violation).stop if failed else "converged",
-        )
+        return _worst(*map(np.array, zip(*((c.violation, c.gap, c.stop) for c in certificates), strict=True)))
+
+
+def _worst(violation: Floats, gap: Floats, stop: Array) -> Certificate:
+    worst_failure = np.where(stop == "converged", -1.0, violation).argmax()
+    return Certificate(float(violation.max()), float(gap.max()), stop[worst_failure].item())
 
 
 @dataclass(frozen=True)
 class Solution:
+    """Of one problem."""
+
     coef: Floats  # sign * a, per variable.
-    bias: Floats  # Per group; with one group, the intercept.
     expansion: Floats  # sum_j coef[j] k(row[j], row[i]), per variable.
     error: Floats  # A bound on the rounding error in ``expansion``.
+    bias: Floats  # Per group; with one group, the intercept.
     squared_norm: float  # |w|^2 in feature space.
     objective: float
     steps: int
@@ -106,6 +159,48 @@ class Solution:
             direction=None if self.direction is None else self.direction * factor,
         )
 
-    def summary(self) -> "Solution":
-        """Without the arrays over variables, which would fill the memory if kept for every pair of many classes."""
-        return replace(self, coef=NOTHING, expansion=NOTHING, error=NOTHING)
+
+class Solutions(NamedTuple):
+    """Of a list of problems: the fields of each one's `Solution` and `Certificate`, end to end."""
+
+    coef: Floats
+    expansion: Floats
+    error: Floats
+    bias: Floats  # A row per problem.
+    squared_norm: Floats
+    objective: Floats
+    steps: Ints
+    violation: Floats
+    gap: Floats
+    stop: Array
+    problems: Segments
+    directions: dict[int, Floats]  # By problem.
+
+    @staticmethod
+    def joined(solutions: Sequence[Solution]) -> "Solutions":
+        arrays = zip(*((s.coef, s.expansion, s.error) for s in solutions), strict=True)
+        figures = zip(*((s.bias, s.squared_norm, s.objective, s.steps) for s in solutions), strict=True)
+        verdicts = zip(*(vars(s.certificate).values() for s in solutions), strict=True)
+        problems = Segments(np.array([s.coef.size for s in solutions]))
+        directions = {at: s.direction for at, s in enumerate(solutions) if s.direction is not None}
+        fields = *map(np.concatenate, arrays), *map(np.array, (*figures, *verdicts))
+        return Solutions._make([*fields, problems, directions])
+
+    def each(self) -> list[Solution]:
+        arrays = [(self.coef[span], self.expansion[span], self.error[span]) for span in self.problems.slices()]
+        figures = zip(self.bias, self.squared_norm.tolist(), self.objective.tolist(), self.steps.tolist(), strict=True)
+        certificates = map(Certificate, self.violation.tolist(), self.gap.tolist(), self.stop.tolist())
+        return [
+            Solution(*own_arrays, *own_figures, certificate, self.directions.get(at))
+            for at, (own_arrays, own_figures, certificate) in enumerate(zip(arrays, figures, certificates, strict=True))
+        ]
+
+    def update(self, which: Bools, better: "Solutions") -> None:
+        """Replace some of the problems' solutions, in place."""
+        variables = self.problems.spread(which)
+        self.coef[variables], self.expansion[variables], self.error[variables] = better[:3]
+        for name in ("bias", "squared_norm", "objective", "steps", "violation", "gap", "stop"):
+            getattr(self, name)[which] = getattr(better, name)
+
+    def worst(self) -> Certificate:
+        return _worst(self.violation, self.gap, self.stop)

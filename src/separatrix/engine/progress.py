@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
 from dataclasses import dataclass
+from typing import Any
 
 _REPORT_SECONDS = 0.2
 
@@ -39,10 +40,13 @@ class Abandoned(Exception):
 class Watch:
     """What the problems of one fit share: a deadline, a stop flag and a tally of progress."""
 
-    def __init__(self, max_time: float | None = None) -> None:
+    def __init__(self, max_time: float | None = None, announce: Callable[[Any], None] | None = None) -> None:
         self.deadline = time.monotonic() + max_time if max_time is not None else float("inf")
         self.abandoned = False
         self.problems = self.solved = 0
+        self.batches = 0  # Those not yet finished. Threads that they leave idle may help with them.
+        self.plans: list[Any] = []  # Each one that has been used, once.
+        self._announce = announce
         self._listeners = _listeners.get()
         self._running: dict[int, float] = {}
         self._lock = threading.Lock()
@@ -56,6 +60,13 @@ class Watch:
     def expired(self) -> bool:
         return time.monotonic() > self.deadline
 
+    def note(self, plan: Any) -> None:
+        with self._lock:
+            if plan not in self.plans:
+                self.plans.append(plan)
+                if self._announce is not None:
+                    self._announce(plan)
+
     def advance(self, fraction: float, violation: float) -> None:
         """Note how far the calling thread's problem has come."""
         self.check()
@@ -64,10 +75,14 @@ class Watch:
                 self._running[threading.get_ident()], self._violation = fraction, violation
                 self._report()
 
-    def finish(self, problems: int = 1) -> None:
-        """Note that the calling thread's problem is solved, or its batch of so many."""
+    def expect(self, batches: int, problems: int) -> None:
         with self._lock:
-            self.solved += problems
+            self.batches, self.problems = self.batches + batches, self.problems + problems
+
+    def finish(self, problems: int) -> None:
+        """Note that the calling thread's batch of so many problems is solved."""
+        with self._lock:
+            self.batches, self.solved = self.batches - 1, self.solved + problems
             self._running.pop(threading.get_ident(), None)
             if self._listeners:
                 self._report()

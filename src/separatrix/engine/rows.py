@@ -1,12 +1,15 @@
 """What every back end needs to know of the rows: how sparse they are, and where their centre lies."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
-from separatrix._types import Array, Floats, Matrix
-from separatrix.kernels.geometry import is_sparse
+from separatrix._rows import cut, row_count
+from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.kernels.forms import form_of
+from separatrix.kernels.geometry import dense, is_sparse
 
 _DENSE_COPY_BYTES = 128 << 20
 MANY_COLUMNS = 1 << 16
@@ -85,15 +88,52 @@ def narrowed(X: Matrix, used: Array) -> Matrix:
     return sparse.csr_array((X.data, place, X.indptr), shape=(X.shape[0], used.size + 1))
 
 
-def centred(features: Matrix) -> tuple[Matrix, Floats]:
-    """Features measured from their centre, and that centre; text-like rows stay as they are.
+def centre_for(features: Matrix, on: Ints | None = None) -> Floats | None:
+    """The origin from which to measure explicit features, judged by all rows or those ``on``; None for most text.
 
     Far from the origin, dot products drown the differences between rows. A shift changes only the intercept of a
     problem whose coefficients sum to zero.
     """
-    if is_mostly_zeros(features):
-        far = far_columns(features)
-        centre = np.broadcast_to(0.0, features.shape[1]) if far is None else far.toarray()[0]
-        return sparse.csr_array(shifted(features, far), dtype=np.float64), centre
-    centre = centre_of(features)
-    return dense_rows(features) - centre, centre
+    sample = features if on is None else features[sample_of(on)]
+    if not is_mostly_zeros(features):
+        return centre_of(sample)
+    return None if (far := far_columns(sample)) is None else far.toarray()[0]
+
+
+def measured_from(features: Matrix, centre: Floats | None) -> Matrix:
+    """Sparse if the features are mostly zeros, and else dense."""
+    if not is_mostly_zeros(features):
+        return dense_rows(features) - (np.float64(0) if centre is None else centre)
+    far = None if centre is None else sparse.csr_array(centre[None])
+    return sparse.csr_array(shifted(features, far), dtype=np.float64)
+
+
+def centred(features: Matrix) -> tuple[Matrix, Floats]:
+    centre = centre_for(features)
+    return measured_from(features, centre), np.broadcast_to(0.0, features.shape[1]) if centre is None else centre
+
+
+def row_moments(X: Matrix, origin: float) -> tuple[Floats, Floats]:
+    """Each row's sum and sum of squares, with every cell measured from ``origin``."""
+    if is_sparse(X):
+        cells, zeros = sparse.csr_array((X.data - origin, X.indices, X.indptr), X.shape), X.shape[1] - np.diff(X.indptr)
+        return cells.sum(axis=1) - zeros * origin, cells.power(2).sum(axis=1) + zeros * origin * origin
+    sums, squares = np.empty((2, len(X)))
+    for some in cut(len(X), 1 + 50_000 // X.shape[1]):  # Few enough to stay in the cache.
+        cells = X[some] - np.float64(origin) if origin else X[some].astype(np.float64, copy=False)
+        sums[some], squares[some] = np.einsum("ij->i", cells), np.einsum("ij,ij->i", cells, cells)
+    return sums, squares
+
+
+def kernel_values(kernel: Callable[[Any, Any], Any], X: Any, Z: Any) -> Floats:
+    """k(x, z) by calling the kernel. New rows come first and training rows second, as in scikit-learn."""
+    with np.errstate(over="ignore", invalid="ignore"):
+        values, shape = dense(kernel(X, Z)), (row_count(X), row_count(Z))
+    if values.shape != shape:
+        raise ValueError(
+            f"The kernel returned shape {values.shape} for {shape[0]} and {shape[1]} rows; "
+            f"it must return one value for each pair, here {shape}."
+        )
+    if form_of(kernel) is None and not np.isfinite(values).all():
+        raise ValueError(f"The kernel returned {values[~np.isfinite(values)][0]}; it must return finite values.")
+    return values

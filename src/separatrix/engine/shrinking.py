@@ -1,14 +1,12 @@
-"""Sets aside the variables that are resting at a bound, and brings their gradients up to date later."""
+"""Sets aside the variables that are resting at a bound, and brings their gradient up to date later."""
 
 from typing import NamedTuple
 
 import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
-from separatrix.engine.cpu.evaluator import Precision
-from separatrix.engine.cpu.gram import Gram
-from separatrix.engine.cpu.loops.kkt import objective_and_gap
-from separatrix.engine.problem import Variables
+from separatrix.engine.backend import Gram
+from separatrix.engine.problem import Dual, Precision, Variables
 
 
 class _Frozen(NamedTuple):
@@ -19,43 +17,36 @@ class _Frozen(NamedTuple):
     their_coef: Floats
 
 
-def violators(v: Variables, extremes: Floats) -> Bools:
-    """The variables that would move if each group's bias stayed where the free variables put it now."""
-    bias = np.empty(len(extremes))
-    objective_and_gap(v, v.neg_gradient, extremes, bias)
-    excess = v.neg_gradient - bias[v.group]
-    return np.asarray(np.where(excess > 0, v.coef < v.upper, v.coef > v.lower))
-
-
 class Shrinker:
-    """``active`` is a compact copy of some of ``everyone``, which `wake` writes back."""
+    """For one problem. ``active`` is a compact copy of some of its variables, which `wake` writes back."""
 
-    def __init__(self, everyone: Variables) -> None:
-        self.everyone = self.active = everyone
-        self.frozen: list[_Frozen] = []
-        self._index = np.arange(everyone.coef.size)
+    def __init__(self, dual: Dual, v: Variables, gram: Gram, precision: Precision) -> None:
+        self.dual, self.active = self._whole, self._everyone = dual, v
+        self._gram, self._precision = gram, precision
+        self._frozen: list[_Frozen] = []
 
-    def _write_back(self) -> None:
-        if self.frozen:
-            everyone, active, index = self.everyone, self.active, self._index
-            everyone.coef[index], everyone.neg_gradient[index], everyone.error[index] = (
-                active.coef,
-                active.neg_gradient,
-                active.error,
-            )
+    def _write_back(self, index: Ints) -> None:
+        everyone, active = self._everyone, self.active
+        everyone.coef[index], everyone.error[index] = active.coef, active.error
+        everyone.neg_gradient[index] = active.neg_gradient
 
     def keep(self, stay: Bools) -> None:
-        self._write_back()
-        leaving, positions = self._index[~stay], stay.nonzero()[0]
-        self._index, self.active = self._index[positions], self.active.take(positions)
-        self.frozen.append(_Frozen(leaving, self._index, self.active.coef.copy()))
+        index, positions = self._frozen[-1].others if self._frozen else np.arange(stay.size), stay.nonzero()[0]
+        if self._frozen:
+            self._write_back(index)
+        self.dual, self.active = self.dual.over(positions), self.active.take(positions)
+        self._frozen.append(_Frozen(index[~stay], index[positions], self.active.coef.copy()))
 
-    def wake(self, row: Ints, gram: Gram, precision: Precision) -> None:
-        """A frozen variable needs only the net changes made since it froze."""
-        self._write_back()
-        for index, others, their_coef in self.frozen:
-            drop = their_coef - self.everyone.coef[others]
-            moved = drop.nonzero()[0]
-            values, error = gram.sums(row[index], row[others[moved]], drop[moved], precision)
-            self.everyone.neg_gradient[index] += values
-            self.everyone.error[index] += error
+    def wake(self) -> bool:
+        """Returns whether any were frozen. Each needs only the net changes made since it froze."""
+        if not (frozen := self._frozen):
+            return False
+        self._write_back(frozen[-1].others)
+        self.dual, self.active, self._frozen = self._whole, self._everyone, []
+        for members, others, their_coef in frozen:
+            drop = np.zeros(self.dual.row.size)
+            drop[others] = their_coef - self.active.coef[others]
+            values, error = self._gram.expansion(self.dual, drop, members, self._precision)
+            self.active.neg_gradient[members] += values
+            self.active.error[members] += error
+        return True

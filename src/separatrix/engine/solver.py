@@ -1,138 +1,158 @@
-"""Solves a `Dual`: descends in the fastest precision that works, certifies in float64, and resumes if that fails."""
+"""The one solver: it starts, descends, certifies and resumes a list of problems together.
 
-import dataclasses
-import math
+Python costs a few calls for each of those phases, whether there is one large problem or thousands of tiny ones.
+"""
+
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from separatrix._types import Floats
-from separatrix.engine.certificate import OVERFLOW, refine, relative_gap, violation_of
-from separatrix.engine.cpu.descent import Descent
-from separatrix.engine.cpu.evaluator import Precision
-from separatrix.engine.cpu.gram import Gram
-from separatrix.engine.cpu.linear import Features
-from separatrix.engine.cpu.loops.kkt import objective_and_gap
-from separatrix.engine.problem import Certificate, Dual, Solution, Stop, Variables
+from separatrix._types import Bools, Floats, Ints
+from separatrix.engine import costs
+from separatrix.engine.backend import Descent, Gram, Outcome
+from separatrix.engine.certificate import NEGLIGIBLE, POLISHED, KernelOverflow, certify
+from separatrix.engine.plan import Plan, plan_after_setback, plan_for
+from separatrix.engine.problem import Dual, Limits, Solution, Solutions, Variables
+from separatrix.engine.starts.linear import head_start
+from separatrix.engine.starts.wolfe import nearest_weights
 
-_HEADROOM = 0.8  # Descending a little past tol spares most second certificates.
-NEGLIGIBLE = 0.02  # Of tol. Smaller error bounds are added to the violation instead of being recomputed.
-POLISHED = 1e-12
-_TINY = 3e6  # Multiply-adds in the whole matrix. Float32 would save less than its certificate costs.
-WIDE_GAP = 10.0  # Times tol.
-_FEW = 300  # Variables. So few gain nothing from a head start, or from sharing repeated rows.
+_MOST_SETBACKS = 3
 
 
-class Limits(NamedTuple):
-    tol: float
-    max_steps: int | None = None  # By default ten million, or a thousand for each variable if that is more.
-    shrinking: bool = True
-    polish: bool = False  # Go on past ``tol``, to nearly all the digits that float64 holds.
-    allow_float32: bool = True
-    certify: bool = True  # If False, float32's errors stay in the result, and its certificate is only an estimate.
+class _Course(NamedTuple):
+    """What the solver keeps of each problem between its tries."""
 
-    def step_budget(self, variables: int) -> int:
-        return max(10**7, 1000 * variables) if self.max_steps is None else self.max_steps
+    tol: Floats
+    scale: Floats
+    max_steps: Ints
+    steps: Ints
+    further: Floats  # A goal below tol that is worth some more steps, but is not promised; or infinity.
+    patience: Ints  # The steps that are left for that goal.
+    may_aim_further: Bools
+    least_violation: Floats
+    setbacks: Ints  # Tries that did not halve the violation.
 
 
-def _starting_point(
-    dual: Dual, base: Floats, gram: Gram, limits: Limits, precision: Precision, near: Solution | None
-) -> Variables:
+def solve_all(dual: Dual, gram: Gram, limits: Limits, near: Solutions | Solution | None = None) -> Solutions:
+    """``near`` is any solution over the same variables; it saves computing the gradient at ``dual.start`` afresh."""
+    zeros, scale = np.zeros(len(dual.problems), np.int64), dual.scale()
+    limits = limits._replace(tol=zeros + limits.tol)
+    plan = plan_for(dual, gram, limits, scale, is_near=near is not None)
+    course = _Course(
+        tol=limits.tol,
+        scale=scale,
+        max_steps=zeros + limits.step_budget(dual.problems.sizes),
+        steps=zeros.copy(),
+        further=POLISHED * scale if plan.polish else np.full(zeros.size, np.inf),
+        patience=zeros + costs.FURTHER_STEPS,
+        may_aim_further=np.full(zeros.size, limits.certify),
+        least_violation=np.full(zeros.size, np.inf),
+        setbacks=zeros,
+    )
+    return _finish(dual, _start(dual, gram, plan, limits, near), gram, plan, limits, course)
+
+
+def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) -> Solution:
+    """`solve_all`, for one problem."""
+    return solve_all(dual, gram, limits, near).each()[0]
+
+
+def solve_each(duals: Sequence[Dual], gram: Gram, limits: Limits, near: Sequence[Solution] = ()) -> list[Solution]:
+    """`solve_all`, for problems that were stated one by one."""
+    return solve_all(Dual.joined(duals), gram, limits, Solutions.joined(near) if near else None).each() if duals else []
+
+
+def _start(dual: Dual, gram: Gram, plan: Plan, limits: Limits, near: Solutions | Solution | None) -> Variables:
     v = dual.variables()
+    if plan.start == "nearest points":
+        v.coef[:] = dual.sign * nearest_weights(dual, gram)
+    elif plan.start != "given":
+        head_start(plan.start, dual, v, gram, limits.tol)
+    change = v.coef
     if near is not None:
         v.neg_gradient[:] -= near.expansion
-        v.error[:] = near.error
-    elif isinstance(gram.evaluator, Features) and base.size > _FEW and base.any() and limits.max_steps is None:
-        gram.evaluator.head_start(gram.data, dual.row, v, limits.tol, gram.watch)
-    drop = -v.coef if near is None else near.coef - v.coef
-    if (moved := drop.nonzero()[0]).size:
-        values, error = gram.sums(dual.row, dual.row[moved], drop[moved], precision)
-        v.neg_gradient[:] += values
+        v.error[:], change = near.error, v.coef - near.coef
+    if change.any():
+        values, error = gram.expansion(dual, change, np.arange(change.size), plan.precision)
+        v.neg_gradient[:] -= values
         v.error[:] += error
     return v
 
 
-def _go_further(descent: Descent, goal: float, precision: Precision, steps: int) -> None:
-    """Descend for at most so many more steps, and keep the result only if it is better."""
-    v, stepper = descent.v, descent.stepper
-    violation, before = violation_of(v, descent.extremes), (v.coef.copy(), v.neg_gradient.copy())
-    allowed, stepper.max_steps = stepper.max_steps, min(stepper.max_steps, stepper.steps + steps)
-    if descent.run(goal, precision) != "converged" and violation_of(v, descent.extremes) > violation:
-        v.coef[:], v.neg_gradient[:] = before
-        violation_of(v, descent.extremes)
-    stepper.max_steps = allowed
-
-
-def _examine(descent: Descent, base: Floats, limits: Limits, negligible: float, stop: Stop) -> Solution:
-    """The descent's present state, with its certificate. ``stop`` is the verdict if the violation is too large."""
-    v, extremes, gram = descent.v, descent.extremes, descent.gram
-    if stop in ("max_iter", "max_time"):  # A violation far above tol need not be known to a share of tol.
-        negligible = max(negligible, NEGLIGIBLE * violation_of(v, extremes))
-    drift = 0.0
-    if limits.certify:
-        drift = gram.evaluator.rebalance(gram.data, descent.row, v, NEGLIGIBLE * limits.tol)
-        refine(v, extremes, base, descent.row, gram, negligible)
-    bias = np.empty(len(extremes))
-    squared_norm, objective, gap, shortfall = objective_and_gap(v, base, extremes, bias)
-    gap = relative_gap(squared_norm, objective, gap, shortfall) if gram.evaluator.definite else math.nan
-    violation = violation_of(v, np.empty_like(extremes), float(limits.certify)) + drift
-    certificate = Certificate(violation, gap, "converged" if violation <= limits.tol else stop)
-    return Solution(
-        v.coef, bias, base - v.neg_gradient, v.error, squared_norm, objective, descent.stepper.steps, certificate
-    )
-
-
-class _Setbacks:
-    """Decides what follows a certificate that found more violation than the descent had left."""
-
-    def __init__(self, precision: Precision) -> None:
-        self.precision, self._least, self._count = precision, math.inf, 0
-
-    def allow_another_try(self, violation: float, *, is_stuck: bool) -> bool:
-        """Corrected gradients usually finish in a few steps. A try that does not halve the violation is a setback."""
-        self._count += is_stuck or violation > self._least / 2
-        self._least = min(self._least, violation)
-        if self._count and self.precision is np.float32:
-            self.precision, self._least, self._count = np.float64, math.inf, 0
-        return self._count < 3
-
-
-def _first_precision(variables: int, scale: float, gram: Gram, limits: Limits) -> Precision:
-    in_range = 1e-12 < scale < 1e12 and limits.tol > 1e-12 * scale
-    is_allowed = gram.evaluator.has_float32 and in_range and limits.allow_float32 and not limits.polish
-    return np.float32 if is_allowed and variables**2 * gram.evaluator.cost > _TINY else np.float64
-
-
-def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) -> Solution:
-    """``near`` is any solution over the same variables; it saves computing the gradients at ``dual.start`` afresh."""
-    tol, base = limits.tol, -dual.sign * dual.linear
-    scale = float(np.abs(base).max()) or float(dual.start.max())
-    if base.size > _FEW and np.bincount(dual.row).max() > 1:
-        gram = dataclasses.replace(gram, repeats=True)
-    setbacks = _Setbacks(_first_precision(base.size, scale, gram, limits))
-    v = _starting_point(dual, base, gram, limits, setbacks.precision, near)
-    max_steps = limits.step_budget(base.size)
-    descent = (gram.descent or Descent)(v, dual.row, gram, scale=scale, max_steps=max_steps, shrinking=limits.shrinking)
-    negligible = min(NEGLIGIBLE * tol, POLISHED * scale if limits.polish else math.inf)
-    minds_gap = limits.certify and not limits.polish and base.any()
+def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, course: _Course) -> Solutions:
+    """Descend and certify, and resume the problems whose certificates ask for it."""
+    gram.watch.note(plan)
+    descent, limits = gram.descent(dual, v, plan), limits._replace(tol=course.tol)
     while True:
-        precision = setbacks.precision
-        stop = descent.run(tol * _HEADROOM, precision)
-        patience = 2 * descent.stepper.steps + 100_000
-        if stop == "converged" and limits.polish:
-            _go_further(descent, POLISHED * scale, precision, patience)
-            if gram.evaluator.keeps_w:  # Examining corrects the coefficients' drift, which spoils the last digits.
-                _examine(descent, base, limits, negligible, stop)
-                _go_further(descent, POLISHED * scale, precision, 10_000)
-        solution = _examine(descent, base, limits, negligible, "precision" if stop == "converged" else stop)
-        violation, gap = solution.certificate.violation, solution.certificate.gap
-        if minds_gap and violation <= tol and gap > WIDE_GAP * tol / scale:
-            # With a large C and few errors, even a small violation costs much of the objective.
-            minds_gap = False
-            _go_further(descent, violation * tol / scale / gap, precision, patience)
-        elif solution.certificate.stop != "precision":
-            return solution
-        elif not setbacks.allow_another_try(violation, is_stuck=stop == "precision"):
-            if not np.isfinite(gram.sample(dual.row)[1]).all():
-                raise ValueError(OVERFLOW)
-            return solution
+        outcome = _descend(descent, dual, v, course)
+        solutions = _certified(dual, v, gram, limits, course, outcome)
+        is_slow, has_failed = outcome.stop == "slow", solutions.stop == "precision"
+        is_setback = _note_setbacks(course, solutions, has_failed & ~is_slow, outcome.stop == "precision")
+        resume = is_slow | (has_failed & (course.setbacks < _MOST_SETBACKS))
+        resume |= _aim_further(course, solutions, plan, gram)
+        if not resume.any():
+            break
+        has_trouble = (is_slow | is_setback).any()
+        next_plan = plan_after_setback(plan, dual, gram, is_inexact=bool(is_setback.any())) if has_trouble else plan
+        if next_plan != plan or not resume.all():  # Otherwise the descent goes on, with the kernel rows it has cached.
+            del descent
+            rest, variables = _Course._make(field[resume] for field in course), dual.problems.spread(resume)
+            if next_plan.precision is not plan.precision:
+                rest.least_violation[:], rest.setbacks[:] = np.inf, 0
+            better = _finish(dual.pick(resume), v.take(variables), gram, next_plan, limits, rest)
+            solutions.update(resume, better)
+            break
+    given_up = has_failed & ~resume
+    if given_up.any() and not np.isfinite(gram.sample(dual.pick(given_up).row)[1]).all():
+        raise KernelOverflow
+    return solutions
+
+
+def _descend(descent: Descent, dual: Dual, v: Variables, course: _Course) -> Outcome:
+    """Down to tol, and then for a limited time towards the further goal. That result is kept only if it is better."""
+    outcome = descent.run(costs.HEADROOM * course.tol, course.max_steps - course.steps)
+    course.steps[:] += outcome.steps
+    course.patience[:] += 2 * outcome.steps
+    goes_on = (outcome.stop == "converged") & (outcome.violation > course.further)
+    if not goes_on.any():
+        return outcome
+    coef, neg_gradient = v.coef.copy(), v.neg_gradient.copy()
+    patience = np.minimum(course.patience, course.max_steps - course.steps)
+    further = descent.run(np.where(goes_on, course.further, np.inf), patience)
+    course.steps[:] += further.steps
+    course.patience[:] = np.maximum(course.patience - further.steps, costs.FURTHER_STEPS // 10)
+    if (is_worse := goes_on & (further.violation > outcome.violation)).any():
+        undone = dual.problems.spread(is_worse)
+        v.coef[undone], v.neg_gradient[undone] = coef[undone], neg_gradient[undone]
+    return outcome._replace(stop=np.where(further.stop == "slow", "slow", outcome.stop))
+
+
+def _certified(dual: Dual, v: Variables, gram: Gram, limits: Limits, course: _Course, outcome: Outcome) -> Solutions:
+    is_cut_short = (outcome.stop == "max_iter") | (outcome.stop == "max_time")
+    # A violation far above tol need not be known to a share of tol.
+    negligible = np.minimum(NEGLIGIBLE * course.tol, course.further if limits.polish else np.inf)
+    negligible = np.maximum(negligible, NEGLIGIBLE * outcome.violation * is_cut_short)
+    solutions = certify(dual, v, gram, limits, negligible, np.where(is_cut_short, outcome.stop, "precision"))
+    return solutions._replace(steps=course.steps.copy())
+
+
+def _note_setbacks(course: _Course, solutions: Solutions, has_failed: Bools, is_stuck: Bools) -> Bools:
+    """A corrected gradient usually finishes in a few steps. A try that does not halve the violation is a setback."""
+    is_setback = has_failed & (is_stuck | (solutions.violation >= course.least_violation / 2))
+    course.setbacks[:] += is_setback
+    np.minimum(course.least_violation, solutions.violation, out=course.least_violation, where=has_failed)
+    return is_setback
+
+
+def _aim_further(course: _Course, solutions: Solutions, plan: Plan, gram: Gram) -> Bools:
+    """The converged problems that are worth one more descent."""
+    is_converged: Bools = (solutions.stop == "converged") & course.may_aim_further
+    course.may_aim_further[is_converged] = False
+    if plan.polish:  # Through w, the certificate finds a better gradient than the descent had.
+        return is_converged & (solutions.violation > 100 * course.further) & gram.is_explicit
+    # With a large C and few errors, even a small violation costs much of the objective.
+    fair_gap = course.tol / course.scale
+    is_wide = is_converged & (solutions.gap > costs.WIDE_GAP * fair_gap) & plan.minds_gap
+    course.further[is_wide] = (solutions.violation * fair_gap)[is_wide] / solutions.gap[is_wide]
+    return is_wide

@@ -1,17 +1,13 @@
-"""The decisions that a descent makes alike on every device: when to try Newton steps, and when to give up."""
+"""The decisions that a descent makes alike on every back end: when to try Newton steps, and when to give up."""
 
 from typing import Any
 
 import numpy as np
 
-from separatrix.engine.cpu.block import Block
-from separatrix.engine.newton import newton_steps
+from separatrix.engine import costs
+from separatrix.engine.newton import Values, newton_steps
 from separatrix.engine.problem import Stop, Variables
 from separatrix.engine.progress import Watch
-
-# Time is reckoned in nanoseconds by a fixed model, since a clock would make the result vary from run to run.
-_LONGEST_NEWTON = 2e8
-_MOST_FREE = 2048  # Factorising more would keep Ctrl-C waiting.
 
 
 def share_done(first: Any, violation: Any, goal: Any) -> Any:
@@ -22,18 +18,21 @@ def share_done(first: Any, violation: Any, goal: Any) -> Any:
 class Steps:
     """A descent's count of SMO steps, and the limit on it."""
 
-    def __init__(self, max_steps: int) -> None:
-        self.steps, self.max_steps = 0, max_steps
+    taken = allowed = 0
+
+    @property
+    def left(self) -> int:
+        return max(self.allowed - self.taken, 0)
 
     def reason_to_stop(self, rounds: int, watch: Watch) -> Stop | None:
-        if self.steps >= self.max_steps:
+        if not self.left:
             return "max_iter"
         # Every problem gets one round, so that its model means something.
         return "max_time" if rounds and watch.expired() else None
 
 
 class NewtonBudget:
-    """Newton steps may take only as long as SMO steps have, so at worst they double the time."""
+    """Newton steps may take only as long as SMO steps have, so at worst they double the time, in nanoseconds."""
 
     def __init__(self, overhead: float) -> None:
         self._overhead, self._credit = overhead, 0.0
@@ -41,13 +40,13 @@ class NewtonBudget:
     def earn(self, time: float) -> None:
         self._credit += time
 
-    def spend(self, block: Block, part: Variables) -> tuple[float, float]:
+    def spend(self, block: Values, part: Variables) -> tuple[float, float]:
         """Take the steps that it can afford. Returns their time, and the least credit for which it takes any."""
         free = int(np.count_nonzero(part.free))
         factor_time, pin_time = self._overhead + free**3 / 50 + 15 * free**2, 5e4 + free**2 / 2
         time, price = 0.0, factor_time + 4 * pin_time
-        if self._credit > price and free <= _MOST_FREE:
-            allowed = (min(self._credit, factor_time + _LONGEST_NEWTON) - factor_time) / pin_time
+        if self._credit > price and free <= costs.MOST_FREE:
+            allowed = (min(self._credit, factor_time + costs.LONGEST_NEWTON) - factor_time) / pin_time
             time = factor_time + pin_time * newton_steps(block, part, int(allowed))
             self._credit -= time
         return time, price

@@ -105,3 +105,23 @@ def explicit_features(kernel: Any) -> Callable[[Matrix], Matrix] | None:
     if form == LINEAR:
         return lambda X: X.astype(np.float64, copy=False)
     return form.transform if isinstance(form, FeatureForm) else None
+
+
+def _leaves(kernel: Any) -> list[Any]:
+    form = form_of(kernel)
+    return [leaf for part in form.parts for leaf in _leaves(part)] if isinstance(form, Combination) else [kernel]
+
+
+def is_python(kernel: Any) -> bool:
+    """Whether some part of the kernel is Python code."""
+    return any(callable(leaf) and form_of(leaf) is None for leaf in _leaves(kernel))
+
+
+def is_definite(kernel: Any) -> bool:
+    """False if some part is known not to be `ScalarForm.definite`."""
+    return all(form.definite for form in map(form_of, _leaves(kernel)) if isinstance(form, ScalarForm))
+
+
+def degree_of(kernel: Any) -> int:
+    """At most how many products or distances are multiplied together."""
+    return sum(form.degree if isinstance(form, ScalarForm) else 1 for form in map(form_of, _leaves(kernel)))

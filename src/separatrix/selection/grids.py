@@ -18,6 +18,8 @@ from separatrix.selection.ledger import Ledger, Parameters, identity, short_name
 from separatrix.selection.results import Surface
 from separatrix.selection.wrappers import Wrapper
 from separatrix.svm.base import KernelMachine
+from separatrix.svm.inputs import rows_for
+from separatrix.svm.training import Training
 from separatrix.tables.labels import TargetScale
 
 Grid = dict[str, list[Any]]
@@ -72,7 +74,7 @@ def default_grid(estimator: Any, folds: Folds) -> Grid:
 
 def _svm_grid(model: Any, X: Any, folds: Folds, unit: float) -> Grid:
     """``unit`` is the size of the values that the model must produce."""
-    X, grid = model._checked(X, reset=True), {}
+    X, grid = rows_for(model, X, reset=True), {}
     rows, kernel = row_count(X), model.kernel
     is_large = rows > MANY_ROWS
     name = kernel if isinstance(kernel, str) else {RBF: "rbf", Laplacian: "laplacian"}.get(type(kernel))
@@ -84,7 +86,7 @@ def _svm_grid(model: Any, X: Any, folds: Folds, unit: float) -> Grid:
         spread = 1.0
     else:
         # C is in units of 1/|x|² in feature space, where this is the variance of the rows.
-        gram = model._begin(X, np.ones(rows)).gram
+        gram = Training(model, X, np.ones(rows), solves=0).gram
         values = gram.sample(np.arange(rows))[1]
         spread = float(np.abs(np.median(values.diagonal()[:, None] + values.diagonal() - 2 * values)) / 2) or 1.0
     if hasattr(model, "C"):

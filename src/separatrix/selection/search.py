@@ -10,7 +10,6 @@ from sklearn.utils import get_tags
 
 from separatrix.kernels.geometry import is_sparse
 from separatrix.selection.bayes_search import BayesSearch, can_resmooth
-from separatrix.selection.card_search import shares_card
 from separatrix.selection.folds import Folds
 from separatrix.selection.judging import Judge
 from separatrix.selection.ledger import Exam, Ledger, Parameters
@@ -51,7 +50,7 @@ def _search_inner(
     if wrapper.prefix:
         inner = {place: model for place, model in inner.items() if not get_tags(model).input_tags.pairwise}
     has_values = judge.methods[0] in ("predict", "decision_function")
-    svms = {place: model for place, model in inner.items() if has_values and (has_path(model) or shares_card(model))}
+    svms = {place: model for place, model in inner.items() if has_values and has_path(model)}
     counters = {place: model for place, model in inner.items() if can_resmooth(model)}
     others = [place for place in inner if place not in svms and place not in counters] if wrapper.prepare else []
     if svms and wrapper.prepare is None:

@@ -9,6 +9,7 @@ import numpy as np
 
 from separatrix._cluster.connection import active_client
 from separatrix._cluster.workers import JOBS_PER_WORKER, Workers
+from separatrix.engine.plan import backend_on
 from separatrix.selection.bayes_search import can_resmooth, counting_parameters
 from separatrix.selection.folds import Folds
 from separatrix.selection.judging import Judge
@@ -16,6 +17,7 @@ from separatrix.selection.ledger import Ledger, Parameters, grouped, short_name
 from separatrix.selection.search import configured, search
 from separatrix.selection.svm_search import without_cost
 from separatrix.selection.wrappers import Wrapper
+from separatrix.svm.parameters import DEVICES
 from separatrix.svm.paths import has_path
 
 
@@ -30,7 +32,7 @@ def client_for(settings: Iterable[Parameters]) -> Any:
     if (client := active_client()) is None:
         return None
     devices = (value for each in settings for name, value in each.items() if short_name(name) == "device")
-    return None if "cuda" in devices else client
+    return None if any(name in DEVICES and not backend_on(name).travels for name in devices) else client
 
 
 @contextlib.contextmanager

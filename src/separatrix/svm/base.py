@@ -16,21 +16,20 @@ from separatrix._cluster.partitions import gathered
 from separatrix._devices import on_host
 from separatrix._rows import row_count, take_rows
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix._warnings import warn
 from separatrix._weights import checked_weights
-from separatrix.kernels.base import Kernel, is_function
-from separatrix.kernels.forms import PRECOMPUTED, explicit_features
+from separatrix.engine.plan import backend_on
+from separatrix.kernels.base import Kernel
+from separatrix.kernels.forms import explicit_features
 from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.svm.explanation import Explanation
 from separatrix.svm.fitted import FittedSVM, Optima
 from separatrix.svm.imported import Imported, checked_at_any_width
-from separatrix.svm.inputs import checked_rows
-from separatrix.svm.kernel_choice import resolve_gamma, resolve_kernel
-from separatrix.svm.on_card import CardTraining, checked_for_card, settle_device, uses_card
-from separatrix.svm.parameters import MachineParameters, check_parameters
+from separatrix.svm.inputs import required_backend, rows_for
+from separatrix.svm.parameters import MachineParameters, check_parameters, is_precomputed
 from separatrix.svm.state import restore, state_of
-from separatrix.svm.training import Training
+from separatrix.svm.training import Training, again_if_outgrown
 from separatrix.svm.voting import orientation_of
-from separatrix.tables.table import Table
 
 
 def _as_sklearn_sparse(matrix: Matrix) -> Matrix:
@@ -54,13 +53,16 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         A fit that fails or is interrupted leaves the estimator as it was.
         """
         check_parameters(self)
-        uses_card(self)
+        required_backend(self)
         X, y, sample_weight = gathered(X, on_host(y), on_host(sample_weight))
-        fitting = copy.copy(self)
-        X = fitting._checked(X, reset=True)
-        fitting.shape_fit_ = tuple(X.shape) if hasattr(X, "shape") else (len(X),)
-        fitting._fit(X, y, checked_weights(sample_weight, row_count(X)))
-        self.__dict__ = dict(vars(fitting))
+        fitted = again_if_outgrown(lambda: type(self)._fitted(copy.copy(self), X, y, sample_weight))
+        self.__dict__ = dict(vars(fitted))
+        return self
+
+    def _fitted(self, X: Any, y: Any, sample_weight: Any) -> Self:
+        X = rows_for(self, X, reset=True)
+        self.shape_fit_ = tuple(X.shape) if hasattr(X, "shape") else (len(X),)
+        self._fit(X, y, checked_weights(sample_weight, row_count(X)))
         return self
 
     @abstractmethod
@@ -75,13 +77,16 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
             fields = self.support_, old.sources, self.n_support_, self.dual_coef_, self.intercept_, old.balanced
             imported = self.__dict__.pop("_imported", Imported())
             self._record = FittedSVM(old.kernel, self._gamma, *fields, old.given_directions, imported)
-        if self.__sklearn_is_fitted__():
-            settle_device(self)
+        if self.__sklearn_is_fitted__() and (reason := backend_on(self.device).why_unavailable()):
+            warn(
+                f"This fitted {type(self).__name__} had device={self.device!r}, but {reason}; it now has device='cpu'."
+            )
+            self.device = "cpu"
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
-        tags.input_tags.pairwise = self._is_precomputed
-        tags.input_tags.sparse = not self._is_precomputed
+        tags.input_tags.pairwise = is_precomputed(self)
+        tags.input_tags.sparse = not is_precomputed(self)
         return tags
 
     @property
@@ -102,59 +107,31 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         self.support_, self.n_support_, self.dual_coef_ = record.support, record.per_class, record.dual_coef
         self._record, self._gamma, self.intercept_ = record, record.gamma, record.intercept
 
-    @property
-    def _is_precomputed(self) -> bool:
-        return isinstance(self.kernel, str) and self.kernel == PRECOMPUTED
+    def _checked(self, X: Any) -> Any:
+        """New rows for a fitted model."""
+        if not self.record.imported.any_width:
+            return rows_for(self, X, reset=False)
+        required_backend(self)
+        return checked_at_any_width(self, X)
 
-    @property
-    def _is_function(self) -> bool:
-        return is_function(self.kernel)
-
-    def _checked(self, X: Any, *, reset: bool = False) -> Any:
-        any_width = not reset and self.record.imported.any_width
-        stays_on_card = uses_card(self) and not any_width
-        X = X if stays_on_card else on_host(X)
-        if self._is_function and not isinstance(X, np.ndarray | Table) and not is_sparse(X):
-            # A callable may compare anything, such as strings, so it gets what the user gave.
-            if not row_count(X):
-                raise ValueError("X has no rows; give at least one.")
-            return X
-        if self._is_function and isinstance(X, np.ndarray) and (X.dtype.kind not in "fiub" or X.ndim != 2):
-            return X
-        if self._is_precomputed and is_sparse(X):
-            raise ValueError("Sparse precomputed kernels are not supported; pass X.toarray().")
-        if any_width:
-            return checked_at_any_width(self, X)
-        X = (checked_for_card if stays_on_card else checked_rows)(self, X, reset=reset)
-        if reset and self._is_precomputed and X.shape[0] != X.shape[1]:
-            raise ValueError(
-                f"Precomputed matrix must be a square matrix. Input is a {X.shape[0]}x{X.shape[1]} matrix."
-            )
-        return X
-
-    def _begin(self, X: Any, weights: Floats) -> Training:
-        self._gamma = resolve_gamma(self, X, weights)
-        self._kernel = resolve_kernel(self, self._gamma)
-        training = CardTraining if self.device == "cuda" else Training
-        return training(self, self._kernel, X, weights.nonzero()[0], balanced=self._balanced)
-
-    def _store(self, X: Any, support: Ints, dual_coef: Floats, optima: Optima, centre: Floats | None) -> None:
-        """Keep what the solver found, in its own signs. Its intercepts are for features measured from ``centre``."""
-        sign, rows = orientation_of(self.n_support_.size), support if self._is_precomputed else take_rows(X, support)
-        rows = rows.astype(np.float64, copy=False) if isinstance(self._kernel, Kernel) else rows
+    def _store(self, X: Any, support: Ints, dual_coef: Floats, optima: Optima, training: Training) -> None:
+        """Keep what the solver found. It has signs of its own, and may measure features from a centre."""
+        sign, rows = orientation_of(self.n_support_.size), support if is_precomputed(self) else take_rows(X, support)
+        rows = rows.astype(np.float64, copy=False) if isinstance(training.kernel, Kernel) else rows
         dual_coef, intercept = dual_coef if sign > 0 else -dual_coef, sign * optima.intercept + 0.0
         dual_coef += 0.0  # No -0.0, and no copy of a table that is large with many classes.
         fields = support.astype(np.int32), rows, self.n_support_, dual_coef, intercept, self._balanced
-        self.record = FittedSVM(self._kernel, self._gamma, *fields, optima=optima)
+        self.record = FittedSVM(training.kernel, training.gamma, *fields, optima=optima)
         if optima.directions:
             directions = dense(self.record.directions)
             directions[list(optima.directions)] = sign * np.array(list(optima.directions.values()))
             self.record = dataclasses.replace(self.record, given_directions=directions)
-        if centre is not None:
-            intercept -= self.record.directions @ centre
+        if training.gram.centre is not None:
+            intercept -= self.record.directions @ training.gram.centre
         with np.errstate(divide="ignore"):
             margins = 1 / np.sqrt(np.where(optima.squared_norm > 0, optima.squared_norm, 0.0))
         self.margin_, self.certificate_ = margins.item() if margins.size == 1 else margins, optima.certificate
+        training.report(optima.certificate, int(np.sum(self.n_iter_)))
 
     @property
     def fit_status_(self) -> int:

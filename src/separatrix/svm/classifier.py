@@ -1,34 +1,36 @@
 """Classification into any number of classes, by one two-class problem for each pair."""
 
-import dataclasses
+import functools
 from abc import abstractmethod
 from typing import Any
 
 import numpy as np
-from sklearn.base import ClassifierMixin
+from sklearn.base import ClassifierMixin, clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import check_random_state
 from sklearn.utils.metaestimators import available_if
 
+from separatrix._cluster.connection import active_client
 from separatrix._cluster.methods import lazy_on_dask, scoring_dask
 from separatrix._labels import accuracy
 from separatrix._rows import row_count, take_rows
 from separatrix._threads import thread_count
-from separatrix._types import Array, Bools, Floats, Ints, Matrix
-from separatrix.engine.problem import Solution
+from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.plan import spreads_over_workers
+from separatrix.engine.problem import Solution, Solutions
+from separatrix.kernels.base import Kernel
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.explanation import Explanation, terms
-from separatrix.svm.fitted import FittedSVM, Optima
+from separatrix.svm.fitted import FittedSVM
 from separatrix.svm.labels import classes_of
-from separatrix.svm.pairs import Pair, Pairing, pair_number, pairs_of
+from separatrix.svm.pairing import Pair, Pairing, Pairs, Solved, Tally
+from separatrix.svm.pairs import pair_number, pairs_of
 from separatrix.svm.parameters import ClassifierParameters
-from separatrix.svm.probability import class_probabilities, fit_sigmoid, fold_numbers, held_out_values
+from separatrix.svm.probability import FOLDS, class_probabilities, fit_sigmoid, fold_numbers, held_out_values
 from separatrix.svm.spread_pairs import solved_on_workers
-from separatrix.svm.training import Training
+from separatrix.svm.training import Batch, Training
 from separatrix.svm.voting import class_scores, winners
-
-Solved = tuple[Solution | NotSeparableError, tuple[float, ...]]  # A pair's solution, and its sigmoid if it has one.
 
 
 def _gives_probabilities(estimator: Any) -> bool:
@@ -45,77 +47,57 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
     score = scoring_dask(ClassifierMixin.score, accuracy)
 
     @abstractmethod
-    def _solve(self, pair: Pair, training: Training) -> Solution: ...
+    def _solve(self, pairs: Pairs, training: Training) -> Solutions: ...
 
     @abstractmethod
-    def _solve_fold(self, pair: Pair, kept: Bools, whole: Solution, training: Training) -> Solution:
-        """The same problem on the kept rows alone. The others stay in it, unable to move, to get their values."""
-
-    def _solve_small(self, pairing: Pairing, training: Training, *, whole: bool) -> dict[tuple[int, int], Solution]:
-        """A first go at the small pairs, all together; see `solve_small_pairs`."""
-        return {}
+    def _solve_folds(self, pairs: list[Pair], whole: list[Solution], training: Training) -> list[Solution]:
+        """The same problems with some rows' weights at zero, from their solutions with all the rows."""
 
     def _check_pairs(self, pairing: Pairing) -> None:
         """Refuse, before any work, classes for which the problem has no solution."""
 
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
         classes = classes_of(y, weights, self.class_weight)
-        weights = np.where(classes.codes >= 0, weights, 0.0)
-        pairing = Pairing(classes.codes, classes.labels.tolist(), weights * classes.factors[classes.codes])
+        pairing = Pairing(classes, weights)
         self._check_pairs(pairing)
         if self.warm_start and self.__sklearn_is_fitted__():
             pairing.remember(self.classes_.tolist(), self.support_, self.record.weights)
         self.classes_, self.class_weight_ = classes.labels, classes.factors
-        training = self._begin(X, weights)
         # Unseeded folds would break the promise that the same call gives the same model.
         random = check_random_state(self.random_state or 0) if self._wants_probabilities else None
         folds = None if random is None else fold_numbers(classes.codes, random)
-        results = solved_on_workers(self, X, weights, pairing, folds, training)
-        solutions, sigmoids = [], list[float]()
-        for result, sigmoid in results or self._solve_pairs(pairing, folds, training):
-            if isinstance(result, NotSeparableError):
-                raise result
-            solutions.append(result)
-            sigmoids.extend(sigmoid)
-        support, dual_coef = pairing.support()
-        self.probA_, self.probB_ = np.array(sigmoids).reshape(-1, 2).T.copy()
-        self.n_support_ = np.bincount(classes.codes[support], minlength=self.classes_.size).astype(np.int32)
-        self.n_iter_ = np.array([solution.steps for solution in solutions], np.int32)
-        optima = Optima.of(solutions, np.array([solution.bias[0] for solution in solutions]))
-        self._store(X, support, dual_coef, optima, training.centre)
-        training.report(optima.certificate, int(self.n_iter_.sum()))
+        weights, count, solves = weights * (classes.codes >= 0), classes.labels.size, 1 if folds is None else FOLDS
+        training, tally = Training(self, X, weights, classes=count, solves=solves), Tally(pairing, folds is not None)
+        batches = pairing.batches(training.gram, shares_values=training.is_soft)
+        # A precomputed matrix takes longer to send than to solve, and a callable may not work elsewhere.
+        travels = isinstance(training.kernel, Kernel) and training.backend.travels
+        if travels and spreads_over_workers(X, len(batches)) and (client := active_client()) is not None:
+            unfitted = clone(self).set_params(verbose=False, kernel=training.kernel)
+            start = functools.partial(Training, unfitted, X, weights, classes=count, solves=solves)
+            solve = functools.partial(type(self)._solve_batch, unfitted, pairing, folds)
+            for solved in solved_on_workers(client, start, solve, batches, training):
+                tally.add(solved)
+        else:
+            training.each(lambda batch, own: tally.add(self._solve_batch(pairing, folds, batch, own)), batches)
+        support, dual_coef, optima, self.n_iter_, (self.probA_, self.probB_) = tally.result()
+        self.n_support_ = np.bincount(classes.codes[support], minlength=count).astype(np.int32)
+        self._store(X, support, dual_coef, optima, training)
 
-    def _solve_pairs(self, pairing: Pairing, folds: Ints | None, training: Training) -> list[Solved]:
-        """Solve ``pairing.pairs``, which on a cluster are only some of the fit's, and record their coefficients."""
-        begun = self._solve_small(pairing, training, whole=folds is not None)
-
-        def finished(pair: Pair, start: Solution | None) -> Solution:
-            if start is None:
-                return self._solve(pair, training)
-            if start.certificate.stop == "converged":
-                return start
-            if training.gram.watch.expired() and training.limits.tol < start.certificate.violation < np.inf:
-                return dataclasses.replace(start, certificate=dataclasses.replace(start.certificate, stop="max_time"))
-            whole = self._solve(pair._replace(earlier=np.abs(start.coef)), training)
-            return dataclasses.replace(whole, steps=start.steps + whole.steps)
-
-        def solve(task: tuple[int, int]) -> Solved:
-            pair = pairing.pair(*task)
-            try:
-                whole = finished(pair, begun.get(task))
-            except NotSeparableError as error:
-                return error, ()  # The fit raises that of the first such pair, whichever is found soonest.
-            pairing.record(*task, whole.coef)
-            if folds is None:
-                return whole.summary(), ()
-            values = held_out_values(pair, whole, folds, lambda kept: self._solve_fold(pair, kept, whole, training))
-            return whole.summary(), fit_sigmoid(values, pair.sign, pair.weight)
-
-        solved: dict[tuple[int, int], Solved] = {task: (each, ()) for task, each in begun.items() if not each.coef.size}
-        sizes = {task: size for task, size in zip(pairing.pairs, pairing.sizes, strict=True) if task not in solved}
-        if sizes:
-            solved |= zip(sizes, training.each(solve, list(sizes), list(sizes.values())), strict=True)
-        return [solved[task] for task in pairing.pairs]
+    def _solve_batch(
+        self, pairing: Pairing, folds: Ints | None, batch: Batch, training: Training
+    ) -> Solved | NotSeparableError:
+        pairs = pairing.pairs(batch)
+        try:
+            solutions = self._solve(pairs, training)
+        except NotSeparableError as error:
+            return error
+        if folds is None:
+            return Solved.of(pairs, solutions, [])
+        each = pairs.each()
+        values = held_out_values(each, solutions.each(), folds, functools.partial(self._solve_folds, training=training))
+        return Solved.of(
+            pairs, solutions, [fit_sigmoid(f, p.sign, p.weight) for f, p in zip(values, each, strict=True)]
+        )
 
     @lazy_on_dask
     def decision_function(self, X: Any) -> Floats:
@@ -145,9 +127,9 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
     def _predicted(self, X: Any) -> Ints:
         """Where float32 is quicker it goes first, and only the close calls are redone in float64."""
         record, count = self.record.suited_to(X), self.classes_.size
-        needs_values = self.device == "cuda" or (self.break_ties and count > 2)
-        if needs_values or not record.expansion.gains_from_float32(row_count(X)):
-            return record.values(X, self._decided, self.device, self.n_jobs)
+        predictor = record.expansion.predictor(self.device, row_count(X))
+        if (self.break_ties and count > 2) or not predictor.gains_from_float32(row_count(X)):
+            return record.values_by(predictor, X, self._decided, self.n_jobs)
         from separatrix.engine.cpu.loops.votes import UNSURE, sure_winners
 
         order = np.array(record.imported.class_order or range(count), np.int64)
@@ -155,9 +137,9 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         def vote(values: Array, error: Floats) -> Ints:
             return sure_winners(values, record.intercept, error, order, record.orientation)
 
-        codes = record.expansion.map(X, vote, thread_count(self.n_jobs), np.float32)
+        codes = predictor.map(X, vote, thread_count(self.n_jobs), np.float32)
         if (close := (codes == UNSURE).nonzero()[0]).size:
-            codes[close] = record.values(take_rows(X, close), self._decided, self.device, self.n_jobs)
+            codes[close] = record.values_by(predictor, take_rows(X, close), self._decided, self.n_jobs)
         return codes
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]

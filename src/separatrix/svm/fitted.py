@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from separatrix._rows import row_count
 from separatrix._threads import thread_count
 from separatrix._types import Array, Floats, Matrix
-from separatrix.engine.cuda.expansion import map_on_card
-from separatrix.engine.expansion import Expansion
+from separatrix.engine.expansion import Expansion, Predictor
 from separatrix.engine.problem import Certificate, Solution
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.geometry import dense
@@ -94,17 +94,16 @@ class FittedSVM:
         self, X: Any, then: Callable[[Floats], Array] = np.asarray, device: str = "cpu", n_jobs: int | None = None
     ) -> Array:
         """Every function at every checked row, in float64. ``then`` maps a piece at a time, which bounds the memory."""
+        return self.values_by(self.suited_to(X).expansion.predictor(device, row_count(X)), X, then, n_jobs)
 
+    def values_by(self, predictor: Predictor, X: Any, then: Callable[[Floats], Array], n_jobs: int | None) -> Array:
         def finish(values: Array, error: Floats) -> Array:
             values = values[:, : error.shape[1]].T + self.intercept
             if not np.isfinite(values).all():
                 raise ValueError("The kernel overflows on some rows of X; scale them as the training rows were scaled.")
             return then(values)
 
-        expansion = self.suited_to(X).expansion
-        if device == "cuda":
-            return map_on_card(expansion, X, finish, n_jobs)
-        return expansion.map(X, finish, thread_count(n_jobs))
+        return predictor.map(X, finish, thread_count(n_jobs))
 
     def equations(self, names: Array | None) -> list[Any]:
         """f(x) = 0 for each function, in SymPy, over the columns of these names."""

@@ -4,23 +4,22 @@ import numpy as np
 
 from separatrix._types import Floats, Ints
 from separatrix.engine.problem import Dual
+from separatrix.engine.segments import Segments
 
 _SLIVER = 1e-12
 
 
-def soft_margin(row: Ints, sign: Floats, upper: Floats) -> Dual:
+def soft_margin(row: Ints, sign: Floats, upper: Floats, problems: Segments | None = None) -> Dual:
     """Minimise |w|²/2 + sum(upper * hinge loss). With ``upper`` infinite, it is the hard margin."""
-    zeros = np.zeros(row.size)
-    return Dual(row=row, group=np.zeros(row.size, np.int64), sign=sign, linear=zeros - 1, upper=upper, start=zeros)
+    zeros, one_group = np.zeros(row.size), np.zeros(row.size, np.int64)
+    return Dual(row, one_group, sign, zeros - 1, upper, start=zeros, problems=problems or Segments.one(row.size))
 
 
 def nearest_points(row: Ints, sign: Floats) -> Dual:
     """Minimise the squared distance between a weighted mean of each class. The positive rows must come first."""
     group, start = (sign < 0).astype(np.int64), np.zeros(row.size)
     start[[0, -1]] = 1.0
-    return Dual(
-        row=row, group=group, sign=sign, linear=np.zeros(row.size), upper=np.full(row.size, np.inf), start=start
-    )
+    return Dual(row, group, sign, np.zeros(row.size), np.full(row.size, np.inf), start, Segments.one(row.size))
 
 
 def fixed_sums(row: Ints, sign: Floats, upper: Floats, total: float, earlier: Floats | None) -> Dual:
@@ -33,11 +32,11 @@ def fixed_sums(row: Ints, sign: Floats, upper: Floats, total: float, earlier: Fl
         start = _on_scale(earlier, upper, total * (group[-1] + 1))
     for side in (group == each for each in range(group[-1] + 1)):
         start[side] = _adding_up(start[side], upper[side], total)
-    return Dual(row=row, group=group, sign=sign, linear=np.zeros(row.size), upper=upper, start=start)
+    return Dual(row, group, sign, np.zeros(row.size), upper, start, Segments.one(row.size))
 
 
 def _both_sides(row: Ints, upper: Floats, earlier: Floats | None) -> tuple[Ints, Floats, Floats, Floats | None]:
-    """Each row twice: once to pull the function up to its target, and once to pull it down."""
+    """Each row twice: once to raise the function to its target, and once to lower it."""
     sign = np.repeat([1.0, -1.0], row.size)
     start = None if earlier is None else np.maximum(sign * np.tile(earlier, 2), 0.0)
     return np.tile(row, 2), sign, np.tile(upper, 2), start
@@ -46,7 +45,7 @@ def _both_sides(row: Ints, upper: Floats, earlier: Floats | None) -> tuple[Ints,
 def fixed_tube(row: Ints, target: Floats, upper: Floats, epsilon: float, earlier: Floats | None) -> Dual:
     """Minimise |w|²/2 + sum(upper * distance outside a tube of half-width ``epsilon``)."""
     row, sign, upper, earlier = _both_sides(row, upper, earlier)
-    dual = soft_margin(row, sign, upper)._replace(linear=epsilon - sign * np.tile(target, 2))
+    dual = soft_margin(row, sign, upper)._replace(linear=epsilon - sign * np.tile(target, 2), repeats=True)
     return dual if earlier is None else dual._replace(start=balanced(earlier, sign, upper))
 
 
@@ -54,7 +53,7 @@ def free_tube(row: Ints, target: Floats, upper: Floats, nu: float, earlier: Floa
     """The same with the half-width as a variable, which costs nu * sum(upper)."""
     total = nu * upper.sum() / 2
     row, sign, upper, earlier = _both_sides(row, upper, earlier)
-    return fixed_sums(row, sign, upper, total, earlier)._replace(linear=-sign * np.tile(target, 2))
+    return fixed_sums(row, sign, upper, total, earlier)._replace(linear=-sign * np.tile(target, 2), repeats=True)
 
 
 def _on_scale(alpha: Floats, upper: Floats, total: float) -> Floats:

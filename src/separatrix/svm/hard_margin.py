@@ -12,21 +12,21 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Floats, Matrix
-from separatrix.engine.cpu.gram import Gram
-from separatrix.engine.problem import Certificate, Solution
+from separatrix.engine.backend import Gram
+from separatrix.engine.plan import steps_before_wolfe
+from separatrix.engine.problem import Certificate, Limits, Solution
 from separatrix.engine.rows import centred, narrowed
-from separatrix.engine.solver import Limits, solve
+from separatrix.engine.solver import solve
 from separatrix.kernels.geometry import dense, is_sparse
-from separatrix.kernels.standard import Linear
-from separatrix.svm import thin_margin
 from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.formulations import nearest_points, soft_margin
-from separatrix.svm.pairs import Pair
+from separatrix.svm.pairing import Pair
 from separatrix.svm.training import Training
 
 WITNESS_TOLERANCE = 1e-7  # Of the rows' radius in feature space. Kernel values hold squares, so 1e-8 is all rounding.
 _UNLIKE, _GAMBLE_STEPS = 1e4, 1_500_000  # Columns so unlike in size get only so many steps before the next try.
 _TOUCHING = 1e-13  # The same for explicit features, whose means can be compared directly.
+_THIN = 1e6  # The square of the rows' radius over the margin.
 
 
 class _Hulls(NamedTuple):
@@ -36,21 +36,23 @@ class _Hulls(NamedTuple):
 
 
 def _approach(pair: Pair, gram: Gram, limits: Limits, start: Floats | None = None) -> _Hulls:
-    """Bring a point of each hull together, until a plane separates the classes or the points meet."""
-    explicit = gram.evaluator.is_explicit
+    """Bring a point of each hull together, until a plane separates the classes or the points meet.
+
+    With a ``start``, Wolfe's method goes first, from the rows that have a weight there.
+    """
+    explicit = gram.is_explicit
     radius2 = float(np.abs(gram.sample(pair.row)[1]).max()) or 1.0
     floor = (_TOUCHING if explicit else WITNESS_TOLERANCE) ** 2 * radius2
     dual, budget = nearest_points(pair.row, pair.sign), limits.step_budget(pair.row.size)
-    dual = dual if start is None else dual._replace(start=start)
+    dual = dual if start is None else dual._replace(start=start / start.max())
     nearest, distance2, steps = None, radius2, 0
     while True:
         is_far = start is None and distance2 > 1e-3 * radius2
-        stage = Limits(distance2 / 30, budget - steps, limits.shrinking, allow_float32=is_far)
+        is_thin = start is not None and nearest is None
+        stage = Limits(distance2 / 30, budget - steps, limits.shrinking, allow_float32=is_far, is_thin=is_thin)
         nearest = solve(dual, gram, stage, near=nearest)
         dual, steps = dual._replace(start=np.abs(nearest.coef)), steps + nearest.steps
-        distance2 = (
-            float(np.sum((nearest.coef @ gram.data.features) ** 2)) if explicit else max(nearest.squared_norm, 0.0)
-        )
+        distance2 = float(np.sum((nearest.coef @ gram.features()) ** 2)) if explicit else max(nearest.squared_norm, 0.0)
         # Each class's least projection is within the violation of its mean's, and the means' differ by distance2.
         apart = distance2 > max(4 * nearest.certificate.violation, floor)
         if apart or distance2 <= floor or nearest.certificate.stop != "converged":
@@ -126,36 +128,36 @@ def _spreads(features: Matrix) -> Floats:
 
 def _on_features(pair: Pair, training: Training) -> Solution:
     """Whether a plane exists does not depend on the columns' units, so it is decided with all columns of one size."""
-    features, width = training.gram.data.features[pair.row], training.gram.data.features.shape[1]
+    features, width = training.gram.features()[pair.row], training.gram.features().shape[1]
     used = np.unique(features.indices) if is_sparse(features) and features.nnz else np.arange(width)
     features, shift = centred(narrowed(features, used)[:, :-1] if is_sparse(features) else features)
-    shift = shift if training.centre is None else shift - training.centre[used]
+    shift = shift if training.gram.centre is None else shift - training.gram.centre[used]
     own_rows, spreads = pair._replace(row=np.arange(pair.row.size)), _spreads(features)
 
     def approach(divisors: Floats, limits: Limits) -> tuple[_Hulls, Gram]:
         scaled = features @ sparse.diags_array(1 / divisors) if is_sparse(features) else features / divisors
-        evaluator, data = training.evaluator_for(Linear(), scaled)
-        gram = dataclasses.replace(training.gram, evaluator=evaluator, data=data)
+        gram = training.gram.over(scaled)
         return _approach(own_rows, gram, limits), gram
 
     verdict, even_gram = approach(spreads, training.limits)
-    verdict = _sharpened(verdict, pair.sign, even_gram.data.features)
+    verdict = _sharpened(verdict, pair.sign, even_gram.features())
     _refuse_if_meeting(pair, verdict, training, explicit=True)
     # The widest margin does depend on the units. If they are too unlike for float64, each try halves their logarithms.
     for kept in (1.0, 0.5, 0.25, 0.125, 0.0):
         divisors, limits = spreads ** (1 - kept), training.limits
-        if is_gamble := limits.max_steps is None and (spreads.max() / spreads.min()) ** kept > _UNLIKE:
-            limits = limits._replace(max_steps=_GAMBLE_STEPS + 20 * verdict.nearest.steps)
+        steps, is_unlike = _GAMBLE_STEPS + 20 * verdict.nearest.steps, (spreads.max() / spreads.min()) ** kept > _UNLIKE
+        if is_gamble := is_unlike and steps < limits.step_budget(pair.row.size):
+            limits = limits._replace(max_steps=steps)
         failures = ("precision", "max_iter") if is_gamble else ("precision",)
         hulls, gram = approach(divisors, limits) if kept else (verdict, even_gram)
         if hulls.apart or not kept or hulls.nearest.certificate.stop not in ("converged", *failures):
             solution = _widest(own_rows, hulls, gram, limits)
             if solution.certificate.stop not in failures:
                 break
-    w = solution.coef @ gram.data.features / divisors
+    w = solution.coef @ gram.features() / divisors
     projection = features @ w
     if verdict.apart and not projection[pair.sign > 0].min() > projection[pair.sign < 0].max():
-        w = verdict.nearest.coef @ even_gram.data.features / spreads
+        w = verdict.nearest.coef @ even_gram.features() / spreads
     elif kept == 1:
         return dataclasses.replace(solution, bias=solution.bias - w @ shift)
     # The boundary is right, but the multipliers belong to other units, so they certify nothing here.
@@ -174,18 +176,24 @@ def _on_features(pair: Pair, training: Training) -> Solution:
     )
 
 
+def _was_thin(pair: Pair, gram: Gram) -> bool:
+    """Whether a warm start comes from a thin margin. A hard margin's multipliers add up to 1 / margin²."""
+    if pair.earlier is None or np.unique(pair.sign[pair.earlier > 0]).size < 2:
+        return False
+    return bool(pair.earlier.sum() * gram.sample(pair.row)[1].max() > _THIN)
+
+
 def _on_kernel(pair: Pair, training: Training) -> Solution:
-    """A small problem that the engine does not soon decide is handed to `thin_margin`."""
-    gram, limits, patience = training.gram, training.limits, thin_margin.patience(pair.row.size)
-    is_small = pair.row.size <= thin_margin.MOST_ROWS and limits.max_steps is None
-    is_thin, start, spent = is_small and thin_margin.was_thin(gram, pair), pair.earlier, 0
+    """If SMO is slow to separate a few rows' classes, the fit switches to Wolfe's nearest-point method."""
+    gram, limits, patience = training.gram, training.limits, steps_before_wolfe(pair.row.size)
+    may_switch = patience < (budget := limits.step_budget(pair.row.size))
+    is_thin, start, spent = may_switch and _was_thin(pair, gram), pair.earlier, 0
     if not is_thin:
-        hulls = _approach(pair, gram, limits._replace(max_steps=patience) if is_small else limits)
-        is_thin = is_small and not hulls.apart and hulls.nearest.certificate.stop == "max_iter"
+        hulls = _approach(pair, gram, limits._replace(max_steps=min(patience, budget)))
+        is_thin = may_switch and not hulls.apart and hulls.nearest.certificate.stop == "max_iter"
         start, spent = np.abs(hulls.nearest.coef), hulls.nearest.steps
     if is_thin:
-        assert start is not None
-        hulls = _approach(pair, gram, limits, thin_margin.nearest_weights(gram, pair, start))
+        hulls = _approach(pair, gram, limits._replace(max_steps=budget - spent), start)
         if not hulls.nearest.steps:
             # The start holds all the digits there are. A polish would only stir the huge multipliers' rounding errors.
             limits = limits._replace(polish=False, allow_float32=False)
@@ -195,9 +203,9 @@ def _on_kernel(pair: Pair, training: Training) -> Solution:
 
 
 def hard_margin(pair: Pair, training: Training) -> Solution:
-    if training.gram.evaluator.is_explicit:
+    if training.gram.is_explicit:
         return _on_features(pair, training)
-    if not training.gram.evaluator.definite:
+    if not training.gram.traits.definite:
         raise ValueError(
             "C=inf needs a positive semi-definite kernel, since a margin is a distance in its feature space. "
             "Use a finite C, or another kernel."

@@ -6,11 +6,15 @@ import numpy as np
 from scipy import sparse
 from sklearn.utils.validation import validate_data
 
+from separatrix._devices import on_host
+from separatrix._rows import row_count
 from separatrix._sparse import require_well_formed
 from separatrix._types import Floats, Matrix
-from separatrix.engine.cpu.layout import DenseLayout
-from separatrix.engine.cuda.rows import Resident
+from separatrix.engine.backend import Backend, Checks
+from separatrix.engine.plan import backend_on
+from separatrix.kernels.base import is_function
 from separatrix.kernels.geometry import is_sparse
+from separatrix.svm.parameters import check_parameter, is_precomputed
 from separatrix.tables.table import Table
 
 _MOST_COLUMNS = 2**31 - 1
@@ -53,7 +57,7 @@ def _canonical(X: Matrix) -> Matrix:
     return rows
 
 
-def checked_rows(estimator: Any, X: Any, *, reset: bool, scans_dense: bool = True) -> Matrix:
+def _converted(estimator: Any, X: Any, reset: bool) -> Matrix:
     """X as a C-ordered float array or a canonical CSR matrix. ``reset`` makes the estimator note width and names."""
     names_are_checked = isinstance(X, Table) or not hasattr(estimator, "feature_names_in_")
     if isinstance(X, Table):
@@ -74,29 +78,53 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool, scans_dense: bool = Tru
                 raise
             name = type(estimator).__name__
             raise ValueError(f"{name} needs numbers, and {error}. TableModel({name}()) encodes any table.") from None
-    X = _canonical(X) if is_sparse(X) else np.ascontiguousarray(X)
-    if scans_dense or is_sparse(X):
-        refuse_non_finite(X, getattr(estimator, "feature_names_in_", None))
+    return _canonical(X) if is_sparse(X) else np.ascontiguousarray(X)
+
+
+def checked_rows(estimator: Any, X: Any, *, reset: bool, device: str = "cpu") -> Matrix:
+    """Finite rows of numbers, as the device's back end reads them."""
+    checks = Checks(
+        lambda X: _converted(estimator, X, reset),
+        lambda X: refuse_non_finite(X, getattr(estimator, "feature_names_in_", None)),
+    )
+    return backend_on(device).rows(X, checks, estimator.n_jobs, whole=reset)
+
+
+def required_backend(model: Any) -> Backend:
+    """That of the model's device, which may have been set since the fit. Nothing falls back to another device."""
+    check_parameter(model, "device")
+    (backend := backend_on(model.device)).require(model.kernel)
+    return backend
+
+
+def rows_for(model: Any, X: Any, *, reset: bool) -> Any:
+    """X as an SVM's kernel takes it."""
+    required_backend(model)
+    if is_function(model.kernel):
+        # A callable may compare anything, such as strings, so it gets what the user gave.
+        X = on_host(X)
+        if not isinstance(X, np.ndarray | Table) and not is_sparse(X):
+            if not row_count(X):
+                raise ValueError("X has no rows; give at least one.")
+            return X
+        if isinstance(X, np.ndarray) and (X.dtype.kind not in "fiub" or X.ndim != 2):
+            return X
+    if is_precomputed(model) and is_sparse(X):
+        raise ValueError("Sparse precomputed kernels are not supported; pass X.toarray().")
+    X = checked_rows(model, X, reset=reset, device=model.device)
+    if reset and is_precomputed(model) and X.shape[0] != X.shape[1]:
+        raise ValueError(f"Precomputed matrix must be a square matrix. Input is a {X.shape[0]}x{X.shape[1]} matrix.")
     return X
 
 
-def cell_variance(X: Matrix, weights: Floats) -> float:
+def cell_variance(X: Matrix, weights: Floats, backend: Backend) -> float:
     """The variance of all cells, with each row counted as often as its weight says."""
-    X = X.host if isinstance(X, Resident) and X.is_sparse else X
-    used, width = weights > 0, X.shape[1]
-    share = weights[used] / weights.sum() / width
+    used = weights > 0
+    share = weights[used] / weights.sum() / X.shape[1]
     with np.errstate(over="ignore", invalid="ignore"):
-        sums = X.moments()[0] if isinstance(X, Resident) else X.sum(axis=1, dtype=np.float64)
-        mean = float(share @ sums[used])
-        if isinstance(X, Resident):
-            squares = X.moments(mean)[1]
-        elif is_sparse(X):
-            deviations = sparse.csr_array(((X.data - mean) ** 2, X.indices, X.indptr), shape=X.shape)
-            squares = deviations.sum(axis=1) + (width - np.diff(X.indptr)) * mean**2
-        else:
-            layout = DenseLayout(X, centred=False)
-            layout.centre[:] = mean
-            squares = layout.squares(layout.prepare(X))
-        variance = float(share @ squares[used])
+        mean, square = (float(share @ moment[used]) for moment in backend.moments(X, 0.0))
+        variance = square - mean * mean
+        if not mean * mean < 4 * variance:  # The difference would lose digits.
+            variance = float(share @ backend.moments(X, mean)[1][used])
     # The mean of equal cells can be a rounding away from them.
     return 0.0 if variance <= (1e-15 * mean) * (1e-15 * mean) < np.inf else variance

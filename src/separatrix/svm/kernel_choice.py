@@ -5,6 +5,7 @@ import math
 from typing import Any
 
 from separatrix._types import Floats
+from separatrix.engine.plan import backend_on
 from separatrix.kernels.algebra import bound
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.forms import PRECOMPUTED
@@ -17,7 +18,7 @@ def resolve_gamma(model: Any, X: Any, weights: Floats) -> float:
         return 0.0
     if model.gamma != "scale":
         return 1 / X.shape[1] if model.gamma == "auto" else float(model.gamma)
-    variance = cell_variance(X, weights)
+    variance = cell_variance(X, weights, backend_on(model.device))
     gamma = 1 / (X.shape[1] * variance) if variance else 1.0
     if not 0 < gamma < math.inf:
         raise ValueError(

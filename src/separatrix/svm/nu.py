@@ -5,14 +5,14 @@ A violation means little until it is compared with that margin: with a small nu,
 
 import dataclasses
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from separatrix._types import Floats
-from separatrix.engine.cpu.gram import Gram
-from separatrix.engine.problem import Certificate, Dual, Solution
-from separatrix.engine.solver import Limits, solve
+from separatrix.engine.backend import Gram
+from separatrix.engine.problem import Certificate, Dual, Limits, Solution
+from separatrix.engine.solver import solve_each
 
 _VANISHED = 1e-12  # Of the largest value that the expansion could take. A smaller margin is lost in rounding.
 _THIN = 1e-6  # Likewise. A thinner margin is usually on its way to zero, which would take millions of steps to show.
@@ -38,31 +38,49 @@ def reach(dual: Dual, gram: Gram) -> float:
     return float(dual.start.sum() * np.abs(gram.sample(dual.row)[1]).max())
 
 
-def resolve_margin(
-    dual: Dual, gram: Gram, limits: Limits, margin_of: Callable[[Floats], float], near: Solution | None = None
-) -> tuple[Solution, float]:
-    """Solve until the violation is within ``tol`` and within ``tol`` times the margin.
+class _Search:
+    """One problem's way to its margin, in stages that each have a lower goal."""
+
+    def __init__(self, dual: Dual, gram: Gram, limits: Limits) -> None:
+        self.dual, self.goal, self.steps, self.budget = dual, limits.tol, 0, limits.step_budget(dual.row.size)
+        self._limits, self._largest = limits, reach(dual, gram)
+        self.result: tuple[Solution, float] | None = None
+
+    def note(self, solution: Solution, margin: float) -> None:
+        """After a stage: set the result, or else the next stage."""
+        tol, floor, self.steps = self._limits.tol, _VANISHED * self._largest, self.steps + solution.steps
+        violation, stop = solution.certificate.violation, solution.certificate.stop
+        solution = dataclasses.replace(solution, steps=self.steps)
+        is_clear = margin > max(10 * violation, floor)
+        is_met = floor < margin and violation <= tol * margin
+        is_over = violation <= max(floor, -margin) * tol or max(abs(margin), violation) <= floor
+        if stop == "max_time" or (stop == "max_iter" and self.budget == self._limits.max_steps):
+            self.result = solution, max(margin, violation)  # Cut short by the user, so any scale will do.
+        elif is_met or is_over or stop != "converged":
+            self.result = solution, margin if is_met or is_clear else 0.0
+        if max(margin, violation) < _THIN * self._largest:
+            self.budget = min(self.budget, self.steps + 100_000 + 100 * self.dual.row.size)
+        # Until the margin is known, a goal taken from it could be far more than is needed.
+        self.goal = min(0.9 * tol * margin if is_clear else violation / 10, 0.9 * violation)
+        self.dual = self.dual._replace(start=np.abs(solution.coef))
+
+
+def resolve_margins(
+    duals: list[Dual], gram: Gram, limits: Limits, margin_of: Callable[[Floats], float], near: Sequence[Solution] = ()
+) -> list[tuple[Solution, float]]:
+    """Solve each problem until its violation is within ``tol`` and within ``tol`` times its margin.
 
     ``margin_of`` takes the biases. The margin returned is 0 if it cannot be told from zero.
     """
-    largest, budget = reach(dual, gram), limits.step_budget(dual.row.size)
-    floor, goal, steps = _VANISHED * largest, limits.tol, 0
-    while True:
-        near = solve(dual, gram, limits._replace(tol=goal, max_steps=budget - steps), near)
-        steps, margin, violation = steps + near.steps, margin_of(near.bias), near.certificate.violation
-        stop = near.certificate.stop
-        if stop == "max_time" or (stop == "max_iter" and limits.max_steps is not None):
-            return dataclasses.replace(near, steps=steps), max(margin, violation)  # Cut short, so any scale will do.
-        is_clear = margin > max(10 * violation, floor)
-        is_met = floor < margin and violation <= limits.tol * margin
-        is_over = violation <= max(floor, -margin) * limits.tol or max(abs(margin), violation) <= floor
-        if is_met or is_over or stop != "converged":
-            return dataclasses.replace(near, steps=steps), margin if is_met or is_clear else 0.0
-        if limits.max_steps is None and max(margin, violation) < _THIN * largest:
-            budget = min(budget, steps + 100_000 + 100 * dual.row.size)
-        # Until the margin is known, a goal taken from it could be far more than is needed.
-        goal = 0.9 * limits.tol * margin if is_clear else violation / 10
-        goal, dual = min(goal, 0.9 * violation), dual._replace(start=np.abs(near.coef))
+    pending = searches = [_Search(dual, gram, limits) for dual in duals]
+    while pending:
+        goals, steps = np.array([s.goal for s in pending]), np.array([s.budget - s.steps for s in pending])
+        found = solve_each([s.dual for s in pending], gram, limits._replace(tol=goals, max_steps=steps), near)
+        for search, solution in zip(pending, found, strict=True):
+            search.note(solution, margin_of(solution.bias))
+        near = [solution for search, solution in zip(pending, found, strict=True) if search.result is None]
+        pending = [search for search in pending if search.result is None]
+    return [search.result for search in searches if search.result]
 
 
 def unproved(solution: Solution) -> Solution:

@@ -2,17 +2,18 @@
 
 import dataclasses
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from separatrix._types import Bools, Floats
-from separatrix.engine.problem import Solution
-from separatrix.engine.solver import Limits, solve
+from separatrix._types import Floats
+from separatrix.engine.problem import Limits, Solution, Solutions
+from separatrix.engine.solver import solve
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.formulations import fixed_sums, soft_margin
-from separatrix.svm.nu import in_units_of_total, judged, resolve_margin, unproved
-from separatrix.svm.pairs import Pair, Pairing
+from separatrix.svm.nu import in_units_of_total, judged, resolve_margins, unproved
+from separatrix.svm.pairing import Pair, Pairing, Pairs
 from separatrix.svm.training import Training
 
 _STAND_IN_C = 100.0  # For rows of weight 1 and variance 1 in feature space.
@@ -53,10 +54,11 @@ class NuSVC(PairwiseClassifier):
                 f"Use nu <= {_rounded(limit, -1)}, or balance the classes (class_weight='balanced' in Python)."
             )
 
-    def _solve(self, pair: Pair, training: Training) -> Solution:
-        solution = self._widest(pair, training, training.limits)
-        if solution is not None:
-            return solution
+    def _solve(self, pairs: Pairs, training: Training) -> Solutions:
+        found = zip(each := pairs.each(), self._widest(each, training, training.limits), strict=True)
+        return Solutions.joined([solution or self._without_margin(pair, training) for pair, solution in found])
+
+    def _without_margin(self, pair: Pair, training: Training) -> Solution:
         solution, nu = self._stand_in(pair, training, training.limits)
         advice = (
             f"Use nu >= {_rounded(nu, 1)}" if solution.squared_norm > 1e-9 else "No nu gives one; try another kernel"
@@ -67,25 +69,37 @@ class NuSVC(PairwiseClassifier):
         )
         return unproved(solution)
 
-    def _solve_fold(self, pair: Pair, kept: Bools, whole: Solution, training: Training) -> Solution:
-        pair, limits = pair._replace(weight=pair.weight * kept, earlier=np.abs(whole.coef)), training.rough_limits
-        solution = None if pair.labels in training.diagnoses else self._widest(pair, training, limits, whole)
-        return solution or self._stand_in(pair, training, limits)[0]
+    def _solve_folds(self, pairs: list[Pair], whole: list[Solution], training: Training) -> list[Solution]:
+        limits, hopeful = (
+            training.rough_limits,
+            [at for at, p in enumerate(pairs) if p.labels not in training.diagnoses],
+        )
+        found = self._widest([pairs[at] for at in hopeful], training, limits, [whole[at] for at in hopeful])
+        solutions = dict(zip(hopeful, found, strict=True))
+        return [solutions.get(at) or self._stand_in(pair, training, limits)[0] for at, pair in enumerate(pairs)]
 
-    def _widest(self, pair: Pair, training: Training, limits: Limits, near: Solution | None = None) -> Solution | None:
-        """The solution scaled to margins of ±1; None if it has no margin."""
-        # A fold can be a row short of what nu needs.
-        most = min(pair.weight[pair.sign > 0].sum(), pair.weight[pair.sign < 0].sum())
-        upper, total, unit = in_units_of_total(pair.weight, min(float(self.nu) * pair.weight.sum() / 2, most))
-        dual = fixed_sums(pair.row, pair.sign, upper, total, pair.earlier)
-        if near is not None:
-            near = near.scaled(dual.start.max() / np.abs(near.coef).max())
-        solution, margin = resolve_margin(dual, training.gram, limits, _half_width, near)
-        if not margin:
-            return None
-        violation = solution.certificate.violation * max(unit, 1 / margin)
-        solution = dataclasses.replace(solution, bias=solution.bias.mean(keepdims=True))
-        return judged(solution.scaled(1 / margin), violation, limits.tol)
+    def _widest(
+        self, pairs: list[Pair], training: Training, limits: Limits, near: Sequence[Solution] = ()
+    ) -> list[Solution | None]:
+        """The solutions scaled to margins of ±1; None for one that has no margin."""
+        duals, units, widest = [], [], list[Solution | None]()
+        for pair in pairs:
+            # A fold can be a row short of what nu needs.
+            most = min(pair.weight[pair.sign > 0].sum(), pair.weight[pair.sign < 0].sum())
+            upper, total, unit = in_units_of_total(pair.weight, min(float(self.nu) * pair.weight.sum() / 2, most))
+            duals.append(fixed_sums(pair.row, pair.sign, upper, total, pair.earlier))
+            units.append(unit)
+        near = [
+            each.scaled(dual.start.max() / np.abs(each.coef).max()) for each, dual in zip(near, duals, strict=False)
+        ]
+        found = resolve_margins(duals, training.gram, limits, _half_width, near)
+        for (solution, margin), unit in zip(found, units, strict=True):
+            if margin:
+                violation = solution.certificate.violation * max(unit, 1 / margin)
+                solution = dataclasses.replace(solution, bias=solution.bias.mean(keepdims=True))
+                solution = judged(solution.scaled(1 / margin), violation, limits.tol)
+            widest.append(solution if margin else None)
+        return widest
 
     @staticmethod
     def _stand_in(pair: Pair, training: Training, limits: Limits) -> tuple[Solution, float]:

@@ -10,8 +10,9 @@ from separatrix._cluster.methods import lazy_on_dask
 from separatrix._types import Floats, Ints
 from separatrix._warnings import warn
 from separatrix.svm.formulations import fixed_sums
-from separatrix.svm.nu import in_units_of_total, judged, reach, resolve_margin
+from separatrix.svm.nu import in_units_of_total, judged, reach, resolve_margins
 from separatrix.svm.single import SingleFunction
+from separatrix.svm.training import Training
 
 _ROUNDING = 1e-13  # Of the expansion's reach.
 
@@ -40,9 +41,9 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
         row = weights.nonzero()[0]
         upper, total, unit = in_units_of_total(weights[row], float(self.nu) * weights.sum())
         dual = fixed_sums(row, np.ones(row.size), upper, total, self._earlier(row))
-        training = self._begin(X, weights)
-        solution, rho = training.one(
-            lambda: resolve_margin(dual, training.gram, training.limits, lambda bias: abs(float(bias[0]))), row.size
+        training = Training(self, X, weights, balanced=False)
+        [(solution, rho)] = training.one(
+            lambda own: resolve_margins([dual], own.gram, own.limits, lambda bias: abs(float(bias[0]))), row
         )
         violation = solution.certificate.violation * max(unit, 1 / rho if rho else 0.0)
         solution = judged(solution, violation, training.limits.tol)

@@ -10,8 +10,10 @@ import numpy as np
 
 from separatrix._threads import thread_count
 from separatrix.kernels.base import Kernel, validate
+from separatrix.kernels.forms import PRECOMPUTED
 
 KERNEL_NAMES = ("linear", "poly", "rbf", "laplacian", "sigmoid", "precomputed")
+DEVICES = ("cpu", "cuda")
 _SKLEARN_UNSET = "deprecated"  # The default ``probability`` of scikit-learn 1.9, which means False.
 
 Rule = tuple[Callable[[Any], bool], str]
@@ -104,7 +106,7 @@ _RULES: dict[str, Rule] = {
         lambda value: value is None or isinstance(value, np.random.RandomState) or (_whole(0)(value) and value < 2**32),
         "None, a whole number from 0 to 2**32 - 1, or a RandomState",
     ),
-    "device": (lambda value: _among(value, "cpu", "cuda"), "'cpu' or 'cuda'"),
+    "device": (lambda value: _among(value, *DEVICES), "'cpu' or 'cuda'"),
     "shrinking": _FLAG,
     "probability": (lambda value: _FLAG[0](value) or _among(value, _SKLEARN_UNSET), _FLAG[1]),
     "break_ties": _FLAG,
@@ -112,11 +114,20 @@ _RULES: dict[str, Rule] = {
 }
 
 
+def is_precomputed(estimator: Any) -> bool:
+    return isinstance(estimator.kernel, str) and estimator.kernel == PRECOMPUTED
+
+
+def check_parameter(estimator: Any, name: str) -> None:
+    (is_valid, wanted), value, owner = _RULES[name], getattr(estimator, name), type(estimator).__name__
+    if not is_valid(value):
+        raise ValueError(f"The {name!r} parameter of {owner} must be {wanted}. Got {name}={value!r}.")
+
+
 def check_parameters(estimator: Any) -> None:
-    for name, value in vars(estimator).items():
-        if name in _RULES and not _RULES[name][0](value):
-            owner = type(estimator).__name__
-            raise ValueError(f"The {name!r} parameter of {owner} must be {_RULES[name][1]}. Got {name}={value!r}.")
+    for name in vars(estimator):
+        if name in _RULES:
+            check_parameter(estimator, name)
     thread_count(estimator.n_jobs)
     if isinstance(estimator.kernel, Kernel):
         validate(estimator.kernel)

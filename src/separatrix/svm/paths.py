@@ -1,32 +1,36 @@
 """What models that differ only in C would say of held-out rows, found without building those models."""
 
 import copy
-import dataclasses
 import math
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+from scipy import sparse
 
-from separatrix._rows import row_count
+from separatrix._rows import row_count, take_rows
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.cpu.evaluator import FLOAT32_COEF
-from separatrix.engine.cpu.stored import StoredDescent, StoredMatrix
-from separatrix.engine.problem import Dual, Solution
+from separatrix.engine import costs, plan
+from separatrix.engine.backend import Band
+from separatrix.engine.certificate import KernelOverflow
+from separatrix.engine.expansion import Expansion
+from separatrix.engine.problem import Dual, Solutions
 from separatrix.engine.progress import Watch
-from separatrix.engine.solver import Limits, solve
-from separatrix.svm.formulations import soft_margin
+from separatrix.engine.solver import solve_all
+from separatrix.kernels.base import is_function
+from separatrix.kernels.forms import PRECOMPUTED
+from separatrix.svm.formulations import fixed_tube, soft_margin
+from separatrix.svm.inputs import rows_for
 from separatrix.svm.labels import classes_of
-from separatrix.svm.pairs import Pairing
+from separatrix.svm.pairing import Pairing
 from separatrix.svm.parameters import check_parameters
 from separatrix.svm.regression import SVR, centred_targets
 from separatrix.svm.svc import SVC
-from separatrix.svm.training import Training
+from separatrix.svm.training import Batch, Training, again_if_outgrown
 from separatrix.svm.voting import class_scores, orientation_of, winners
 
-_MOST_VALUES = 1 << 25
-_MOST_STORED_PAIRS = 45  # A stored line spans all classes, so with many of them most of it is of no use to a pair.
+_MOST_VALUES = 1 << 25  # Of one fold's held-out rows, over all its functions and values of C.
 _BOUND_SHARE = 0.15  # Bounded variables per free one, above which a solution grows in step with C.
 
 
@@ -39,112 +43,146 @@ class HeldOut(NamedTuple):
     seconds: float
 
 
+class _CutShort(Exception):
+    """A fit that ``max_iter`` stops depends on where it started, so only a plain fit can answer for it."""
+
+
 def has_path(model: Any) -> bool:
-    """Whether `held_out_path` answers as ``model`` would. One that is cut short depends on where it started."""
+    """Whether `held_out_paths` answers as ``model`` would."""
     if type(model) not in (SVC, SVR):
         return False
     try:
         check_parameters(model)
     except ValueError:
         return False
-    is_cut_short = model.max_iter != -1 or model.max_time is not None
     is_contradictory = isinstance(model, SVC) and model.break_ties and model.decision_function_shape == "ovo"
-    is_plain = model.device == "cpu" and not (model._is_function or model.verbose)
-    return is_plain and math.isfinite(model.C) and not (is_cut_short or is_contradictory)
+    is_watched = model.max_time is not None or model.verbose
+    return math.isfinite(model.C) and not (is_watched or is_contradictory or is_function(model.kernel))
 
 
-def held_out_path(
-    model: SVC | SVR,
-    X: Any,
-    y: Any,
-    split: tuple[Ints, Ints],
-    Cs: Sequence[float],
-    stored: Callable[[int], StoredMatrix],
-    watch: Watch,
-) -> list[HeldOut]:
-    """``model`` trained on the first rows of ``split`` and asked about the second, at each of the rising ``Cs``.
+class _Fold:
+    """One split's problems at C = 1, and their functions. Function f at the sth C is output s·count + f."""
 
-    ``stored(rows)`` gives the matrix to share with other paths over the same X and kernel. After a ``ValueError``,
-    only separate fits can tell which values of C are at fault, if any.
+    def __init__(self, model: SVC | SVR, y: Any, rows: int, split: tuple[Ints, Ints], steps: int) -> None:
+        self._model, self._test, self.weights = model, split[1], np.bincount(split[0], minlength=rows).astype(float)
+        if isinstance(model, SVC):
+            self.classes = classes_of(y, self.weights, model.class_weight)
+            self._pairing, self.weights = Pairing(self.classes, self.weights), self.weights * (self.classes.codes >= 0)
+            self.sides, self._middle, self.unit = self.classes.labels.size, 0.0, 1.0
+        else:
+            self._row, self._target, self._middle, self.unit = centred_targets(y, self.weights)
+            self.sides = 2
+        self.count = math.comb(self.sides, 2)
+        self._intercept, self._seconds = np.empty((steps, self.count)), np.zeros(steps)
+        self._terms: dict[int, tuple[Floats, Ints, Ints]] = {}
+        self.values = steps * self.count * self._test.size
+
+    def batches(self, training: Training) -> list[Batch]:
+        is_classifier = isinstance(self._model, SVC)
+        batches = self._pairing.batches(training.gram) if is_classifier else [training.lone_batch(self._row)]
+        return [batch._replace(task=[(self, batch)]) for batch in batches]
+
+    def problems(self, batch: Batch) -> tuple[Dual, Ints]:
+        """With the number of each one's function."""
+        if isinstance(self._model, SVR):
+            row, epsilon = self._row, float(self._model.epsilon)
+            return fixed_tube(row, self._target, self.weights[row], epsilon, None), np.zeros(1, np.int64)
+        pairs = self._pairing.pairs(batch)
+        return soft_margin(pairs.row, pairs.sign, pairs.weight, pairs.problems), pairs.numbers
+
+    def keep(self, step: int, dual: Dual, functions: Ints, coef: Floats, bias: Floats, seconds: float) -> None:
+        used, outputs = coef != 0, step * self.count + functions
+        self._terms[int(outputs[0])] = coef[used], dual.row[used], dual.problems.spread(outputs)[used]
+        self._intercept[step, functions] = bias + self._middle
+        self._seconds[step] += seconds
+
+    def answers(self, X: Any, training: Training) -> list[HeldOut]:
+        coef, row, output = map(np.concatenate, zip(*self._terms.values(), strict=True))
+        support, place = np.unique(row, return_inverse=True)
+        weights = sparse.csr_array((coef, (place, output)), (support.size, self._intercept.size))
+        sources = support if training.kernel == PRECOMPUTED else take_rows(X, support)
+        expansion, intercept = Expansion(training.kernel, sources, weights, balanced=True), self._intercept.ravel()
+        if training.gram.centre is not None:
+            intercept = intercept - expansion.directions @ training.gram.centre
+        predictor = expansion.predictor(self._model.device, self._test.size)
+        values = predictor.map(take_rows(X, self._test), lambda f, error: f[:, : error.shape[1]].T + intercept, 1)
+        if not np.isfinite(values).all():
+            raise KernelOverflow
+        return list(map(self._answers, np.hsplit(values, self._seconds.size), self._seconds.tolist()))
+
+    def _answers(self, values: Floats, seconds: float) -> HeldOut:
+        model, labels = self._model, self.classes.labels if isinstance(self._model, SVC) else None
+        if labels is None:
+            return HeldOut(values[:, 0], None, None, seconds)
+        decision = values = orientation_of(labels.size) * values
+        if labels.size == 2 or model.decision_function_shape == "ovr":
+            decision = values[:, 0] if labels.size == 2 else class_scores(values, labels.size)
+        return HeldOut(labels[winners(values, labels.size, model.break_ties)], decision, labels, seconds)
+
+
+def held_out_paths(
+    model: SVC | SVR, X: Any, y: Any, splits: Sequence[tuple[Ints, Ints]], Cs: Sequence[float], watch: Watch
+) -> list[list[HeldOut]] | None:
+    """For each split, ``model`` trained on its first rows and asked about its second, at each of the rising ``Cs``.
+
+    The splits share one kernel, so with gamma="scale" there must be only one. None means that plain fits must answer:
+    to refuse the input, to be cut short, or to take less memory.
     """
-    model, (train, test) = copy.copy(model), split
-    X = model._checked(X, reset=True)
-    weights = np.bincount(train, minlength=row_count(X)).astype(np.float64)
-    duals: Iterator[Dual]
-    if isinstance(model, SVC):
-        classes = classes_of(y, weights, model.class_weight)
-        model.classes_, weights = classes.labels, np.where(classes.codes >= 0, weights, 0.0)
-        pairing = Pairing(classes.codes, classes.labels.tolist(), weights * classes.factors[classes.codes])
-        duals = (soft_margin(pair.row, pair.sign, pair.weight) for pair in (pairing.pair(*p) for p in pairing.pairs))
-        functions, middle, unit = len(pairing.pairs), 0.0, 1.0
-    else:
-        row, target, middle, unit = centred_targets(y, weights)
-        duals, functions = iter([model._dual(row, target, weights[row], None)]), 1
 
-    if len(Cs) * test.size * functions > _MOST_VALUES:
-        raise ValueError("The held-out values of so many classes would not fit in memory.")
-    training = model._begin(X, weights)
-    gram, limits = training.gram, training.limits._replace(tol=training.limits.tol * unit)
-    gram.watch = watch
-    is_float32 = gram.evaluator.has_float32 and gram.evaluator.size == 1 and not limits.polish
-    stores = is_float32 and len(Cs) > 1 and functions <= _MOST_STORED_PAIRS
-    matrix = stored(weights.size).values(gram) if stores and StoredMatrix.fits(weights.size, gram.cache_bytes) else None
-    values, seconds = np.empty((len(Cs), test.size, functions)), np.zeros(len(Cs))
-    for function, dual in enumerate(duals):
-        began = time.perf_counter()
-        for step, found in enumerate(_values_along(dual, Cs, test, training, limits, matrix)):
-            values[step, :, function] = found + middle
-            now = time.perf_counter()
-            seconds[step], began = seconds[step] + now - began, now
-    return [_answers(model, found, float(spent)) for found, spent in zip(values, seconds, strict=True)]
+    def attempt() -> list[list[HeldOut]] | None:
+        try:  # These are the checks of a plain fit.
+            rows = rows_for(copy.copy(model), X, reset=True)
+            folds = [_Fold(model, y, row_count(rows), split, len(Cs)) for split in splits]
+            largest = max(folds, key=lambda fold: np.count_nonzero(fold.weights))
+            solves = len(Cs) * len(folds)
+            training = Training(model, rows, largest.weights, classes=largest.sides, solves=solves, watch=watch)
+        except ValueError:
+            return None
+        if max(fold.values for fold in folds) > _MOST_VALUES:
+            return None
+        gram, batches = training.gram, [batch for fold in folds for batch in fold.batches(training)]
+        if plan.stores_matrix(row_count(rows), largest.count, len(Cs), gram, training.limits):
+            gram.matrix = Band(np.arange(row_count(rows)))
+        if plan.joins_folds(gram) and len(batches) == len(folds):
+            batches = [Batch([b.task[0] for b in batches], sum(b.problems for b in batches), row_count(rows))]
+        try:
+            training.each(lambda batch, own: _follow(batch.task, Cs, own), batches)
+            return [fold.answers(rows, training) for fold in folds]
+        except (KernelOverflow, _CutShort):
+            return None
+
+    return again_if_outgrown(attempt)
 
 
-def _values_along(
-    dual: Dual, Cs: Sequence[float], test: Ints, training: Training, limits: Limits, matrix: Array | None
-) -> Iterator[Floats]:
-    """``dual`` is the problem at C = 1."""
-    gram, done = training.gram, 0
-    if matrix is not None:
-        descent = StoredDescent(dual, matrix, gram.watch)
-        while done < len(Cs) and (bias := descent.run(Cs[done] * dual.upper, limits.tol)) is not None:
-            yield descent.expansion[test] + bias
-            done += 1
-    near: Solution | None = None
-    for step in range(done, len(Cs)):
-        problem = dual._replace(upper=Cs[step] * dual.upper)
+def _follow(parts: list[tuple[_Fold, Batch]], Cs: Sequence[float], training: Training) -> None:
+    """Solve some folds' problems at each C in turn, each time from the last solution."""
+    duals, functions = zip(*(fold.problems(batch) for fold, batch in parts), strict=True)
+    dual, gram, counts = Dual.joined(duals), training.gram, [numbers.size for numbers in functions]
+    limits = training.limits._replace(tol=training.limits.tol * np.repeat([fold.unit for fold, _ in parts], counts))
+    near, steps = None, np.zeros(sum(counts), np.int64)
+    largest_bound = costs.FLOAT32_COEF / gram.traits.size * dual.scale().min()
+    for step, C in enumerate(Cs):
+        began, problem = time.perf_counter(), dual._replace(upper=C * dual.upper)
         if near is not None:
-            near = _grown(near, Cs[step - 1] * dual.upper, Cs[step] / Cs[step - 1])
-            problem = problem._replace(start=_within(np.abs(near.coef), problem.upper))
-            near = dataclasses.replace(near, coef=dual.sign * problem.start)
-        is_mild = (
-            problem.upper.max() <= FLOAT32_COEF / gram.evaluator.size * np.abs(dual.linear).max() and not limits.polish
-        )
-        near = solve(problem, gram, limits._replace(certify=not (is_mild and gram.evaluator.has_float32)), near)
-        training.report(near.certificate, near.steps)
-        support = near.coef.nonzero()[0]
-        yield gram.sums(test, dual.row[support], near.coef[support], np.float64)[0] + near.bias[0]
+            near = _grown(near, Cs[step - 1] * dual.upper, problem.upper, C / Cs[step - 1])
+            problem = problem._replace(start=np.abs(near.coef))
+        is_mild = gram.traits.has_float32 and not limits.polish and problem.upper.max() <= largest_bound
+        near = solve_all(problem, gram, limits._replace(certify=not is_mild), near)
+        if limits.max_steps is not None and np.max(steps := steps + near.steps) >= limits.max_steps:
+            raise _CutShort
+        training.report(near.worst(), int(near.steps.sum()))
+        coefs = np.split(near.coef, np.cumsum([own.row.size for own in duals[:-1]], dtype=int))
+        biases, seconds = np.split(near.bias[:, 0], np.cumsum(counts[:-1], dtype=int)), time.perf_counter() - began
+        for (fold, _), own, numbers, coef, bias in zip(parts, duals, functions, coefs, biases, strict=True):
+            fold.keep(step, own, numbers, coef, bias, seconds / len(parts))
 
 
-def _grown(solution: Solution, upper: Floats, ratio: float) -> Solution:
-    """The likelier start once C has grown by ``ratio``: a soft margin scales with C, and a nearly hard one stays."""
-    bounded = np.count_nonzero(np.abs(solution.coef) >= upper)
-    is_soft = bounded > _BOUND_SHARE * (np.count_nonzero(solution.coef) - bounded)
-    return solution.scaled(ratio) if is_soft else solution
-
-
-def _within(alpha: Floats, upper: Floats) -> Floats:
+def _grown(near: Solutions, before: Floats, after: Floats, ratio: float) -> Solutions:
+    """The likelier start once the bounds have grown: a soft margin scales with C, and a nearly hard one stays."""
+    problems = near.problems
+    bounded = problems.sum(np.abs(near.coef) >= before)
+    factor = problems.spread(np.where(bounded > _BOUND_SHARE * (problems.sum(near.coef != 0) - bounded), ratio, 1.0))
+    coef = near.coef * factor
     # A variable a rounding short of its bound would count as free, and so skew the intercept.
-    return np.where(alpha >= upper * (1 - 1e-14), upper, alpha)
-
-
-def _answers(model: SVC | SVR, values: Floats, seconds: float) -> HeldOut:
-    if not np.isfinite(values).all():
-        raise ValueError("The kernel overflows on some held-out rows.")
-    if not isinstance(model, SVC):
-        return HeldOut(values[:, 0], None, None, seconds)
-    values, count = orientation_of(model.classes_.size) * values, model.classes_.size
-    if count == 2:
-        decision = values[:, 0]
-    else:
-        decision = class_scores(values, count) if model.decision_function_shape == "ovr" else values
-    return HeldOut(model.classes_[winners(values, count, model.break_ties)], decision, model.classes_, seconds)
+    coef = np.where(np.abs(coef) >= after * (1 - 1e-14), np.sign(coef) * after, coef)
+    return near._replace(coef=coef, expansion=near.expansion * factor, error=near.error * factor)

@@ -5,34 +5,44 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
-from separatrix._types import Bools, Floats, Ints
+from separatrix._types import Floats, Ints
 from separatrix.engine.problem import Solution
-from separatrix.svm.pairs import Pair, pairs_of
+from separatrix.svm.pairing import Pair
+from separatrix.svm.pairs import pairs_of
 
-_FOLDS = 5
+FOLDS = 5
 SUREST = 1e-7  # No pair is surer than this, which keeps the coupling solvable and logarithms finite.
 
 
 def fold_numbers(codes: Ints, random_state: np.random.RandomState) -> Ints:
     """Each class is dealt evenly over the folds. All pairs use the same folds."""
     shuffled, folds = random_state.permutation((codes >= 0).nonzero()[0]), np.full(codes.size, -1)
-    folds[shuffled[np.argsort(codes[shuffled], kind="stable")]] = np.arange(shuffled.size) % _FOLDS
+    folds[shuffled[np.argsort(codes[shuffled], kind="stable")]] = np.arange(shuffled.size) % FOLDS
     return folds
 
 
-def held_out_values(pair: Pair, whole: Solution, folds: Ints, solve_fold: Callable[[Bools], Solution]) -> Floats:
-    """Each row's decision value from a model that has not seen it. A class's only row is never held out."""
-    values, fold = whole.expansion + whole.bias[0], folds[pair.row]
-    for side in (pair.sign > 0, pair.sign < 0):
-        if np.count_nonzero(side) == 1:
-            fold[side] = -1
-    for number in range(_FOLDS):
-        held = fold == number
+def held_out_values(
+    pairs: list[Pair], whole: list[Solution], folds: Ints, solve: Callable[[list[Pair], list[Solution]], list[Solution]]
+) -> list[Floats]:
+    """Each row's decision value from a model that has not seen it. A class's only row is never held out.
+
+    ``solve`` gets the pairs with the held rows' weights at zero. They stay in, unable to move, to get their values.
+    """
+    values, own_folds = [each.expansion + each.bias[0] for each in whole], [folds[pair.row] for pair in pairs]
+    for pair, fold in zip(pairs, own_folds, strict=True):
+        for side in (pair.sign > 0, pair.sign < 0):
+            if np.count_nonzero(side) == 1:
+                fold[side] = -1
+    for number in range(FOLDS):
+        held = [fold == number for fold in own_folds]
         # Rows that are not support vectors leave the model as it is.
-        if whole.coef[held].any() and whole.direction is None:
-            solution = solve_fold(~held)
-            values[held] = solution.expansion[held] + solution.bias[0]
-    return np.asarray(values)
+        changed = [at for at, each in enumerate(whole) if each.coef[held[at]].any() and each.direction is None]
+        rest = [
+            pairs[at]._replace(weight=pairs[at].weight * ~held[at], earlier=np.abs(whole[at].coef)) for at in changed
+        ]
+        for at, solution in zip(changed, solve(rest, [whole[at] for at in changed]), strict=True):
+            values[at][held[at]] = solution.expansion[held[at]] + solution.bias[0]
+    return values
 
 
 def fit_sigmoid(values: Floats, sign: Floats, weight: Floats) -> tuple[float, float]:

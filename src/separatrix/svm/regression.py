@@ -17,6 +17,7 @@ from separatrix.svm.formulations import fixed_tube, free_tube
 from separatrix.svm.labels import checked_targets
 from separatrix.svm.nu import judged
 from separatrix.svm.single import SingleFunction
+from separatrix.svm.training import Training
 
 
 class Targets(NamedTuple):
@@ -46,10 +47,10 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
         row, target, middle, unit = centred_targets(y, weights)
         dual = self._dual(row, target, float(self.C) * weights[row], self._earlier(row))
-        training = self._begin(X, weights)
+        training = Training(self, X, weights, solves=2)  # It has two variables for each row.
         tol = training.limits.tol
         limits = training.limits._replace(tol=tol * unit)
-        solution = training.one(lambda: solve(dual, training.gram, limits), row.size)
+        solution = training.one(lambda own: solve(dual, own.gram, limits), row)
         if math.isinf(self.C) and solution.certificate.stop != "max_time":
             training.diagnoses[None] = (
                 "The solver did not converge: C=inf needs a function that keeps every target within epsilon, and there "

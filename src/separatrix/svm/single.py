@@ -27,8 +27,7 @@ class SingleFunction(KernelMachine):
         coef = np.bincount(row, solution.coef, minlength=row_count(X)).astype(np.float64)
         support = coef.nonzero()[0]
         self.n_support_, self.n_iter_ = np.array([support.size], np.int32), int(solution.steps)
-        self._store(X, support, coef[None, support], Optima.of([solution], np.array([intercept])), training.centre)
-        training.report(solution.certificate, solution.steps)
+        self._store(X, support, coef[None, support], Optima.of([solution], np.array([intercept])), training)
 
     def _function(self, X: Any) -> Floats:
         return self._values(self._checked(X)).ravel()

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from separatrix._types import Bools
-from separatrix.engine.problem import Solution
-from separatrix.engine.solver import solve
+from separatrix._types import Floats
+from separatrix.engine.problem import Dual, Solution, Solutions
+from separatrix.engine.solver import solve_all, solve_each
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.formulations import balanced, soft_margin
 from separatrix.svm.hard_margin import hard_margin
-from separatrix.svm.pairs import Pair, Pairing
-from separatrix.svm.small_pairs import solve_small_pairs
+from separatrix.svm.pairing import Pair, Pairs
 from separatrix.svm.training import Training
 
 
@@ -48,20 +47,20 @@ class SVC(PairwiseClassifier):
 
     C: float = 1.0
 
-    def _solve(self, pair: Pair, training: Training) -> Solution:
+    def _solve(self, pairs: Pairs, training: Training) -> Solutions:
         if math.isinf(self.C):
-            return hard_margin(pair, training)
-        dual = soft_margin(pair.row, pair.sign, float(self.C) * pair.weight)
-        if pair.earlier is not None:
-            dual = dual._replace(start=balanced(pair.earlier, dual.sign, dual.upper))
-        return solve(dual, training.gram, training.limits)
+            return Solutions.joined([hard_margin(pair, training) for pair in pairs.each()])
+        if pairs.earlier is None:
+            dual = soft_margin(pairs.row, pairs.sign, float(self.C) * pairs.weight, pairs.problems)
+        else:
+            dual = Dual.joined([self._from_earlier(pair) for pair in pairs.each()])
+        return solve_all(dual, training.gram, training.limits)
 
-    def _solve_small(self, pairing: Pairing, training: Training, *, whole: bool) -> dict[tuple[int, int], Solution]:
-        is_plain = self.device == "cpu" and self.max_iter == -1 and math.isfinite(self.C) and not pairing.is_warm
-        return solve_small_pairs(pairing, float(self.C), training, whole=whole) if is_plain else {}
-
-    def _solve_fold(self, pair: Pair, kept: Bools, whole: Solution, training: Training) -> Solution:
+    def _solve_folds(self, pairs: list[Pair], whole: list[Solution], training: Training) -> list[Solution]:
         # Leaving rows out cannot make the classes inseparable, so a hard margin needs no second verdict.
-        dual = soft_margin(pair.row, pair.sign, np.where(kept, float(self.C) * pair.weight, 0.0))
-        dual = dual._replace(start=balanced(np.abs(whole.coef), dual.sign, dual.upper))
-        return solve(dual, training.gram, training.rough_limits, near=whole)
+        return solve_each(list(map(self._from_earlier, pairs)), training.gram, training.rough_limits, near=whole)
+
+    def _from_earlier(self, pair: Pair) -> Dual:
+        upper: Floats = np.multiply(float(self.C), pair.weight, out=np.zeros(pair.row.size), where=pair.weight > 0)
+        dual = soft_margin(pair.row, pair.sign, upper)
+        return dual if pair.earlier is None else dual._replace(start=balanced(pair.earlier, pair.sign, upper))

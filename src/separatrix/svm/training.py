@@ -1,71 +1,101 @@
 """One fit's use of the engine: shared kernel values, threads, progress and the verdict on how it ended."""
 
 import contextlib
+import copy
+import math
 import sys
 import time
-from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
 from separatrix._rows import row_count
 from separatrix._threads import parallel_map, single_threaded_blas, thread_count
-from separatrix._types import Ints
+from separatrix._types import Floats, Ints
 from separatrix._warnings import warn
-from separatrix.engine.cpu.evaluator import Evaluator
-from separatrix.engine.cpu.evaluators import evaluator_for
-from separatrix.engine.cpu.gram import Gram
-from separatrix.engine.problem import Certificate
+from separatrix.engine import costs, plan
+from separatrix.engine.backend import Band, Outgrown
+from separatrix.engine.problem import Certificate, Limits
 from separatrix.engine.progress import Progress, Watch, watching
-from separatrix.engine.solver import Limits
+from separatrix.kernels.forms import form_of, is_python
+from separatrix.svm.kernel_choice import resolve_gamma, resolve_kernel
 
-Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_SMALL = 1000  # Rows. A fit this small is finished to full precision, which costs next to nothing.
-_PAIR_THREAD_WORK = 2e6  # Multiply-adds. Smaller problems spend their time in Python, where threads take turns.
 
+class Batch(NamedTuple):
+    """Problems that go to the solver as one list."""
 
-def _print_progress(progress: Progress) -> None:
-    problems = f"{progress.solved} of {progress.problems} problems solved, " if progress.problems > 1 else ""
-    print(f"[separatrix] {progress.fraction:4.0%}: {problems}violation {progress.violation:.2g}", file=sys.stderr)
+    task: Any  # Whatever says which they are.
+    problems: int
+    rows: int
+    bands: tuple[Band, ...] = ()
 
 
 class StoppedShortWarning(ConvergenceWarning):  # type: ignore[misc]
     """Says what the certificate does, with advice in terms of the estimator's parameters."""
 
 
+def _say(message: object) -> None:
+    print(f"[separatrix] {message}", file=sys.stderr)
+
+
+def _say_progress(progress: Progress) -> None:
+    problems = f"{progress.solved} of {progress.problems} problems solved, " if progress.problems > 1 else ""
+    _say(f"{progress.fraction:4.0%}: {problems}violation {progress.violation:.2g}")
+
+
+def again_if_outgrown(attempt: Callable[[], Result]) -> Result:
+    """For work that starts with a `Training`. A second attempt is on the compiled loops."""
+    with contextlib.suppress(Outgrown):
+        return attempt()
+    return attempt()
+
+
 class Training:
-    """``balanced`` promises that every problem's coefficients sum to zero, which lets explicit features be centred."""
+    """The kernel of an estimator on checked rows X, on the back end that suits ``solves`` solutions of all its pairs.
 
-    _gram_class = Gram
+    ``balanced`` promises that every problem's coefficients sum to zero, which lets explicit features be centred.
+    A ``watch`` is given where the fit is part of a search, which has threads of its own.
+    """
 
-    def __init__(self, estimator: Any, kernel: Any, X: Any, used: Ints, *, balanced: bool) -> None:
-        self._estimator, self._began = estimator, time.monotonic()
-        with watching(_print_progress) if estimator.verbose else contextlib.nullcontext():
-            watch = Watch(estimator.max_time)
-        evaluator, data = self.evaluator_for(kernel, X, used if balanced else None)
-        self.rows = row_count(X)
+    def __init__(
+        self,
+        estimator: Any,
+        X: Any,
+        weights: Floats,
+        *,
+        balanced: bool = True,
+        classes: int = 2,
+        solves: int = 1,
+        watch: Watch | None = None,
+    ) -> None:
+        self._estimator, self._began, self._is_part = estimator, time.monotonic(), watch is not None
+        self.gamma = resolve_gamma(estimator, X, weights)
+        self.kernel, self.rows, used = resolve_kernel(estimator, self.gamma), row_count(X), weights.nonzero()[0]
         self.diagnoses: dict[Any, str] = {}  # By problem: why it has no certificate, where the cause is known.
-        self.centre = evaluator.centre
-        threads = thread_count(estimator.n_jobs) if evaluator.thread_safe else 1
-        self.gram = self._gram_class(evaluator, data, threads, estimator.cache_size * 2**20, watch)
+        self.is_soft = math.isfinite(getattr(estimator, "C", 1.0))
+        with watching(_say_progress) if estimator.verbose else contextlib.nullcontext():
+            watch = watch or Watch(
+                estimator.max_time, (lambda route: _say(f"plan: {route}")) if estimator.verbose else None
+            )
+        self.backend = plan.backend_on(
+            estimator.device, lambda: plan.fit_seconds(self.kernel, X, used.size, classes, solves)
+        )
+        resources = thread_count(estimator.n_jobs), estimator.cache_size * 2**20, watch
+        self.gram = self.backend.gram(self.kernel, X, used if balanced else None, *resources)
         self.limits = Limits(
             tol=float(estimator.tol),
             max_steps=None if estimator.max_iter == -1 else int(estimator.max_iter),
             shrinking=bool(estimator.shrinking),
-            polish=used.size <= _SMALL and estimator.tol <= 1e-3,
+            polish=plan.polishes(used.size, estimator.tol),
         )
-        # For models that only score held-out rows, where an error of 0.02 in f is lost in the sampling noise.
-        rough = self.limits._replace(tol=max(self.limits.tol, 0.02), certify=False)
+        rough = self.limits._replace(tol=max(self.limits.tol, costs.ROUGH_TOL), certify=False)
         self.rough_limits = self.limits if self.limits.polish else rough
-        if evaluator.is_given:
+        if form_of(self.kernel) is None:
             self._inspect_kernel(used)
-
-    def evaluator_for(self, kernel: Any, X: Any, centre_on: Ints | None = None) -> tuple[Evaluator, Any]:
-        """An evaluator on this fit's device, and X prepared for it."""
-        return evaluator_for(kernel, X, centre_on=centre_on)
 
     def _inspect_kernel(self, rows: Ints) -> None:
         """A user's own kernel values may not be a kernel at all; a sample shows most such mistakes."""
@@ -78,58 +108,48 @@ class Training:
                 f"{sample[j]}, but {values[j, i]:.6g} the other way round. Use (K + K.T) / 2."
             )
         if (lowest := np.linalg.eigvalsh(values)[0]) < -slack * sample.size**0.5:
-            self.gram.evaluator.definite = False
+            self.gram.traits = self.gram.traits._replace(definite=False)
             warn(
                 f"This is not a valid kernel: it is not positive semi-definite (eigenvalue {lowest:.3g} on "
                 f"{sample.size} rows), so the fit may not be the optimum. A kernel measures similarity, not distance; "
                 "check its sign."
             )
 
-    def each(self, solve: Callable[[Task], Result], tasks: Sequence[Task], sizes: Sequence[int]) -> list[Result]:
-        """Solve problems side by side, the largest first so that the threads finish together."""
-        gram, order = self.gram, sorted(range(len(tasks)), key=lambda position: -sizes[position])
-        threads = gram.threads if max(sizes) ** 2 * gram.evaluator.cost > _PAIR_THREAD_WORK else 1
-        budget = gram.cache_bytes
-        gram.cache_bytes /= min(threads, len(tasks))
+    def each(self, solve: Callable[[Batch, Self], Result], batches: Sequence[Batch]) -> list[Result]:
+        """Solve batches side by side, started in order. ``solve`` gets a copy of this object for its batch."""
+        gram, rows = self.gram, max(batch.rows for batch in batches)
+        threads = plan.threads_for(rows, len(batches), gram)
 
-        def solve_one(position: int) -> Result:
-            result = solve(tasks[position])
-            gram.watch.finish()
+        def solve_one(batch: Batch) -> Result:
+            own = copy.copy(self)
+            own.gram = gram.for_batch(batch.bands, gram.cache_bytes / min(threads, len(batches)))
+            result = solve(batch, own)
+            gram.watch.finish(batch.problems)
             return result
 
-        with self._holding_blas(max(sizes)), self.counting(len(tasks)):
-            results = dict(zip(order, parallel_map(solve_one, order, threads, caller_works=False), strict=True))
-        gram.cache_bytes = budget
-        return [results[position] for position in range(len(tasks))]
-
-    @contextlib.contextmanager
-    def counting(self, problems: int) -> Iterator[None]:
-        """For work on up to so many problems. Those that it leaves drop out of the tally; a failure stops them all."""
-        watch = self.gram.watch
-        watch.problems += problems
+        gram.watch.expect(len(batches), sum(batch.problems for batch in batches))
+        # A kernel in Python runs on one thread of ours, so its own matrix products may have the others.
+        holds_blas = rows > costs.BLAS_ROWS and not is_python(self.kernel)
         try:
-            yield
+            with single_threaded_blas() if holds_blas else contextlib.nullcontext():
+                return parallel_map(solve_one, batches, threads, caller_works=self._is_part)
         except BaseException:
-            watch.abandoned = True
+            gram.watch.abandoned |= not self._is_part
             raise
-        watch.problems = watch.solved
 
-    def one(self, solve: Callable[[], Result], size: int) -> Result:
-        """`each`, for a fit that is a single problem."""
-        return self.each(lambda _: solve(), [None], [size])[0]
+    def lone_batch(self, rows: Ints) -> Batch:
+        """For a model that is a single problem over these rows."""
+        is_small = self.is_soft and plan.band_numbers(np.array([rows.size]), self.gram)[0] >= 0
+        return Batch(None, 1, rows.size, (Band(rows),) if is_small else ())
 
-    @contextlib.contextmanager
-    def _holding_blas(self, size: int) -> Iterator[None]:
-        # A callable kernel runs on one thread of ours, so its own matrix products may have the others.
-        with single_threaded_blas() if self.gram.evaluator.thread_safe and size > 150 else contextlib.nullcontext():
-            yield
+    def one(self, solve: Callable[[Self], Result], rows: Ints) -> Result:
+        return self.each(lambda _, own: solve(own), [self.lone_batch(rows)])[0]
 
     def report(self, certificate: Certificate, steps: int) -> None:
         if self._estimator.verbose:
-            print(
-                f"[separatrix] {certificate.stop} after {steps:,} steps and {time.monotonic() - self._began:.2f} s: "
-                f"violation {certificate.violation:.2g}, duality gap {certificate.gap:.2g}",
-                file=sys.stderr,
+            _say(
+                f"{certificate.stop} after {steps:,} steps and {time.monotonic() - self._began:.2f} s: "
+                f"violation {certificate.violation:.2g}, duality gap {certificate.gap:.2g}"
             )
         if certificate.stop == "converged":
             return

@@ -4,7 +4,6 @@ import ctypes
 import importlib.util
 import re
 import sys
-import threading
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,6 @@ from problems import blobs
 
 from separatrix import SVC, NaiveBayes, save
 from separatrix.cli import main
-from separatrix.engine.cuda.crew import side_by_side, together
 from separatrix.engine.cuda.device import source_code
 from separatrix.selection import tune
 
@@ -88,36 +86,6 @@ def test_naive_bayes_and_clusters_are_refused_the_card(tmp_path, capsys):
     ]:
         assert main([*command, "absent.csv", "--device", "cuda"]) == 1
         assert message in " ".join(capsys.readouterr().err.split())
-
-
-@pytest.fixture
-def batches(monkeypatch):
-    monkeypatch.setitem(sys.modules, "cupy", stand_in.MODULES["cupy"])
-    seen = []
-
-    def doubled(items):
-        assert threading.current_thread() is threading.main_thread()
-        seen.append(items)
-        return [2 * item for item in items]
-
-    return seen, doubled
-
-
-def test_nested_tasks_share_batches_in_a_fixed_order(batches):
-    seen, doubled = batches
-
-    def outer(tens):
-        return together(doubled, sum(side_by_side(lambda ones: together(doubled, tens + ones), [1, 2])))
-
-    assert side_by_side(outer, [10, 20, 30], most=2) == [92, 172, 252]
-    assert seen == [[11, 12, 21, 22], [46, 86], [31, 32], [126]]
-
-
-def test_a_tasks_failure_is_raised_and_drops_those_not_yet_started(batches):
-    seen, doubled = batches
-    with pytest.raises(ZeroDivisionError):
-        side_by_side(lambda item: 1 / together(doubled, item), [0, 1, 2, 3], most=2)
-    assert seen == [[0, 1]]
 
 
 @pytest.mark.parametrize("cupy", ["stand-in"], indirect=True)

@@ -7,20 +7,18 @@ import numpy as np
 
 from separatrix._rows import cut
 from separatrix._types import Array, Bools, Floats, Ints
+from separatrix.engine import costs
 from separatrix.engine.cpu.block import Block
-from separatrix.engine.cpu.evaluator import Precision, Side, new_block
-from separatrix.engine.cpu.gram import Gram, merged, target_pieces
+from separatrix.engine.cpu.evaluator import Side, new_block, row_starts
+from separatrix.engine.cpu.gram import CpuGram, merged, target_pieces
 from separatrix.engine.cpu.loops.kernel_rows import RowCache
 from separatrix.engine.cpu.loops.sweeps import Sums, gather, sweep_stored
+from separatrix.engine.cpu.loops.vectors import MOST_TAGGED
+from separatrix.engine.cpu.symmetry import square
+from separatrix.engine.plan import KernelRows, kernel_rows_for
+from separatrix.engine.problem import Dual, Precision
 
-# A block whose kernel rows come on demand costs little more for being wide; one computed at once costs its area.
-_WHOLE_ON_DEMAND, _WHOLE_AT_ONCE = 4096, 1000
-_SET_ON_DEMAND, _SET_AT_ONCE = 1024, 384
-_TRIAL_SHARE = 0.08  # Of the kernel rows. With these computed, the violators tell how many more will be needed.
-_TRIAL_WORK = 3e8  # Multiply-adds: the most that one thread spends on finding that out.
-_MOVING_SHARE = 0.36  # Of those violators, at least so many will need their kernel rows.
-_BULK_WORK, _MIRROR_COST, _GATHER_COST = 1.5e8, 12, 250  # In multiply-adds: for a matrix, and for one value.
-_ALWAYS_KEPT_COST = 180
+_SPARE = 64  # Variables by which a chosen working set may exceed the size that was asked for.
 
 
 class Moves(NamedTuple):
@@ -33,13 +31,18 @@ class Moves(NamedTuple):
 
 
 class ActiveRows:
-    """Serves a round: first the `block` among some positions, then `add` their changes to every position."""
+    """Serves a round: first the `block` among some positions, then `add` their changes to every position.
 
-    def __init__(self, gram: Gram, rows: Ints, precision: Precision) -> None:
+    As it stands, it computes all kernel rows again each time.
+    """
+
+    round_goal = costs.ROUND_GOAL
+
+    def __init__(self, gram: CpuGram, rows: Ints, precision: Precision) -> None:
         self.gram, self.rows, self.precision = gram, rows, precision
         # Fewer, longer rounds lose less to Python and to waking the threads.
-        on_demand = _SET_ON_DEMAND * (2 if precision is np.float32 and rows.size >= 8 * _SET_ON_DEMAND else 1)
-        self.working_set_size = on_demand if gram.evaluator.rows_on_demand else _SET_AT_ONCE
+        on_demand = costs.SET_ON_DEMAND * (2 if precision is np.float32 and rows.size >= 8 * costs.SET_ON_DEMAND else 1)
+        self.working_set_size = on_demand if gram.evaluator.rows_on_demand else costs.SET_AT_ONCE
         self._pieces: list[tuple[slice, Side]] = []
         self._room: Array | None = None
 
@@ -57,7 +60,7 @@ class ActiveRows:
     def block(self, chosen: Ints) -> Block:
         """It takes the last one's memory, since fresh pages cost more than the values written to them."""
         if self._room is None and chosen.size < self.rows.size:
-            self._room = new_block(self.working_set_size + 64, self.working_set_size + 64, self.precision)
+            self._room = new_block(self.working_set_size + _SPARE, self.working_set_size + _SPARE, self.precision)
         return Block(self.gram, self.rows[chosen], self.precision, self._row_cache(chosen), self._room)
 
     def _row_cache(self, chosen: Ints) -> RowCache | None:
@@ -74,34 +77,33 @@ class ActiveRows:
         self.gram.map(add_piece, self._packed(), evaluator.passes(moved.size) * self.rows.size * evaluator.cost)
 
     def look_ahead(self, violators: Callable[[], Bools]) -> None:
-        """Called between rounds: a chance to compute in bulk what would otherwise come kernel row by kernel row."""
+        """Called between rounds: a chance to compute in bulk what would otherwise come row by row."""
 
     def gains_from_shrinking(self) -> bool:
         return True
 
-    def keep(self, kept: Bools) -> "ActiveRows":
-        return active_rows(self.gram, self.rows[kept], self.precision)
+    def keep(self, kept: Bools, dual: Dual) -> "ActiveRows":
+        """For the kept variables, which make up ``dual``."""
+        return active_rows(self.gram, dual, kernel_rows_for(dual.row.size, self.gram, self.precision), self.precision)
 
 
 class WholeRows(ActiveRows):
     """So few rows that one block holds them all, from round to round."""
 
-    def __init__(self, gram: Gram, rows: Ints, precision: Precision) -> None:
+    def __init__(self, gram: CpuGram, rows: Ints, precision: Precision) -> None:
         super().__init__(gram, rows, precision)
         self._block: Block | None = None
         # Rows on demand come on one thread. The whole matrix comes on all spare ones, and half of it by symmetry.
-        threads, cost = max(1, gram.threads // max(1, gram.watch.problems)), gram.evaluator.cost
-        count, bulk_rows = rows.size, rows.size * (0.5 + _MIRROR_COST / cost) / threads
-        self._trial, self._enough = (
-            0,
-            0.0,
-        )  # After so many kernel rows, so many violators still without one call for bulk.
-        if not gram.evaluator.rows_on_demand or count**2 * cost <= _BULK_WORK:
+        threads, cost = max(1, gram.threads // max(1, gram.watch.batches)), gram.evaluator.cost
+        count, bulk_rows = rows.size, rows.size * (0.5 + costs.MIRROR_COST / cost) / threads
+        # After so many kernel rows, so many violators that still have none call for the whole matrix.
+        self._trial, self._enough = 0, 0.0
+        if not gram.evaluator.rows_on_demand or count**2 * cost <= costs.BULK_WORK:
             return
-        if bulk_rows < _MOVING_SHARE * count:
-            self._trial = max(48, int(min(_TRIAL_SHARE * count, _TRIAL_WORK / (count * cost))))
-            self._enough = bulk_rows / _MOVING_SHARE
-        elif cost > _GATHER_COST:  # Symmetry alone pays only if nearly every row will move, which shows later.
+        if bulk_rows < costs.MOVING_SHARE * count:
+            self._trial = max(48, int(min(costs.TRIAL_SHARE * count, costs.TRIAL_WORK / (count * cost))))
+            self._enough = bulk_rows / costs.MOVING_SHARE
+        elif cost > costs.GATHER_COST:  # Symmetry alone pays only if nearly every row will move, which shows later.
             self._trial, self._enough = count // 5, 0.97 * (count - count // 5 - 12)
 
     def block(self, chosen: Ints) -> Block:
@@ -126,13 +128,15 @@ class WholeRows(ActiveRows):
 class CachedRows(ActiveRows):
     """Keeps the whole kernel row of each row that is likely to move again, and drops the least recently used."""
 
-    def __init__(self, gram: Gram, rows: Ints, precision: Precision, capacity: int) -> None:
+    def __init__(self, gram: CpuGram, rows: Ints, precision: Precision, cache: Array, owners: Ints) -> None:
+        """``cache`` is a `new_block` whose first rows are those of ``owners``."""
         super().__init__(gram, rows, precision)
-        self._cache = new_block(capacity, rows.size, precision)
+        self._cache, capacity = cache, len(cache)
         self._slot_of = np.full(rows.size, -1)
         self._owner = np.full(capacity, -1)
         self._last_use = np.zeros(capacity, np.int64)
         self._filled = self._clock = 0
+        self._claim(owners)
 
     def gains_from_shrinking(self) -> bool:
         # While kernel rows fit, keeping a row up to date from them is far cheaper than waking it later.
@@ -142,7 +146,7 @@ class CachedRows(ActiveRows):
     def _row_cache(self, chosen: Ints) -> RowCache | None:
         evaluator, slots = self.gram.evaluator, self._slot_of[chosen]
         # Picking scattered values out of a long row takes about as long as computing them from a few hundred columns.
-        if evaluator.rows_on_demand and evaluator.cost < _GATHER_COST:
+        if evaluator.rows_on_demand and evaluator.cost < costs.GATHER_COST:
             return None
         return RowCache(self._cache, np.where(slots >= 0, slots * self._cache.shape[1], -1), chosen)
 
@@ -156,7 +160,7 @@ class CachedRows(ActiveRows):
         slots = self._slot_of[moves.at]
         self._last_use[slots[slots >= 0]] = self._clock
         # Fresh memory can cost as much as a hundred columns, so cheap rows that may not be needed again get none.
-        is_kept = (slots >= 0) | moves.is_free | (evaluator.cost > _ALWAYS_KEPT_COST)
+        is_kept = (slots >= 0) | moves.is_free | (evaluator.cost > costs.ALWAYS_KEPT_COST)
         kept, passing, missing = moves.take(is_kept), moves.take(~is_kept), moves.at[is_kept & (slots < 0)]
         fresh = self._claim(missing)
         to_fill, to_add = (
@@ -188,17 +192,49 @@ class CachedRows(ActiveRows):
         self._owner[slots], self._slot_of[positions], self._last_use[slots] = positions, slots, self._clock
         return slots
 
-    def keep(self, kept: Bools) -> ActiveRows:
+    def keep(self, kept: Bools, dual: Dual) -> ActiveRows:
         """Shortens the kernel rows in place, since a second copy would break the memory budget."""
         positions, old = np.flatnonzero(kept), self._cache
         width = -(-positions.size // 64) * 64
         capacity = min(positions.size, old.size // width)
-        smaller = CachedRows(self.gram, self.rows[kept], self.precision, capacity)
-        smaller._cache = old.reshape(-1)[: capacity * width].reshape(capacity, width)
+        gathered = old.reshape(-1)[: capacity * width].reshape(capacity, width)
         slots = np.flatnonzero((self._owner >= 0) & kept[self._owner])
-        gather(old, slots, positions, smaller._cache, np.arange(slots.size) * width)
-        smaller._claim(np.searchsorted(positions, self._owner[slots]))
-        return smaller
+        gather(old, slots, positions, gathered, np.arange(slots.size) * width)
+        owners = np.searchsorted(positions, self._owner[slots])
+        return CachedRows(self.gram, dual.row, self.precision, gathered, owners)
+
+
+class StoredRows(ActiveRows):
+    """With the whole matrix at hand, a working set can hold all the variables that matter.
+
+    A few rounds then finish a problem whose thousands of free variables would make small working sets zigzag.
+    """
+
+    round_goal = costs.STORED_ROUND_GOAL
+
+    def __init__(self, gram: CpuGram, rows: Ints) -> None:
+        assert gram.matrix is not None
+        super().__init__(gram, rows, np.float32)
+        self.working_set_size = min(MOST_TAGGED - _SPARE, rows.size)
+        self._matrix = gram.matrix.values(lambda everyone: square(gram, everyone, np.float32))
+        self._target_error = gram.evaluator.target_error(gram.data, gram.matrix.rows, np.float32)
+
+    def gains_from_shrinking(self) -> bool:
+        return False
+
+    def _row_cache(self, chosen: Ints) -> RowCache:
+        return RowCache(self._matrix, row_starts(self._matrix)[self.rows[chosen]], self.rows[chosen])
+
+    def add(self, moves: Moves, values: Floats, error: Floats) -> None:
+        evaluator, (moved, weights) = self.gram.evaluator, merged(self.rows[moves.at], moves.weights)
+        source_error, (more_values, more_error) = (
+            evaluator.source_error(self.gram.data, moved),
+            np.zeros((2, len(self._matrix))),
+        )
+        sums = Sums(weights, source_error, self._target_error, evaluator.floor, more_values, more_error)
+        sweep_stored(self._matrix, moved * self._matrix.shape[1], sums)
+        values += more_values[self.rows]
+        error += more_error[self.rows]
 
 
 class SharedRows(ActiveRows):
@@ -223,12 +259,15 @@ class SharedRows(ActiveRows):
         error += more_error[self._place]
 
 
-def active_rows(gram: Gram, rows: Ints, precision: Precision) -> ActiveRows:
-    fits = rows.size**2 * np.dtype(precision).itemsize <= gram.block_bytes
-    if fits and rows.size <= (_WHOLE_ON_DEMAND if gram.evaluator.rows_on_demand else _WHOLE_AT_ONCE):
-        return WholeRows(gram, rows, precision)
-    distinct = np.unique(rows) if gram.repeats else rows
-    capacity = min(distinct.size, int(gram.cache_bytes / ((distinct.size + 64) * np.dtype(precision).itemsize)))
-    cached = gram.evaluator.worth_caching and capacity >= 128
-    active = CachedRows(gram, distinct, precision, capacity) if cached else ActiveRows(gram, distinct, precision)
-    return SharedRows(rows, active) if gram.repeats else active
+def active_rows(gram: CpuGram, dual: Dual, kernel_rows: KernelRows, precision: Precision) -> ActiveRows:
+    if kernel_rows == "stored":
+        return StoredRows(gram, dual.row)
+    if kernel_rows == "on demand":
+        return WholeRows(gram, dual.row, precision)
+    rows = np.unique(dual.row) if dual.repeats else dual.row
+    if kernel_rows == "cached":
+        capacity = min(rows.size, int(gram.cache_bytes / ((rows.size + 64) * np.dtype(precision).itemsize)))
+        active: ActiveRows = CachedRows(gram, rows, precision, new_block(capacity, rows.size, precision), rows[:0])
+    else:
+        active = ActiveRows(gram, rows, precision)
+    return SharedRows(dual.row, active) if dual.repeats else active

@@ -3,22 +3,24 @@
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, ROUNDOFF, Precision, new_block, row_starts
-from separatrix.engine.cpu.gram import Gram
+from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, new_block, row_starts
+from separatrix.engine.cpu.gram import CpuGram
 from separatrix.engine.cpu.loops.kernel_rows import KernelRows, RowCache, no_row_source
 from separatrix.engine.cpu.loops.smo import smo_steps
 from separatrix.engine.cpu.loops.sweeps import Sums, sweep_stored
+from separatrix.engine.cpu.loops.vectors import MOST_TAGGED
 from separatrix.engine.cpu.symmetry import fill_square
-from separatrix.engine.problem import Variables
+from separatrix.engine.problem import ROUNDOFF, Precision, Variables
 
 
 class Block:
     """Kernel rows come on demand, from the row cache or an evaluator that can do that, or else before any step."""
 
     def __init__(
-        self, gram: Gram, rows: Ints, precision: Precision, cache: RowCache | None = None, room: Array | None = None
+        self, gram: CpuGram, rows: Ints, precision: Precision, cache: RowCache | None = None, room: Array | None = None
     ) -> None:
         """``room`` is an earlier block's values, to be used again if they are enough."""
+        assert rows.size <= MOST_TAGGED, "SMO could not tell so many variables apart."
         self.gram, self.rows, self.precision = gram, rows, precision
         self.targets = gram.evaluator.targets(gram.data, rows, precision)
         on_demand = gram.evaluator.row_source(gram.data, rows, self.targets)

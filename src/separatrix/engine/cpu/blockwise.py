@@ -7,14 +7,14 @@ import numpy as np
 
 from separatrix._rows import take_rows
 from separatrix._types import Array, Ints, Matrix
-from separatrix.engine.cpu.evaluator import ROUNDOFF, Evaluator, Precision, Side
+from separatrix.engine.cpu.evaluator import Evaluator, Side
 from separatrix.engine.cpu.loops.sweeps import SUM_ROUNDINGS, gather
-from separatrix.engine.rows import dense_rows, read_only
-from separatrix.kernels.geometry import dense
+from separatrix.engine.problem import ROUNDOFF, Precision
+from separatrix.engine.rows import dense_rows, kernel_values, read_only
 
 
 class _Blockwise(Evaluator):
-    """Takes its kernel values as exact, so that only their sums carry error factor."""
+    """Takes its kernel values as exact, so that only their sums carry an error."""
 
     def _pick(self, data: Any, index: Ints, as_targets: bool) -> Any:
         return data[index]
@@ -34,7 +34,7 @@ class Function(_Blockwise):
     """Any function of two matrices. Its rows need not be numbers."""
 
     cost = 1000.0
-    is_given = True
+    method = "calling the kernel"
     thread_safe = False
 
     def __init__(self, function: Callable[[Any, Any], Any]) -> None:
@@ -44,24 +44,14 @@ class Function(_Blockwise):
         return take_rows(data, index)
 
     def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
-        # New rows come first and training rows second, as in scikit-learn.
-        result = self.function(targets.rows, sources.rows)
-        values = dense(result)
-        if values.shape != (targets.size, sources.size):
-            raise ValueError(
-                f"The kernel returned shape {values.shape} for {targets.size} and {sources.size} rows; "
-                f"it must return one value for each pair, here {(targets.size, sources.size)}."
-            )
-        if not np.isfinite(values).all():
-            raise ValueError(f"The kernel returned {values[~np.isfinite(values)][0]}; it must return finite values.")
-        _store(values.T, out, at)
+        _store(kernel_values(self.function, targets.rows, sources.rows).T, out, at)
 
 
 class Precomputed(_Blockwise):
     """Each row of the data holds its kernel values with all the training rows."""
 
     cost = 40.0
-    is_given = True
+    method = "looking up"
     worth_caching = False
 
     def prepare(self, X: Matrix) -> Array:
@@ -79,12 +69,13 @@ class Precomputed(_Blockwise):
 class Combined(_Blockwise):
     """A formula of other evaluators' values."""
 
+    method = "combining kernels"
+
     def __init__(self, formula: Callable[..., Array], *parts: Evaluator) -> None:
         self.formula, self.parts = formula, parts
         self.cost = sum(2 * part.cost + 60 for part in parts)
         self.thread_safe = all(part.thread_safe for part in parts)
         self.typical_share = min(3 * max(part.typical_share for part in parts), 1.0)  # The bound leaves theirs out.
-        self.definite = all(part.definite for part in parts)
 
     def prepare(self, X: Matrix) -> list[Any]:
         return [part.prepare(X) for part in self.parts]

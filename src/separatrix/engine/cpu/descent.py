@@ -1,26 +1,39 @@
-"""Two-bias decomposition: each round nearly solves a working set, then updates all active gradients at once."""
+"""Two-level decomposition: each round nearly solves a working set, then updates the whole active gradient at once."""
 
 import functools
+import math
 
 import numpy as np
 
 from separatrix._types import Bools, Floats, Ints
-from separatrix.engine.certificate import violation_of
+from separatrix.engine import costs
+from separatrix.engine.backend import Outcome
+from separatrix.engine.certificate import KernelOverflow
 from separatrix.engine.cpu.active import ActiveRows, Moves, WholeRows, active_rows
-from separatrix.engine.cpu.evaluator import FLOAT32_COEF, Precision
-from separatrix.engine.cpu.gram import Gram
+from separatrix.engine.cpu.block import Block
+from separatrix.engine.cpu.gram import CpuGram
 from separatrix.engine.cpu.loops.choice import choose
-from separatrix.engine.cpu.loops.kkt import violating
-from separatrix.engine.cpu.subproblem import Stepper
-from separatrix.engine.problem import Stop, Variables
-from separatrix.engine.shrinking import Shrinker, violators
-from separatrix.engine.steering import Stall, share_done
+from separatrix.engine.cpu.loops.kkt import kkt_violation, objective_and_gap, violating
+from separatrix.engine.plan import Plan
+from separatrix.engine.problem import Dual, Stop, Variables
+from separatrix.engine.shrinking import Shrinker
+from separatrix.engine.steering import NewtonBudget, Stall, Steps, share_done
 
-_ROUND_GOAL = 0.3  # Of the violation. A working set solved further would be undone by the rows outside it.
-_WORST_SHARE = 0.2  # Of the violators, from which a working set is sampled.
-_CARRIED_SHARE = 0.35  # Of a working set: free variables from the last round, against zigzagging.
-_IDLE_SHARE = 0.3  # Of the active variables, before it pays to set them aside.
-_STALE_ROUNDS = 12
+
+class WorkingSets:
+    """Takes a list's problems one by one. Only a lone problem keeps its kernel rows from run to run."""
+
+    def __init__(self, dual: Dual, v: Variables, gram: CpuGram, plan: Plan) -> None:
+        self._dual, self._v, self._gram, self._plan = dual, v, gram, plan
+        self._lone = _Problem(dual, v, gram, plan) if len(dual.problems) == 1 else None
+
+    def run(self, goal: Floats, max_steps: Ints) -> Outcome:
+        outcome, problems = Outcome.idle(goal.size), self._dual.problems
+        for at in (goal < np.inf).nonzero()[0].tolist():
+            span = slice(problems.starts[at], problems.stops[at])
+            problem = self._lone or _Problem(self._dual.over(span), self._v.take(span), self._gram, self._plan)
+            outcome.put(at, *problem.run(float(goal[at]), int(max_steps[at])))
+        return outcome
 
 
 def _still_free(carried: Ints, chosen: Ints, is_free: Bools) -> Ints:
@@ -30,74 +43,85 @@ def _still_free(carried: Ints, chosen: Ints, is_free: Bools) -> Ints:
     return np.concatenate([carried[is_free[places]], chosen[is_new]])
 
 
-class Descent:
-    def __init__(self, v: Variables, row: Ints, gram: Gram, *, scale: float, max_steps: int, shrinking: bool) -> None:
-        self.v, self.row, self.gram, self.shrinking = v, row, gram, shrinking
-        self.extremes: Floats = np.empty((v.group[-1] + 1, 2))  # See `kkt_violation`; current whenever `run` returns.
-        self.stepper = Stepper(max_steps)
-        self._largest_coef = FLOAT32_COEF * scale / gram.evaluator.size
+class _Problem:
+    def __init__(self, dual: Dual, v: Variables, gram: CpuGram, plan: Plan) -> None:
+        scale = float(dual.scale()[0])
+        self._gram, self._plan, self._shrinker = gram, plan, Shrinker(dual, v, gram, plan.precision)
+        self._steps, self._newton = Steps(), NewtonBudget(costs.NEWTON_OVERHEAD)
+        self._stall = Stall(v, scale, costs.STALE_ROUNDS)
+        self._extremes = np.empty((v.group[-1] + 1, 2))  # Set by `_violation`.
+        self._largest_coef = costs.FLOAT32_COEF * scale / gram.traits.size if plan.precision is np.float32 else np.inf
         self._all_rows: ActiveRows | None = None
-        self._rounds = 0
-        self._first_violation = 0.0
-        self._stall = Stall(v, scale, _STALE_ROUNDS)
+        self._rounds, self._first_violation = 0, 0.0
 
-    def run(self, goal: float, precision: Precision) -> Stop:
-        """Lower the violation of ``v`` to ``goal``, or say why not. Either way, every -G is then up to date."""
-        if self._all_rows is not None and self._all_rows.precision is not precision:
-            self._all_rows = None
-        while True:
-            shrinker = Shrinker(self.v)
-            stop = self._work(shrinker, goal, precision)
-            if not shrinker.frozen:
-                return stop
-            shrinker.wake(self.row, self.gram, precision)
-            if stop != "converged":
-                violation_of(self.v, self.extremes)
-                return stop
+    def run(self, goal: float, max_steps: int) -> tuple[Stop, int, float]:
+        """Why it stopped, the steps taken, and the violation."""
+        self._steps.taken, self._steps.allowed = 0, max_steps
+        stop = self._work(goal)
+        while self._shrinker.wake() and stop == "converged":
+            stop = self._work(goal)
+        return stop, self._steps.taken, self._violation()
 
-    def _work(self, shrinker: Shrinker, goal: float, precision: Precision) -> Stop:
-        rows = self._all_rows = self._all_rows or active_rows(self.gram, self.row, precision)
-        carried = np.empty(0, np.int64)
-        violation = violation_of(self.v, self.extremes)
+    def _violation(self) -> float:
+        violation = kkt_violation(self._shrinker.active, self._extremes)
+        if math.isnan(violation):
+            raise KernelOverflow
+        return violation
+
+    def _violators(self, v: Variables) -> Bools:
+        """The variables that would move if each group's bias stayed where the free variables put it now."""
+        bias = np.empty(len(self._extremes))
+        objective_and_gap(v, v.neg_gradient, self._extremes, bias)
+        return np.asarray(np.where(v.neg_gradient > bias[v.group], v.coef < v.upper, v.coef > v.lower))
+
+    def _work(self, goal: float) -> Stop:
+        gram, plan, shrinker, extremes = self._gram, self._plan, self._shrinker, self._extremes
+        carried, violation = np.empty(0, np.int64), self._violation()
         self._stall.restart(violation)
+        if violation <= goal:
+            return "converged"
+        rows = self._all_rows = self._all_rows or active_rows(gram, shrinker.dual, plan.kernel_rows, plan.precision)
         while violation > goal:
-            if stop := self._reason_to_stop(violation, goal):
+            if stop := self._steps.reason_to_stop(self._rounds, gram.watch):
                 return stop
-            active = shrinker.active
-            rows.look_ahead(functools.partial(violators, active, self.extremes))
+            self._first_violation = max(self._first_violation, violation)
+            gram.watch.advance(float(share_done(self._first_violation, violation, goal)), violation)
+            active, count = shrinker.active, shrinker.active.coef.size
+            rows.look_ahead(functools.partial(self._violators, active))
             if isinstance(rows, WholeRows):
-                # The steps keep their own gradients, good to about half of the digits.
-                aim = max(0.95 * goal, violation * (1e-4 if precision is np.float32 else 1e-8))
-                gain, _ = self._round(active, rows, np.arange(active.coef.size), aim)
+                # The steps keep their own gradient, good to about half of the digits.
+                aim = max(0.95 * goal, violation * (1e-4 if plan.precision is np.float32 else 1e-8))
+                gain, _ = self._round(active, rows, np.arange(count), aim)
             else:
-                size = rows.working_set_size
-                carried = carried[-int(size * _CARRIED_SHARE) :]
-                chosen, idle = choose(
-                    active, self.extremes, carried, size - carried.size, _WORST_SHARE, self._rounds * 7919
-                )
-                if self.shrinking and idle > _IDLE_SHARE * active.coef.size and rows.gains_from_shrinking():
-                    stay = violating(active, self.extremes)
+                size, seed = rows.working_set_size, self._rounds * 7919
+                carried = carried[-int(size * costs.CARRIED_SHARE) :]
+                chosen, idle = choose(active, extremes, carried, size - carried.size, costs.WORST_SHARE, seed)
+                if plan.shrinking and idle > costs.IDLE_SHARE * count and rows.gains_from_shrinking():
+                    stay = violating(active, extremes)
                     stay[carried] = True
-                    if np.count_nonzero(stay) < active.coef.size * (1 - _IDLE_SHARE / 2):
+                    if np.count_nonzero(stay) < count * (1 - costs.IDLE_SHARE / 2):
                         shrinker.keep(stay)
-                        rows, self._all_rows = rows.keep(stay), None
+                        rows, self._all_rows = rows.keep(stay, shrinker.dual), None
                         carried = np.searchsorted(stay.nonzero()[0], carried)
                         continue
-                gain, is_free = self._round(active, rows, chosen, max(0.5 * goal, violation * _ROUND_GOAL))
+                gain, is_free = self._round(active, rows, chosen, max(0.5 * goal, violation * rows.round_goal))
                 carried = _still_free(carried, chosen, is_free)
-            violation = violation_of(active, self.extremes)
+            violation = self._violation()
             self._stall.note(violation, gain)
-            if violation > goal and (self._stall.is_reached or self._outgrew(active, precision)):
+            if violation > goal and (self._stall.is_reached or self._has_outgrown_float32(active)):
                 return "precision"
-        self.gram.watch.advance(0.99, violation)
+        gram.watch.advance(0.99, violation)
         return "converged"
+
+    def _has_outgrown_float32(self, v: Variables) -> bool:
+        return self._largest_coef < np.inf and max(v.coef.max(), -v.coef.min()) > self._largest_coef
 
     def _round(self, active: Variables, rows: ActiveRows, chosen: Ints, goal: float) -> tuple[float, Bools]:
         """Returns how far the objective fell, and which of the chosen variables are free."""
         self._rounds += 1
         part = active.take(chosen)
         coef_before = part.coef.copy()
-        self.stepper.improve(rows.block(chosen), part, goal)
+        self._improve(rows.block(chosen), part, goal)
         drop, is_free = coef_before - part.coef, part.free
         among_chosen = drop.nonzero()[0]
         moved, drop = chosen[among_chosen], drop[among_chosen]
@@ -107,12 +131,17 @@ class Descent:
             rows.add(Moves(moved, drop, is_free[among_chosen]), active.neg_gradient, active.error)
         return -float(drop @ (before + active.neg_gradient[moved])) / 2, is_free
 
-    def _outgrew(self, active: Variables, precision: Precision) -> bool:
-        return precision is np.float32 and max(active.coef.max(), -active.coef.min()) > self._largest_coef
-
-    def _reason_to_stop(self, violation: float, goal: float) -> Stop | None:
-        if stop := self.stepper.reason_to_stop(self._rounds, self.gram.watch):
-            return stop
-        first = self._first_violation = max(self._first_violation, violation)
-        self.gram.watch.advance(float(share_done(first, violation, goal)), violation)
-        return None
+    def _improve(self, block: Block, part: Variables, goal: float) -> None:
+        """Solve a working set for a bounded time, by SMO steps and, where those are slow, Newton steps."""
+        size = part.coef.size
+        step_time = 80 + 0.15 * size * block.kernel_rows.values.itemsize  # Nanoseconds.
+        burst, spent = 4 * size + 500, 0.0
+        while spent < costs.LONGEST_ROUND:
+            burst = min(burst, self._steps.left, int(costs.LONGEST_ROUND / step_time))
+            steps, is_solved = block.smo_steps(part, goal, burst)
+            self._steps.taken += steps
+            self._newton.earn(steps * step_time)
+            if is_solved or steps < burst or not self._steps.left:
+                return
+            newton_time, price = self._newton.spend(block, part)
+            burst, spent = int(price / step_time), spent + steps * step_time + newton_time

@@ -1,4 +1,4 @@
-"""The seam between the solver and the arithmetic: everything that touches a kernel value is behind it."""
+"""An evaluator computes one kernel's values on the processor, each sum with a bound on its rounding error."""
 
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
@@ -6,14 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.certificate import noise_share
 from separatrix.engine.cpu.loops.kernel_rows import RowSource
 from separatrix.engine.cpu.loops.sweeps import Sums, sweep_stored
-from separatrix.engine.problem import Variables
+from separatrix.engine.problem import ROUNDOFF, Precision
 
-Precision = type[np.float32] | type[np.float64]
-FLOAT32_COEF = 3000.0  # Times the gradients' scale. Larger coefficients magnify float32's errors past mending.
-ROUNDOFF: dict[Precision, float] = {np.float32: 2.0**-24, np.float64: 2.0**-53}
-UNBOUNDED = 1e100  # A error factor that vouches for nothing. Infinity would turn into NaN beside a zero weight.
 EMPTY_BLOCK = {precision: np.empty((0, 0), precision) for precision in ROUNDOFF}
 
 
@@ -27,11 +24,6 @@ class Side(NamedTuple):
     @property
     def size(self) -> int:
         return self.error_factor.size
-
-
-def share_for_degree(degree: int) -> float:
-    """`Evaluator.typical_share` for a power, which multiplies each rounding of its argument rather than adding more."""
-    return min(Evaluator.typical_share * max(2 * degree - 1, 1), 0.5)
 
 
 def new_block(rows: int, columns: int, precision: Precision, old: Array | None = None) -> Array:
@@ -51,20 +43,17 @@ def row_starts(block: Array) -> Ints:
 class Evaluator(ABC):
     """Computes one kernel's values between sources, which carry weights, and targets, which receive sums."""
 
+    method: str  # How it computes the values, in words.
     cost: float = 200.0  # Roughly the multiply-adds per value; it sizes tasks.
     worth_caching = True
     has_float32 = False
     rows_on_demand = False  # Whether it has a `row_source`.
     keeps_w = False  # Whether a sum over any number of sources costs one pass over the targets.
-    is_explicit = False  # Whether its prepared data has ``features``, whose dot products are the kernel.
-    is_given = False  # Whether the values are the user's own, and so may not be a kernel at all.
-    centre: Floats | None = None  # The origin from which it measures explicit features.
     thread_safe = True
-    definite = True
     swaps_sides = False  # Whether many targets cost no more to read again than many sources do.
     serves_pools = False
     size = 1.0  # Of a typical row's value with itself, where that is larger.
-    typical_share = 0.01  # Of a worst-case bound, whose hundred or so roundings never all point one way.
+    typical_share = noise_share()
     floor = 0.0  # See `Sums`.
 
     def prepare(self, X: Matrix) -> Any:
@@ -96,10 +85,6 @@ class Evaluator(ABC):
     def row_source(self, data: Any, index: Ints, targets: Side) -> tuple[RowSource, Floats] | None:
         """If compiled code can compute these rows' values with each other on demand: how, and the diagonal."""
         return None
-
-    def rebalance(self, data: Any, row: Ints, v: Variables, negligible: float) -> float:
-        """With a ``centre``: see `without_drift`."""
-        return 0.0
 
     def pool_row_source(self, data: Any, index: Ints, precision: Precision) -> tuple[RowSource, Floats]:
         """Where `serves_pools`: like `row_source`, but with the rows as dense sources, to pick targets from."""

@@ -1,24 +1,25 @@
 """A training set's kernel matrix, never formed: blocks and weighted sums of it, on all threads, in bounded memory."""
 
+import copy
 from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
 from separatrix._rows import cut
 from separatrix._threads import parallel_map
-from separatrix._types import Floats, Ints
-from separatrix.engine.cpu.evaluator import Evaluator, Precision
-from separatrix.engine.progress import Watch
+from separatrix._types import Floats, Ints, Matrix
+from separatrix.engine import costs
+from separatrix.engine.backend import Gram, Traits
+from separatrix.engine.cpu.evaluator import Evaluator
+from separatrix.engine.cpu.evaluators import evaluator_for
+from separatrix.engine.cpu.linear import Features
+from separatrix.engine.problem import Precision
+from separatrix.kernels.forms import is_definite
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-# Work is counted in multiply-adds, of which a core does some 30 billion a second.
-THREAD_WORK = 6e6  # Less is done before another thread wakes.
-_BURST_WORK = 1e9  # One compiled call, during which Ctrl-C waits.
-_SPARE_BYTES = 16 << 20
 _MOST_SOURCES = 2048
 _MOST_VALUES = 1 << 21  # In one block, for evaluators that form it.
 
@@ -26,8 +27,12 @@ _MOST_VALUES = 1 << 21  # In one block, for evaluators that form it.
 def target_pieces(targets: int, sources: int, cost: float, threads: int) -> list[slice]:
     """Runs of whole panels: a few for each thread, and none too long to wait for."""
     work = targets * sources * cost
-    shares = threads * (1 if work < 8 * THREAD_WORK * threads else 3) if threads > 1 and work > THREAD_WORK else 1
-    count = max(shares, int(work / _BURST_WORK), targets * sources // _MOST_VALUES)
+    shares = (
+        threads * (1 if work < 8 * costs.THREAD_WORK * threads else 3)
+        if threads > 1 and work > costs.THREAD_WORK
+        else 1
+    )
+    count = max(shares, int(work / costs.BURST_WORK), targets * sources // _MOST_VALUES)
     count = -(-count // shares) * shares
     return cut(targets, max(1, -(-targets // (64 * count))) * 64)
 
@@ -42,24 +47,38 @@ def merged(index: Ints, weights: Floats) -> tuple[Ints, Floats]:
     return distinct, np.bincount(place, weights).astype(np.float64, copy=False)
 
 
-@dataclass
-class Gram:
-    evaluator: Evaluator
-    data: Any  # The training rows, prepared by the evaluator.
-    threads: int
-    cache_bytes: float  # For each problem.
-    watch: Watch
-    repeats: bool = False  # Whether a row may stand behind several variables, which then share its kernel values.
-    descent: ClassVar[Any] = None  # A back end's own class to take the place of `Descent`.
+class CpuGram(Gram):
+    def _prepare(self, kernel: Any, X: Any, centre_on: Ints | None) -> None:
+        self.evaluator, self.data = evaluator, data = evaluator_for(kernel, X, centre_on=centre_on)
+        self.threads = self.threads if evaluator.thread_safe else 1
+        if isinstance(evaluator, Features):
+            self.centre, self.squares = evaluator.centre, data.for_tiles.diagonal
+        self.traits = Traits(
+            backend="cpu",
+            values=evaluator.method,
+            definite=is_definite(kernel),
+            noise_share=evaluator.typical_share,
+            cost=evaluator.cost,
+            size=evaluator.size,
+            columns=data.features.shape[1] if evaluator.keeps_w else 0,
+            has_float32=evaluator.has_float32,
+            rows_on_demand=evaluator.rows_on_demand,
+            dense_tiles=evaluator.by_values(data)[0].serves_pools,
+            worth_caching=evaluator.worth_caching,
+        )
 
-    @property
-    def block_bytes(self) -> float:
-        """What whole blocks of values may take, however small the cache is."""
-        return max(self.cache_bytes, _SPARE_BYTES)
+    def features(self) -> Matrix:
+        return self.data.features
+
+    def by_values(self) -> Self:
+        """See `Evaluator.by_values`."""
+        view = copy.copy(self)
+        view.evaluator, view.data = self.evaluator.by_values(self.data)
+        return view
 
     def map(self, function: Callable[[Item], Result], items: list[Item], work: float) -> list[Result]:
-        """Uses only the threads that other problems have no use for."""
-        alone = work < THREAD_WORK or self.watch.problems - self.watch.solved >= self.threads
+        """Uses only the threads that other batches have no use for."""
+        alone = work < costs.THREAD_WORK or self.watch.batches >= self.threads
         return parallel_map(function, items, 1 if alone else self.threads)
 
     def among(self, rows: Ints) -> Floats:
@@ -68,20 +87,8 @@ class Gram:
         sides = evaluator.sources(self.data, rows, np.float64), evaluator.targets(self.data, rows, np.float64)
         return evaluator.block(*sides)[:, : rows.size]
 
-    def sample(self, rows: Ints) -> tuple[Ints, Floats]:
-        """A hundred or two of the rows, evenly spread, and the kernel values among them."""
-        rows = rows[:: max(1, rows.size // 100)].copy()
-        return rows, self.among(rows)
-
     def sums(self, targets: Ints, sources: Ints, weights: Floats, precision: Precision) -> tuple[Floats, Floats]:
         """sum_s weights[s] k(s, t) for each target row, and a bound on each one's rounding error."""
-        if not self.repeats:
-            return self._sums(targets, sources, weights, precision)
-        targets, place = np.unique(targets, return_inverse=True)
-        values, error = self._sums(targets, *merged(sources, weights), precision)
-        return values[place], error[place]
-
-    def _sums(self, targets: Ints, sources: Ints, weights: Floats, precision: Precision) -> tuple[Floats, Floats]:
         evaluator = self.evaluator
         values, error = np.zeros(targets.size), np.zeros(targets.size)
         if not targets.size:

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints, Matrix
-from separatrix.engine.cpu.evaluator import ROUNDOFF, Evaluator, Precision, Side
+from separatrix.engine.cpu.evaluator import Evaluator, Side
 from separatrix.engine.cpu.layout import MOST_SLIP, DenseLayout, GridLayout, grid_step
 from separatrix.engine.cpu.loops import tiles
 from separatrix.engine.cpu.loops.kernel_rows import RowSource
 from separatrix.engine.cpu.loops.vectors import HAS_INTEGER_PRODUCTS
 from separatrix.engine.cpu.tiled import LEAST_TYPICAL, SAFE_SQUARE, ByProducts, Tiled, rbf_scale
+from separatrix.engine.problem import ROUNDOFF, Precision
 from separatrix.engine.rows import is_mostly_zeros
 
 _LEAST_COLUMNS = 48  # With fewer, the exponential takes as long as the product.
@@ -44,6 +45,7 @@ class Grid(Evaluator):
     Rows rounded to float32 are iterated on as whole numbers but certified as they are. New rows may lie anywhere.
     """
 
+    method = "integer products"
     rows_on_demand = True
     has_float32 = True
     swaps_sides = True

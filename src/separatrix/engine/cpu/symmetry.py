@@ -7,18 +7,17 @@ import numpy as np
 
 from separatrix._rows import cut
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.cpu.evaluator import Precision, Side
-from separatrix.engine.cpu.gram import Gram
+from separatrix.engine import costs
+from separatrix.engine.cpu.evaluator import Side, new_block
+from separatrix.engine.cpu.gram import CpuGram
 from separatrix.engine.cpu.loops.sweeps import mirror
+from separatrix.engine.problem import Precision
 
 Result = TypeVar("Result")
 Visit = Callable[[slice, Side, slice, Side], Result]
 
-WIDE_COST = 90.0  # Of a kernel value, above which using it twice is worth the trouble.
-_SYMMETRY_WORK = 1.2e7  # Multiply-adds. Halving fewer saves less than cutting them into blocks costs.
 
-
-def _triangle(gram: Gram, rows: Ints, precision: Precision, visit: Visit[Result]) -> list[list[Result]]:
+def _triangle(gram: CpuGram, rows: Ints, precision: Precision, visit: Visit[Result]) -> list[list[Result]]:
     """``visit(sources' span, sources, targets' span, targets)`` for each block on or above the diagonal."""
     evaluator, spans = gram.evaluator, cut(rows.size, 64 * min(max(rows.size // 640, 2), 6))
 
@@ -34,7 +33,7 @@ def _triangle(gram: Gram, rows: Ints, precision: Precision, visit: Visit[Result]
     return gram.map(column, list(reversed(range(len(spans)))), work)
 
 
-def fill_square(gram: Gram, rows: Ints, out: Array) -> None:
+def fill_square(gram: CpuGram, rows: Ints, out: Array) -> None:
     """The whole matrix of the rows, into a `new_block`."""
 
     def fill(span: slice, sources: Side, other: slice, targets: Side) -> None:
@@ -43,14 +42,19 @@ def fill_square(gram: Gram, rows: Ints, out: Array) -> None:
             mirror(out, span.start, span.stop, other.start, other.stop)
 
     precision, everyone = out.dtype.type, slice(0, rows.size)
-    if rows.size**2 * gram.evaluator.cost > _SYMMETRY_WORK:
+    if rows.size**2 * gram.evaluator.cost > costs.SYMMETRY_WORK:
         _triangle(gram, rows, precision, fill)
     else:
         sides = gram.evaluator.sources(gram.data, rows, precision), gram.evaluator.targets(gram.data, rows, precision)
         fill(everyone, sides[0], everyone, sides[1])
 
 
-def own_sums(gram: Gram, rows: Ints, weights: Floats) -> Floats:
+def square(gram: CpuGram, rows: Ints, precision: Precision) -> Array:
+    fill_square(gram, rows, out := new_block(rows.size, rows.size, precision))
+    return out
+
+
+def own_sums(gram: CpuGram, rows: Ints, weights: Floats) -> Floats:
     """sum_s weights[s] k(s, t) in float64, for each of the same rows."""
 
     def both_ways(span: slice, sources: Side, other: slice, targets: Side) -> list[tuple[slice, Floats]]:

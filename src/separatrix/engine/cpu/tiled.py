@@ -10,15 +10,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.certificate import noise_share
 from separatrix.engine.cpu.evaluator import (
     EMPTY_BLOCK,
-    ROUNDOFF,
-    UNBOUNDED,
     Evaluator,
-    Precision,
     Side,
     new_block,
-    share_for_degree,
 )
 from separatrix.engine.cpu.layout import DenseLayout, Layout, SparseLayout
 from separatrix.engine.cpu.loops import tiles
@@ -26,6 +23,7 @@ from separatrix.engine.cpu.loops.kernel_rows import RowSource, sweep_for
 from separatrix.engine.cpu.loops.operands import Operand
 from separatrix.engine.cpu.loops.sweeps import NO_SUMS, SUM_ROUNDINGS, Sums, sweep, sweep_outputs
 from separatrix.engine.cpu.loops.vectors import EXP2_ROUNDINGS
+from separatrix.engine.problem import ROUNDOFF, UNBOUNDED, Precision
 from separatrix.engine.rows import is_mostly_zeros, may_densify
 from separatrix.kernels.forms import LINEAR, Curve, ScalarForm
 
@@ -34,6 +32,7 @@ SAFE_SQUARE = 512.0  # Past this squared length, in units of the exponent, x·z 
 LEAST_TYPICAL = 0.1  # Of a squared length, in the same units.
 _FAR = 16.0  # Values below exp(-_FAR) share one absolute error bound.
 _LAST_ROUNDINGS = EXP2_ROUNDINGS + SUM_ROUNDINGS
+_METHODS = "{} products", "{} differences", "{} differences", "integer products"  # By geometry.
 _NOWHERE = np.empty(0, np.int64)
 
 
@@ -56,6 +55,7 @@ class Tiled(Evaluator):
 
     def __init__(self, layout: Layout, scale: float, formula: tiles.Formula) -> None:
         self.layout, self.scale, self.formula = layout, scale, formula
+        self.method = _METHODS[formula.geometry].format("sparse" if isinstance(layout, SparseLayout) else "dense")
         self.cost = 20.0 + layout.width
         self.worth_caching = layout.width > 56  # Narrower rows are computed about as fast as memory is read.
         self.swaps_sides = not isinstance(layout, SparseLayout)
@@ -182,9 +182,8 @@ class _OfProduct(Tiled):
         # The tiles work in base 2, so their tanh takes its argument in other units.
         shape, unit = (tiles.TANH, 2 * _LOG2E) if form.curve is Curve.TANH else (tiles.POWER, 1.0)
         super().__init__(layout, math.sqrt(unit * form.gamma), tiles.Formula(tiles.PRODUCT, shape, form.degree))
-        self.constant, self.typical_share = unit * form.coef0, share_for_degree(form.degree)
+        self.constant, self.typical_share = unit * form.coef0, noise_share(form.degree)
         self._least = 1.0  # Added to N², so that the bound covers underflow and the error of tanh itself.
-        self.definite = form.definite
 
     def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
         degree, own = self.formula.degree, squares + self.constant

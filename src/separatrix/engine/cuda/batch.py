@@ -2,13 +2,13 @@
 
 import itertools
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
-from separatrix._types import Array, Ints
+from separatrix._types import Array
+from separatrix.engine import costs
+from separatrix.engine.bursts import Burst, Taken
 from separatrix.engine.cuda.device import Budget, DeviceArray, cupy, launch, launch_over
-from separatrix.engine.problem import Variables
 from separatrix.engine.progress import Watch
 from separatrix.engine.steering import share_done
 
@@ -23,24 +23,6 @@ PROBLEM = np.dtype(
 )
 _WARP, _MOST_SLOTS = 32, 1024
 _LARGE = 16_384  # Variables. With fewer, a round is so cheap that half the slots do as well, and gather far less.
-
-
-class Burst(NamedTuple):
-    """A request to lower the violation of ``v`` to ``goal``, in place, within so many steps."""
-
-    v: Variables
-    row: Ints
-    goal: float
-    steps: int
-    rounds: int  # So far. It varies the sampling.
-    first_violation: float  # Against which progress is measured.
-    watch: Watch
-
-
-class Outcome(NamedTuple):
-    steps: int
-    rounds: int
-    company: int  # How many problems shared the launches.
 
 
 def new_problems(counts: Sequence[int]) -> Array:
@@ -102,9 +84,9 @@ class Batch:
         """Bring ``seen`` up to date. This is the only place where a round makes the host wait."""
         self.seen = self.problems.get().view(PROBLEM)
 
-    def run(self, advance: Callable[[], None]) -> list[Outcome]:
+    def run(self, advance: Callable[[], None], watch: Watch) -> list[Taken]:
         """``advance`` does some whole rounds, and must `look` after the last one's steps."""
-        watch, first = self._bursts[0].watch, np.array([burst.first_violation for burst in self._bursts])
+        first = np.array([burst.first_violation for burst in self._bursts])
         for number in itertools.count():
             active = self.seen["is_active"] != 0
             if not active.any() or (number and watch.expired()):
@@ -114,9 +96,9 @@ class Batch:
                 done = share_done(first, violation, self.seen["goal"])
                 watch.advance(float(done.sum()), float(self.seen["violation"][active].max()))
             advance()
-        watch.advance(0.0, float(self.seen["violation"].max()))  # From here on, each problem counts when it is solved.
         for burst, coef, neg_gradient in zip(
             self._bursts, parted(self._coef, self.seen), parted(self.neg_gradient, self.seen), strict=True
         ):
             burst.v.coef[:], burst.v.neg_gradient[:] = coef, neg_gradient
-        return [Outcome(steps, rounds, self.size) for steps, rounds in self.seen[["steps", "rounds"]].tolist()]
+        step_time = costs.DEVICE_STEP / self.size  # The problems share each launch.
+        return [Taken(steps, rounds, steps * step_time) for steps, rounds in self.seen[["steps", "rounds"]].tolist()]

@@ -34,7 +34,7 @@ def tiles(sources: int, targets: int, most: int) -> Iterator[tuple[slice, slice]
 
 class Formula(ABC):
     shape, degree, gamma, coef0 = Shape.AS_IT_IS, 0, 0.0, 0.0
-    definite = True
+    width = 0  # The columns of its rows, where it has any.
     keeps_sparse = False  # Whether its rows are CSR on the device.
     centre: Floats | None = None  # From which dense rows, or far columns of sparse ones, are measured.
     roundings = float(_LAST_ROUNDINGS)  # A value's error is about this many, times the `sizes` of its two rows.

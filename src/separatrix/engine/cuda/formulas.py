@@ -70,7 +70,7 @@ class _OfProduct(OfRows):
     def __init__(self, X: Resident, budget: Budget, form: ScalarForm) -> None:
         super().__init__(X, budget)
         self.shape = Shape.POWER if form.curve is Curve.POWER else Shape.TANH
-        self.gamma, self.coef0, self.degree, self.definite = form.gamma, form.coef0, form.degree, form.definite
+        self.gamma, self.coef0, self.degree = form.gamma, form.coef0, form.degree
         self.roundings *= max(self.degree, 1)
 
     def sizes(self, rows: Rows) -> Floats:
@@ -159,7 +159,6 @@ class _Combined(Formula):
 
     def __init__(self, combine: Callable[..., Any], parts: tuple[Formula, ...]) -> None:
         self._combine, self._parts = combine, parts
-        self.definite = all(part.definite for part in parts)
         self.keeps_sparse = all(part.keeps_sparse for part in parts)
         self.roundings = sum(part.roundings for part in parts)
 

@@ -1,7 +1,6 @@
 """Rows on the device, and how they get there."""
 
 import functools
-import weakref
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,8 +11,7 @@ from separatrix._devices import detached
 from separatrix._rows import cut
 from separatrix._threads import parallel_map, thread_count
 from separatrix._types import Array, Floats, Ints, Matrix
-from separatrix.engine.cuda.crew import on_card
-from separatrix.engine.cuda.device import DeviceArray, cupy, launch_over
+from separatrix.engine.cuda.device import DeviceArray, cupy, explaining_failures, launch_over
 from separatrix.kernels.geometry import is_sparse
 
 _STAGED_BYTES, _THREAD_BYTES = 64 << 20, 4 << 20
@@ -23,7 +21,12 @@ def adopted(X: Any) -> DeviceArray:
     """Another library's array as CuPy's, over the same memory if that is on the current device."""
     xp, X = cupy(), detached(X) if hasattr(X, "detach") else X
     # DLPack comes first, as only it makes our stream wait for the one that is computing X.
-    return xp.asarray(xp.from_dlpack(X) if hasattr(X, "__dlpack__") and not isinstance(X, xp.ndarray) else X)
+    X = xp.asarray(xp.from_dlpack(X) if hasattr(X, "__dlpack__") and not isinstance(X, xp.ndarray) else X)
+    if X.ndim != 2 or not X.size:
+        raise ValueError(f"X has shape {X.shape}; give a 2-D array with at least one row and one column.")
+    if X.dtype.kind not in "fiub":
+        raise ValueError(f"X holds {X.dtype}; give real numbers.")
+    return X
 
 
 def uploaded(X: Array, threads: int) -> DeviceArray:
@@ -100,8 +103,7 @@ class Sparse:
 class Resident:
     """A matrix that is on the host, on the device or on both, and is copied across only when something needs that.
 
-    Indexing gives rows on the host, so estimators can treat it as the array that it stands for. `dense`
-    and `sparse` are only for the thread that may use CuPy.
+    Indexing gives rows on the host, so estimators can treat it as the array that it stands for.
     """
 
     def __init__(self, given: Matrix | DeviceArray, threads: int | None = None) -> None:
@@ -109,16 +111,15 @@ class Resident:
         self.is_sparse = is_sparse(given)
         self._from_host = self.is_sparse or isinstance(given, np.ndarray)
         self._host: Matrix = given if self._from_host else None
-        self.spaces = weakref.WeakSet[Any]()  # Those in use over these rows.
-        self.description: dict[str, Any] = {}  # What an estimator notes of the columns.
 
     @classmethod
     def of(cls, X: "Matrix | Resident", threads: int | None = None) -> "Resident":
         return X if isinstance(X, Resident) else cls(X, threads)
 
+    @explaining_failures()
     def __getitem__(self, index: slice | Ints) -> Matrix:
         if not self._from_host:
-            return on_card(lambda: self.dense[index if isinstance(index, slice) else cupy().asarray(index)].get())
+            return self.dense[index if isinstance(index, slice) else cupy().asarray(index)].get()
         if self.is_sparse or isinstance(index, slice):
             return self._given[index]
         # On one thread, copying out the support vectors would take as long as the device takes to find them.
@@ -127,11 +128,8 @@ class Resident:
         parallel_map(lambda part: self._given.take(index[part], 0, rows[part], "clip"), parts, self._threads)
         return rows
 
-    def subset(self, index: Ints) -> "Resident":
-        return Resident(self[index], self._threads)
-
     def piece(self, rows: slice) -> "Resident":
-        return self if rows == slice(0, self.shape[0]) else Resident(self._given[rows], self._threads)
+        return Resident(self._given[rows], self._threads)
 
     @property
     def host(self) -> Matrix:
@@ -155,5 +153,5 @@ class Resident:
 
     def moments(self, origin: float = 0.0) -> tuple[Floats, Floats]:
         """`moments`, on the host."""
-        sums, squares = on_card(lambda: [part.get() for part in moments(self.dense, origin)])
-        return sums, squares
+        sums, squares = moments(self.dense, origin)
+        return sums.get(), squares.get()

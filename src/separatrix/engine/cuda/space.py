@@ -9,15 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from separatrix._types import Floats, Ints, Matrix
+from separatrix._types import Floats, Ints
+from separatrix.engine.backend import Sum
+from separatrix.engine.bursts import Burst, Taken
 from separatrix.engine.cuda import stored
-from separatrix.engine.cuda.batch import Batch, Burst, Outcome, new_problems, slots_for
+from separatrix.engine.cuda.batch import Batch, new_problems, slots_for
 from separatrix.engine.cuda.device import Budget, DeviceArray, cupy
 from separatrix.engine.cuda.formula import tiles
 from separatrix.engine.cuda.formulas import formula_for
 from separatrix.engine.cuda.rows import Resident
-from separatrix.engine.cuda.stored import Place, Sum, stride_of, values_for
-from separatrix.kernels.forms import explicit_features
+from separatrix.engine.cuda.stored import Place, stride_of, values_for
+from separatrix.engine.progress import Watch
 
 
 def distinct(row: Ints, count: int) -> tuple[Ints, Ints]:
@@ -30,33 +32,13 @@ def distinct(row: Ints, count: int) -> tuple[Ints, Ints]:
 
 
 class Space:
-    """Only `holds` and `features` may be used from a task's thread; the rest serve the requests of `crew`."""
-
-    def __init__(self, kernel: Any, X: Resident, centre_on: Ints | None) -> None:
-        self._kernel, self._X, self.count = kernel, X, X.shape[0]
-        self._is_centred = centre_on is not None
-        self._features: Matrix = None
+    def __init__(self, kernel: Any, X: Resident, centre_on: Ints | None, watch: Watch) -> None:
+        self.count, self._watch = X.shape[0], watch
         self.formula, self._rows = formula_for(kernel, X, Budget.now(), centre_on)
         with np.errstate(over="ignore", invalid="ignore"):
             self.sizes = self.formula.sizes(self._rows)
         self._budget = Budget.now()
         self._shared: tuple[DeviceArray, Ints] | None = None  # The matrix, and each row's kernel row in it.
-
-    @classmethod
-    def of(cls, kernel: Any, X: Resident, centre_on: Ints | None) -> "Space":
-        """Fits that are under way on the same X share one. Any centre among the rows suits them all."""
-        for space in X.spaces:
-            if space._kernel == kernel and space._is_centred == (centre_on is not None):
-                return space  # type: ignore[no-any-return]
-        X.spaces.add(space := cls(kernel, X, centre_on))
-        return space
-
-    @property
-    def features(self) -> Matrix:
-        """On the host, and not centred."""
-        if self._features is None and (transform := explicit_features(self._kernel)) is not None:
-            self._features = transform(self._X.host)
-        return self._features
 
     def holds(self, rows: int) -> bool:
         """Whether a problem over so many rows has a stored matrix."""
@@ -95,20 +77,22 @@ class Space:
         return values
 
     def sums(self, requests: Sequence[Sum]) -> list[Floats]:
-        if shared := self._share([each.targets for each in requests]):
+        if any(each.sources.size for each in requests) and (shared := self._share([each.targets for each in requests])):
             return stored.sums(requests, *shared)
         return [self._tiled_sums(*each) for each in requests]
 
     def _tiled_sums(self, targets: Ints, sources: Ints, weights: Floats) -> Floats:
+        if not sources.size:
+            return np.zeros(targets.size)
         values = cupy().zeros(targets.size, np.float64)
         self.formula.add(self._take(sources), cupy().asarray(weights), self._take(targets), values, self._budget)
         return np.asarray(values.get())
 
-    def descend(self, bursts: Sequence[Burst]) -> list[Outcome]:
+    def descend(self, bursts: Sequence[Burst]) -> list[Taken]:
         if shared := self._share([burst.row for burst in bursts]):
             places = [Place(0, stride_of(self.count), shared[1][burst.row]) for burst in bursts]
-            return stored.descend(bursts, shared[0], places, self._budget)
-        outcomes: list[Outcome] = []
+            return stored.descend(bursts, shared[0], places, self._budget, self._watch)
+        outcomes: list[Taken] = []
         own_rows = [distinct(burst.row, self.count) for burst in bursts]
         while (done := len(outcomes)) < len(bursts):
             ends = np.cumsum([values_for(row.size) for row, _ in own_rows[done:]])
@@ -119,7 +103,7 @@ class Space:
                 outcomes += self._descend_apart(bursts[wave], own_rows[wave], int(ends[fitting - 1]))
         return outcomes
 
-    def _descend_apart(self, bursts: Sequence[Burst], rows: Sequence[tuple[Ints, Ints]], values: int) -> list[Outcome]:
+    def _descend_apart(self, bursts: Sequence[Burst], rows: Sequence[tuple[Ints, Ints]], values: int) -> list[Taken]:
         """Each with a matrix of its own. Without the room, nothing is done."""
         if (matrices := self._room(values)) is None:
             return []
@@ -128,9 +112,9 @@ class Space:
             stored.store(self.formula, self._take(row), matrices[base:], self._budget)
             places.append(Place(base, stride_of(row.size), own))
             base += values_for(row.size)
-        return stored.descend(bursts, matrices, places, self._budget)
+        return stored.descend(bursts, matrices, places, self._budget, self._watch)
 
-    def _descend_in_tiles(self, burst: Burst, row: Ints, places: Ints) -> list[Outcome]:
+    def _descend_in_tiles(self, burst: Burst, row: Ints, places: Ints) -> list[Taken]:
         xp, rows, formula = cupy(), self._take(row), self.formula
         batch = Batch([burst], new_problems([places.size]), xp.asarray(places), slots_for([burst], self._budget))
 
@@ -144,4 +128,4 @@ class Space:
                 formula.add(rows[batch.moved_rows[:moved]], batch.drops[:moved], rows, change, self._budget)
                 batch.neg_gradient += change[batch.places]
 
-        return batch.run(advance)
+        return batch.run(advance, self._watch)

@@ -7,20 +7,15 @@ import numpy as np
 
 from separatrix._rows import cut
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.cuda.batch import Batch, Burst, Outcome, joined, new_problems, parted, sent, slots_for
+from separatrix.engine.backend import Sum
+from separatrix.engine.bursts import Burst, Taken
+from separatrix.engine.cuda.batch import Batch, joined, new_problems, parted, sent, slots_for
 from separatrix.engine.cuda.device import Budget, DeviceArray, cupy, launch, launch_over, paced
 from separatrix.engine.cuda.formula import MOST_SOURCES, Formula, Rows
+from separatrix.engine.progress import Watch
 
 _ROUNDS_BETWEEN_LOOKS = 4  # A round of retired problems costs about as much as a look does.
 _ROWS_PER_BLOCK = 8  # Of a working set's values, for one block of threads to gather.
-
-
-class Sum(NamedTuple):
-    """A request for sum_s weights[s] k(s, t) at each target row."""
-
-    targets: Ints
-    sources: Ints
-    weights: Floats
 
 
 class Place(NamedTuple):
@@ -60,13 +55,17 @@ def _problems_at(places: Sequence[Place]) -> tuple[Array, DeviceArray]:
     return problems, joined([place.places for place in places])
 
 
-def descend(bursts: Sequence[Burst], stored: DeviceArray, places: Sequence[Place], budget: Budget) -> list[Outcome]:
+def descend(
+    bursts: Sequence[Burst], stored: DeviceArray, places: Sequence[Place], budget: Budget, watch: Watch
+) -> list[Taken]:
     slots = slots_for(bursts, budget)
     waves = cut(len(bursts), budget.tile // slots**2)
-    return [outcome for wave in waves for outcome in _descend(bursts[wave], stored, places[wave], slots)]
+    return [outcome for wave in waves for outcome in _descend(bursts[wave], stored, places[wave], slots, watch)]
 
 
-def _descend(bursts: Sequence[Burst], stored: DeviceArray, places: Sequence[Place], slots: int) -> list[Outcome]:
+def _descend(
+    bursts: Sequence[Burst], stored: DeviceArray, places: Sequence[Place], slots: int, watch: Watch
+) -> list[Taken]:
     batch, blocks = Batch(bursts, *_problems_at(places), slots), cupy().empty(len(bursts) * slots**2, np.float64)
     reading, longest = (batch.problems, stored, batch.places), max(burst.row.size for burst in bursts)
 
@@ -81,7 +80,7 @@ def _descend(bursts: Sequence[Burst], stored: DeviceArray, places: Sequence[Plac
             )
         batch.look()
 
-    return batch.run(advance)
+    return batch.run(advance, watch)
 
 
 def sums(requests: Sequence[Sum], stored: DeviceArray, row_of: Ints) -> list[Floats]:

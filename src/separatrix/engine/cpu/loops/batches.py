@@ -1,4 +1,4 @@
-"""Solves many small problems, with no Python between them."""
+"""Descends on many small problems, with no Python between them."""
 
 import functools
 from typing import Any, NamedTuple
@@ -9,14 +9,13 @@ from separatrix._compiled import borrowing, compiled, inlined
 from separatrix._types import Array, Bools, Floats, Ints
 from separatrix.engine.cpu.loops.calls import Callee, call, callee, types_of
 from separatrix.engine.cpu.loops.kernel_rows import KernelRows, RowCache, RowSource, no_row_source
-from separatrix.engine.cpu.loops.kkt import kkt_violation, objective_and_gap, uncertain, violating
+from separatrix.engine.cpu.loops.kkt import kkt_violation, objective_and_gap, violating
 from separatrix.engine.cpu.loops.operands import STRIP, Operand, aligned
 from separatrix.engine.cpu.loops.smo import smo_steps
-from separatrix.engine.cpu.loops.sweeps import Sums, sweep_stored
+from separatrix.engine.cpu.loops.sweeps import Sums, gather, sweep_stored
 from separatrix.engine.cpu.loops.vectors import lanes, peek, poke
 from separatrix.engine.problem import Variables
 
-FINDINGS = 8  # Per problem: steps, violation, largest error bound, bias, and the four results of `objective_and_gap`.
 _ROUND_GOAL = 0.03  # Of the violation. After each round, fewer variables are violating.
 
 
@@ -35,12 +34,12 @@ class Pool(NamedTuple):
 
 
 class Aims(NamedTuple):
-    """When to leave a problem."""
+    """When to leave each problem."""
 
-    goal: float  # For the violation.
+    goal: Floats  # For the violation.
+    gap: Floats  # A wider relative duality gap lowers the goal.
+    steps: Ints
     noise: float  # Times the largest error bound. No violation can be brought below it.
-    gap: float  # A wider relative duality gap lowers the goal.
-    steps: int
 
 
 def smo_types(precision: Any) -> tuple[Any, ...]:
@@ -84,38 +83,33 @@ def _empty_rows(stored: Array, cached: Ints, columns: Ints, diagonal: Floats, ro
 
 
 @inlined
-def _refresh(v: Variables, base: Floats, kernel_rows: KernelRows, pool: Pool) -> None:
-    """Compute the gradients and their error bounds from nothing."""
-    size, row, count = base.size, kernel_rows.cache.columns, 0
+def _refresh(v: Variables, entry: Floats, kernel_rows: KernelRows, pool: Pool) -> None:
+    """Compute the gradient from the coefficients and gradient on ``entry``, and a bound on the error that this adds."""
+    size, row, count = v.coef.size, kernel_rows.cache.columns, 0
     at, terms = np.empty(size, np.int64), np.empty((3, size))
     for k in range(size):
-        v.neg_gradient[k], v.error[k], terms[2, k] = base[k], 0.0, pool.target_error[row[k]]
-        if v.coef[k]:  # It has moved, and so has its kernel row.
-            at[count], terms[0, count], terms[1, count] = kernel_rows.start[k], -v.coef[k], pool.source_error[row[k]]
+        v.neg_gradient[k], v.error[k], terms[2, k] = entry[1, k], 0.0, pool.target_error[row[k]]
+        if v.coef[k] != entry[0, k]:  # It has moved, and so has its kernel row.
+            at[count] = kernel_rows.start[k]
+            terms[0, count], terms[1, count] = entry[0, k] - v.coef[k], pool.source_error[row[k]]
             count += 1
-    sweep_stored(
-        kernel_rows.values,
-        at[:count],
-        Sums(terms[0, :count], terms[1, :count], terms[2], pool.floor, v.neg_gradient, v.error),
-    )
+    sums = Sums(terms[0, :count], terms[1, :count], terms[2], pool.floor, v.neg_gradient, v.error)
+    sweep_stored(kernel_rows.values, at[:count], sums)
 
 
 @inlined
 def _round(v: Variables, stay: Bools, kernel_rows: KernelRows, pool: Pool, room: Array, goal: float, limit: int) -> int:
     """SMO steps among the variables that ``stay``: all of them, or some that have rows. Returns how many it took."""
     size, count = v.coef.size, 0
-    index, copies = np.empty(size, np.int64), np.empty((4, size))
+    index, group, copies = np.empty(size, np.int64), np.empty(size, np.int64), np.empty((4, size))
     for k in range(size):
-        index[count] = k
+        index[count], group[count], copies[3, count] = k, v.group[k], v.neg_gradient[k]
         copies[0, count], copies[1, count], copies[2, count] = v.coef[k], v.lower[k], v.upper[k]
-        copies[3, count] = v.neg_gradient[k]
         count += stay[k]
-    part = Variables(copies[0, :count], copies[1, :count], copies[2, :count], copies[3, :count], v.error, v.group)
-    own = (
-        kernel_rows
-        if count == size
-        else _empty_rows(kernel_rows.values, kernel_rows.start, index[:count], kernel_rows.diagonal, room)
-    )
+    part = Variables(copies[0, :count], copies[1, :count], copies[2, :count], copies[3, :count], v.error, group)
+    own = kernel_rows
+    if count < size:
+        own = _empty_rows(kernel_rows.values, kernel_rows.start, index[:count], kernel_rows.diagonal, room)
     steps: int = call(pool.smo_steps, (count, count > 0), (own, pool.row_source, part, goal, limit, pool.roundoff))[0]
     for k in range(count):
         v.coef[index[k]] = part.coef[k]
@@ -123,7 +117,7 @@ def _round(v: Variables, stay: Bools, kernel_rows: KernelRows, pool: Pool, room:
 
 
 @inlined
-def _plan(v: Variables, extremes: Floats, kernel_rows: KernelRows, wants_rows: bool) -> tuple[Bools, int, bool]:
+def _next_round(v: Variables, extremes: Floats, kernel_rows: KernelRows, wants_rows: bool) -> tuple[Bools, int, bool]:
     """The next round's variables and its most steps, and whether it leaves out some that could move.
 
     Steps among few variables are cheap. Those that have no kernel row yet get theirs in a short round among all.
@@ -150,69 +144,81 @@ def _largest(bounds: Floats) -> float:
     return largest
 
 
-@inlined
-def _certify(v: Variables, base: Floats, row: Ints, extremes: Floats, exact: Pool) -> tuple[float, float]:
-    """Recompute the uncertain gradients in float64. Returns the violation, and their largest error bound."""
-    size, count, row_source = row.size, 0, exact.row_source
-    sources, targets, terms = np.empty(size, np.int64), np.empty(size, np.int64), np.empty((5, size))
-    for k in range(size):
-        sources[count], terms[0, count], terms[1, count] = row[k], -v.coef[k], exact.source_error[row[k]]
-        count += v.coef[k] != 0
-    bound = 0.0
-    while True:
-        violation, index = kkt_violation(v, 0.0, extremes), uncertain(v, extremes, 0.0)
-        some = index.size
-        if not some:
-            return violation, bound
-        for t in range(some):
-            k = index[t]
-            targets[t], terms[2, t], terms[3, t], terms[4, t] = row[k], exact.target_error[row[k]], base[k], 0.0
-        sums = Sums(terms[0, :count], terms[1, :count], terms[2], exact.floor, terms[3, :some], terms[4, :some])
-        packed = _row_source_for(row_source, targets[:some]).rows
-        call(
-            row_source.sweep,
-            None,
-            (row_source.formula, row_source.rows, sources[:count], packed, sums, exact.matrix, row[:0]),
-        )
-        for t in range(some):
-            v.neg_gradient[index[t]], v.error[index[t]] = terms[3, t], 0.0
-        bound = max(bound, _largest(sums.error))
+@compiled
+def descend_each(
+    pool: Pool, row: Ints, stops: Ints, v: Variables, at_zero: Floats, aims: Aims, first: int, last: int, found: Floats
+) -> None:
+    """Improve the problems from ``first`` to before ``last``, whose variables end at ``stops``.
+
+    Each gets a column of ``found``: its steps, its violation, and the noise in that.
+    """
+    longest = 0
+    for problem in range(first, last):
+        longest = max(longest, stops[problem] - (stops[problem - 1] if problem else 0))
+    like, groups = pool.row_source.rows.values, v.group[stops[first] - 1] + 1
+    room, inner_room = aligned(longest * (longest + 64), like), aligned(longest * (longest + 96) // 2, like)
+    entry, extremes, bias = np.empty((3, longest)), np.empty((groups, 2)), np.empty(groups)
+    for problem in range(first, last):
+        a, b = stops[problem - 1] if problem else 0, stops[problem]
+        one = Variables(v.coef[a:b], v.lower[a:b], v.upper[a:b], v.neg_gradient[a:b], v.error[a:b], v.group[a:b])
+        goal, widest, violation = aims.goal[problem], aims.gap[problem], kkt_violation(one, extremes)
+        found[0, problem], found[1, problem], found[2, problem] = 0, violation, 0
+        if not violation > goal:
+            continue
+        for k in range(b - a):
+            entry[0, k], entry[1, k], entry[2, k] = one.coef[k], one.neg_gradient[k], one.error[k]
+        kernel_rows = _empty_rows(pool.matrix, pool.cached, row[a:b], pool.diagonal, room)
+        own = Pool(pool.matrix, pool.cached, _row_source_for(pool.row_source, row[a:b]), *pool[3:])
+        steps, idle, noise, left_out = 0, 0, 0.0, False
+        while True:
+            stay, burst, left_out = _next_round(one, extremes, kernel_rows, left_out)
+            aim, burst = max(0.9 * goal, _ROUND_GOAL * violation), min(burst, aims.steps[problem] - steps)
+            taken = _round(one, stay, kernel_rows, own, inner_room, aim, burst)
+            steps, idle = steps + taken, 0 if taken else idle + 1
+            _refresh(one, entry, kernel_rows, pool)
+            violation, noise = kkt_violation(one, extremes), aims.noise * _largest(one.error)
+            if not violation > goal and widest < np.inf:
+                # With a large C and few errors, even a small violation costs much of the objective.
+                objective, gap = objective_and_gap(one, at_zero[a:b], extremes, bias)
+                goal = goal if gap <= -objective * widest else max(violation * widest * -objective / gap / 4, 1e-12)
+                widest = np.inf
+            if not violation > max(goal, noise) or idle > 1 or steps >= aims.steps[problem]:
+                break
+        for k in range(b - a):
+            one.error[k] += entry[2, k]
+        found[0, problem], found[1, problem], found[2, problem] = steps, violation, noise
 
 
 @compiled
-def solve_each(
-    pool: Pool, exact: Pool | None, row: Ints, starts: Ints, v: Variables, base: Floats, aims: Aims
-) -> Floats:
-    """Improve the problems between ``starts``, of one group each, from zero. Returns a row of `FINDINGS` for each.
-
-    A pool in float32 needs an ``exact`` one, the same rows in float64, for the certificate.
-    """
-    longest = 0
-    for problem in range(starts.size - 1):
-        longest = max(longest, starts[problem + 1] - starts[problem])
-    like = pool.row_source.rows.values
-    room, inner_room = aligned(longest * (longest + 64), like), aligned(longest * (longest + 96) // 2, like)
-    findings, extremes = np.empty((starts.size - 1, FINDINGS)), np.empty((1, 2))
-    for problem in range(starts.size - 1):
-        a, b, found = starts[problem], starts[problem + 1], findings[problem]
-        one = Variables(v.coef[a:b], v.lower[a:b], v.upper[a:b], v.neg_gradient[a:b], v.error[a:b], v.group[a:b])
-        kernel_rows = _empty_rows(pool.matrix, pool.cached, row[a:b], pool.diagonal, room)
-        own = Pool(pool.matrix, pool.cached, _row_source_for(pool.row_source, row[a:b]), *pool[3:])
-        goal, steps, idle, left_out = aims.goal, 0, 0, False
-        while True:
-            _refresh(one, base[a:b], kernel_rows, pool)
-            violation, bound = kkt_violation(one, 0.0, extremes), _largest(one.error)
-            if not violation > goal and goal == aims.goal:
-                # With a large C and few errors, even a small violation costs much of the objective.
-                objective, gap = objective_and_gap(one, base[a:b], extremes, found[3:4])[1:3]
-                goal = goal if gap <= -objective * aims.gap else max(violation * aims.gap * -objective / gap / 4, 1e-12)
-            if not violation > max(goal, aims.noise * bound) or idle > 1 or steps >= aims.steps:
-                break
-            stay, burst, left_out = _plan(one, extremes, kernel_rows, left_out)
-            taken = _round(one, stay, kernel_rows, own, inner_room, max(0.9 * goal, _ROUND_GOAL * violation), burst)
-            steps, idle = steps + taken, 0 if taken else idle + 1
-        if exact is not None:
-            violation, bound = _certify(one, base[a:b], row[a:b], extremes, exact)
-        found[0], found[1], found[2] = steps, violation, bound
-        found[4], found[5], found[6], found[7] = objective_and_gap(one, base[a:b], extremes, found[3:4])
-    return findings
+def expand_each(pool: Pool, row: Ints, stops: Ints, weights: Floats, at: Ints) -> tuple[Floats, Floats]:
+    """`Gram.expansion` from a pool in float64, for problems whose variables end at ``stops``."""
+    values, error, source, longest = np.empty(at.size), np.empty(at.size), pool.row_source, 0
+    for problem in range(stops.size):
+        longest = max(longest, stops[problem] - (stops[problem - 1] if problem else 0))
+    sources, targets, starts = np.empty(longest, np.int64), np.empty(longest, np.int64), np.empty(longest, np.int64)
+    terms, done = np.empty((3, longest)), 0
+    block = aligned(longest * (longest + 64) * (pool.matrix.size > 0), values).reshape(-1, longest + 64)
+    for problem in range(stops.size):
+        count = some = 0
+        while done + some < at.size and at[done + some] < stops[problem]:
+            targets[some], values[done + some], error[done + some] = row[at[done + some]], 0.0, 0.0
+            terms[2, some] = pool.target_error[targets[some]]
+            some += 1
+        if not some:
+            continue
+        for k in range(stops[problem - 1] if problem else 0, stops[problem]):
+            sources[count], terms[0, count], terms[1, count] = row[k], weights[k], pool.source_error[row[k]]
+            starts[count] = count * ((some + 63) // 64 * 64)
+            count += weights[k] != 0
+        own = slice(done, done + some)
+        sums, done = (
+            Sums(terms[0, :count], terms[1, :count], terms[2], pool.floor, values[own], error[own]),
+            done + some,
+        )
+        if pool.matrix.size:
+            gather(pool.matrix, sources[:count], targets[:some], block, starts)
+            sweep_stored(block, starts[:count], sums)
+        else:
+            packed = _row_source_for(source, targets[:some]).rows
+            call(source.sweep, None, (source.formula, source.rows, sources[:count], packed, sums, block, row[:0]))
+    return values, error

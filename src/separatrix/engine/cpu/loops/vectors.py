@@ -25,6 +25,7 @@ _PAIR_INSTRUCTION, _PAIR_BYTES = ("avx512.pmaddw.d.512", 64) if processor().has(
 HAS_INTEGER_PRODUCTS = processor().has("avx2")
 
 TAG_BITS = 12  # `tagged` can tell this many bits' worth of positions apart.
+MOST_TAGGED = 1 << TAG_BITS
 
 
 class Vector(types.Type):  # type: ignore[misc]

@@ -149,6 +149,13 @@ def test_pairs_share_launches_and_repeat_exactly(monkeypatch):
     assert_array_equal(first.intercept_, second.intercept_)
 
 
+def test_the_problems_of_a_fit_need_no_threads(monkeypatch):
+    batches, before = spy_on(monkeypatch, "descend"), set(threading.enumerate())
+    NuSVC(device="cuda", tol=2e-3).fit(*blobs(200, classes=5))
+    assert batches[0] == 10
+    assert set(threading.enumerate()) <= before
+
+
 def test_pairs_take_turns_when_only_their_own_matrices_fit(cupy, monkeypatch):
     (X, y), waves = blobs(600, 18, classes=6), spy_on(monkeypatch, "_descend_apart")
     limit_memory(cupy, 3)
@@ -165,7 +172,7 @@ def test_a_matrix_far_beyond_the_memory_is_worked_in_tiles(parameters, cupy):
 
 def test_a_long_fit_in_tiles_is_shrunk_until_its_matrix_fits(cupy, monkeypatch):
     (X, y), stored = checkerboard(2000), spy_on(monkeypatch, "_descend_apart")
-    monkeypatch.setattr("separatrix.engine.cuda.descent._LEAST_IN_TILES", 100)
+    monkeypatch.setattr("separatrix.engine.costs.LEAST_STEPS_IN_TILES", 100)
     limit_memory(cupy, 4)
     assert_optimal(SVC(device="cuda", C=10, gamma=4).fit(X, y), X, y)
     assert stored
@@ -186,9 +193,6 @@ def test_a_matrix_that_the_free_memory_cannot_take_after_all_is_worked_in_tiles(
 def test_a_fit_leaves_nothing_on_the_card(cupy):
     before = cupy.get_default_memory_pool().used_bytes()
     model = SVC(device="cuda").fit(*blobs(100, classes=3))
-    for thread in threading.enumerate():
-        if thread.name == "separatrix-card":
-            thread.join()
     assert cupy.get_default_memory_pool().used_bytes() <= before
     assert model.certificate_.stop == "converged"
 
@@ -219,7 +223,7 @@ def test_a_warm_start_resumes():
     assert_optimal(model.set_params(C=3).fit(X, y), X, y)
 
 
-def test_progress_rises_to_one_and_ctrl_c_ends_every_thread(monkeypatch):
+def test_progress_rises_to_one_and_ctrl_c_keeps_the_earlier_model(monkeypatch):
     monkeypatch.setattr("separatrix.engine.progress._REPORT_SECONDS", -1)
     (X, y), reports = blobs(150, classes=3), []
     with watching(reports.append):
@@ -227,19 +231,15 @@ def test_progress_rises_to_one_and_ctrl_c_ends_every_thread(monkeypatch):
     assert 0 <= reports[0].fraction < reports[-1].fraction == 1
     with watching(lambda _: signal.raise_signal(signal.SIGINT)), pytest.raises(KeyboardInterrupt):
         model.fit(*blobs(200, 2, classes=4))
-    for thread in threading.enumerate():
-        if thread.name == "separatrix-card":
-            thread.join(10)
-            assert not thread.is_alive()
     assert_optimal(model, X, y)
 
 
 @pytest.mark.parametrize(
     ("estimator", "grid", "together"),
-    [(SVC(), {"C": [0.1, 10], "gamma": [0.1, 1]}, 2 * 3 * 3), (NuSVR(), {"nu": [0.2, 0.6]}, 2)],
-    ids=["SVC", "NuSVR"],
+    [(SVC(), {"C": [0.1, 10], "gamma": [0.1, 1]}, 3 * 3), (SVR(gamma=0.3), {"C": [1, 3]}, 3)],
+    ids=["SVC", "SVR"],
 )
-def test_tune_runs_a_kernels_cells_side_by_side_and_scores_as_the_cpu_does(estimator, grid, together, monkeypatch):
+def test_tune_runs_a_kernels_folds_side_by_side_and_scores_as_the_cpu_does(estimator, grid, together, monkeypatch):
     (X, y), batches = blobs(60, classes=3), spy_on(monkeypatch, "descend")
     found, expected = (tune(clone(estimator).set_params(device=d), X, y, grid, cv=3) for d in ("cuda", "cpu"))
     assert_allclose(found.cv_results_["mean_test_score"], expected.cv_results_["mean_test_score"], atol=1e-8)

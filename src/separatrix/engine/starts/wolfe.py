@@ -1,4 +1,4 @@
-"""A start for the nearest points of two small hulls that nearly touch, where the engine's steps would zigzag.
+"""A start for the nearest points of two small hulls that nearly touch, where SMO would zigzag.
 
 This is Wolfe's method. It keeps a few independent rows, the corral, whose weighted means are as close as their affine
 hulls allow. The row that lies farthest ahead of its class's mean joins them, and rows whose weights reach zero leave.
@@ -10,34 +10,20 @@ from scipy.linalg.blas import dtrsv
 from scipy.linalg.lapack import dpstrf
 
 from separatrix._types import Floats
-from separatrix.engine.cpu.gram import Gram
-from separatrix.svm.pairs import Pair
+from separatrix.engine.backend import Gram
+from separatrix.engine.problem import Dual
 
-MOST_ROWS = 500  # The work grows as the cube.
-_THIN = 1e6  # The square of the rows' radius over the margin.
 _DEPENDENT = 1e-12  # Of a column's length. One that lies so near the others' span adds only rounding.
 _NOISE = 2e-16  # In a kernel value, when the largest is 1.
 _ENTRIES = 20  # For each row. Only rounding could make the method cycle.
 
 
-def patience(rows: int) -> int:
-    """The engine's steps to try first, which cost a fraction of `nearest_weights`."""
-    return 500 + rows**3 // 4000
-
-
-def was_thin(gram: Gram, pair: Pair) -> bool:
-    """Whether a warm start comes from a thin margin. A hard margin's multipliers add up to 1 / margin²."""
-    if pair.earlier is None or np.unique(pair.sign[pair.earlier > 0]).size < 2:
-        return False
-    return bool(pair.earlier.sum() * gram.sample(pair.row)[1].max() > _THIN)
-
-
-def _columns(gram: Gram, pair: Pair) -> Floats:
+def _columns(dual: Dual, gram: Gram) -> Floats:
     """A column for each row: two entries that mark its class, then its features times its sign.
 
     The features come from a Cholesky factor of the kernel. Distances among them keep the digits that squares lose.
     """
-    kernel, sign = gram.among(pair.row), pair.sign
+    kernel, sign = gram.among(dual.row), dual.sign
     upper, order, rank, _ = dpstrf(kernel / (kernel.diagonal().max() or 1.0))
     return np.vstack([sign < 0, sign > 0, np.triu(upper[:rank])[:, np.argsort(order)] * sign])
 
@@ -85,13 +71,13 @@ class _Corral:
         self._q, self._r = q[:, : self.rows.size], r[: self.rows.size]  # A square Q keeps all its columns.
 
 
-def nearest_weights(gram: Gram, pair: Pair, start: Floats) -> Floats:
+def nearest_weights(dual: Dual, gram: Gram) -> Floats:
     """Weights that sum to 1 in each class and bring the two means closest, or as close as time allowed.
 
-    The search begins among the rows that have a weight in ``start``, which must be some of each class.
+    The search begins among the rows that have a weight in ``dual.start``, which must be some of each class.
     """
-    columns, side = _columns(gram, pair), (pair.sign > 0).astype(np.int64)
-    corral = _Corral(columns, start)
+    columns, side = _columns(dual, gram), (dual.sign > 0).astype(np.int64)
+    corral = _Corral(columns, dual.start)
     difference = corral.settle()
     for _ in range(_ENTRIES * side.size):
         gram.watch.check()

@@ -1,19 +1,19 @@
 """Evaluates a fitted model on the device, in float64."""
 
-import weakref
+import copy
 from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from separatrix._rows import cut
-from separatrix._types import Array, Floats, Matrix
-from separatrix.engine.cuda.crew import on_card
-from separatrix.engine.cuda.device import Budget, cupy, launch_over, paced
+from separatrix._types import Array, Floats
+from separatrix.engine.cuda.device import Budget, cupy, explaining_failures, launch_over, paced
 from separatrix.engine.cuda.formula import MOST_SOURCES, Formula, Rows, tiles
 from separatrix.engine.cuda.formulas import Lookup, Numbered, formula_for
 from separatrix.engine.cuda.rows import Resident
-from separatrix.engine.expansion import Expansion, Finish
+from separatrix.engine.expansion import Expansion, Predictor
+from separatrix.engine.problem import Precision
 from separatrix.kernels.forms import PRECOMPUTED, explicit_features
 from separatrix.kernels.standard import Linear
 
@@ -74,27 +74,23 @@ class _Model:
         return values
 
 
-# Kept apart from the models, which so hold nothing that needs a card to be copied, pickled or saved.
-_models: weakref.WeakKeyDictionary[Expansion, dict[int, _Model]] = weakref.WeakKeyDictionary()
+class CudaPredictor(Predictor):
+    def __init__(self, expansion: Expansion) -> None:
+        self._expansion, self._by_device = copy.copy(expansion), dict[int, _Model]()  # The original keeps this object.
 
+    def _model(self) -> _Model:
+        if (device := cupy().cuda.runtime.getDevice()) not in self._by_device:
+            self._by_device[device] = _Model(self._expansion)
+        return self._by_device[device]
 
-def _model_of(expansion: Expansion) -> _Model:
-    by_device, device = _models.setdefault(expansion, {}), cupy().cuda.runtime.getDevice()
-    if device not in by_device:
-        by_device[device] = _Model(expansion)
-    return by_device[device]
+    @explaining_failures()
+    def pieces(self, X: Any, threads: int, precision: Precision) -> tuple[int, int]:
+        return self._model().piece_size(Resident.of(X)) if self._expansion.weights.shape[0] else _PIECE_VALUES, 1
 
+    def piece(self, X: Any, rows: slice) -> Resident:
+        return Resident.of(X).piece(rows)
 
-def map_on_card(expansion: Expansion, rows: Matrix | Resident, finish: Finish, n_jobs: int | None) -> Array:
-    """What `Expansion.map` gives in float64."""
-    X = Resident.of(rows, n_jobs)
-    (sources, outputs), count = expansion.weights.shape, X.shape[0]
-    if not sources:
-        return finish(np.zeros((outputs, count)), np.zeros((1, count)))
-    model = on_card(lambda: _model_of(expansion))
-
-    def piece(rows: slice) -> Array:
-        return finish(on_card(lambda: model.values(X.piece(rows))), np.zeros((1, rows.stop - rows.start)))
-
-    results = [piece(rows) for rows in cut(count, model.piece_size(X))]
-    return results[0] if len(results) == 1 else np.concatenate(results)
+    @explaining_failures()
+    def values(self, X: Any, precision: Precision) -> tuple[Array, Floats]:
+        (sources, outputs), count = self._expansion.weights.shape, X.shape[0]
+        return self._model().values(Resident.of(X)) if sources else np.zeros((outputs, count)), np.zeros((1, count))

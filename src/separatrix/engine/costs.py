@@ -1,0 +1,89 @@
+"""The engine's tuning constants. Each trades one kind of time for another, and none can make an answer wrong.
+
+*Work* is counted in multiply-adds, of which a core does some 30 billion a second. Times are modelled, never measured,
+since a clock would make results vary from run to run. Limits that safety depends on are derived where they apply, and
+the sizes that are compiled into a loop stand beside it.
+"""
+
+# The solver.
+HEADROOM = 0.8  # Of tol. Descending a little past it spares most second certificates.
+WIDE_GAP = 10.0  # Times tol. A wider relative duality gap is worth another descent.
+FURTHER_STEPS = 100_000  # For a goal below tol, beyond twice the steps that tol took.
+SMALL_FIT = 2000  # Rows. A fit with fewer is polished, and so may run on NumPy.
+POLISHING_TOL = 1e-3  # A looser tol asks for no polish.
+ROUGH_TOL = 0.02  # For models that only score held-out rows, where it is lost in the sampling noise.
+
+# NumPy, in seconds.
+NUMPY_VALUE = 2e-8  # A kernel value, beside its columns.
+NUMPY_COLUMN = {"product": 5e-11, "difference": 1e-9}  # One dense column of it.
+NUMPY_ENTRY = {"product": 1e-9, "difference": 4e-8}  # One sparse entry.
+NUMPY_STEP, NUMPY_VARIABLE = 5e-5, 2e-8  # An SMO step of a list of problems, and each variable's part in it.
+NUMPY_PROBLEM = 1.5e-3  # Steering one problem, with its Newton steps.
+NUMPY_MATRIX_BYTES = 64 << 20  # A kernel matrix this small is stored, whatever the cache's size.
+
+# Threads.
+THREAD_WORK = 6e6  # Less is done before another thread wakes.
+BURST_WORK = 1e9  # One compiled call, during which Ctrl-C waits.
+BLAS_ROWS = 150  # On fewer, BLAS starts no threads that could fight ours.
+CLUSTER_WORK = 1e10  # Less is done here before a cluster's workers have the rows.
+
+# Float32.
+FLOAT32_WORK = 3e6  # In a problem's whole matrix. With less, float32 saves less than its certificate costs.
+FLOAT32_COEF = 3000.0  # Times the problem's scale. Larger coefficients magnify float32's errors past mending.
+BATCH_FLOAT32_COEF, BATCH_FLOAT32_TOL = 100.0, 5e-4  # Likewise. Beyond these, many of a batch would have to resume.
+
+# Batches of small problems.
+ONE_BAND = 1000  # Rows. So few make one band, whatever their classes.
+NARROW_CLASS, STORED_CLASS = 768, 512  # Rows. In larger pairs, working sets gain more than Python loses.
+NARROW_BAND = 384, 2560  # The least and most rows.
+BATCH_VARIABLES = {"cpu": 100_000, "reference": 200_000, "cuda": 20_000_000}  # Each takes about 150 bytes.
+BATCH_STEPS = 20_000  # A problem that needs more is better off with Newton steps.
+VARIABLES_AT_ONCE = 32_000  # In one compiled call, during which Ctrl-C and max_time wait.
+
+# Starts.
+HEAD_START_VARIABLES = 300  # So few gain nothing from one.
+COORDINATE_VARIABLES = 1000  # Coordinate descent gains nothing on fewer.
+COORDINATE_PASSES = 60  # Visits to each variable. By then it has sorted most of them.
+COORDINATE_STIFFNESS = 0.03  # Of the mean squared row. More slows every step; less leaves the intercept adrift.
+COORDINATE_GOAL = 0.3  # Of tol, on either side of the bias.
+INTERIOR_COLUMNS = 600  # The interior-point method pays for their square.
+SMALL_LEVERAGE, LEAST_LEVERAGE = 5000.0, 20.0  # What SMO bears in one block, and at least in working sets.
+WOLFE_ROWS = 500  # Its work grows as the cube.
+
+# Working sets, in variables. Where kernel rows come on demand a wide block costs little; elsewhere it costs its area.
+WHOLE_ON_DEMAND, WHOLE_AT_ONCE = 4096, 1000  # A problem that is taken as one block.
+SET_ON_DEMAND, SET_AT_ONCE = 1024, 384
+ROUND_GOAL = 0.3  # Of the violation. A working set solved further would be undone by the rows outside it.
+STORED_ROUND_GOAL = 0.03  # The same from a stored matrix, whose working sets hold nearly all that matter.
+WORST_SHARE = 0.2  # Of the violators, from which a working set is sampled.
+CARRIED_SHARE = 0.35  # Of a working set: free variables from the last round, against zigzagging.
+IDLE_SHARE = 0.3  # Of the active variables, before it pays to set them aside.
+STALE_ROUNDS, STALE_BURSTS = 12, 3  # Without progress, before rounding is blamed.
+
+# Kernel rows. A cost is the work of one value.
+SPARE_BYTES = 16 << 20  # What whole blocks may take, however small the cache is.
+LEAST_CACHED_ROWS = 128
+STORED_PAIRS = 45  # A stored row spans all classes, so with more pairs most of it is of no use to each.
+WIDE_COST = 90.0  # Above it, using a value twice is worth the trouble.
+ALWAYS_KEPT_COST = 180.0  # Above it, even the rows of variables at a bound are cached.
+GATHER_COST, MIRROR_COST = 250.0, 12.0  # Of picking a scattered value from a long row, and of copying a symmetric one.
+BULK_WORK = 1.5e8  # A block with less is left to come on demand.
+SYMMETRY_WORK = 1.2e7  # Halving less saves less than cutting it into blocks costs.
+TRIAL_SHARE, TRIAL_WORK = 0.08, 3e8  # Of a block's rows. With these computed, the violators tell how many are needed.
+MOVING_SHARE = 0.36  # Of those violators, at least so many will need their kernel rows.
+
+# Newton steps, in nanoseconds.
+LONGEST_ROUND, LONGEST_NEWTON = 5e7, 2e8  # During which Ctrl-C waits.
+NEWTON_OVERHEAD = 2e5
+MOST_FREE = 2048  # Variables in one factorisation.
+
+# Prediction.
+PIECE_WORK = 4e9  # During which Ctrl-C waits.
+PIECE_VALUES, BLOCK_VALUES = 1 << 18, 1 << 22  # Of output, and of the kernel where they must be stored.
+FEW_ROWS_WORK, WEIGHT_COST = 3e5, 20.0  # For each row, before a few rows are worth their own way; and for one weight.
+FLOAT32_PREDICTION_WORK = 4e6  # With less, float32 saves less than its error bounds cost.
+
+# CUDA.
+DEVICE_STEP, DEVICE_NEWTON_OVERHEAD = 1500.0, 1e6  # Nanoseconds.
+LEAST_STEPS_IN_TILES = 2000  # In a burst.
+KEPT_SHARE = 0.85  # Of the active variables, below which it pays to set the others aside.

@@ -1,0 +1,74 @@
+"""Hands each request of the solver to the part of this back end that the plan names."""
+
+import functools
+
+import numpy as np
+
+from separatrix._types import Floats, Ints
+from separatrix.engine import costs
+from separatrix.engine.backend import Backend, Descent, Sum, end_to_end, sums_for
+from separatrix.engine.cpu.batched import Batched, Pools
+from separatrix.engine.cpu.descent import WorkingSets
+from separatrix.engine.cpu.gram import CpuGram, merged
+from separatrix.engine.cpu.linear import Features
+from separatrix.engine.cpu.predictor import CpuPredictor
+from separatrix.engine.cpu.symmetry import own_sums
+from separatrix.engine.plan import Plan, batch_rows_for
+from separatrix.engine.problem import Dual, Precision, Variables
+
+_ROUGH = 1e-9  # An error bound above it is worth a sum through w, which has next to none.
+
+
+class _Gram(CpuGram):
+    def descent(self, dual: Dual, v: Variables, plan: Plan) -> Descent:
+        return (
+            Batched(dual, v, self, plan, self._pools) if plan.descent == "batched" else WorkingSets(dual, v, self, plan)
+        )
+
+    def coordinate_descent(self, row: Ints, v: Variables, tol: float) -> None:
+        assert isinstance(self.evaluator, Features)
+        self.evaluator.coordinate_descent(self.data, row, v, tol, self.watch)
+
+    @functools.cached_property
+    def _pools(self) -> Pools:
+        return Pools(self, is_stored=batch_rows_for(self) == "stored")
+
+    def expansion(self, dual: Dual, weights: Floats, at: Ints, precision: Precision) -> tuple[Floats, Floats]:
+        def one_by_one(at: Ints) -> tuple[Floats, Floats]:
+            return end_to_end(self._summed(each, precision, dual.repeats) for each in sums_for(dual, weights, at))
+
+        if not self.bands or (self.evaluator.keeps_w and len(dual.problems) == 1):
+            return one_by_one(at)
+        values, bound = self._pools.expansion(dual, weights, at)
+        if self.evaluator.keeps_w and (is_rough := ~(bound <= _ROUGH)).any():
+            values[is_rough], bound[is_rough] = one_by_one(at[is_rough])
+        return values, bound
+
+    def _summed(self, request: Sum, precision: Precision, repeats: bool) -> tuple[Floats, Floats]:
+        if repeats:
+            targets, place = np.unique(request.targets, return_inverse=True)
+            values, bound = self._summed(Sum(targets, *merged(request.sources, request.weights)), precision, False)
+            return values[place], bound[place]
+        if precision is np.float64 and self.traits.has_float32 and self.traits.cost > costs.WIDE_COST:
+            return self._summed_by_halves(*request)
+        values, bound = self.sums(*request, precision)
+        return values, bound * (not self.evaluator.keeps_w)  # Its w is exact.
+
+    def _summed_by_halves(self, targets: Ints, sources: Ints, weights: Floats) -> tuple[Floats, Floats]:
+        """A certificate's targets are mostly support vectors, whose values with each other need computing only once."""
+        is_source, is_target = np.isin(targets, sources, kind="table"), np.isin(sources, targets, kind="table")
+        if np.count_nonzero(is_source) < 256:
+            return self.sums(targets, sources, weights, np.float64)
+        values, bound = np.empty((2, targets.size))
+        # The first of them is summed directly too, as the rest leave their own part out of the bound.
+        first, direct = is_source.argmax(), ~is_source
+        direct[first] = True
+        values[direct], bound[direct] = self.sums(targets[direct], sources, weights, np.float64)
+        own = sources[is_target]  # Both sides list the rows that they share in one order.
+        values[is_source], rest = self.sums(own, sources[~is_target], weights[~is_target], np.float64)
+        values[is_source] += own_sums(self, own, weights[is_target])
+        bound[is_source] = np.maximum(rest, bound[first])
+        return values, bound
+
+
+BACKEND = Backend(_Gram, CpuPredictor)

@@ -1,0 +1,96 @@
+"""Small problems in batches. One at a time, each would spend most of its time in Python."""
+
+import numpy as np
+
+from separatrix._types import Array, Floats, Ints
+from separatrix.engine import costs
+from separatrix.engine.backend import Outcome
+from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, new_block, row_starts
+from separatrix.engine.cpu.gram import CpuGram
+from separatrix.engine.cpu.loops.batches import Aims, Pool, descend_each, expand_each, smo_steps_for
+from separatrix.engine.cpu.loops.calls import Callee
+from separatrix.engine.cpu.loops.kernel_rows import no_row_source
+from separatrix.engine.cpu.loops.sweeps import mirror
+from separatrix.engine.cpu.loops.vectors import MOST_TAGGED
+from separatrix.engine.cpu.symmetry import square
+from separatrix.engine.plan import Plan
+from separatrix.engine.problem import ROUNDOFF, Dual, Precision, Variables
+
+
+class Pools:
+    """The rows of one band or two, from which a batch's problems take their kernel values.
+
+    If ``is_stored``, every value is computed once, in float64. Otherwise each problem computes the rows that it needs.
+    """
+
+    def __init__(self, gram: CpuGram, *, is_stored: bool) -> None:
+        self._gram, self._pools = gram.by_values(), dict[Precision, Pool]()
+        self._rows = np.concatenate([band.rows for band in gram.bands])
+        self._matrix = self._stored() if is_stored else None
+        self.place = np.empty(self._rows.max() + 1, np.int64)  # Of each row of the data, in the pools.
+        self.place[self._rows[::-1]] = np.arange(self._rows.size)[::-1]
+
+    def _stored(self) -> Array:
+        """The values within a band serve all its batches."""
+        gram = self._gram
+        own = [band.values(lambda rows: square(gram, rows, np.float64)) for band in gram.bands]
+        if len(own) == 1:
+            return own[0]
+        (first, second), (count, shift) = (band.rows for band in gram.bands), own[0].shape
+        self._rows = np.concatenate([np.resize(first, shift), second])  # The padding is never read.
+        matrix = new_block(self._rows.size, self._rows.size, np.float64)
+        matrix[:count, :shift], matrix[shift:, shift:] = own
+        sides = (
+            gram.evaluator.sources(gram.data, first, np.float64),
+            gram.evaluator.targets(gram.data, second, np.float64),
+        )
+        gram.evaluator.fill(*sides, matrix, row_starts(matrix)[:count] + shift)
+        mirror(matrix, 0, shift, shift, self._rows.size)
+        return matrix
+
+    def __getitem__(self, precision: Precision) -> Pool:
+        if precision not in self._pools:
+            evaluator, data, rows, matrix = self._gram.evaluator, self._gram.data, self._rows, self._matrix
+            if matrix is None:
+                values = (
+                    EMPTY_BLOCK[precision],
+                    np.full(rows.size, -1),
+                    *evaluator.pool_row_source(data, rows, precision),
+                )
+            else:
+                values = matrix, row_starts(matrix), no_row_source(precision), matrix.diagonal().copy()
+            errors = evaluator.source_error(data, rows), evaluator.target_error(data, rows, precision)
+            self._pools[precision] = Pool(*values, *errors, evaluator.floor, ROUNDOFF[precision], Callee(0, 0))
+        return self._pools[precision]
+
+    def expansion(self, dual: Dual, weights: Floats, at: Ints) -> tuple[Floats, Floats]:
+        return expand_each(self[np.float64], self.place[dual.row], dual.problems.stops, weights, at)
+
+
+class Batched:
+    def __init__(self, dual: Dual, v: Variables, gram: CpuGram, plan: Plan, pools: Pools) -> None:
+        assert dual.problems.sizes.max() <= MOST_TAGGED
+        self._problems, self._v, self._gram = dual.problems, v, gram
+        self._pool = pools[plan.precision]._replace(smo_steps=smo_steps_for(np.dtype(plan.precision)))
+        self._place, self._at_zero = pools.place[dual.row], dual.neg_gradient_at_zero()
+        # The solver would resume a problem with twice this gap for each unit of the goal.
+        self._gap = costs.WIDE_GAP / costs.HEADROOM / 2 / dual.scale() if plan.minds_gap else np.inf
+
+    def run(self, goal: Floats, max_steps: Ints) -> Outcome:
+        problems, watch = self._problems, self._gram.watch
+        aims = Aims(goal, self._gap * goal, np.minimum(max_steps, costs.BATCH_STEPS), self._gram.traits.noise_share)
+        found, is_late, first = np.empty((3, goal.size)), np.zeros(goal.size, bool), 0
+        while first < goal.size:
+            last = int(problems.starts.searchsorted(problems.starts[first] + costs.VARIABLES_AT_ONCE))
+            if watch.expired():  # A few steps, so that each model means something.
+                is_late[first:last] = True
+                np.minimum(aims.steps, 2 * problems.sizes, out=aims.steps, where=is_late)
+            descend_each(self._pool, self._place, problems.stops, self._v, self._at_zero, aims, first, last, found)
+            watch.advance(0.0, float(found[1, first:last].max()))
+            first = last
+        steps, violation, noise = found
+        outcome = Outcome(Outcome.idle(goal.size).stop, steps.astype(np.int64), violation)
+        if (is_short := ~(violation <= goal)).any():
+            causes = steps >= max_steps, is_late, violation <= noise
+            outcome.stop[is_short] = np.select(causes, ("max_iter", "max_time", "precision"), "slow")[is_short]
+        return outcome
