@@ -44,12 +44,12 @@ class Traits(NamedTuple):
 class Band:
     """Rows that many small problems draw on, so that a back end may compute the values among them only once."""
 
-    def __init__(self, rows: Ints) -> None:
-        self.rows, self._lock = rows, threading.Lock()
+    def __init__(self, rows: Ints, classes: int = 1) -> None:
+        self.rows, self.classes, self._lock = rows, classes, threading.Lock()
         self._values: Array | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Band, (self.rows,)
+        return Band, (self.rows, self.classes)
 
     def values(self, compute: Callable[[Ints], Array]) -> Array:
         with self._lock:

@@ -35,6 +35,7 @@ BATCH_FLOAT32_COEF, BATCH_FLOAT32_TOL = 100.0, 5e-4  # Likewise. Beyond these, m
 # Batches of small problems.
 ONE_BAND = 1000  # Rows. So few make one band, whatever their classes.
 NARROW_CLASS, STORED_CLASS = 768, 512  # Rows. In larger pairs, working sets gain more than Python loses.
+TINY_CLASS = 64  # Rows. Nearly all of them become support vectors, so every value is needed.
 NARROW_BAND = 384, 2560  # The least and most rows.
 BATCH_VARIABLES = {"cpu": 100_000, "reference": 200_000, "cuda": 20_000_000}  # Each takes about 150 bytes.
 BATCH_STEPS = 20_000  # A problem that needs more is better off with Newton steps.

@@ -157,7 +157,8 @@ def steps_before_wolfe(rows: int) -> float:
 
 def batch_rows_for(gram: Gram) -> KernelRows:
     """Narrow rows are cheap to compute for each problem. Other values are computed once, for all that use them."""
-    return "on demand" if _is_narrow(gram) else "stored"
+    are_tiny = all(band.rows.size <= costs.TINY_CLASS * band.classes for band in gram.bands)
+    return "on demand" if _is_narrow(gram) and not are_tiny else "stored"
 
 
 def kernel_rows_for(variables: int, gram: Gram, precision: Precision) -> KernelRows:

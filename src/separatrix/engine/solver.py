@@ -85,7 +85,7 @@ def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, co
     gram.watch.note(plan)
     descent, limits = gram.descent(dual, v, plan), limits._replace(tol=course.tol)
     while True:
-        outcome = _descend(descent, dual, v, course)
+        outcome = _descend(descent, dual, v, plan, course)
         solutions = _certified(dual, v, gram, limits, course, outcome)
         is_slow, has_failed = outcome.stop == "slow", solutions.stop == "precision"
         is_setback = _note_setbacks(course, solutions, has_failed & ~is_slow, outcome.stop == "precision")
@@ -109,9 +109,12 @@ def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, co
     return solutions
 
 
-def _descend(descent: Descent, dual: Dual, v: Variables, course: _Course) -> Outcome:
+def _descend(descent: Descent, dual: Dual, v: Variables, plan: Plan, course: _Course) -> Outcome:
     """Down to tol, and then for a limited time towards the further goal. That result is kept only if it is better."""
-    outcome = descent.run(costs.HEADROOM * course.tol, course.max_steps - course.steps)
+    goal = costs.HEADROOM * course.tol
+    if plan.descent == "batched":  # It limits its own time, and each run must fetch the kernel rows again.
+        goal = np.minimum(goal, course.further)
+    outcome = descent.run(goal, course.max_steps - course.steps)
     course.steps[:] += outcome.steps
     course.patience[:] += 2 * outcome.steps
     goes_on = (outcome.stop == "converged") & (outcome.violation > course.further)
@@ -125,7 +128,7 @@ def _descend(descent: Descent, dual: Dual, v: Variables, course: _Course) -> Out
     if (is_worse := goes_on & (further.violation > outcome.violation)).any():
         undone = dual.problems.spread(is_worse)
         v.coef[undone], v.neg_gradient[undone] = coef[undone], neg_gradient[undone]
-    return outcome._replace(stop=np.where(further.stop == "slow", "slow", outcome.stop))
+    return outcome
 
 
 def _certified(dual: Dual, v: Variables, gram: Gram, limits: Limits, course: _Course, outcome: Outcome) -> Solutions:

@@ -94,7 +94,7 @@ class Pairing:
         """Each batch's task is two sets of classes. It stands for the pairs of one from each, the smaller first."""
         sizes, numbers = self._classes.sizes, band_numbers(self._classes.sizes, gram)
         runs = [(numbers == number).nonzero()[0] for number in range(numbers.max() + 1)]
-        bands = [Band(self._rows_of(run)) for run in runs]
+        bands = [Band(self._rows_of(run), run.size) for run in runs]
         batches = []
         # Those within a band come first, so that threads compute different bands' own values.
         for a, b in sorted(itertools.combinations_with_replacement(range(len(runs)), 2), key=lambda ab: ab[0] < ab[1]):

@@ -1,7 +1,5 @@
 """Hands each request of the solver to the part of this back end that the plan names."""
 
-import functools
-
 import numpy as np
 
 from separatrix._types import Floats, Ints
@@ -20,6 +18,8 @@ _ROUGH = 1e-9  # An error bound above it is worth a sum through w, which has nex
 
 
 class _Gram(CpuGram):
+    _own_pools: Pools | None = None  # Only a batch's view has them.
+
     def descent(self, dual: Dual, v: Variables, plan: Plan) -> Descent:
         return (
             Batched(dual, v, self, plan, self._pools) if plan.descent == "batched" else WorkingSets(dual, v, self, plan)
@@ -29,9 +29,11 @@ class _Gram(CpuGram):
         assert isinstance(self.evaluator, Features)
         self.evaluator.coordinate_descent(self.data, row, v, tol, self.watch)
 
-    @functools.cached_property
+    @property
     def _pools(self) -> Pools:
-        return Pools(self, is_stored=batch_rows_for(self) == "stored")
+        # In Python 3.11 a cached_property has one lock for all its objects, so the threads would take turns.
+        self._own_pools = self._own_pools or Pools(self, is_stored=batch_rows_for(self) == "stored")
+        return self._own_pools
 
     def expansion(self, dual: Dual, weights: Floats, at: Ints, precision: Precision) -> tuple[Floats, Floats]:
         def one_by_one(at: Ints) -> tuple[Floats, Floats]:

@@ -17,6 +17,7 @@ from separatrix.engine.cpu.loops.vectors import lanes, peek, poke
 from separatrix.engine.problem import Variables
 
 _ROUND_GOAL = 0.03  # Of the violation. After each round, fewer variables are violating.
+_FEW = 64  # Variables. Steps among so few get no cheaper, so a round goes on for half of the digits.
 
 
 class Pool(NamedTuple):
@@ -172,7 +173,8 @@ def descend_each(
         steps, idle, noise, left_out = 0, 0, 0.0, False
         while True:
             stay, burst, left_out = _next_round(one, extremes, kernel_rows, left_out)
-            aim, burst = max(0.9 * goal, _ROUND_GOAL * violation), min(burst, aims.steps[problem] - steps)
+            aim = max(0.9 * goal, violation * (_ROUND_GOAL if b - a > _FEW else pool.roundoff**0.5))
+            burst = min(burst, aims.steps[problem] - steps)
             taken = _round(one, stay, kernel_rows, own, inner_room, aim, burst)
             steps, idle = steps + taken, 0 if taken else idle + 1
             _refresh(one, entry, kernel_rows, pool)
