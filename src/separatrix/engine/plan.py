@@ -116,8 +116,10 @@ def band_numbers(sizes: Ints, gram: Gram) -> Ints:
     """
     is_small, most_rows = np.ones(sizes.size, bool), math.inf
     if gram.traits.backend == "cpu" and sizes.sum() > costs.ONE_BAND:
-        if _is_narrow(gram):  # Bands of a sixth of the rows make enough batches to keep the threads evenly busy.
-            is_small, most_rows = sizes <= costs.NARROW_CLASS, np.clip(sizes.sum() // 6, *costs.NARROW_BAND)
+        if _is_narrow(gram):  # b bands make about b²/2 batches, of which each thread should have a few.
+            share = sizes.sum() / math.sqrt(2 * costs.BATCHES_PER_THREAD * gram.threads)
+            most_rows = costs.STORED_CLASS if sizes.max() <= costs.TINY_CLASS else max(share, costs.STORED_CLASS)
+            is_small = sizes <= costs.NARROW_CLASS
         else:
             is_small, most_rows = sizes <= costs.STORED_CLASS, costs.STORED_CLASS
             is_small &= (sizes * is_small).cumsum() * 8 * (most_rows + 64) < _block_bytes(gram)
@@ -157,7 +159,7 @@ def steps_before_wolfe(rows: int) -> float:
 
 def batch_rows_for(gram: Gram) -> KernelRows:
     """Narrow rows are cheap to compute for each problem. Other values are computed once, for all that use them."""
-    are_tiny = all(band.rows.size <= costs.TINY_CLASS * band.classes for band in gram.bands)
+    are_tiny = all(b.rows.size <= min(costs.TINY_CLASS * b.classes, costs.ONE_BAND) for b in gram.bands)
     return "on demand" if _is_narrow(gram) and not are_tiny else "stored"
 
 

@@ -124,6 +124,8 @@ class Certificate(Tabulated):
 
     @staticmethod
     def worst(certificates: "list[Certificate]") -> "Certificate":
+        if len(certificates) == 1:
+            return certificates[0]
         return _worst(*map(np.array, zip(*((c.violation, c.gap, c.stop) for c in certificates), strict=True)))
 
 

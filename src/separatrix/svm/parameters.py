@@ -52,7 +52,7 @@ class ClassifierParameters(MachineParameters):
 
 
 def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool)
+    return isinstance(value, float | int | Real) and not isinstance(value, bool)
 
 
 def _positive(value: Any) -> bool:
