@@ -24,3 +24,8 @@ def test_nothing_slow_is_imported(saved):
         "print(*{'numba', 'sklearn', 'pandas', 'pyarrow', 'scipy'} & set(sys.modules), end='')"
     )
     assert subprocess.check_output([sys.executable, "-c", script, saved("x,y\n1,é\n")]) == b""
+
+
+def test_numbers_lose_their_accounting_and_typography(saved):
+    cells = read_cells(saved("x;y\n(0,5);(1)\n2,5-;(2)\n１２;(1)\n1 100,75;(2)\n"), header=True)
+    assert cells.rows == [["-0.5", "(1)"], ["-2.5", "(2)"], ["12", "(1)"], ["1100.75", "(2)"]]

@@ -3,11 +3,13 @@ import csv
 import datetime
 import gzip
 import io
+import json
 import lzma
 import sys
 import zipfile
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -15,7 +17,7 @@ import xlwt
 from numpy.testing import assert_array_equal
 
 from separatrix import read_table
-from separatrix.tables import options, plan, source
+from separatrix.tables import json_rows, options, plan, source
 from separatrix.tables.reader import TableFile
 from separatrix.tables.schema import Schema
 
@@ -30,6 +32,12 @@ EUROPEAN = "name;kg;ripe;picked\nprüne;1,5;WAHR;31.01.2024\npear;-;FALSCH;01.02
 MARKDOWN = "".join(f"| {line.replace(',', ' | ')} |\n" for line in CLEAN.splitlines()).replace(
     "\n", "\n|---|--:|:-:|:-----|\n", 1
 )
+HEADER, *LINES = CLEAN.splitlines(keepends=True)
+RECORDS = [
+    {"name": "prüne", "kg": 1.5, "ripe": True, "picked": "2024-01-31"},
+    {"name": "pear", "kg": None, "ripe": False, "picked": "2024-02-01"},
+    {"name": "fig", "kg": 1200.25, "ripe": True, "picked": "2024-03-02"},
+]
 
 
 def content(table):
@@ -94,6 +102,19 @@ SAME = {
     "json lines": '{"name":"prüne","kg":1.5,"ripe":true,"picked":"2024-01-31"}\n'
     '{"name":"pear","ripe":false,"picked":"2024-02-01"}\n\n'
     '{"kg":"1200.25","name":"fig","ripe":true,"picked":"2024-03-02"}',
+    "json array": json.dumps(RECORDS),
+    "indented json array": json.dumps(RECORDS, indent=2),
+    "indented json objects": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
+    "wrapped json array": json.dumps({"count": 3, "data": RECORDS}),
+    "marked json pieces": "".join(f"\ufeff{json.dumps(record)}\n" for record in RECORDS),
+    "pieces": "".join(HEADER + line for line in LINES),
+    "marked pieces": b"".join((HEADER + line).encode("utf-8-sig") for line in LINES),
+    "marked pieces with one header": "".join(f"\ufeff{line}" for line in (HEADER, *LINES)).replace("pear", '"pear"'),
+    "marked pieces with no line end": "".join(f"\ufeff{HEADER}{line.rstrip()}" for line in LINES),
+    "utf-16 pieces": b"".join((HEADER + line).encode("utf-16") for line in LINES),
+    "orange": (HEADER + "d,continuous,no yes,time\n,,class\n" + "".join(LINES)).replace(",", "\t"),
+    "orange csv": HEADER + "discrete,c,d,t\n,,,\n" + "".join(LINES),
+    "orange prefixes": "D#name,C#kg,cD#ripe,T#picked\n" + "".join(LINES),
     "arff": "% fruit\n@relation r\n@attribute name string\n@ATTRIBUTE 'kg' REAL\n@attribute ripe {no, yes}\n"
     "@attribute picked date\n@data\n'prüne',1.5,yes,2024-01-31\n% gap\n{0 pear, 1 ?, 3 '2024-02-01'}\n"
     'fig, 1200.25, yes, "2024-03-02"\n',
@@ -195,6 +216,10 @@ def test_an_open_text_file_is_not_decoded_twice():
         '"kg","kind"\n"1",1.5,"a"\n"7",NA,"b"\n',
         "kg\tkind\n1\t1.5\ta\n2\tNA\tb\n",
         "kg kind\n1 1.5 a\n2 NA b\n",
+        "kg kind\n17 1.5 a\n4 NA b\n",
+        "kg\tkind\nMazda RX4\t1.5\ta\nFiat 128\tNA\tb\n",
+        "kg,kind\nMazda,1.5,a\nFiat,NA,b\n",
+        '"kg" "kind"\n"a, b" 1,5 "a"\n"c, d" NA "b"\n',
     ],
 )
 def test_row_names_as_r_writes_them(saved, text):
@@ -216,6 +241,18 @@ def test_a_fence_inside_a_quoted_cell_is_text(saved):
         ("a,b\n1,2\n\n3,4,5\n4,5\n", {}, r"row 2 \(line 4\) has 3 cells"),
         ("a,b\n1,2,3\n4,5,6\n", {}, r"row 1 \(line 2\) has 3 cells"),
         ("id,x\n1,2,5\n2,3,7\n", {}, "If each row begins with its name, add a name"),
+        ("name,age\nSmith, Ann,30\nLee, Bo,41\n", {}, "has 3 cells"),
+        ("name,kg\nAnn,2,5\nBo,3,7\n", {}, "has 3 cells"),
+        ("a,b\n1,x\n\ufeffb,a\ny,2\n", {}, "its header again with the columns in another order"),
+        ('[{"a": 1},\n{"a": 2}', {}, "cut short"),
+        ('[{"a": 1},\n[2]]', {}, "line 2 is not a JSON object"),
+        ('{"a": "\\ud800"}', {}, "half of a character"),
+        ("1 1:1\n1,2 1:1 2:1\n", {}, r"line 2 has several labels \('1,2'\)"),
+        ("1, 2 1:1 2:1\n3, 4 1:1\n", {}, "line 1 has several labels"),
+        ("1 1:1\n2 1:3\n1 2 1:1\n", {"format": "libsvm"}, "line 3 has several labels"),
+        ("1 1:1\n2 1:-9.0\n", {"missing": -9}, "row 2, index 1 is -9, but LIBSVM data cannot have a missing feature"),
+        ("@relation r\n@attribute a real\n@data\n1\n2,{-1}\n", {}, "row 2 has the weight '-1'"),
+        ("@relation r\n@attribute a real\n@attribute b string\n@data\n1,{2}\n", {}, "line 5 does not fit"),
         ("a,b,a\n1,2,3\n", {}, "columns 1 and 3 are both named 'a'"),
         ("", {}, "is empty"),
         ("a,b\n", {}, "no rows"),
@@ -274,6 +311,14 @@ def test_oversized_cells_and_lines_are_refused(saved, monkeypatch):
         (["50%", "2.5 %"], {}, ("number", [0.5, 0.025])),
         (["1 kg", "2 lb"], {}, ("category", ["1 kg", "2 lb"])),
         (["-999", "3"], {"missing": ["-999"]}, ("number", [None, 3])),
+        (["-200", "-200.0", "-2e2", "-200.000", "-200.5"], {"missing": "-200"}, ("number", [None] * 4 + [-200.5])),
+        (["-200", "-200,0", "-200,000", "-200.000", "2,5"], {"missing": -200.0}, ("number", [None] * 3 + [-2e5, 2.5])),
+        (["-9.9", "-9.90", "1.5"], {"missing": "-9,9"}, ("number", [None, None, 1.5])),
+        (["9.999", "9999", "1.5"], {"missing": "9999"}, ("number", [9.999, None, 1.5])),
+        (["yes", "-1.0", "no"], {"missing": "-1"}, ("boolean", [1, None, 0])),
+        (["red", "99.0", "blue"], {"missing": "99"}, ("category", ["red", None, "blue"])),
+        (["1/1/1900", "13/1/1970"], {"missing": "1900-01-01"}, ("date", [None, 12])),
+        (["[0, 10]", "[10, 20]"], {}, ("category", ["[0, 10]", "[10, 20]"])),
         (["NA", "DE", "?"], {"keep": ["NA"]}, ("category", ["NA", "DE", None])),
         (["none", "some"], {}, ("category", ["none", "some"])),
         (["02134", "10001"], {}, ("category", ["02134", "10001"])),
@@ -289,7 +334,9 @@ def test_oversized_cells_and_lines_are_refused(saved, monkeypatch):
 )
 def test_cells_are_read_as_meant(saved, cells, given, expected):
     text = "x;y\n" + "".join(f"{cell};a\n" for cell in cells)
-    assert content(read_table(saved(text), header=True, **given))["x"] == expected
+    with TableFile(saved(text), header=True, **given) as file:
+        assert content(file.read())["x"] == expected
+        assert file.summary()[0].missing == expected[1].count(None)
 
 
 @pytest.mark.usefixtures("either_parser")
@@ -379,3 +426,50 @@ def test_public_tables_as_they_lie(data, name, shape, named):
 def test_a_header_that_is_only_a_guess_is_noted(text):
     assert "--no-header" in read_table(io.StringIO(text), target="first").origin.notes[0]
     assert not read_table(io.StringIO("a,b\n1,2\n"), target="first").origin.notes
+
+
+def test_a_missing_value_is_found_in_typed_columns(tmp_path):
+    days = np.array(["1900-01-01", "1970-01-02"], "datetime64[s]")
+    columns = {"i": [-200, 1], "f": np.float32([2, -999.9]), "c": pd.Categorical(["x", "a"]), "d": days}
+    pd.DataFrame(columns).to_parquet(tmp_path / "data")
+    with TableFile(tmp_path / "data", missing=["-200.0", -999.9, "X", "1900-01-01"]) as file:
+        assert [cells for _, cells in content(file.read()).values()] == [[None, 1], [2, None], [None, "a"], [None, 1]]
+        assert [column.missing for column in file.summary()] == [1] * 4
+
+
+def test_a_json_array_may_be_one_line_of_any_length(saved, monkeypatch):
+    for module, limit in ((source, "MAX_LINE_BYTES"), (source, "FIRST_LINES_SIZE"), (json_rows, "BLOCK_BYTES")):
+        monkeypatch.setattr(module, limit, 7)
+    assert content(read_table(saved(json.dumps(RECORDS)))) == CONTENT
+
+
+@pytest.mark.parametrize("orient", ["columns", "index", "split", "values"])
+def test_other_layouts_of_json_name_the_one_to_write(saved, orient):
+    with pytest.raises(ValueError, match="orient='records'"):
+        read_table(saved(pd.DataFrame(RECORDS).to_json(orient=orient), "data.json"))
+
+
+def test_a_row_that_spells_the_header_is_kept_where_its_cells_are_data(saved):
+    assert len(read_table(saved("a,b\na,b\na,a\nb,b\n"), header=True)) == 3
+
+
+def test_a_far_stray_cell_in_a_workbook_is_named_as_the_cause(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1048576"] = "a", "stray"
+    book.save(tmp_path / "data.xlsx")
+    with pytest.raises(ValueError, match=r"spans over 100,000,000 cells, the limit\. Delete any stray cell"):
+        read_table(tmp_path / "data.xlsx")
+
+
+def test_an_orange_file_declares_kinds_and_roles(saved):
+    path = saved(
+        "who\tzip\tn\tgo\tjunk\ns\td\tc\td\tc\nmeta\t\tw\tc\ti\nAnn\t10\t2\tin\t1\nBo\t20\t\tout\t2\n", "a.tab"
+    )
+    table = read_table(path)
+    assert content(table) == {"zip": ("category", ["10", "20"]), "go": ("category", ["in", "out"])}
+    assert (table.origin.target, table.weights.tolist()) == ("go", [2, 1])
+    assert read_table(path, kinds={"who": "text"}).names == ("who", "zip", "go")
+
+
+def test_letters_that_orange_also_uses_are_data(saved):
+    assert len(read_table(saved("cap,stem\nc,s\nm,w\nx,y\n"), header=True)) == 3

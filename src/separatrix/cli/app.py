@@ -1,6 +1,5 @@
 """The ``separatrix`` command. Commands import NumPy, Numba and scikit-learn inside their bodies, so help is instant."""
 
-import io
 import sys
 from collections.abc import Sequence
 from typing import Annotated, Any
@@ -8,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from separatrix.cli.compare import compare
+from separatrix.cli.console import prepare_streams
 from separatrix.cli.errors import guarded
 from separatrix.cli.evaluate import evaluate
 from separatrix.cli.explain import explain
@@ -65,8 +65,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     0
     """
     words = list(sys.argv[1:] if arguments is None else arguments) or ["--help"]
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # A legacy console cannot show every label.
+    prepare_streams()
     command = typer.main.get_command(app)
     _hide_switch_types(command)
 

@@ -1,5 +1,8 @@
 """Where words go: results to standard output, notes to standard error."""
 
+import io
+import sys
+
 from rich.console import Console, RenderableType
 
 from separatrix.views.text import printable
@@ -17,6 +20,13 @@ class _PlainConsole(Console):
 
 results = _PlainConsole(stderr=False)
 notes = _PlainConsole(stderr=True)
+
+
+def prepare_streams() -> None:
+    """Files and pipes get UTF-8, though Windows would give them its code page. A terminal shows what it can."""
+    for stream, errors in ((sys.stdout, "replace"), (sys.stderr, "backslashreplace")):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors=errors)
 
 
 def show(view: RenderableType) -> None:

@@ -17,7 +17,7 @@ from separatrix.cli.flags import with_groups
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
-from separatrix.cli.scoring import novel_rows, score
+from separatrix.cli.scoring import note_if_guessing, novel_rows, score
 from separatrix.cli.solving import watched_solver
 from separatrix.cli.target import Target, for_target, require_two_classes, target_of, with_named_columns
 from separatrix.cli.visuals import PlotColumns, PlotFile, Visuals, typed_columns
@@ -59,14 +59,19 @@ def fit(
         columns = typed_columns(plot_columns, features, is_drawn=bool(plot))
 
         from separatrix.formats.model_file import write_model
-        from separatrix.views.fit_report import fit_report
+        from separatrix.views.fit_report import Scores, fit_report
 
         if model is Model.svm:
             with _drawing_witness(visuals, file, columns):
                 fitted = _fit_svm(file, task, parameters)
         else:
             fitted = _fit_naive_bayes(file, target_of(file), parameters)
-        scores = novel_rows(fitted, file) if task is Task.novelty else score(fitted, file)
+        scores: Scores
+        if task is Task.novelty:
+            scores = novel_rows(fitted, file)
+        else:
+            scores = score(fitted, file)
+            note_if_guessing(scores, fitted, file)
         report = fit_report(fitted, file.origin, file.summary(), scores, output)
         if stream:
             write_model(fitted, stream)

@@ -23,7 +23,7 @@ class Reading:
 
     ignore: Annotated[Texts, _flag("--ignore", "COL", "Leave a column out. Repeatable.")] = None
     kinds: Annotated[Texts, _flag("--kind", "COL=KIND", "number, date, boolean, category or text. Repeatable.")] = None
-    format: Annotated[Text, _flag("--input-format", "NAME", "csv, tsv, excel, parquet, jsonl, arff or libsvm.")] = None
+    format: Annotated[Text, _flag("--input-format", "NAME", "csv, tsv, excel, parquet, json, arff or libsvm.")] = None
     sheet: Annotated[Text, _flag("--sheet", "NAME", "The workbook's sheet; by default the first.")] = None
     encoding: Annotated[Text, _flag("--encoding", "NAME", "The text encoding, such as cp1251 or shift_jis.")] = None
     delimiter: Annotated[Text, _flag("--delimiter", "CHAR", "What parts the cells: a character, tab or space.")] = None

@@ -3,7 +3,9 @@
 import operator
 from typing import TYPE_CHECKING
 
+from separatrix._wording import listed, quoted
 from separatrix.cli.cluster import passes_over
+from separatrix.cli.console import note
 from separatrix.cli.estimators import Task, task_of
 
 if TYPE_CHECKING:
@@ -15,6 +17,8 @@ if TYPE_CHECKING:
     from separatrix.tables.table import Table
 
 MAX_UNKNOWN_LABELS = 1000  # The confusion table grows with their square.
+LEAST_GAIN_OVER_GUESSING = 1.2  # As a factor; with two classes, a balanced accuracy of 60%.
+LEAST_R2 = 0.05
 
 
 def score(model: "TableModel", file: "TableFile", target: str | None = None) -> "Evaluation | Residuals":
@@ -27,6 +31,24 @@ def novel_rows(model: "TableModel", file: "TableFile") -> "Novelties":
 
     novel = passes_over(file, lambda: "Scoring").total(lambda batch: (model.predict(batch) < 0).sum(), operator.add)
     return Novelties(file.rows, int(novel))
+
+
+def note_if_guessing(scores: "Evaluation | Residuals", model: "TableModel", file: "TableFile") -> None:
+    """A fit can be optimal and still useless. ``scores`` are those of the training rows."""
+    from separatrix.selection.residuals import Residuals
+    from separatrix.tables.names import gathered_names
+
+    if isinstance(scores, Residuals):
+        is_guessing = scores.r2 < LEAST_R2
+    else:  # Any guess, even of the commonest class, has recalls that sum to 1.
+        is_guessing = scores.recall.sum() < LEAST_GAIN_OVER_GUESSING
+    if is_guessing and next(file.batches()).weights is None:  # Scores take no account of weights.
+        schema = model.schema_
+        columns = listed(gathered_names(schema.needed or schema.names, dict(schema.vectors)), 4) or "Its features"
+        note(
+            f"the model does little or no better than guessing, even on its training rows. {columns} may tell nothing "
+            f"about {quoted(schema.target)}; add other columns, or try another --model or --kernel."
+        )
 
 
 def truth_of(model: "TableModel", batch: "Table", target: str | None) -> "Column":

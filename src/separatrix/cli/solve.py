@@ -1,6 +1,5 @@
 """``separatrix solve``: worked solutions. It loads neither Numba, scikit-learn nor SymPy, so it answers at once."""
 
-import io
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -69,8 +68,6 @@ class Output:
             with output_file(self.path, inputs) as stream:
                 stream.write(text.encode())
             return
-        if isinstance(sys.stdout, io.TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # A legacy code page has no Σ or √ to redirect.
         sys.stdout.write(text)
 
 

@@ -85,12 +85,20 @@ def _by_class(weights: dict[str, float], classes: list[Any], place: str) -> dict
 
 def with_named_columns(parameters: dict[str, Any], file: "TableFile") -> dict[str, Any]:
     """A typed position counts the file's columns, the target and ignored ones included."""
-    from separatrix.tables.names import position_of
+    from separatrix.tables.names import gathered_names, position_of
+    from separatrix.tables.vectors import spread_names
 
     if not (families := parameters.get("columns")):
         return parameters
-    layout = file.origin.layout
-    by_column = {layout[position_of(key, layout, file.origin.name)]: family for key, family in families.items()}
+    vectors = file.origin.vectors
+    layout = gathered_names(file.origin.layout, vectors)
+    by_column = {
+        name: family
+        for key, family in families.items()
+        for name in spread_names(
+            [key if key in file.names else layout[position_of(key, layout, file.origin.name)]], vectors
+        )
+    }
     for name in by_column:
         if name == file.origin.target or name not in file.names:
             raise ValueError(f"--family names {quoted(name)}, which is the target or is ignored; name another column.")

@@ -27,6 +27,7 @@ from separatrix.cli.folding import FoldCount, Seed
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
+from separatrix.cli.scoring import note_if_guessing, score
 from separatrix.cli.solving import without_python_advice
 from separatrix.cli.target import Target, for_target, target_of, with_named_columns
 from separatrix.cli.visuals import PlotFile, ReportFile, Visuals, file_name
@@ -167,6 +168,7 @@ def _search(
         tuning = tuned(TableModel(estimator), table, target, None, cv, scoring, progress, fixed=axes)
     if model is Model.svm and tuning.best_estimator_.estimator_.certificate_.stop != "converged":
         note("the best model's fit stopped short of the optimum; raise --max-time, or lower C.")
+    note_if_guessing(score(tuning.best_estimator_, file), tuning.best_estimator_, file)
     return _in_typed_units(tuning, epsilons) if epsilons else tuning
 
 

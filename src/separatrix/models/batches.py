@@ -8,7 +8,7 @@ import numpy as np
 
 from separatrix._batches import Batches, merged
 from separatrix.tables.column import Column
-from separatrix.tables.labels import check_class_sizes, class_labels
+from separatrix.tables.labels import check_class_sizes, class_labels, require_no_measurements
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
 
@@ -40,12 +40,24 @@ class LabelledBatches:
             if schema.target is not None:
                 y = class_labels(table, schema.target, whole_file=False)
                 sizes = checked(Counter(y.tolist()))
-            features = schema.match(table)
+            features, weights = schema.match(table), table.weights if weights is None else weights
             return sizes, measure(features if features.sparse is None else features.sparse, y, weights)
 
         def add(earlier: Tallied, later: Tallied) -> Tallied:
             return checked(earlier[0] + later[0]), merged((earlier[1], later[1]), merge)
 
         sizes, whole = self._tables.total(tally, add)
+        if column is not None and column.kind == "category" and column.name not in origin.stated:
+            require_no_measurements(sizes, column, origin, self._first_row_of)
         checked(sizes, is_whole=True)
         return whole
+
+    def _first_row_of(self, label: str) -> int | None:
+        target = self._schema.target
+        if target is None or self._origin.format is None:  # A partition does not know how many rows come before it.
+            return None
+
+        def rows_in(table: Table, *_: Any) -> list[int]:
+            return [table.origin.first_row + int(row) for row in np.flatnonzero(table[target] == label)[:1]]
+
+        return int(min(self._tables.total(rows_in, list.__add__)))

@@ -12,6 +12,7 @@ from separatrix.kernels import Linear
 from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
 from separatrix.svm.explanation import Explanation
 from separatrix.tables.labels import TargetScale
+from separatrix.tables.names import vector_of
 from separatrix.tables.schema import Schema
 
 if TYPE_CHECKING:
@@ -71,9 +72,10 @@ def _with_feature_names(explanation: BayesExplanation, model: "TableModel") -> B
 
 
 def _by_column(shares: Floats, sources: Sequence[str], schema: Schema) -> dict[str, float]:
-    totals = dict.fromkeys(schema.names, 0.0)
+    owner = vector_of(dict(schema.vectors))
+    totals = {owner.get(name, name): 0.0 for name in schema.names}
     for index in np.flatnonzero(shares).tolist():
-        column = sources[index] if sources else _sparse_name(schema, index)
+        column = owner.get(sources[index], sources[index]) if sources else _sparse_name(schema, index)
         totals[column] = totals.get(column, 0.0) + float(shares[index])
     return totals
 

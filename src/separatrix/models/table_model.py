@@ -29,8 +29,9 @@ from separatrix.tables.labels import (
     require_shared_labels,
     target_numbers,
     target_values,
+    warn_of_spoilt_numbers,
 )
-from separatrix.tables.names import Key
+from separatrix.tables.names import Key, gathered_names, position_of
 from separatrix.tables.partitioned import Partitioned
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
@@ -61,7 +62,10 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         self.estimator = estimator
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
-        """``y`` holds the labels, or names the column of ``X`` that does; by default, the target it was read with."""
+        """``y`` holds the labels, or names the column of ``X`` that does; by default, the target it was read with.
+
+        ``sample_weight`` is by default the weights that ``X`` was read with, if any.
+        """
         if is_dask(X) and self._reads_tables:
             tables = Partitioned.of(Partitions(X, y, sample_weight))
             return self._fit_in_passes(tables.blank, self._target(tables.blank, y), tables)
@@ -74,6 +78,9 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             labels = label_array(y, warn=True)
             if len(labels) != len(table):
                 raise ValueError(f"y has {len(labels)} labels for {len(table)} rows; give one label per row.")
+            if is_classifier(self) and not isinstance(X, Table) and str(getattr(y, "dtype", "")) != "category":
+                warn_of_spoilt_numbers(labels)
+        sample_weight = table.weights if sample_weight is None else sample_weight
         weight = None if sample_weight is None else checked_weights(sample_weight, len(table))
         features, encoder = schema.match(table), None
         if self._reads_tables:
@@ -169,7 +176,9 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         predicted = self.predict(table)
         if y is None:
             return self._labels(table), predicted
-        return target_values(table.column(y), table.origin) if _is_key(y) else label_array(y), predicted
+        if _is_key(y):
+            return target_values(table.column(_column_key(table, y)), table.origin), predicted
+        return label_array(y), predicted
 
     @property
     def classes_(self) -> Array:
@@ -191,7 +200,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _target(self, table: Table, y: Any) -> Key | None:
         if y is not None:
-            return y if _is_key(y) else None
+            return _column_key(table, y) if _is_key(y) else None
         if table.origin.target not in table.names and get_tags(self.estimator).target_tags.required:
             raise ValueError("TableModel requires y to be passed, but the target y is None; give labels or a column.")
         return table.origin.target if table.origin.target in table.names else None
@@ -281,3 +290,11 @@ def _left_out(estimator: Any, schema: Schema, encoder: Encoder | None) -> frozen
 
 def _is_key(y: Any) -> bool:
     return isinstance(y, str | int | np.integer)
+
+
+def _column_key(table: Table, key: Key) -> Key:
+    """A position counts the columns as the user gave them, in which a vector is one."""
+    if not table.origin.vectors or key in table.names:
+        return key
+    names = gathered_names(table.names, table.origin.vectors)
+    return names[position_of(key, names, table.where(), named=table.origin.named)]

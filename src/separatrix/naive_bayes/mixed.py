@@ -105,7 +105,7 @@ class NaiveBayes(BaseNaiveBayes):
         plan = Plan.of(table, self.columns, has_negative=holds_negative(table))
         if not len(table):
             raise ValueError(f"{table.where()} has no rows to learn from.")
-        labels = read_labels(y, sample_weight, len(table))
+        labels = read_labels(y, table.weights if sample_weight is None else sample_weight, len(table))
         self._note_container(X)
         self._lay_out(plan.layout(plan.survey(table, labels), saw_all_rows=saw_all_rows))
         return self._layout.count(table, labels)
@@ -131,7 +131,8 @@ class NaiveBayes(BaseNaiveBayes):
 
     def _count(self, X: Any, y: Any, sample_weight: Any = None) -> Statistics:
         table = self._matched(X)
-        return self._layout.count(table, read_labels(y, sample_weight, len(table)))
+        weights = table.weights if sample_weight is None else sample_weight
+        return self._layout.count(table, read_labels(y, weights, len(table)))
 
     def _check_still_zero_or_one(self, X: Any, batch: Statistics) -> None:
         """A column taken for Bernoulli on a first batch must not go on to turn measurements into ones."""

@@ -4,13 +4,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
 
-from separatrix._wording import quoted
+from separatrix._warnings import warn
+from separatrix._wording import listed, quoted
 from separatrix.naive_bayes.binning import bin_edges
 from separatrix.naive_bayes.choices import MAX_LISTED_COLUMNS, AllCounts, Choice, given_choices
 from separatrix.naive_bayes.columns import Layout
 from separatrix.naive_bayes.inference import family_of_key, is_constant, is_identifier, natural_family
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.survey import NumberSummary, Survey
+from separatrix.tables.identifiers import is_named_id, warn_of_identifiers
 from separatrix.tables.names import Key
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
@@ -67,6 +69,8 @@ class Plan:
                 choices[position] = family_of_key(self._name(position), summary) or natural_family(summary)
         if all(choice == "ignore" for choice in choices.values()):  # Then 0, 1, 2, ... was meant as a measurement.
             choices |= {p: natural_family(summary) for p, summary in identifiers if isinstance(summary, NumberSummary)}
+            if saw_all_rows:
+                self._warn_of_no_evidence([position for position, _ in identifiers], choices)
         for position, summary in summaries.items():
             if choices[position] != "binned":
                 continue
@@ -75,6 +79,16 @@ class Plan:
                 raise ValueError(f"Column {name} holds words, which have no bins; use 'categorical'.")
             choices[position] = "binned", bin_edges(summary.histogram, saw_all_rows=saw_all_rows)
         return Layout(self.schema, {key: choices[position] for position, key in enumerate(self.keys)})
+
+    def _warn_of_no_evidence(self, identifiers: list[int], choices: Mapping[int, Choice]) -> None:
+        """For a table in which no other column is of use."""
+        if any(choices[position] == "ignore" or is_named_id(self._name(position) or "") for position in identifiers):
+            warn_of_identifiers(self.keys[position] for position in identifiers)
+        elif not identifiers:
+            warn(
+                f"Every column ({listed(self.keys, 4)}) is constant, empty or ignored, so the model gives all rows the "
+                "same answer. Add columns that describe the rows."
+            )
 
 
 def _for_sparse(table: Table, given: Mapping[int, Choice], *, has_negative: bool) -> Mapping[int, Choice]:

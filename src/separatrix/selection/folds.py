@@ -13,7 +13,7 @@ from sklearn.utils.multiclass import type_of_target
 from separatrix._labels import label_array
 from separatrix._rows import row_count
 from separatrix._sparse import require_well_formed
-from separatrix._types import Ints
+from separatrix._types import Floats, Ints
 from separatrix._wording import listed, quoted
 from separatrix.kernels.geometry import is_sparse
 from separatrix.models.table_model import TableModel
@@ -55,6 +55,11 @@ class Folds:
     def are_complements(self) -> bool:
         """Whether each fold trains on all the rows but its own."""
         return all((np.bincount(np.concatenate(split), minlength=len(self.y)) == 1).all() for split in self.splits)
+
+    @property
+    def weights(self) -> Floats | None:
+        """Those that a table was read with."""
+        return self.X.weights if isinstance(self.X, Table) else None
 
     def rows(self, estimator: Any, rows: Ints, train: Ints) -> Any:
         """Some rows of X as ``estimator`` takes them: a precomputed kernel keeps the training rows' columns."""

@@ -29,7 +29,8 @@ def configured(estimator: Any, parameters: Parameters) -> Any:
 def search(estimator: Any, folds: Folds, judge: Judge, ledger: Ledger) -> None:
     whole = {place: configured(estimator, ledger.candidates[place]) for place in ledger.waiting}
     wrapper = Wrapper.of(estimator)
-    if judge.methods:  # Otherwise the scorer must see the very estimator and rows that it was written for.
+    # Otherwise the scorer must see the very estimator and rows that it was written for, or each fit its rows' weights.
+    if judge.methods and folds.weights is None:
         inner = {
             place: Wrapper.of(model).inner
             for place, model in whole.items()

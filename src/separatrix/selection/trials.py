@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.utils.validation import has_fit_parameter
 
 from separatrix._cluster.workers import Workers
 from separatrix._threads import single_threaded_blas
@@ -56,7 +57,9 @@ class _Sample:
         if isinstance(X_train, Table) and contender.needs_matrix:
             X_train, X_test = X_train.to_matrix(), X_test.to_matrix()
         began = time.perf_counter()
-        model.fit(X_train, self._folds.y[self._train])
+        weights = self._folds.weights if has_fit_parameter(model, "sample_weight") else None
+        weighted = {} if weights is None else {"sample_weight": weights[self._train]}
+        model.fit(X_train, self._folds.y[self._train], **weighted)
         right = model.predict(X_test) == truth
         seconds += time.perf_counter() - began
         loss = np.full(truth.size, np.nan)

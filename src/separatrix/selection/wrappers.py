@@ -46,5 +46,5 @@ def encoded(X: Any, y: Any = None) -> tuple[Any, Transform]:
     schema = Schema.of(table)  # On their own, other rows might seem to have other kinds of column.
     if table.sparse is not None:
         return table.sparse, lambda rows: schema.match(rows).sparse
-    encoder = Encoder.fit(table)
+    encoder = Encoder.fit(table, table.weights)
     return encoder.transform(table), lambda rows: encoder.transform(schema.match(rows))

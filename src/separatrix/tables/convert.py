@@ -17,8 +17,10 @@ from separatrix._wording import quoted
 from separatrix.tables.column import MISSING_CODE, Column, Kind, objects
 from separatrix.tables.names import default_names, require_distinct
 from separatrix.tables.reading import boolean_column, holds_strings, normalised, temporal_column, typed_column
-from separatrix.tables.survey import DATE_ORDERS, DECIMALS, FEW_LEVELS, Survey, agreed
+from separatrix.tables.spelling import DATE_ORDERS, DECIMALS
+from separatrix.tables.survey import FEW_LEVELS, Survey, agreed
 from separatrix.tables.table import Origin, Table
+from separatrix.tables.vectors import as_lists, common_length, components, lengths_of, spread_names
 from separatrix.tables.words import MISSING
 
 if TYPE_CHECKING:
@@ -115,16 +117,33 @@ def _two_dimensional(X: Any) -> Array:
     return array
 
 
-def names_and_origin(given_names: list[Any] | None, cells: list[Any]) -> tuple[tuple[str, ...], Origin]:
+def laid_out(
+    given_names: list[Any] | None, cells: list[Any], like: "Schema | None" = None
+) -> tuple[tuple[str, ...], list[Any], Origin]:
+    """The names and cells of the columns, with each vector spread over its components."""
     names = default_names(len(cells)) if given_names is None else tuple(map(str, given_names))
-    require_distinct(names, "X")
     if len({len(column) for column in cells}) > 1:
         raise ValueError(f"The columns of X differ in length: {sorted({len(column) for column in cells})}.")
-    return names, replace(UNNAMED, named=given_names is not None)
+    spread, vectors = list[Any](), dict[str, int]()
+    for name, column in zip(names, cells, strict=True):
+        lists = as_lists(column) if like is None or like.may_need_vector(name) else None
+        is_spelt = like is None and lists is not None and _holds_any_string(column)
+        if length := common_length(lengths_of(lists), name, UNNAMED, is_spelt=is_spelt):
+            vectors[name] = length
+        spread.extend(components(lists, length) if length else [column])
+    names = spread_names(names, vectors)
+    require_distinct(names, "X")
+    return names, spread, replace(UNNAMED, named=given_names is not None, vectors=vectors)
+
+
+def _holds_any_string(cells: Any) -> bool:
+    if isinstance(cells, np.ndarray):
+        return any(isinstance(cell, str) and "[" in cell for cell in cells)
+    return holds_strings(cells)
 
 
 def _table(given_names: list[Any] | None, cells: list[Any], like: "Schema | None") -> Table:
-    names, origin = names_and_origin(given_names, cells)
+    names, cells, origin = laid_out(given_names, cells, like)
     kinds = {} if like is None else like.kinds_at(names, origin.named)
     order, surveys = None if like is None else like.date_order, list[Survey]()
 

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 
 from separatrix._wording import counted
 from separatrix.tables.dialect import ONE_COLUMN, Dialect, dialect_of, header_rule, is_fence, lacks_row_names_heading
-from separatrix.tables.filler import without_filler
+from separatrix.tables.filler import repeatable_header, without_filler
 from separatrix.tables.grid import HEAD_ROWS, Block, Grid, Row, find_start, is_blank, usual_width
 from separatrix.tables.options import MAX_LINE_BYTES, ReadOptions
+from separatrix.tables.orange import orange_header
 from separatrix.tables.source import Source
 
 BLOCK_BYTES = 8 * 2**20
@@ -31,24 +32,37 @@ def delimited_grid(source: Source, options: ReadOptions) -> Grid:
         delimiter = "\t"
     dialect = dialect_of(head, delimiter, options, source.suffix)
     rows, ends = _numbered_rows(head, dialect)
-    if options.header is not False:
-        if lacks_row_names_heading(rows, head, dialect):
-            source.note(f"The header of {source.name} is one cell short, so the first cells were taken for row names.")
-            rows[0], options = ["", *rows[0]], replace(options, header=True)
-        elif (rule := header_rule(rows, dialect)) is not None:
-            del rows[rule], ends[rule]  # It now counts as the header's last line.
-            options = replace(options, header=True)
+    has_row_names = options.header is not False and lacks_row_names_heading(rows, head, dialect)
+    orange = None if options.header is False or has_row_names else orange_header(rows, source.suffix)
+    if orange:
+        del rows[1 : orange.rows], ends[1 : orange.rows]  # They now count as the header's last lines.
+        options = replace(options, header=True, skip=0)
+    elif has_row_names:
+        source.note(f"The header of {source.name} is one cell short, so the first cells were taken for row names.")
+        rows[0], options = ["", *rows[0]], replace(options, header=True)
+    elif options.header is not False and (rule := header_rule(rows, dialect)) is not None:
+        del rows[rule], ends[rule]  # It now counts as the header's last line.
+        options = replace(options, header=True)
     start, named = find_start(rows, options, source.name, source.notes)
     first = rows[start]
     if named:
         _check_header_quotes(source, dialect, head, ends[start : start + 2], skip)
     usual = usual_width([row for row in rows[start:] if not is_blank(row)])
-    width = usual if len(first) > usual and is_blank(first[usual:]) else len(first)
+    width = usual if not orange and len(first) > usual and is_blank(first[usual:]) else len(first)
     parser = _Parser(source, options, dialect, width, skip + ends[start + named])
-    decimal = None if dialect.delimiter == ";" else "."
-    return Grid(
-        first[:width] if named else None, width, lambda: without_filler(parser.blocks(), source, options), decimal
+    header = first[:width] if named else None
+    repeatable = repeatable_header(header, rows[start + 1 :])
+    # R calls the copies of a row 7, 7.1, 7.2, which are no measurements.
+    are_fractions = has_row_names and any("." in row[0] for row in rows if row)
+    grid = Grid(
+        header,
+        width,
+        lambda: without_filler(parser.blocks(), source, options, repeatable),
+        decimal=None if dialect.delimiter == ";" else ".",
+        kinds={"Unnamed: 0": "category"} if are_fractions else {},
+        has_row_names=has_row_names,
     )
+    return orange.applied_to(grid, source) if orange else grid
 
 
 def _numbered_rows(head: str, dialect: Dialect) -> tuple[list[Row], list[int]]:

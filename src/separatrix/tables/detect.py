@@ -7,18 +7,19 @@ from typing import TypeVar
 
 from separatrix.tables.delimited import QuoteError, delimited_grid
 from separatrix.tables.grid import Grid
+from separatrix.tables.json_rows import json_grid
 from separatrix.tables.options import ReadOptions
-from separatrix.tables.records import arff_grid, jsonl_grid, parquet_grid
+from separatrix.tables.records import arff_grid, parquet_grid
 from separatrix.tables.source import Source
 from separatrix.tables.workbook import workbook_grid
 
 Result = TypeVar("Result")
 
-_GRIDS = {"excel": workbook_grid, "parquet": parquet_grid, "jsonl": jsonl_grid, "arff": arff_grid}
+_GRIDS = {"excel": workbook_grid, "parquet": parquet_grid, "jsonl": json_grid, "arff": arff_grid}
 _MAGIC = {b"PAR1\x15": "parquet", b"PK\3\4": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 _OTHER_BINARY = (b"%PDF", b"\x89PNG", b"\xff\xd8\xff", b"\x7fELF", b"\x93NUMPY", b"SQLite format", b"GIF8", b"ARROW1")
 _SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".arff": "arff", ".libsvm": "libsvm", ".svmlight": "libsvm"}
-_LIBSVM_LINE = re.compile(r"(?:[^\s:;]+\s+)?(?:qid:\d+\s+)?\d+:[^\s,;:]+(?:\s|$)")
+_LIBSVM_LINE = re.compile(r"(?:[^\s:;]+\s+|\d+(?:, \d+)+\s+)?(?:qid:\d+\s+)?\d+:[^\s,;:]+(?:\s|$)")
 _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a\x1c-\x1e\ue000-\uf8ff]")
 
 
@@ -30,7 +31,7 @@ def format_of(source: Source, options: ReadOptions) -> str:
         return str(name)
     if name is None and source.head.startswith(_OTHER_BINARY):
         raise source.not_text()
-    head = source.first_lines(options.skip or 0)
+    head = source.first_lines(options.skip or 0, whole_lines=False)  # JSON may be one long line.
     stated = name or ("csv" if options.delimiter else None)
     # Whoever states the format vouches for odd characters, but not for the NULs of unmarked UTF-16.
     if head.count("\0") > 2 + len(head) / 5 or (not stated and len(_CONTROL.findall(head)) > 2 + len(head) / 50):
@@ -43,7 +44,7 @@ def _text_format(head: str, suffix: str, options: ReadOptions) -> str:
     first = lines[0].lower() if lines else ""
     if first.startswith(("@relation", "@attribute")):
         return "arff"
-    if re.match(r'\{\s*("|$)|\[\s*(\{|$)', first):
+    if re.match(r'\{\s*("|$)|\[\s*(\{|$)', first) or (suffix == ".json" and first.startswith(("[", "{"))):
         return "jsonl"
     if suffix in _SUFFIXES:
         return _SUFFIXES[suffix]

@@ -1,4 +1,9 @@
-"""How a delimited file parts and quotes its cells, and how its first lines show that."""
+"""How a delimited file parts and quotes its cells, and how its first lines show that.
+
+CleverCSV 0.8.5 was tried in place of ``dialect_of``, on the first 64 KB of the reader's test files and of the public
+data sets. It was right on most, but took spaces for the delimiter in a column of phrases and among padded quotes.
+It also needs 50 to 500 ms a file, against 2 to 13 ms here, which every command and each file of a folder would pay.
+"""
 
 import csv
 import io
@@ -9,11 +14,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from separatrix.tables.grid import HEAD_ROWS, Row, is_blank, usual_width
+from separatrix.tables.grid import HEAD_ROWS, Row, is_blank, is_value, usual_width
 from separatrix.tables.options import MAX_LINE_BYTES, ReadOptions
 
 ONE_COLUMN = "\x1f"  # A delimiter that text does not hold.
 _FENCE = re.compile(r"\s*(?:```+|~~~+) ?\w*\s*")
+_QUOTED_WORDS = re.compile(r'"[^"\n]*"(?: "[^"\n]*")+\n')  # The header that R writes by default.
+_SPLIT_NUMBER = re.compile(r"(?:^|,)[-+$€£]?\d+,(?:\d+|\d{3}\.\d+)(?:,|$)")
 _RULE = re.compile(r"[ |:+]*-[ |:+-]*")
 
 
@@ -80,6 +87,8 @@ def dialect_of(head: str, delimiter: str | None, options: ReadOptions, suffix: s
         share = (len(wide) + sum(len(row) == width for row in wide)) / (2 * len(split) or 1)
         return share, width
 
+    if delimiter is None and _QUOTED_WORDS.match(head) and agreement(" ")[0] > 0.95:
+        delimiter = " "
     if delimiter is None:
         scores = {mark: agreement(mark) for mark in "\t;,|" if mark in head}
         # Commas and bars occur inside cells far more often than tabs and semicolons, so they lose ties.
@@ -124,14 +133,22 @@ def header_rule(rows: Sequence[Row], dialect: Dialect) -> int | None:
 def lacks_row_names_heading(first_rows: Sequence[Row], head: str, dialect: Dialect) -> bool:
     """Whether R wrote the table with row names, for which it leaves no cell in the header.
 
-    A header that is one cell short may as well lack another name, or stand above decimal commas. So the rows must also
-    begin as R's do: with quoted names or, where no comma parts the cells, with the numbers from 1.
+    A header that is one cell short may as well lack another name, or stand above a comma that is part of a cell. So the
+    first cells must never repeat and, unless they are quoted, must be all words or all whole numbers.
     """
     header, *below = first_rows or [[]]
     rows = [row for row in below if row]
-    if len(header) < 2 or {len(row) for row in rows} != {len(header) + 1} or all(is_blank(row[-1:]) for row in rows):
+    if not header or {len(row) for row in rows} != {len(header) + 1} or all(is_blank(row[-1:]) for row in rows):
         return False
     names = [row[0] for row in rows]
-    if re.match(r'".*"\n"', head):
-        return len(set(names)) == len(names)
-    return dialect.delimiter != "," and names == [str(number + 1) for number in range(len(names))]
+    counts_up, is_quoted = names == [str(number + 1) for number in range(len(names))], re.match(r'".*"\n"', head)
+    if len(header) == 1:  # Otherwise it is a title.
+        return bool(is_quoted) and counts_up
+    if len(set(names)) < len(names):
+        return False
+    if is_quoted or (counts_up and dialect.delimiter != ","):
+        return True
+    if dialect.delimiter == "," and (", " in head or any(_SPLIT_NUMBER.search(",".join(row)) for row in rows)):
+        return False
+    are_names = all(map(str.isdecimal, names)) or not any(map(is_value, names))
+    return are_names and len(rows) > 1 and not any(map(is_value, header))

@@ -1,5 +1,6 @@
 """Columns as a matrix of numbers, on scales that suit a distance or a dot product."""
 
+import math
 import re
 from collections import Counter
 from dataclasses import asdict, dataclass, fields
@@ -10,11 +11,13 @@ from scipy import sparse
 
 from separatrix._types import Array, Floats, Matrix
 from separatrix.tables.column import Column, objects
-from separatrix.tables.identifiers import is_identifier
+from separatrix.tables.identifiers import is_identifier, is_named_id, warn_of_identifiers
+from separatrix.tables.names import vector_of
 from separatrix.tables.table import Table
 
 MAX_DENSE_FEATURES = 500
 MAX_LEVELS = 1000  # Of one column; rarer ones are treated as unseen.
+UNIT_LENGTH_TOLERANCE = 0.01  # Allows for embeddings that were rounded to a few digits.
 _WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+")  # Chinese and Japanese have no spaces: a character is a word.
 
 
@@ -52,6 +55,24 @@ class Scaled:
         missing = column.missing
         scaled = np.where(missing, 0.0, (column.numbers - self.centre) / self.scale)
         return np.column_stack([scaled, missing]) if self.flags_missing else scaled[:, None]
+
+
+def _scaled_together(columns: list[Column], weight: Floats) -> list[Scaled]:
+    """One scale for all of a vector's components, which keeps its geometry. Their variances sum to 1, as a column's.
+
+    Vectors of length 1, as most embeddings are, stay as they are, so that dot products remain cosines.
+    """
+    gaps = [column.missing for column in columns]
+    lengths = np.sqrt(sum(np.square(np.clip(column.numbers, -2, 2)) for column in columns))  # NaN where there is a gap.
+    centres, scale = [0.0] * len(columns), 1.0
+    if np.isnan(lengths).all() or np.any(np.abs(lengths - 1) > UNIT_LENGTH_TOLERANCE):
+        moments = [
+            (0.0, 0.0) if gap.all() else mean_and_deviation(column.numbers[~gap], weight[~gap])
+            for column, gap in zip(columns, gaps, strict=True)
+        ]
+        centres, scale = [centre for centre, _ in moments], math.hypot(*(deviation for _, deviation in moments)) or 1.0
+    flags = [bool(gaps[0].any()), *(bool((gap & ~gaps[0]).any()) for gap in gaps[1:])]  # One for a missing vector.
+    return [Scaled(c.name, centre, scale, flag) for c, centre, flag in zip(columns, centres, flags, strict=True)]
 
 
 @dataclass(frozen=True)
@@ -143,18 +164,26 @@ class Encoder:
             weight = np.ones(len(table))
         elif not weight.all():
             table, weight = table[weight > 0], weight[weight > 0]
-        constant = {column.name: "constant" for column in table.columns if _is_constant(column)}
+        owner, of_vectors = vector_of(table.origin.vectors), dict[str, Part]()
+        for vector in table.origin.vectors:
+            columns = [column for column in table.columns if owner.get(column.name) == vector]
+            if not all(map(_is_constant, columns)):
+                of_vectors |= {part.column: part for part in _scaled_together(columns, weight)}
+        constant = {c.name: "constant" for c in table.columns if c.name not in of_vectors and _is_constant(c)}
         identifiers = {
-            name: "identifier" for position, name in enumerate(table.names) if is_identifier(table, position)
+            name: "identifier" for at, name in enumerate(table.names) if name not in owner and is_identifier(table, at)
         }
         # A serial number that is all there is to learn from is a measurement.
         left_out = constant | identifiers if len(constant | identifiers) < len(table.columns) else constant
         if len(left_out) == len(table.columns):
             way_out = "add features" if len(table) > 1 else "one sample is too few"
             raise ValueError(f"No column of {table.where()} varies, so there is nothing to learn from; {way_out}.")
+        names = [name for name in identifiers if name not in left_out]
+        if any(is_named_id(name) or table.column(name).kind == "category" for name in names):
+            warn_of_identifiers(names)
         part_for: dict[str, type[Part]] = {"category": OneHot, "text": TfIdf}
         kept = (column for column in table.columns if column.name not in left_out)
-        return cls([part_for.get(column.kind, Scaled).fit(column, weight) for column in kept], left_out)
+        return cls([of_vectors.get(c.name) or part_for.get(c.kind, Scaled).fit(c, weight) for c in kept], left_out)
 
     @property
     def feature_names(self) -> list[str]:

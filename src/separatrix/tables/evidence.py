@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Self
 
-from separatrix.tables.survey import DATE_ORDERS, DECIMALS, Survey
+from separatrix.tables.spelling import DATE_ORDERS, DECIMALS
+from separatrix.tables.survey import Survey
 
 _STYLES = {".": "a decimal point", ",": "a decimal comma", "dmy": "the day first", "mdy": "the month first"}
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,6 +10,7 @@ from separatrix._wording import counted, quoted
 from separatrix.tables.column import Kind
 from separatrix.tables.names import default_names, folded, require_distinct
 from separatrix.tables.options import MAX_COLUMNS, ReadOptions
+from separatrix.tables.source import Source
 from separatrix.tables.words import GAPS, MISSING, TRUTH
 
 Row = Sequence[str]
@@ -31,15 +32,21 @@ class Grid:
     decimal: str | None = None  # The mark to assume where no cell proves one.
     kinds: Mapping[str, Kind] = field(default_factory=dict)  # As the file declares them.
     target: str | None = None
+    left_out: frozenset[str] = frozenset()  # Columns that the file says are no features.
+    weights: int | None = None  # The position of each row's weight, which may be a cell past the table's width.
+    has_row_names: bool = False  # In its first column, as R writes them.
 
     def names(self, source: str) -> tuple[str, ...]:
         require_few_columns(self.width, source)
         if self.header is None:
             return default_names(self.width)
-        # A blank name gets the one that pandas gives it, so that a model takes the file as a data frame too.
-        names = tuple(" ".join(name.split()) or f"Unnamed: {position}" for position, name in enumerate(self.header))
+        names = header_names(self.header)
         require_distinct(names, source)
         return names
+
+    def ignored(self, layout: tuple[str, ...], wanted: Container[str | None]) -> set[int]:
+        """The places in ``layout`` of the columns that the file leaves out, unless the user wants them."""
+        return {place for place, name in enumerate(layout) if name in self.left_out and name not in wanted}
 
     def used(self, is_empty: Callable[[int], bool], options: ReadOptions) -> list[int]:
         """The positions of all columns but the empty ones that have no name."""
@@ -50,6 +57,15 @@ class Grid:
             return list(range(self.width))
         filled = [i for i in range(self.width) if not is_empty(i)]
         return list(range(filled[0], filled[-1] + 1)) if filled else []  # Inner ones keep the others in position.
+
+
+def header_names(header: Row) -> tuple[str, ...]:
+    """A blank name gets the one that pandas gives it, so that a model takes the file as a data frame too."""
+    return tuple(" ".join(name.split()) or f"Unnamed: {position}" for position, name in enumerate(header))
+
+
+def note_weights(source: Source) -> None:
+    source.note(f"The rows of {source.name} have weights. Fitting uses them, but a score counts each row once.")
 
 
 def require_few_columns(width: int, source: str) -> None:
@@ -157,13 +173,13 @@ def _is_header(first: Row, rest: Sequence[Row], options: ReadOptions, *, sure: b
         below = [row[position] for row in rest if row[position].lower() not in _ABSENT]
         if cell.lower() in MISSING:
             continue
-        if below and sum(map(_is_value, below)) > 0.9 * len(below):
-            names += not _is_value(cell) and cell.lower() not in GAPS
-            numbers += _is_value(cell)
+        if below and sum(map(is_value, below)) > 0.9 * len(below):
+            names += not is_value(cell) and cell.lower() not in GAPS
+            numbers += is_value(cell)
         elif below and all(other.lower() in TRUTH for other in below):
             names += cell.lower() not in TRUTH and cell.lower() not in GAPS
             numbers += (len(cell) > 1 and cell.lower() in TRUTH) or cell in below  # Y or T may well be a name.
-        elif cell in below or len(cell.split()) > 12 or (not below and _is_value(cell)):
+        elif cell in below or len(cell.split()) > 12 or (not below and is_value(cell)):
             data += 1
         elif len(below) >= 20 and min(Counter(below).values()) >= 3:
             names += 1  # Every value below recurs, and this one never does.
@@ -177,7 +193,7 @@ def _is_header(first: Row, rest: Sequence[Row], options: ReadOptions, *, sure: b
     return not (data or numbers or sure)
 
 
-def _is_value(cell: str) -> bool:
+def is_value(cell: str) -> bool:
     return _VALUE.fullmatch(cell) is not None
 
 

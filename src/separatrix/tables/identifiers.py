@@ -4,9 +4,12 @@ Values alone cannot: a row number and x = 0, 1, 2, ... are the same numbers. So 
 """
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
+from separatrix._warnings import warn
+from separatrix._wording import listed
 from separatrix.tables.column import are_whole
 from separatrix.tables.table import Table
 
@@ -47,3 +50,11 @@ def is_identifier(table: Table, position: int) -> bool:
         return False
     crowded = float(present.max()) - float(present.min()) < SPREAD * len(present)
     return (named_id or crowded) and len(np.unique(present)) == len(present)
+
+
+def warn_of_identifiers(names: Iterable[object]) -> None:
+    """For a model that has nothing else to learn from."""
+    warn(
+        f"No column varies but {listed(names)}, which seems only to name the rows. So the model may do no "
+        "better than guessing on new rows; add columns that describe them."
+    )

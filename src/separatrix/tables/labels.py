@@ -1,16 +1,21 @@
 """A target column as the labels of a classifier, or the numbers of a regressor."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+import pyarrow as pa
 
 from separatrix._types import Array, Floats
+from separatrix._warnings import warn
 from separatrix._wording import counted, listed, quoted
 from separatrix.tables.column import Column, are_whole, objects
 from separatrix.tables.convert import as_kind
 from separatrix.tables.encoder import mean_and_deviation
 from separatrix.tables.names import Key
+from separatrix.tables.spelling import DECIMALS, numbers
+from separatrix.tables.survey import STRAY_SHARE
 from separatrix.tables.table import Origin, Table
 from separatrix.tables.words import respellings
 
@@ -36,10 +41,10 @@ def target_numbers(column: Column, origin: Origin) -> Floats:
     if column.kind == "date":
         raise ValueError(f"{origin.where(column=column.name)} holds dates; regression needs numbers, such as days.")
     try:
-        numbers = as_kind(column, "number", origin)
+        numeric = as_kind(column, "number", origin)
     except ValueError as error:
         raise ValueError(f"{error}\nRegression needs numbers; to predict labels, use --task classification.") from None
-    return target_values(numbers, origin).astype(np.float64)
+    return target_values(numeric, origin).astype(np.float64)
 
 
 class TargetScale(NamedTuple):
@@ -73,6 +78,9 @@ def class_labels(table: Table, target: Key, *, whole_file: bool = True) -> Array
         return objects(map(str, column.levels))[column.values]
     if whole_file:
         values, sizes = np.unique(column.values, return_counts=True)
+        if column.kind == "category" and column.name not in table.origin.stated:
+            size_of = dict(zip(column.levels[values], sizes.tolist(), strict=True))
+            require_no_measurements(size_of, column, table.origin, lambda label: int(np.argmax(labels == label)))
         check_class_sizes(dict(zip(values.tolist(), sizes.tolist(), strict=True)), column, table.origin)
     return labels
 
@@ -81,15 +89,66 @@ def check_class_sizes(size_of: Mapping[Any, int], column: Column, origin: Origin
     """Refuse a target that has too many values, too thinly spread, to be classes."""
     sizes = np.array(list(size_of.values()))
     place, single = origin.where(column=column.name), int(np.count_nonzero(sizes == 1))
-    is_thin = single > sizes.sum() / 2
-    is_scattered = column.kind == "number" and is_thin and max(size_of) - min(size_of) >= 2 * len(sizes)
-    if len(sizes) <= (FEW_CLASSES if is_scattered else MANY_CLASSES):
-        return
     spread = f"of its {len(sizes):,} values, {single:,} occur only once"
-    if column.is_numeric and single > len(sizes) / 50:
+    if column.is_numeric and _are_thinly_spread(np.array(list(size_of)) if column.kind == "number" else None, sizes):
         raise _continuous(place, spread, column)
-    if is_thin:
+    if len(sizes) > MANY_CLASSES and single > sizes.sum() / 2:
         raise ValueError(f"{place} names rows rather than classes: {spread}. Choose another --target.")
+
+
+def _are_thinly_spread(values: Array | None, sizes: Array) -> bool:
+    single = np.count_nonzero(sizes == 1)
+    is_scattered = values is not None and single > sizes.sum() / 2 and np.ptp(values.astype(float)) >= 2 * len(sizes)
+    return bool(len(sizes) > (FEW_CLASSES if is_scattered else MANY_CLASSES) and single > len(sizes) / 50)
+
+
+def _spoilt_numbers(size_of: Mapping[Any, int]) -> tuple[str, bool] | None:
+    """If these labels are measurements that read as words: a label that makes them so, and whether it is a stray word.
+
+    Otherwise it is a number with a unit, such as $1.50.
+    """
+    if not all(isinstance(label, str) for label in size_of):
+        return None
+    labels, sizes = list(size_of), np.array(list(size_of.values()))
+    cells = pa.array([label.replace("%", "€") for label in labels], pa.string())  # So that 25% is a whole number.
+    readings = (numbers(cells, mark) for mark in DECIMALS)
+    values, units = max(readings, key=lambda reading: sizes[np.isfinite(reading[0])].sum())
+    is_number, strays = np.isfinite(values), sizes[~np.isfinite(values)].sum()
+    if not (strays or units) or strays >= sizes.sum() / 2:
+        return None
+    is_slip = 0 < strays <= max(1, STRAY_SHARE * sizes.sum())
+    has_fractions = not are_whole(values[is_number]) and (is_slip or is_number.sum() > FEW_CLASSES)
+    if not (has_fractions or _are_thinly_spread(values[is_number], sizes[is_number])):
+        return None
+    return labels[int(np.argmin(is_number))], bool(strays)
+
+
+def require_no_measurements(
+    size_of: Mapping[Any, int], column: Column, origin: Origin, row_of: Callable[[str], int | None]
+) -> None:
+    """One stray word makes categories of a column of measurements, and so does a unit."""
+    if (found := _spoilt_numbers(size_of)) is None:
+        return
+    label, is_stray = found
+    if not is_stray:
+        raise _continuous(origin.where(column=column.name), f"it holds amounts such as {quoted(label)}", column)
+    raise ValueError(
+        f"{origin.where(row_of(label), column.name)}: {quoted(label)} is not a number, unlike most of this target. "
+        "Correct it, and use --task regression to predict the number. "
+        f"If each value is a class, pass --kind {quoted(column.name + '=category')}."
+    )
+
+
+def warn_of_spoilt_numbers(labels: Array) -> None:
+    """Labels that are given apart from their table have no kind to state, so they are not refused."""
+    if labels.dtype.kind not in "OU":
+        return
+    size_of = Counter(str(label) for label in labels.tolist())
+    if (found := _spoilt_numbers(size_of)) is not None:
+        warn(
+            f"y looks like measurements, but holds {quoted(found[0])}, so each of its {len(size_of):,} values is taken "
+            "for a class. To predict a number, give numbers to a regressor such as SVR."
+        )
 
 
 def _continuous(place: str, reason: str, column: Column) -> ValueError:

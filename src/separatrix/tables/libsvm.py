@@ -1,5 +1,6 @@
 """LIBSVM data: ``label index:value ...``. One loop finds the tokens, and Arrow rounds their numbers exactly."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -15,6 +16,7 @@ from separatrix.tables.source import Source
 from separatrix.tables.spelling import plain_numbers
 
 BLOCK_BYTES = 8 * 2**20
+_SEVERAL_LABELS = re.compile(rb"[ \t]*([-+.\w]+(?:(?:, ?[-+.\w]+)+(?=\s)|(?:[ \t]+[-+\d]+)+(?=[ \t]+\w+:)))")
 _WAY_OUT = "correct it, or pass --input-format if this is not LIBSVM data"
 
 
@@ -49,6 +51,12 @@ def parsed_block(data: bytes, name: str, first_line: int, way_out: str) -> Spars
 
     def error(place: int, problem: str) -> ValueError:
         line = first_line + data.count(b"\n", 0, place)
+        labels = _SEVERAL_LABELS.match(data, data.rfind(b"\n", 0, place) + 1)
+        if labels and place < labels.end():
+            return ValueError(
+                f"{name}, line {line} has several labels ({quoted(labels[1].decode())}), but a model learns one for "
+                "each row. Make a file for each label of multi-label data; if it is one number, use a decimal point."
+            )
         return ValueError(f"{name}, line {line}: {quoted(data[place:].split(None, 1)[0].decode())} {problem}.")
 
     if fault != NO_FAULT:

@@ -18,6 +18,7 @@ from separatrix.tables.reading import typed_column
 from separatrix.tables.source import Source
 from separatrix.tables.sparse_plan import Extent, SparsePlan, check_sparse_options
 from separatrix.tables.table import Origin, Table
+from separatrix.tables.vectors import as_lists
 
 
 @dataclass(frozen=True)
@@ -70,9 +71,8 @@ class Member:
 
     def _cell_blocks(self, source: Source) -> Iterator[CellBlock]:
         for block in cell_blocks(grid_of(source, format_of(source, self.options), self.options)):
-            yield CellBlock(
-                [pa.nulls(len(block), pa.string()) if at is None else block.columns[at] for at in self.positions]
-            )
+            absent = pa.nulls(len(block), pa.string())
+            yield replace(block, columns=[absent if at is None else block.columns[at] for at in self.positions])
 
 
 @dataclass(frozen=True)
@@ -94,8 +94,8 @@ def _no_blocks() -> Iterator[Any]:
 def _stored_as(sample: Any) -> str | None:
     try:
         return None if sample is None else typed_column("", sample, Origin()).kind
-    except ValueError:  # It is refused later, unless it is ignored.
-        return str(sample.type)
+    except ValueError:  # Unless it holds vectors or is ignored, it is refused later.
+        return str(sample.type) if as_lists(sample) is None else "vectors"
 
 
 def stamps(paths: list[str]) -> list[tuple[int, int]] | None:

@@ -3,7 +3,7 @@
 import difflib
 import numbers
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from separatrix._wording import listed, quoted
 
@@ -22,6 +22,21 @@ def column_name(key: Key) -> str:
 
 def default_names(count: int) -> tuple[str, ...]:
     return tuple(map(column_name, range(count)))
+
+
+def component_names(vector: str, length: int) -> list[str]:
+    return [f"{vector}[{index}]" for index in range(length)]
+
+
+def vector_of(vectors: Mapping[str, int]) -> dict[str, str]:
+    """For each component of vectors with these names and lengths, the vector's name."""
+    return {each: name for name, length in vectors.items() for each in component_names(name, length)}
+
+
+def gathered_names(names: Iterable[str], vectors: Mapping[str, int]) -> tuple[str, ...]:
+    """The columns as the user has them, with each vector in place of its components."""
+    owner = vector_of(vectors)
+    return tuple(dict.fromkeys(owner.get(name, name) for name in names))
 
 
 def suggestion(name: str, names: Sequence[str]) -> str:

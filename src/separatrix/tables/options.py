@@ -1,6 +1,7 @@
 """What a user can say about a file, and how large a file's parts may be."""
 
 import codecs
+import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from typing import TYPE_CHECKING, Any, Self
@@ -50,8 +51,10 @@ class ReadOptions:
             raise ValueError(f"{name!r} is not a reading option; the options are {', '.join(known)}.")
         options = {name: value for name, value in given.items() if value is not None}
         for name in ("missing", "keep", "ignore"):
-            if isinstance(options.get(name), str | int):
+            if isinstance(options.get(name), str | numbers.Number):
                 options[name] = (options[name],)
+        if options.get("format") == "json":
+            options["format"] = "jsonl"
         if "delimiter" in options:
             options["delimiter"] = DELIMITER_NAMES.get(options["delimiter"], options["delimiter"])
         return cls(**options)

@@ -9,10 +9,11 @@ from scipy import sparse
 from separatrix._batches import Batches
 from separatrix._wording import listed
 from separatrix.tables.column import MISSING_CODE, Column, Kind
-from separatrix.tables.convert import as_kind, kind_in_memory, names_and_origin, surveyed, taken_apart, typed_or_strings
+from separatrix.tables.convert import as_kind, kind_in_memory, laid_out, surveyed, taken_apart, typed_or_strings
 from separatrix.tables.evidence import Evidence
 from separatrix.tables.reading import Reading
-from separatrix.tables.survey import DATE_ORDERS, Survey, agreed
+from separatrix.tables.spelling import DATE_ORDERS
+from separatrix.tables.survey import Survey, agreed
 from separatrix.tables.table import Origin, Table
 from separatrix.tables.words import MISSING
 
@@ -58,8 +59,8 @@ class _Columns:
             else:
                 blank = Table((), parts.origin, sparse=sparse.csr_matrix((1, parts.shape[1])))
             return cls(parts.names, parts.origin, matrix=blank)
-        names, origin = names_and_origin(*parts)
-        return cls(names, origin, tuple(_evidence(*column, origin) for column in zip(names, parts[1], strict=True)))
+        names, cells, origin = laid_out(*parts)
+        return cls(names, origin, tuple(_evidence(*column, origin) for column in zip(names, cells, strict=True)))
 
     def merge(self, later: Self) -> Self:
         if (self.names, len(self.evidence)) != (later.names, len(later.evidence)):
@@ -96,7 +97,7 @@ def _blank(name: str, kind: Kind) -> Column:
 def _table(X: Any, readings: tuple[Reading, ...]) -> Table:
     if isinstance(parts := taken_apart(X), Table):
         return parts
-    names, origin = names_and_origin(*parts)
+    names, columns, origin = laid_out(*parts)
 
     def read(name: str, cells: Any, reading: Reading) -> Column:
         column = typed_or_strings(name, cells, origin)
@@ -106,4 +107,4 @@ def _table(X: Any, readings: tuple[Reading, ...]) -> Table:
             else reading.column(name, column, origin)
         )
 
-    return Table(map(read, names, parts[1], readings), origin)
+    return Table(map(read, names, columns, readings), origin)

@@ -4,20 +4,23 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from separatrix._threads import parallel_map, thread_count
-from separatrix._wording import quoted
+from separatrix._wording import counted, quoted
 from separatrix.tables.column import Column, Kind
 from separatrix.tables.convert import as_kind
 from separatrix.tables.grid import Block, Grid, no_rows
-from separatrix.tables.names import default_names, position_of, positions_of
+from separatrix.tables.names import component_names, default_names, position_of, positions_of, require_distinct
 from separatrix.tables.options import MAX_CELL_BYTES, ReadOptions
-from separatrix.tables.reading import Reading, holds_strings, normalised, typed_column
-from separatrix.tables.survey import DATE_ORDERS, DECIMALS, Survey, agreed
+from separatrix.tables.reading import Reading, holds_strings, normalised, row_weights, typed_column, without_missing
+from separatrix.tables.spelling import DATE_ORDERS, DECIMALS
+from separatrix.tables.survey import Survey, agreed
 from separatrix.tables.table import ColumnSummary, Origin, Table
-from separatrix.tables.words import lookalikes
+from separatrix.tables.vectors import as_lists, common_length, components, spread_names
+from separatrix.tables.words import lookalikes, numbers_among
 
 PARALLEL_FROM_ROWS = 5000
 
@@ -25,6 +28,7 @@ PARALLEL_FROM_ROWS = 5000
 @dataclass(frozen=True)
 class CellBlock:
     columns: list[Any]  # Arrow arrays.
+    weights: Any = None  # Strings.
 
     def __len__(self) -> int:
         return len(self.columns[0]) if self.columns else 0
@@ -39,7 +43,9 @@ class CellBlock:
 
 
 def cell_blocks(grid: Grid) -> Iterator[CellBlock]:
-    return (CellBlock(_arrow_columns(block)) for block in grid.blocks() if len(block))
+    for columns in (_arrow_columns(block) for block in grid.blocks() if len(block)):
+        weights = None if grid.weights is None else columns[grid.weights]
+        yield CellBlock(columns, None if weights is None or weights.null_count == len(weights) else weights)
 
 
 def _arrow_columns(block: Block) -> list[Any]:
@@ -55,12 +61,21 @@ class PlannedColumn:
     name: str
     reading: Reading
     missing: int
+    length: int | None = None  # Of its cells, if they are vectors.
 
-    def column(self, block: CellBlock, origin: Origin) -> Column:
-        cells = block.columns[self.position]
+    @property
+    def names(self) -> list[str]:
+        return [self.name] if self.length is None else component_names(self.name, self.length)
+
+    def columns(self, block: CellBlock, origin: Origin) -> list[Column]:
+        cells, missing = block.columns[self.position], self.reading.missing
+        if self.length is not None:
+            values = components(as_lists(cells, missing), self.length)
+            values[np.isin(values, numbers_among(missing))] = np.nan
+            return [Column(name, "number", each) for name, each in zip(self.names, values, strict=True)]
         if holds_strings(cells):
-            return self.reading.column(self.name, cells, origin)
-        return as_kind(typed_column(self.name, cells, origin), self.reading.kind, origin)
+            return [self.reading.column(self.name, cells, origin)]
+        return [as_kind(typed_column(self.name, without_missing(cells, missing), origin), self.reading.kind, origin)]
 
 
 @dataclass(frozen=True)
@@ -70,10 +85,14 @@ class Plan:
 
     def table(self, block: CellBlock, first_row: int) -> Table:
         origin = replace(self.origin, first_row=first_row)
-        return Table(parallel_map(lambda column: column.column(block, origin), self.columns, block.threads), origin)
+        groups = parallel_map(lambda column: column.columns(block, origin), self.columns, block.threads)
+        weights = None if block.weights is None else row_weights(block.weights, origin)
+        return Table((column for group in groups for column in group), origin, weights=weights)
 
     def summary(self) -> tuple[ColumnSummary, ...]:
-        return tuple(ColumnSummary(c.name, c.reading.kind, c.reading.detail, c.missing) for c in self.columns)
+        return tuple(
+            ColumnSummary(name, c.reading.kind, c.reading.detail, c.missing) for c in self.columns for name in c.names
+        )
 
 
 class Planner:
@@ -86,12 +105,14 @@ class Planner:
     def add(self, block: CellBlock) -> None:
         def add_column(position: int) -> None:
             cells, survey = block.columns[position], self.surveys[position]
+            survey.measure_vectors(cells, self.rows)
             if holds_strings(cells):
                 self._check_size(cells, survey.name)
                 survey.add(cells)
             else:
                 self.samples.setdefault(position, cells.take(pa.array([], pa.int32())))
-                survey.absent += int(pc.sum(cells.is_null(nan_is_null=True)).as_py() or 0)
+                gaps = without_missing(cells, survey.base.missing).is_null(nan_is_null=True)
+                survey.absent += int(pc.sum(gaps).as_py() or 0)
 
         parallel_map(add_column, range(len(self.surveys)), block.threads)
         self.rows += len(block)
@@ -116,15 +137,19 @@ class Planner:
         ignored = positions_of(options.ignore, layout, source)
         if target in ignored and options.target is not None:
             raise ValueError(f"{quoted(layout[target or 0])} is the target; take it out of --ignore.")
-        kinds: dict[int, Kind] = {}
+        if grid.has_row_names and len(self.origin.files) > 1:
+            ignored |= {0} - {target}  # Each file counts from 1 again, so they would not pass for identifiers.
+        stated = {position_of(key, layout, source, named=named): kind for key, kind in options.kinds.items()}
+        kinds: dict[int, Kind] = {} if like is None else like.kinds_at(layout, named)
+        ignored |= grid.ignored(layout, {layout[index] for index in (*stated, *kinds, target) if index is not None})
+        unsettled = set(range(len(layout))) - {target, *ignored, *kinds, *(i for i in stated if stated[i] != "number")}
+        lengths = {i: length for i in sorted(unsettled) if (length := self._vector_length(used[i], layout[i]))}
         if like is not None:
             # Columns that the model does not use are kept as typed, so that nothing in them can stop a prediction.
-            kinds = like.kinds_at(layout, named)
-            extras = set(range(len(layout))) - {target, *kinds}
+            extras = set(range(len(layout))) - {target, *kinds, *lengths}
             ignored |= {i for i in extras if used[i] in self.samples and pa.types.is_nested(self.samples[used[i]].type)}
             kinds |= {i: "category" for i in extras if used[i] not in self.samples}
-        stated = {position_of(key, layout, source, named=named): kind for key, kind in options.kinds.items()}
-        kinds |= stated
+        kinds |= stated | dict.fromkeys(lengths, "number")
         kept = {index: position for index, position in enumerate(used) if index not in ignored}
         for index, position in kept.items():
             self.surveys[position].name = layout[index]
@@ -133,18 +158,35 @@ class Planner:
         of_kind = {kind: [self.surveys[kept[i]] for i in kept if kinds[i] == kind] for kind in ("number", "date")}
         decimal = options.decimal or agreed(of_kind["number"], DECIMALS)
         order = options.date_order or agreed(of_kind["date"], DATE_ORDERS) or (like and like.date_order) or None
-        columns = tuple(self._column(position, kinds[index], decimal, order) for index, position in kept.items())
+        columns = tuple(
+            self._column(at, kinds[index], decimal, order, lengths.get(index)) for index, at in kept.items()
+        )
+        vectors = {layout[index]: length for index, length in lengths.items()}
+        require_distinct(spread_names(layout, vectors), source)
+        # A target that the file itself calls a category is taken at its word, as if the user had.
+        declared = [target] if target is not None and grid.kinds.get(layout[target]) == "category" else []
         origin = replace(
             self.origin,
             named=named,
-            layout=layout,
+            layout=spread_names(layout, vectors),
+            vectors=vectors,
             target=None if target is None or target in ignored else layout[target],
-            readings={column.name: column.reading.detail for column in columns},
-            stated=frozenset(layout[index] for index in stated),
+            readings={name: column.reading.detail for column in columns for name in column.names},
+            stated=frozenset(layout[index] for index in (*stated, *declared)),
             date_order=order,
             notes=tuple(filter(None, (self._lookalikes(column) for column in columns if like is None))),
         )
         return Plan(origin, columns)
+
+    def _vector_length(self, position: int, name: str) -> int | None:
+        like = self.options.like
+        if like is not None and not like.may_need_vector(name):
+            return None
+        is_spelt = like is None and position not in self.samples
+        lengths = self.surveys[position].lengths
+        if is_spelt and self.origin.format == "jsonl" and len(lengths) == 1:  # JSON's arrays are never names.
+            is_spelt = False
+        return common_length(lengths, name, self.origin, is_spelt=is_spelt)
 
     def _lookalikes(self, column: PlannedColumn) -> str | None:
         levels = self.surveys[column.position].levels if column.reading.kind == "category" else ()
@@ -176,13 +218,18 @@ class Planner:
         # Labels keep their spelling, and "none" or "unknown" may be one.
         return "category" if is_target and (kind in ("date", "text") or survey.gaps or survey.units) else kind
 
-    def _column(self, position: int, kind: Kind, decimal: str | None, order: str | None) -> PlannedColumn:
+    def _column(
+        self, position: int, kind: Kind, decimal: str | None, order: str | None, length: int | None
+    ) -> PlannedColumn:
         survey = self.surveys[position]
-        if position in self.samples:
-            return PlannedColumn(position, survey.name, Reading(kind, kind), survey.absent)
+        if length is not None or position in self.samples:
+            detail = kind if length is None else f"vector of {counted(length, 'number')}"
+            reading = replace(survey.base, kind=kind, detail=detail)
+            return PlannedColumn(position, survey.name, reading, survey.absent, length)
         if decimal is None and "," not in survey.twofold.get("number", (0, ","))[1]:
             decimal = self.grid.decimal
         forced = filter(None, (self.options.decimal, self.options.date_order))
         reading = survey.reading(kind, decimal, order, forced=tuple(forced))
         gaps = 0 if kind in ("category", "text") else survey.gaps
+        gaps += survey.masked[{"number": reading.decimal, "date": reading.date_order}.get(kind, "")]
         return PlannedColumn(position, survey.name, reading, survey.absent + gaps)

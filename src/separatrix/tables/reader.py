@@ -24,7 +24,7 @@ KEPT_BYTES = 64 * 2**20  # A file with no more cells than this is parsed only on
 
 
 def read_table(source: Any, **options: Any) -> Table:
-    """Read CSV, TSV, a workbook, Parquet, JSON Lines, ARFF or LIBSVM data, plain or compressed.
+    """Read CSV, TSV, a workbook, Parquet, JSON, ARFF or LIBSVM data, plain or compressed.
 
     ``source`` is a path, an open file, "-" for standard input, or a folder or pattern of files with the same columns.
     The format, dialect, header and column kinds are found from the content; what is ambiguous raises a ValueError that
@@ -108,7 +108,11 @@ class TableFile:
             return parts[0]
         matrices = [part.sparse for part in parts if part.sparse is not None]
         rows = sparse.vstack(matrices, format="csr") if matrices else None
-        return Table(map(_joined, zip(*(part.columns for part in parts), strict=True)), self.origin, sparse=rows)
+        weights = None
+        if any(part.weights is not None for part in parts):
+            weights = np.concatenate([np.ones(len(part)) if part.weights is None else part.weights for part in parts])
+        columns = map(_joined, zip(*(part.columns for part in parts), strict=True))
+        return Table(columns, self.origin, sparse=rows, weights=weights)
 
     def _first_pass(self, blocks: Callable[[], Iterator[Any]], progress: Progress | None) -> Iterator[Any]:
         self._blocks, self.rows, size = blocks, 0, 0

@@ -1,5 +1,6 @@
 """Turn one column of Arrow cells into a typed column, once its kind is settled."""
 
+import functools
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +13,9 @@ from separatrix._wording import quoted
 from separatrix.tables import spelling
 from separatrix.tables.column import MISSING_CODE, SECONDS_PER_DAY, Column, Kind, objects
 from separatrix.tables.names import tidy
-from separatrix.tables.spelling import Strings, as_numpy
+from separatrix.tables.spelling import DATE_ORDERS, DECIMALS, Strings, as_numpy
 from separatrix.tables.table import Origin
-from separatrix.tables.words import GAPS, MISSING, truth_of
+from separatrix.tables.words import GAPS, MISSING, numbers_among, truth_of
 
 
 def is_among(cells: Strings, words: frozenset[str]) -> Any:
@@ -25,7 +26,48 @@ def distinct_cells(cells: Strings, missing: frozenset[str]) -> tuple[Array, Stri
     """Codes, -1 where null, into the distinct cells. Those are trimmed, and null if they spell a missing value."""
     encoded = cells.dictionary_encode()
     distinct = pc.utf8_trim_whitespace(encoded.dictionary)
-    return as_numpy(encoded.indices.fill_null(MISSING_CODE)), pc.if_else(is_among(distinct, missing), None, distinct)
+    codes = as_numpy(encoded.indices.fill_null(MISSING_CODE))
+    return codes, pc.if_else(_is_missing(distinct, missing), None, distinct)
+
+
+def _is_missing(cells: Strings, missing: frozenset[str]) -> Any:
+    """A number or date matches by its value. A cell such as 1.000, which has two, waits for its column's reading."""
+    found = is_among(cells, missing)
+    for parse, styles, marks in (
+        (spelling.numbers_only, DECIMALS, numbers_among(missing)),
+        (spelling.dates, DATE_ORDERS, _dates_among(missing)),
+    ):
+        if marks:
+            one, other = (parse(cells, style) for style in styles)
+            found = pc.or_(found, np.isin(np.fmin(one, other), marks) & (np.fmin(one, other) == np.fmax(one, other)))
+    return found
+
+
+@functools.lru_cache
+def _dates_among(words: frozenset[str]) -> tuple[float, ...]:
+    if words <= MISSING:
+        return ()
+    one, other = (spelling.dates(pa.array(words), order) for order in DATE_ORDERS)
+    return tuple(np.fmin(one, other)[np.fmin(one, other) == np.fmax(one, other)].tolist())
+
+
+def without_missing(cells: Any, missing: frozenset[str]) -> Any:
+    """Cells that the file has typed itself, made null where the user says that a value stands for a missing one."""
+    added = missing - MISSING
+    if not added or pa.types.is_boolean(cells.type):
+        return cells
+    try:
+        column = typed_column("", cells, Origin())
+    except ValueError:  # It is refused later, unless it is ignored.
+        return cells
+    if column.is_numeric:
+        marks = np.array(_dates_among(added) if column.kind == "date" else numbers_among(added))
+        # -999.9 is another number in 32 bits than in 64.
+        found = np.isin(column.values, marks.astype(column.values.dtype) if column.values.dtype.kind == "f" else marks)
+    else:
+        levels = pa.array([str(level).strip() for level in column.levels], pa.string())
+        found = np.append(as_numpy(_is_missing(levels, added)), False)[column.values]
+    return cells.take(pa.array(np.arange(len(cells)), mask=found))
 
 
 @dataclass(frozen=True)
@@ -53,18 +95,32 @@ class Reading:
     @property
     def hides_numbers(self) -> bool:
         """Whether a number, such as -999, stands for a missing value."""
-        return any(word[-1:].isdigit() or "inf" in word for word in self.missing)
+        return bool(self.missing_values) or any(word[-1:].isdigit() or "inf" in word for word in self.missing)
+
+    @property
+    def missing_values(self) -> tuple[float, ...]:
+        return _dates_among(self.missing) if self.kind == "date" else numbers_among(self.missing)
 
     def _values(self, name: str, codes: Array, distinct: Strings, origin: Origin) -> Floats:
         if self.kind == "date":
             values = spelling.dates(distinct, self.date_order)
         else:
-            values = spelling.numbers(distinct, self.decimal)[0]
+            values = spelling.numbers_only(distinct, self.decimal)
         wrong = ~np.isfinite(values) & as_numpy(distinct.is_valid()) & ~as_numpy(is_among(distinct, GAPS))
         rows = np.flatnonzero(np.append(wrong, False)[codes])
         if len(rows):
             raise not_a(self.kind, distinct[codes[rows[0]]].as_py(), origin.where(int(rows[0]), name))
+        values[np.isin(values, self.missing_values)] = np.nan
         return np.asarray(np.append(values, np.nan)[codes])
+
+
+def row_weights(cells: Strings, origin: Origin) -> Floats:
+    """An empty cell is a weight of 1."""
+    cells = pc.utf8_trim_whitespace(cells).fill_null("1")
+    weights = spelling.numbers_only(cells, "," if b"," in spelling.characters(cells) else ".")
+    for row in np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))[:1].tolist():
+        raise ValueError(f"{origin.where(row)} has the weight {quoted(cells[row].as_py())}; give a number from 0 up.")
+    return weights
 
 
 def not_a(kind: Kind, cell: str, place: str, other_way: str = "") -> ValueError:
@@ -115,7 +171,7 @@ def typed_column(name: str, cells: Any, origin: Origin) -> Column:
     if types.is_temporal(arrow_type) and not types.is_interval(arrow_type):
         return temporal_column(name, as_numpy(cells))
     raise ValueError(
-        f"{origin.where(column=name)} holds values of type {arrow_type}, not numbers, dates or words; "
+        f"{origin.where(column=name)} holds values of type {arrow_type}, not numbers, vectors, dates or words; "
         "flatten it, or leave it out with --ignore."
     )
 

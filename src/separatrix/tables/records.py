@@ -1,13 +1,11 @@
-"""Formats that name their own columns: Parquet, JSON Lines and ARFF."""
+"""Formats that name their own columns: Parquet and ARFF."""
 
-import json
 import re
 from collections.abc import Iterator
-from typing import Any
 
 from separatrix._wording import quoted
 from separatrix.tables.column import Kind
-from separatrix.tables.grid import BLOCK_CELLS, Block, Grid, Row, no_rows, require_few_columns
+from separatrix.tables.grid import BLOCK_CELLS, Block, Grid, Row, no_rows, note_weights
 from separatrix.tables.options import ReadOptions
 from separatrix.tables.source import Source
 
@@ -21,7 +19,7 @@ def _lines(source: Source, skip: int) -> Iterator[tuple[int, str]]:
                 yield number, line
 
 
-def _in_blocks(rows: Iterator[Row]) -> Iterator[Block]:
+def in_blocks(rows: Iterator[Row]) -> Iterator[Block]:
     block: list[Row] = []
     size = 0
     for row in rows:
@@ -62,48 +60,10 @@ def parquet_grid(source: Source, options: ReadOptions) -> Grid:
     return Grid(names, len(names), blocks, decimal=".")
 
 
-def jsonl_grid(source: Source, options: ReadOptions) -> Grid:
-    """Arrow's reader refuses a key whose type changes between lines, as from 1 to "n/a"; so ``json`` reads these."""
-    decode = json.JSONDecoder(parse_float=str, parse_int=str, parse_constant=str).decode
-
-    def records() -> Iterator[dict[str, str]]:
-        for number, line in _lines(source, options.skip or 0):
-            try:
-                record = None if line.startswith("[") else decode(line)
-                if not isinstance(record, dict):
-                    raise ValueError("it is an array or a single value")
-                flat = dict(_flattened(record, ""))
-                if "\\u" in line:
-                    "".join([*flat, *flat.values()]).encode()  # Half of an escaped surrogate pair is not text.
-            except (ValueError, RecursionError) as error:
-                raise ValueError(
-                    f"{source.name}, line {number} is not a JSON object ({getattr(error, 'msg', error)}); "
-                    "write one object on each line."
-                ) from error
-            yield flat
-
-    keys: dict[str, str] = {}
-    for record in records():
-        if not record.keys() <= keys.keys():
-            keys |= record
-            require_few_columns(len(keys), source.name)
-    names = list(keys)
-    return Grid(names, len(names), lambda: _in_blocks([row.get(name, "") for name in names] for row in records()), ".")
-
-
-def _flattened(record: dict[str, Any], prefix: str) -> Iterator[tuple[str, str]]:
-    for key, value in record.items():
-        if isinstance(value, str):
-            yield prefix + key, value
-        elif isinstance(value, dict):
-            yield from _flattened(value, f"{prefix}{key}.")
-        else:
-            yield prefix + key, "" if value is None else json.dumps(value, ensure_ascii=False)
-
-
 _QUOTED = r"'(?:[^'\\]|\\.)*+'" + r'|"(?:[^"\\]|\\.)*+"'
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
 _ARFF_CELL = re.compile(rf"\s*+((?:\d+\s+)?(?:{_QUOTED})|[^,]*+)\s*+(?:,|$|(?=%))")
+_WEIGHT = re.compile(r"(?<=[,}\s])\{\s*([^\s{},]+)\s*\}\s*(?:%.*)?$")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -140,15 +100,20 @@ def arff_grid(source: Source, options: ReadOptions) -> Grid:
     def rows() -> Iterator[Row]:
         for line_number, line in _lines(source, number):
             if not line.startswith("%"):
+                weight = ""
+                if "{" in line and (ending := _WEIGHT.search(line)):
+                    line, weight = line[: ending.start()].rstrip().removesuffix(",").rstrip(), ending[1]
+                    note_weights(source)
                 row = _arff_row(line, omitted)
                 if row is None:
                     raise ValueError(
                         f"{source.name}, line {line_number} does not fit the {len(names)} declared attributes; "
                         "mend the row, quoting any cell that holds a comma."
                     )
-                yield row
+                yield [*row, weight]
 
-    return Grid(names, len(names), lambda: _in_blocks(rows()), ".", kinds, names[-1] if names else None)
+    target = names[-1] if names else None
+    return Grid(names, len(names), lambda: in_blocks(rows()), ".", kinds, target, weights=len(names))
 
 
 def _arff_row(line: str, omitted: list[str]) -> Row | None:

@@ -10,7 +10,7 @@ from separatrix._types import Matrix
 from separatrix._wording import listed, quoted
 from separatrix.tables.column import KINDS, Column, Kind
 from separatrix.tables.convert import as_kind, as_table
-from separatrix.tables.names import Key, folded, suggestion
+from separatrix.tables.names import Key, component_names, folded, gathered_names, suggestion
 from separatrix.tables.table import Table
 
 
@@ -25,12 +25,14 @@ class Schema:
     sparse_width: int | None = None
     sparse_base: int | None = None
     unused: frozenset[str] = frozenset()  # Features that the model left out, which later tables may lack.
+    vectors: tuple[tuple[str, int], ...] = ()  # The name and length of each. Its components are among ``names``.
 
     @classmethod
     def of(cls, table: Table, target: Key | None = None) -> Self:
         origin = table.origin
         target = None if target is None else table.column(target).name
         features = [column for column in table.columns if column.name != target]
+        names = {column.name for column in features}
         if table.sparse is not None and features:
             raise ValueError(f"{origin.name} still holds its labels; give {features[0].name!r} as the target.")
         return cls(
@@ -42,11 +44,18 @@ class Schema:
             date_order=origin.date_order,
             sparse_width=None if table.sparse is None else table.sparse.shape[1],
             sparse_base=origin.base,
+            vectors=tuple(
+                (name, size) for name, size in origin.vectors.items() if names >= set(component_names(name, size))
+            ),
         )
 
     @property
     def needed(self) -> tuple[str, ...]:
         return tuple(name for name in self.names if name not in self.unused)
+
+    def may_need_vector(self, name: str) -> bool:
+        """Whether a later table's column of this name may be one of the training vectors."""
+        return any(not self.named or folded(name) == folded(vector) for vector, _ in self.vectors)
 
     def match(self, X: Any, *, keep_unseen: bool = False) -> Table:
         """The training features of ``X``, in their order, with their names and kinds.
@@ -58,6 +67,7 @@ class Schema:
             return Table((), table.origin, sparse=self._sparse_rows(table, self.sparse_width, keep_unseen))
         if table.sparse is not None:
             table = self._densified(table)
+        table = self._with_whole_vectors(table)
         origin = table.origin
         if table.names == self.names and tuple(column.kind for column in table.columns) == self.kinds:
             return table
@@ -73,7 +83,28 @@ class Schema:
             replace(as_kind(source(name, kind), kind, origin, self.date_order), name=name)
             for name, kind in zip(self.names, self.kinds, strict=True)
         )
-        return Table(columns, replace(origin, layout=self.layout, named=self.named))
+        origin_as_trained = replace(origin, layout=self.layout, named=self.named, vectors=dict(self.vectors))
+        return Table(columns, origin_as_trained, weights=table.weights)
+
+    def _with_whole_vectors(self, table: Table) -> Table:
+        """Refuses vectors of another length than in training. A column with no cell filled has not shown its length."""
+        for vector, length in self.vectors if self.named else ():
+            for name, found in table.origin.vectors.items():
+                if folded(name) == folded(vector) and found != length:
+                    raise ValueError(
+                        f"{table.where(column=name)} holds vectors of length {found:,}, but the model was trained on "
+                        f"length {length:,}. Make them as in training."
+                    )
+            for column in [column for column in table.columns if folded(column.name) == folded(vector)]:
+                if not column.missing.all():
+                    raise ValueError(
+                        f"{table.where(column=column.name)} must hold a vector of {length:,} numbers in every cell "
+                        "that is not empty, as in training."
+                    )
+                gaps = (Column(each, "number", np.full(len(table), np.nan)) for each in component_names(vector, length))
+                others = (other for other in table.columns if other is not column)
+                table = Table((*others, *gaps), table.origin, weights=table.weights)
+        return table
 
     def target_of(self, table: Table) -> Column:
         """The column of ``table`` that holds the true labels."""
@@ -112,7 +143,7 @@ class Schema:
         return self.locate(names, names, named).get(self.target or "")
 
     def _require(self, found: dict[str, int], table: Table) -> None:
-        absent = [name for name in self.needed if name not in found]
+        absent = gathered_names((name for name in self.needed if name not in found), dict(self.vectors))
         if not absent:
             return
         if not (self.named and table.origin.named):
@@ -159,12 +190,16 @@ class Schema:
         return rows if keep_unseen or shape[1] == width else rows[:, :width]
 
     def _state(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if key != "unused"}  # The model knows those.
+        state = {key: value for key, value in asdict(self).items() if key not in ("unused", "vectors")}
+        return state | ({"vectors": dict(self.vectors)} if self.vectors else {})  # The model knows the unused columns.
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
         sequences: dict[str, Any] = {key: tuple(state[key]) for key in ("names", "kinds", "layout")}
-        schema = cls(**state | sequences)
+        schema = cls(**state | sequences | {"vectors": tuple(dict(state.get("vectors", {})).items())})
+        names = set(schema.names)
+        if not all(0 < size <= len(names) and names >= {*component_names(name, size)} for name, size in schema.vectors):
+            raise ValueError("The model's vectors are not among its columns.")
         if len(schema.names) != len(schema.kinds) or not set(schema.kinds) <= set(KINDS):
             raise ValueError("The model's column names and kinds do not agree.")
         if not all(isinstance(name, str) for name in (*schema.names, *schema.layout, schema.target or "")):

@@ -15,6 +15,7 @@ from separatrix.tables.stored import StoredFile
 FIRST_LINES_SIZE = 2**16
 SAMPLE_BYTES = 2**14
 ENCODINGS = {"utf_8": "UTF-8", "utf_16": "UTF-16", "cp1252": "Windows-1252"}  # The first that fits is taken.
+_MARK = "\ufeff"
 # Pairs of bytes that may go on with a character: by a trailing byte of UTF-8, or a low surrogate of UTF-16.
 _MID_CHARACTER = re.compile(rb"\A(?:[\x80-\xbf\xdc-\xdf].?|.[\xdc-\xdf])*", re.DOTALL)
 
@@ -64,21 +65,25 @@ class Source(StoredFile):
             "or pass --encoding, such as utf-16-le or shift_jis."
         )
 
-    def blocks(self, size: int, skip: int = 0) -> Iterator[tuple[int, str]]:
-        """Runs of whole lines that end in a line feed, each with its first line's number (from 1)."""
-        encoding, stored_bytes, line = self.encoding, self.path.stat().st_size, 1
+    def blocks(self, size: int, skip: int = 0, *, whole_lines: bool = True) -> Iterator[tuple[int, str]]:
+        """Runs of whole lines that end in a line feed, each with its first line's number (from 1).
+
+        Without ``whole_lines``, a line that is over the limit is handed on in pieces instead of being refused.
+        """
+        encoding, stored_bytes, line, opening = self.encoding, self.path.stat().st_size, 1, None
         with self.open() as stream:
             text = io.TextIOWrapper(stream, encoding=encoding)
             try:
                 while block := text.read(size) + (rest := text.readline(MAX_LINE_BYTES)):
-                    count = block.count("\n")
-                    if len(rest) == MAX_LINE_BYTES:
+                    count, is_cut = block.count("\n"), len(rest) == MAX_LINE_BYTES
+                    if is_cut and whole_lines:
                         raise ValueError(
                             f"{self.name}, line {line + count} is longer than {MAX_LINE_BYTES // 2**20} MiB, "
                             "the limit; put each row on a line of its own."
                         )
-                    block = block.lstrip("\ufeff") if line == 1 else block
-                    self.ends_mid_line = not block.endswith("\n")
+                    opening = opening or block.lstrip(_MARK).partition("\n")[0]
+                    block = _without_marks(block, opening) if _MARK in block else block
+                    self.ends_mid_line = not (is_cut or block.endswith("\n"))
                     block = block.removesuffix("\x1a") + "\n" if self.ends_mid_line else block
                     self.fraction = self._file.tell() / stored_bytes
                     if line > skip:
@@ -98,5 +103,14 @@ class Source(StoredFile):
             return next((number for number, line in enumerate(lines, start=1) if "\ufffd" in line), 1)
         return 1
 
-    def first_lines(self, skip: int = 0) -> str:
-        return next(self.blocks(FIRST_LINES_SIZE, skip), (1, ""))[1]
+    def first_lines(self, skip: int = 0, *, whole_lines: bool = True) -> str:
+        return next(self.blocks(FIRST_LINES_SIZE, skip, whole_lines=whole_lines), (1, ""))[1]
+
+
+def _without_marks(block: str, opening: str) -> str:
+    """Files that were joined end to end each bring a byte-order mark.
+
+    Inside a line it is part of a cell, unless the ``opening`` line follows it: then a piece lacked its last line feed.
+    """
+    block = re.sub(rf"(?m)^{_MARK}+", "", block)
+    return block.replace(f"{_MARK}{opening}\n", f"\n{opening}\n") if opening.strip() else block

@@ -10,6 +10,7 @@ from separatrix.tables.grid import no_rows
 from separatrix.tables.names import position_of
 from separatrix.tables.options import ReadOptions
 from separatrix.tables.table import ColumnSummary, Origin, Table
+from separatrix.tables.words import numbers_among
 
 if TYPE_CHECKING:
     from separatrix.tables.libsvm import SparseBlock
@@ -48,6 +49,7 @@ class SparsePlan:
     origin: Origin
     extent: Extent
     as_category: bool
+    missing_values: tuple[float, ...]
 
     @classmethod
     def of(cls, extent: Extent, origin: Origin, options: ReadOptions) -> Self:
@@ -55,13 +57,20 @@ class SparsePlan:
             raise no_rows(origin.name)
         detail = f"label, with {extent.end - extent.base:,} sparse features from index {extent.base}"
         origin = replace(origin, layout=(LABEL,), target=LABEL, base=extent.base, readings={LABEL: detail})
-        return cls(origin, extent, "category" in options.kinds.values())
+        return cls(origin, extent, "category" in options.kinds.values(), numbers_among(options.missing_words))
 
     def table(self, block: "SparseBlock", first_row: int) -> Table:
-        labels, extent = Column(LABEL, "number", block.labels), self.extent
+        origin, extent, rows = replace(self.origin, first_row=first_row), self.extent, block.rows
+        for entry in np.flatnonzero(np.isin(rows.data, self.missing_values))[:1].tolist():
+            raise ValueError(
+                f"{origin.where(int(np.searchsorted(rows.indptr, entry, side='right')) - 1)}, index "
+                f"{rows.indices[entry]} is {rows.data[entry]:g}, but LIBSVM data cannot have a missing feature. "
+                "Leave out --missing, or save the data as CSV."
+            )
+        labels = Column(LABEL, "number", np.where(np.isin(block.labels, self.missing_values), np.nan, block.labels))
         return Table(
             [labels.as_category() if self.as_category else labels],
-            replace(self.origin, first_row=first_row),
+            origin,
             sparse=block.features(extent.base, extent.end - extent.base),
         )
 

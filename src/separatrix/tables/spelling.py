@@ -11,6 +11,8 @@ from separatrix.tables.column import SECONDS_PER_DAY
 
 Strings: TypeAlias = Any  # An Arrow array.
 
+DECIMALS, DATE_ORDERS = (".", ","), ("dmy", "mdy")
+
 _CURRENCY = r"(?:US|R)?\p{Sc}"
 _UNIT = rf" ?{_CURRENCY}| ?%| ?°[CF]?| \p{{L}}[\p{{L}}/23]{{0,7}}"
 _NUMBER = (
@@ -105,6 +107,10 @@ def numbers(cells: Strings, decimal: str) -> tuple[Floats, set[str]]:
     scale = np.where(as_numpy(pc.equal(units, "%")), 100, 1)
     values[np.flatnonzero(possible)[as_numpy(fits)]] = sign * as_numpy(pc.cast(digits, pa.float64())) / scale
     return values, set(pc.unique(units).to_pylist()) - {""}
+
+
+def numbers_only(cells: Strings, decimal: str) -> Floats:
+    return numbers(cells, decimal)[0]
 
 
 def dates(cells: Strings, order: str) -> Floats:

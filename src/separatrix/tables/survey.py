@@ -1,9 +1,10 @@
 """Decide what a column of strings holds, from evidence that adds up over batches in bounded memory."""
 
 import copy
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pyarrow.compute as pc
@@ -14,15 +15,15 @@ from separatrix.tables import spelling
 from separatrix.tables.column import Kind
 from separatrix.tables.names import tidy
 from separatrix.tables.reading import Reading, distinct_cells, is_among, not_a
-from separatrix.tables.spelling import Strings, as_numpy
+from separatrix.tables.spelling import DATE_ORDERS, DECIMALS, Strings, as_numpy
 from separatrix.tables.table import Origin
+from separatrix.tables.vectors import NO_VECTOR, Lengths, as_lists, lengths_of
 from separatrix.tables.words import GAPS, TRUTH, TRUTH_PAIRS
 
 MAX_COUNTED_LEVELS = 1000
 FEW_LEVELS = 10  # Numbers mixed with words are categories if there are this few, as in 1, 2, 3+.
 STRAY_SHARE = 0.05  # Up to this share of words among numbers or dates are mistakes, not categories.
 MIN_TEXT_WORDS = 2  # Text averages more words a cell than this; a person's name does not.
-DECIMALS, DATE_ORDERS = (".", ","), ("dmy", "mdy")
 _CODE = r"^0\d+$|^\d{16,}$"  # Leading zeros, or more digits than a float holds.
 _NOT_THOUSANDS = r"^[-+]?0*[.,]|[.,]\d{0,2}$|[.,]\d{4}|\d{4}[.,]|[.,].*[eE]"
 _MIXABLE_TRUTHS = {"yes", "no", "y", "n", "true", "false"}
@@ -46,6 +47,8 @@ class Survey:
         self.units: set[str] = set()
         self.misses = {style: Misses() for style in (*DECIMALS, *DATE_ORDERS)}
         self.twofold: dict[Kind, tuple[int, str]] = {}  # The first cell that parses in two ways, to different values.
+        self.masked: Counter[str] = Counter()  # By style, the cells that only it reads as a missing value.
+        self.lengths: Lengths = {}
         self.infinite: tuple[int, str] | None = None
         self.has_codes = self.has_fractions = False
 
@@ -62,19 +65,26 @@ class Survey:
         """The survey of these cells followed by those of ``later``."""
         whole = copy.copy(self)
         whole.levels = self.levels | (later.levels if len(self.levels) <= MAX_COUNTED_LEVELS else {})
-        whole.units = self.units | later.units
+        whole.units, whole.masked = self.units | later.units, self.masked + later.masked
         whole.misses = {style: replace(miss) for style, miss in self.misses.items()}
         for style, miss in later.misses.items():
             whole._miss(style, miss.count, miss.row, miss.cell)
         for tally in ("rows", "absent", "gaps", "words"):
             setattr(whole, tally, getattr(self, tally) + getattr(later, tally))
         whole.twofold = {kind: (self.rows + row, cell) for kind, (row, cell) in later.twofold.items()} | self.twofold
+        whole.lengths = {length: self.rows + row for length, row in later.lengths.items()} | self.lengths
         whole.infinite = self.infinite or (later.infinite and (self.rows + later.infinite[0], later.infinite[1]))
         whole.has_codes, whole.has_fractions = (
             self.has_codes | later.has_codes,
             self.has_fractions | later.has_fractions,
         )
         return whole
+
+    def measure_vectors(self, cells: Any, first_row: int) -> None:
+        """Unlike ``add``, this also takes cells that are not strings."""
+        if NO_VECTOR not in self.lengths:
+            lengths = lengths_of(as_lists(cells, self.base.missing))
+            self.lengths = {length: first_row + row for length, row in lengths.items()} | self.lengths
 
     def count_few_levels(self, cells: Strings) -> None:
         """``add`` looks for the levels of numbers only among the first cells, and sorted ones may start with few."""
@@ -143,6 +153,8 @@ class Survey:
             self.infinite = self.rows + row, cell
         pairs: dict[Kind, tuple[str, str]] = {"number": DECIMALS, "date": DATE_ORDERS}
         for kind, (one, other) in pairs.items():
+            if marks := replace(self.base, kind=kind).missing_values:
+                self.masked.update({style: int(counts[np.isin(parsed[style], marks)].sum()) for style in (one, other)})
             differ = (parsed[one] < parsed[other]) | (parsed[one] > parsed[other])
             if kind not in self.twofold and differ.any():
                 row, cell = first(differ)
@@ -183,6 +195,7 @@ class Survey:
         miss = min((self.misses[style] for style in styles), key=lambda miss: miss.count)
         if measured and miss.count <= max(1, STRAY_SHARE * self.present) and miss.count < self.present / 2:
             other_way = f", or --kind {quoted(self.name + '=category')} if the column holds categories"
+            other_way += "; if this row holds units, remove it" * (miss.row == 0)
             raise not_a(kind, miss.cell, self.origin.where(miss.row, self.name), other_way)
 
     def _truths(self) -> tuple[str, str] | None:

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from separatrix._types import Array, Matrix
+from separatrix._types import Array, Floats, Matrix
 from separatrix._wording import quoted
 from separatrix.tables.column import Column, Kind
-from separatrix.tables.names import Key, position_of
+from separatrix.tables.names import Key, component_names, position_of
 
 SHOWN_ROWS, SHOWN_COLUMNS, SHOWN_CHARACTERS = 5, 10, 24
 
@@ -31,6 +31,7 @@ class Origin:
     date_order: str | None = None
     base: int | None = None  # The LIBSVM index of the first sparse feature.
     files: tuple[tuple[int, str], ...] = ()  # Of a table made of several: each one's first row and name.
+    vectors: Mapping[str, int] = field(default_factory=dict)  # The length of each, whose columns are name[0], ...
 
     def where(self, row: int | None = None, column: str | None = None) -> str:
         """The place of a cell, for a message. ``row`` counts from 0 within the batch, and is shown from 1."""
@@ -55,6 +56,7 @@ class Table:
 
     ``table["name"]`` is a column as a NumPy array. ``table[["a", "b"]]`` selects columns, and a slice, mask or array of
     indices selects rows. LIBSVM data have one column, ``"label"``, and their features in the matrix ``sparse``.
+    ``weights`` holds the rows' weights, if the file gives any.
 
     >>> import io
     >>> from separatrix import read_table
@@ -70,12 +72,13 @@ class Table:
         *,
         sparse: Matrix | None = None,
         dense: Array | None = None,
+        weights: Floats | None = None,
     ) -> None:
         self.columns = tuple(columns)
         self.names = tuple(column.name for column in self.columns)
         origin = origin or Origin()
         self.origin = origin if origin.layout else replace(origin, layout=self.names)
-        self.sparse = sparse
+        self.sparse, self.weights = sparse, weights
         self._dense = dense  # The array of which the columns are views, if there is one.
 
     def __len__(self) -> int:
@@ -98,15 +101,21 @@ class Table:
 
     def drop(self, *keys: Key | list[Key]) -> "Table":
         """The table without these columns."""
-        dropped = {self.position(key) for group in keys for key in (group if isinstance(group, list) else [group])}
+        dropped = {at for group in keys for at in self._positions(group if isinstance(group, list) else [group])}
         kept = (column for position, column in enumerate(self.columns) if position not in dropped)
-        return Table(kept, self.origin, sparse=self.sparse)
+        return Table(kept, self.origin, sparse=self.sparse, weights=self.weights)
+
+    def _positions(self, keys: Iterable[Key]) -> list[int]:
+        """The name of a vector stands for all its components."""
+        lengths: Mapping[Any, int] = self.origin.vectors
+        spread = (component_names(str(key), lengths[key]) if key in lengths else [key] for key in keys)
+        return [self.position(key) for group in spread for key in group]
 
     def __getitem__(self, key: Any) -> Any:
         if isinstance(key, str):
-            return self.column(key).to_numpy()
+            return np.asarray(self[[key]]) if key in self.origin.vectors else self.column(key).to_numpy()
         if isinstance(key, list) and key and all(isinstance(name, str) for name in key):
-            return Table(map(self.column, key), self.origin)
+            return Table((self.columns[at] for at in self._positions(key)), self.origin, weights=self.weights)
         if isinstance(key, tuple):  # scikit-learn asks for table[rows, ...].
             if len(key) != 2 or not (key[1] is Ellipsis or (isinstance(key[1], slice) and key[1] == slice(None))):
                 raise ValueError("Select rows and columns in two steps, as in table[rows][['a', 'b']].")
@@ -117,7 +126,8 @@ class Table:
             views = (replace(column, values=values) for column, values in zip(self.columns, dense.T, strict=True))
             return Table(views, self.origin, dense=dense)
         sparse = None if self.sparse is None else self.sparse[rows]
-        return Table((column.take(rows) for column in self.columns), self.origin, sparse=sparse)
+        weights = None if self.weights is None else self.weights[rows]
+        return Table((column.take(rows) for column in self.columns), self.origin, sparse=sparse, weights=weights)
 
     def to_matrix(self) -> Matrix:
         """The numbers of a table that has no categories or text: a CSR matrix for sparse data, else a 2-D array."""

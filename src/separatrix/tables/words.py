@@ -1,5 +1,7 @@
 """How people spell missing, true and false. All are compared in lower case."""
 
+import functools
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -24,7 +26,19 @@ TRUTH_PAIRS = (
     ("falso", "verdadero"),
     ("onwaar", "waar"),
 )
+_ONE_NUMBER = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?")
 TRUTH = {word: bool(truth) for pair in TRUTH_PAIRS for truth, word in enumerate(pair)}
+
+
+@functools.lru_cache
+def numbers_among(words: frozenset[str]) -> tuple[float, ...]:
+    """The values of the words that are numbers. One such as 9,999, which could be either of two, has none.
+
+    >>> sorted(numbers_among(frozenset({"-200", "99,9", "9,999", "n/a"})))
+    [-200.0, 99.9]
+    """
+    spelt = (word.replace("−", "-") for word in words)
+    return tuple(float(word.replace(",", ".")) for word in spelt if _ONE_NUMBER.fullmatch(word))
 
 
 def truth_of(value: object) -> bool | None:

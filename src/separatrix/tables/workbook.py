@@ -7,27 +7,30 @@ from collections.abc import Iterator
 from typing import Any
 
 from separatrix._wording import listed, quoted
-from separatrix.tables.filler import without_filler
+from separatrix.tables.filler import repeatable_header, without_filler
 from separatrix.tables.grid import BLOCK_CELLS, HEAD_ROWS, Block, Grid, find_start
 from separatrix.tables.names import Key, folded
 from separatrix.tables.options import MAX_WORKBOOK_BYTES, ReadOptions
+from separatrix.tables.orange import orange_header
 from separatrix.tables.source import Source
 
-MAX_SHEET_CELLS = 200_000_000
+MAX_SHEET_CELLS = 100_000_000  # Calamine enforces this. It holds every cell between the filled corners.
 
 
 def workbook_grid(source: Source, options: ReadOptions) -> Grid:
     sheet = _sheet(source, options.sheet)
-    if sheet.height * sheet.width > MAX_SHEET_CELLS:
-        raise ValueError(f"{source.name} spans over {MAX_SHEET_CELLS:,} cells, the limit; save the table as CSV.")
 
     def rows(skip: int) -> Iterator[list[str]]:
         cells = sheet.iter_rows() if sheet.start is not None else ()
-        return (list(map(_spelt, row)) for row in itertools.islice(cells, skip, None))
+        # One stray cell far below the table can add a million empty rows.
+        return (
+            row if row.count("") == len(row) else list(map(_spelt, row)) for row in itertools.islice(cells, skip, None)
+        )
 
     skip = options.skip or 0
     head = list(itertools.islice(rows(skip), HEAD_ROWS))
-    start, named = find_start(head, options, source.name, source.notes)
+    orange = None if options.header is False else orange_header(head, source.suffix)
+    start, named = (orange.rows - 1, True) if orange else find_start(head, options, source.name, source.notes)
     width = len(head[start])
 
     def blocks() -> Iterator[Block]:
@@ -37,11 +40,14 @@ def workbook_grid(source: Source, options: ReadOptions) -> Grid:
             source.fraction = done / sheet.height
             yield block
 
-    return Grid(head[start] if named else None, width, lambda: without_filler(blocks(), source, options), decimal=".")
+    header = head[0 if orange else start] if named else None
+    repeatable = repeatable_header(header, head[start + 1 :])
+    grid = Grid(header, width, lambda: without_filler(blocks(), source, options, repeatable), decimal=".")
+    return orange.applied_to(grid, source) if orange else grid
 
 
 def _sheet(source: Source, wanted: Key | None) -> Any:
-    from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+    from python_calamine import CalamineError, CalamineWorkbook, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
     path = source.unpacked_path()
     if zipfile.is_zipfile(path):
@@ -60,10 +66,15 @@ def _sheet(source: Source, wanted: Key | None) -> Any:
         if others := [other for other in names if other != name]:
             source.notes.append(f"Read sheet {quoted(name)} of {source.name}; --sheet can choose {listed(others, 20)}.")
         return book.get_sheet_by_name(name)
+    except PasswordError as error:
+        raise ValueError(f"{source.name} is protected by a password; save a copy without one.") from error
     except CalamineError as error:
-        raise ValueError(
-            f"{source.name} cannot be read as a workbook ({error}); save it again without a password, or as CSV."
-        ) from error
+        if "Cell limit" in str(error):
+            raise ValueError(
+                f"A sheet of {source.name} spans over {MAX_SHEET_CELLS:,} cells, the limit. Delete any stray cell far "
+                "from the table (Ctrl+End goes to the last one), or save the table as CSV."
+            ) from error
+        raise ValueError(f"{source.name} cannot be read as a workbook ({error}); save it again, or as CSV.") from error
 
 
 def _sheet_name(wanted: Key, names: list[str], source: str) -> str:

@@ -13,6 +13,7 @@ from separatrix._wording import counted
 from separatrix.selection.evaluation import Evaluation, Novelties
 from separatrix.selection.residuals import Residuals
 from separatrix.tables.encoder import OneHot, Part, TfIdf
+from separatrix.tables.names import component_names, gathered_names
 from separatrix.tables.table import ColumnSummary, Origin
 from separatrix.views.evaluation import accuracy_text, r2_text
 from separatrix.views.terminal import grid, lines, name
@@ -91,9 +92,14 @@ def _columns(model: "TableModel", origin: Origin, columns: Sequence[ColumnSummar
         return grid(heading, [(name(schema.target), columns[0].kind, "", role), features], align)
     read, uses = {column.name: column for column in columns}, {**_uses(model), schema.target: role}
     alike: dict[tuple[str, str, str | None], list[str]] = defaultdict(list)
-    for column in origin.layout:
+    for vector, length in origin.vectors.items():
+        parts = component_names(vector, length)
+        how = ", ".join(dict.fromkeys(uses[part] for part in parts))
+        read[vector], uses[vector] = read[parts[0]], how.replace("standardised", "on one scale")
+    layout = gathered_names(origin.layout, origin.vectors)
+    for column in layout:
         detail, use = (read[column].detail, uses[column]) if column in read else ("", "left out: ignored")
-        alike[detail, use, column if len(origin.layout) <= LISTED_COLUMNS else None].append(column)
+        alike[detail, use, column if len(layout) <= LISTED_COLUMNS else None].append(column)
     rows: list[Sequence[Text | str]] = []
     for (detail, use, _), group in alike.items():
         names = name(group[0]) + (f" and {len(group) - 1:,} more" if len(group) > 1 else "")

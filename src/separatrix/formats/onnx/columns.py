@@ -1,7 +1,8 @@
 """The file's inputs: one matrix, or a table's columns and their encoding."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from separatrix.formats.onnx.program import Program
 from separatrix.formats.onnx.spelling import can_match_loosely, string_codes, truths
 from separatrix.tables.column import MISSING_CODE, SECONDS_PER_DAY
 from separatrix.tables.encoder import Encoder, OneHot, Scaled
+from separatrix.tables.names import component_names
 from separatrix.tables.schema import Schema
 from separatrix.tables.words import truth_of
 
@@ -37,6 +39,16 @@ class TableColumns:
 
     program: Program
     schema: Schema
+    _vectors: dict[str, Value] = field(default_factory=dict)  # The inputs that several columns share.
+
+    @cached_property
+    def _components(self) -> dict[str, tuple[str, int, int]]:
+        """For each column that is part of a vector, that one's name and length, and its own index."""
+        return {
+            name: (vector, length, index)
+            for vector, length in self.schema.vectors
+            for index, name in enumerate(component_names(vector, length))
+        }
 
     def numbers(self, positions: Sequence[int]) -> Value:
         """A matrix of these columns, with NaN where a cell is missing."""
@@ -66,6 +78,11 @@ class TableColumns:
         name, kind = self.schema.names[position], self.schema.kinds[position]
         if kind == "boolean":
             return truths(self.program.input(name, "string", 'true or false, yes or no, 1 or 0; "" if missing'))
+        if name in self._components:
+            vector, length, index = self._components[name]
+            if vector not in self._vectors:
+                self._vectors[vector] = self.program.input(vector, "double", "vector; NaN if missing", length)
+            return self._vectors[vector].take(index)
         what = "days since 1970-01-01" if kind == "date" else "number"
         return self.program.input(name, "double", f"{what}; NaN if missing")
 

@@ -15,13 +15,14 @@ from separatrix.models.table_model import TableModel
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.svm.base import KernelMachine
+from separatrix.tables.names import gathered_names
 from separatrix.tables.schema import Schema
 
 
 def program_for(model: Any) -> Program:
     estimator = _estimator_of(model)
     schema = _table_schema(model)
-    program = Program(("X",) if schema is None else schema.names)
+    program = Program(("X",) if schema is None else gathered_names(schema.names, dict(schema.vectors)))
     columns: Columns
     if schema is None:
         columns = _matrix(program, estimator, _first_index(model))
