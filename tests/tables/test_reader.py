@@ -270,6 +270,8 @@ def test_a_fence_inside_a_quoted_cell_is_text(saved):
         ("x;y\n7;a\n1.234;b\n", {}, "row 2, column 'x': '1.234' can be read two ways; pass --decimal"),
         ('x,y\n"1,234",a\n', {}, "--decimal"),
         ("x,y\n1.5,a\n2.5,a\nabout 3,b\n4.5,b\n", {}, "row 3, column 'x': 'about 3' is not a finite number.*--missing"),
+        ("x,y\nkg,\n1.5,a\n2.5,b\n", {"header": True}, "'kg' is not a finite number.*if this row holds units"),
+        ("d,y\n45322,a\n", {"kinds": {"d": "date"}}, "'45322' is not a date.*spreadsheet's count of days"),
         ("x,y\n1.5,a\ninf,b\n", {}, "row 2, column 'x': 'inf'"),
         ("d,y\n2024-01-01,a\n2024-02-30,a\n2024-03-01,b\n", {}, "row 2, column 'd': '2024-02-30' is not a date"),
         (CLEAN, {"target": "rpie"}, "Did you mean 'ripe'"),

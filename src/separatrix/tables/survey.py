@@ -195,8 +195,14 @@ class Survey:
         miss = min((self.misses[style] for style in styles), key=lambda miss: miss.count)
         if measured and miss.count <= max(1, STRAY_SHARE * self.present) and miss.count < self.present / 2:
             other_way = f", or --kind {quoted(self.name + '=category')} if the column holds categories"
-            other_way += "; if this row holds units, remove it" * (miss.row == 0)
-            raise not_a(kind, miss.cell, self.origin.where(miss.row, self.name), other_way)
+            raise self._refusal(kind, miss, other_way)
+
+    def _refusal(self, kind: Kind, miss: Misses, other_way: str) -> ValueError:
+        if kind == "date" and miss.cell.replace(".", "").isdecimal():
+            other_way += "; if it is a spreadsheet's count of days, format the column as dates"
+        elif miss.row == 0 and not any(map(str.isdigit, miss.cell)):
+            other_way += "; if this row holds units, remove it"
+        return not_a(kind, miss.cell, self.origin.where(miss.row, self.name), other_way)
 
     def _truths(self) -> tuple[str, str] | None:
         """The column's own spellings of false and true, if it holds nothing else."""
@@ -241,7 +247,7 @@ class Survey:
         if not fitting:
             miss = min((self.misses[style] for style in allowed), key=lambda miss: miss.count)
             other_way = f", or check {flags.split()[0]}" if self.fitting(styles) else ""
-            raise not_a(kind, miss.cell, self.origin.where(miss.row, self.name), other_way)
+            raise self._refusal(kind, miss, other_way)
         if len(fitting) == 1 or kind not in self.twofold:
             return fitting[0]
         if hint is None:
