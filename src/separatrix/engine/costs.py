@@ -9,7 +9,7 @@ the sizes that are compiled into a loop stand beside it.
 HEADROOM = 0.8  # Of tol. Descending a little past it spares most second certificates.
 WIDE_GAP = 10.0  # Times tol. A wider relative duality gap is worth another descent.
 FURTHER_STEPS = 100_000  # For a goal below tol, beyond twice the steps that tol took.
-SMALL_FIT = 2000  # Rows. A fit with fewer is polished, and so may run on NumPy.
+SMALL_FIT, SMALL_SEARCH = 2000, 1000  # Rows. Polishing more would take noticeably long.
 POLISHING_TOL = 1e-3  # A looser tol asks for no polish.
 ROUGH_TOL = 0.02  # For models that only score held-out rows, where it is lost in the sampling noise.
 
@@ -55,7 +55,8 @@ WOLFE_ROWS = 500  # Its work grows as the cube.
 WHOLE_ON_DEMAND, WHOLE_AT_ONCE = 4096, 1000  # A problem that is taken as one block.
 SET_ON_DEMAND, SET_AT_ONCE = 1024, 384
 ROUND_GOAL = 0.3  # Of the violation. A working set solved further would be undone by the rows outside it.
-STORED_ROUND_GOAL = 0.03  # The same from a stored matrix, whose working sets hold nearly all that matter.
+STORED_ROUND_GOAL = 0.02  # The same from a stored matrix, whose working sets hold nearly all that matter.
+STORED_SPARE_SHARE = 0.25  # Beyond those, variables that are close to moving.
 WORST_SHARE = 0.2  # Of the violators, from which a working set is sampled.
 CARRIED_SHARE = 0.35  # Of a working set: free variables from the last round, against zigzagging.
 IDLE_SHARE = 0.3  # Of the active variables, before it pays to set them aside.

@@ -36,6 +36,7 @@ class Plan:
     precision: Precision
     shrinking: bool
     polish: bool
+    certify: bool  # False for models that only score held-out rows.
     minds_gap: bool  # Whether a wide duality gap calls for going below tol.
 
     def __str__(self) -> str:
@@ -62,9 +63,9 @@ def backend_on(device: str, numpy_seconds: Callable[[], float] | None = None) ->
     return backend_named("cpu" if numpy_seconds and should_compile("svm", numpy_seconds()) else "reference")
 
 
-def polishes(rows: int, tol: float) -> bool:
-    """Whether a fit goes on to the exact optimum, so that its model does not depend on its route."""
-    return rows < costs.SMALL_FIT and tol <= costs.POLISHING_TOL
+def is_small(rows: int, *, in_search: bool) -> bool:
+    """Whether a fit is polished to the exact optimum. Its model is then the same by any route, so NumPy may serve."""
+    return rows <= costs.SMALL_SEARCH if in_search else rows < costs.SMALL_FIT
 
 
 def value_seconds(kernel: Any, X: Any) -> float:
@@ -81,9 +82,7 @@ def value_seconds(kernel: Any, X: Any) -> float:
 
 
 def fit_seconds(kernel: Any, X: Any, used: int, classes: int, solves: int) -> float:
-    """What NumPy takes to solve a fit's problems so many times. A fit too large to polish never runs on it."""
-    if used >= costs.SMALL_FIT:
-        return math.inf
+    """What NumPy takes to solve a fit's problems so many times."""
     problems, variables, steps = math.comb(classes, 2), (classes - 1) * used, 2 * used / classes
     solving = steps * (costs.NUMPY_STEP + costs.NUMPY_VARIABLE * variables) + problems * costs.NUMPY_PROBLEM
     return row_count(X) ** 2 * value_seconds(kernel, X) + solves * solving
@@ -217,6 +216,7 @@ def plan_for(dual: Dual, gram: Gram, limits: Limits, scale: Floats, *, is_near: 
         precision=np.float32 if float32 else np.float64,
         shrinking=limits.shrinking,
         polish=limits.polish,
+        certify=limits.certify,
         minds_gap=limits.certify and not limits.polish and bool(dual.linear.any()),
     )
     return replace(plan, **_forced) if _forced else plan

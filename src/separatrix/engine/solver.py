@@ -111,7 +111,7 @@ def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, co
 
 def _descend(descent: Descent, dual: Dual, v: Variables, plan: Plan, course: _Course) -> Outcome:
     """Down to tol, and then for a limited time towards the further goal. That result is kept only if it is better."""
-    goal = costs.HEADROOM * course.tol
+    goal = course.tol * (costs.HEADROOM if plan.certify else 1.0)
     if plan.descent == "batched":  # It limits its own time, and each run must fetch the kernel rows again.
         goal = np.minimum(goal, course.further)
     outcome = descent.run(goal, course.max_steps - course.steps)

@@ -118,8 +118,9 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         """Keep what the solver found. It has signs of its own, and may measure features from a centre."""
         sign, rows = orientation_of(self.n_support_.size), support if is_precomputed(self) else take_rows(X, support)
         rows = rows.astype(np.float64, copy=False) if isinstance(training.kernel, Kernel) else rows
-        dual_coef, intercept = dual_coef if sign > 0 else -dual_coef, sign * optima.intercept + 0.0
-        dual_coef += 0.0  # No -0.0, and no copy of a table that is large with many classes.
+        for array in (dual_coef, intercept := optima.intercept):  # In place, as they are large with many classes.
+            array *= sign
+            array += 0.0  # No -0.0.
         fields = support.astype(np.int32), rows, self.n_support_, dual_coef, intercept, self._balanced
         self.record = FittedSVM(training.kernel, training.gamma, *fields, optima=optima)
         if optima.directions:
@@ -129,7 +130,8 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         if training.gram.centre is not None:
             intercept -= self.record.directions @ training.gram.centre
         with np.errstate(divide="ignore"):
-            margins = 1 / np.sqrt(np.where(optima.squared_norm > 0, optima.squared_norm, 0.0))
+            margins = np.where(optima.squared_norm > 0, optima.squared_norm, 0.0)
+            np.reciprocal(np.sqrt(margins, out=margins), out=margins)
         self.margin_, self.certificate_ = margins.item() if margins.size == 1 else margins, optima.certificate
         training.report(optima.certificate, int(np.sum(self.n_iter_)))
 

@@ -1,6 +1,7 @@
 """Splits a classifier's rows into pairs of classes, groups the pairs into batches, and gathers what is found."""
 
 import itertools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -133,7 +134,10 @@ class Tally:
         self._column = np.empty(pairing.codes.size, np.int64)
         self._column[self._order] = np.arange(self._order.size)
         self._table = np.zeros((count - 1, self._order.size))
-        self._figures = [np.empty(count * (count - 1) // 2) for _ in range(6 if has_sigmoids else 4)]
+        self._figures = [
+            np.empty(math.comb(count, 2), kind)
+            for kind in (float, float, float, np.int32, float, float)[: 4 + 2 * has_sigmoids]
+        ]
         self._certificates: dict[int, Certificate] = {}
         self._directions: dict[int, Floats] = {}
         self._refusals: list[NotSeparableError] = []
@@ -157,4 +161,4 @@ class Tally:
         certificate = Certificate.worst([self._certificates[number] for number in sorted(self._certificates)])
         optima = Optima(intercept, squared_norm, objective, certificate, self._directions)
         table = self._table if is_support.all() else self._table[:, is_support]
-        return self._order[is_support], table, optima, steps.astype(np.int32), sigmoids or [np.empty(0), np.empty(0)]
+        return self._order[is_support], table, optima, steps, sigmoids or [np.empty(0), np.empty(0)]

@@ -81,16 +81,16 @@ class Training:
             watch = watch or Watch(
                 estimator.max_time, (lambda route: _say(f"plan: {route}")) if estimator.verbose else None
             )
-        self.backend = plan.backend_on(
-            estimator.device, lambda: plan.fit_seconds(self.kernel, X, used.size, classes, solves)
-        )
+        is_small = plan.is_small(used.size, in_search=self._is_part)
+        shape = self.kernel, X, used.size, classes, solves
+        self.backend = plan.backend_on(estimator.device, lambda: plan.fit_seconds(*shape) if is_small else math.inf)
         resources = thread_count(estimator.n_jobs), estimator.cache_size * 2**20, watch
         self.gram = self.backend.gram(self.kernel, X, used if balanced else None, *resources)
         self.limits = Limits(
             tol=float(estimator.tol),
             max_steps=None if estimator.max_iter == -1 else int(estimator.max_iter),
             shrinking=bool(estimator.shrinking),
-            polish=plan.polishes(used.size, estimator.tol),
+            polish=is_small and estimator.tol <= costs.POLISHING_TOL,
         )
         rough = self.limits._replace(tol=max(self.limits.tol, costs.ROUGH_TOL), certify=False)
         self.rough_limits = self.limits if self.limits.polish else rough

@@ -16,7 +16,7 @@ from separatrix.engine.cpu.loops.sweeps import Sums, gather, sweep_stored
 from separatrix.engine.cpu.loops.vectors import MOST_TAGGED
 from separatrix.engine.cpu.symmetry import square
 from separatrix.engine.plan import KernelRows, kernel_rows_for
-from separatrix.engine.problem import Dual, Precision
+from separatrix.engine.problem import Dual, Precision, Variables
 
 _SPARE = 64  # Variables by which a chosen working set may exceed the size that was asked for.
 
@@ -56,6 +56,11 @@ class ActiveRows:
             pieces = target_pieces(self.rows.size, gram.evaluator.passes(384), gram.evaluator.cost, gram.threads)
             self._pieces = gram.map(pack, pieces, self.rows.size * gram.evaluator.cost * 30)
         return self._pieces
+
+    def next_set(self, carried: Ints, v: Variables, violators: Callable[[], Bools]) -> tuple[Ints, int]:
+        """Which free variables stay in the working set, of those ``carried`` so far, and how many violators join."""
+        carried = carried[-int(self.working_set_size * costs.CARRIED_SHARE) :]
+        return carried, self.working_set_size - carried.size
 
     def block(self, chosen: Ints) -> Block:
         """It takes the last one's memory, since fresh pages cost more than the values written to them."""
@@ -218,6 +223,14 @@ class StoredRows(ActiveRows):
         self.working_set_size = min(MOST_TAGGED - _SPARE, rows.size)
         self._matrix = gram.matrix.values(lambda everyone: square(gram, everyone, np.float32))
         self._target_error = gram.evaluator.target_error(gram.data, gram.matrix.rows, np.float32)
+        side = self.working_set_size + _SPARE
+        self._room = gram.room = new_block(side, side, np.float32, gram.room)  # It serves every C of a path.
+
+    def next_set(self, carried: Ints, v: Variables, violators: Callable[[], Bools]) -> tuple[Ints, int]:
+        is_free, most = v.free, self.working_set_size
+        count = int(np.count_nonzero(is_free | violators()) * (1 + costs.STORED_SPARE_SHARE)) + 32
+        carried = is_free.nonzero()[0] if count < most else super().next_set(carried, v, violators)[0]
+        return carried, min(count, most) - carried.size
 
     def gains_from_shrinking(self) -> bool:
         return False
@@ -226,7 +239,7 @@ class StoredRows(ActiveRows):
         return RowCache(self._matrix, row_starts(self._matrix)[self.rows[chosen]], self.rows[chosen])
 
     def add(self, moves: Moves, values: Floats, error: Floats) -> None:
-        evaluator, (moved, weights) = self.gram.evaluator, merged(self.rows[moves.at], moves.weights)
+        evaluator, moved, weights = self.gram.evaluator, self.rows[moves.at], moves.weights
         source_error, (more_values, more_error) = (
             evaluator.source_error(self.gram.data, moved),
             np.zeros((2, len(self._matrix))),

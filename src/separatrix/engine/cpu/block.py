@@ -3,7 +3,7 @@
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, new_block, row_starts
+from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, Side, new_block, row_starts
 from separatrix.engine.cpu.gram import CpuGram
 from separatrix.engine.cpu.loops.kernel_rows import KernelRows, RowCache, no_row_source
 from separatrix.engine.cpu.loops.smo import smo_steps
@@ -22,8 +22,9 @@ class Block:
         """``room`` is an earlier block's values, to be used again if they are enough."""
         assert rows.size <= MOST_TAGGED, "SMO could not tell so many variables apart."
         self.gram, self.rows, self.precision = gram, rows, precision
-        self.targets = gram.evaluator.targets(gram.data, rows, precision)
-        on_demand = gram.evaluator.row_source(gram.data, rows, self.targets)
+        self._targets: Side | None = None
+        is_cached = cache is not None and cache.start.min() >= 0
+        on_demand = None if is_cached else gram.evaluator.row_source(gram.data, rows, self.targets)
         self._row_source, diagonal = on_demand or (no_row_source(precision), np.empty(rows.size))
         start = np.full(rows.size, -1)
         cache = cache or RowCache(EMPTY_BLOCK[precision], start.copy(), rows)
@@ -31,6 +32,11 @@ class Block:
             new_block(rows.size, rows.size, precision, room), start, diagonal, np.zeros(1, np.int64), cache
         )
         self._ready = on_demand is not None
+
+    @property
+    def targets(self) -> Side:
+        self._targets = self._targets or self.gram.evaluator.targets(self.gram.data, self.rows, self.precision)
+        return self._targets
 
     def claim(self, positions: Ints) -> Ints:
         """Where the caller must store these variables' kernel rows."""

@@ -87,15 +87,14 @@ class _Problem:
             self._first_violation = max(self._first_violation, violation)
             gram.watch.advance(float(share_done(self._first_violation, violation, goal)), violation)
             active, count = shrinker.active, shrinker.active.coef.size
-            rows.look_ahead(functools.partial(self._violators, active))
+            rows.look_ahead(violators := functools.partial(self._violators, active))
             if isinstance(rows, WholeRows):
                 # The steps keep their own gradient, good to about half of the digits.
                 aim = max(0.95 * goal, violation * (1e-4 if plan.precision is np.float32 else 1e-8))
                 gain, _ = self._round(active, rows, np.arange(count), aim)
             else:
-                size, seed = rows.working_set_size, self._rounds * 7919
-                carried = carried[-int(size * costs.CARRIED_SHARE) :]
-                chosen, idle = choose(active, extremes, carried, size - carried.size, costs.WORST_SHARE, seed)
+                carried, wanted = rows.next_set(carried, active, violators)
+                chosen, idle = choose(active, extremes, carried, wanted, costs.WORST_SHARE, self._rounds * 7919)
                 if plan.shrinking and idle > costs.IDLE_SHARE * count and rows.gains_from_shrinking():
                     stay = violating(active, extremes)
                     stay[carried] = True

@@ -8,7 +8,7 @@ import numpy as np
 
 from separatrix._rows import cut
 from separatrix._threads import parallel_map
-from separatrix._types import Floats, Ints, Matrix
+from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine import costs
 from separatrix.engine.backend import Gram, Traits
 from separatrix.engine.cpu.evaluator import Evaluator
@@ -48,6 +48,8 @@ def merged(index: Ints, weights: Floats) -> tuple[Ints, Floats]:
 
 
 class CpuGram(Gram):
+    room: Array | None = None  # For the working sets of one batch.
+
     def _prepare(self, kernel: Any, X: Any, centre_on: Ints | None) -> None:
         self.evaluator, self.data = evaluator, data = evaluator_for(kernel, X, centre_on=centre_on)
         self.threads = self.threads if evaluator.thread_safe else 1

@@ -29,7 +29,7 @@ class CpuPredictor(Predictor):
         self._swapped: dict[Precision, Side] = {}
 
     def gains_from_float32(self, rows: int) -> bool:
-        if not self._prepared[0].has_float32:
+        if not self._prepared[0].has_float32 or 64 * self.weights.shape[1] > costs.BLOCK_VALUES:
             return False
         work = self.weights.shape[0] * self._prepared[0].cost
         if rows * work < costs.FLOAT32_PREDICTION_WORK and work < costs.FEW_ROWS_WORK:
@@ -44,6 +44,8 @@ class CpuPredictor(Predictor):
 
     def pieces(self, X: Any, threads: int, precision: Precision) -> tuple[int, int]:
         evaluator, (sources, outputs), count = self._prepared[0], self.weights.shape, row_count(X)
+        if 64 * outputs > costs.BLOCK_VALUES:  # With hundreds of classes, a panel's values would fill the memory.
+            return min(max(costs.BLOCK_VALUES // 4 // outputs, 1), _FEW_ROWS), 1
         row_work, stored = sources * evaluator.cost, evaluator.cost if evaluator.rows_on_demand else sources
         size = int(min(4096, costs.PIECE_VALUES / outputs, costs.BLOCK_VALUES / stored, costs.PIECE_WORK / row_work))
         threads = threads if evaluator.thread_safe and count * row_work > costs.THREAD_WORK else 1
@@ -101,17 +103,22 @@ class CpuPredictor(Predictor):
         return out[:outputs], error
 
     @functools.cached_property
-    def _by_output(self) -> tuple[Matrix, Floats]:
-        """The weights with a row per output, and each source's largest weight times its error factor."""
-        (evaluator, data), weights = self._prepared, self.weights
-        masses = abs(weights).max(axis=1).toarray().ravel() * evaluator.source_error(data, np.arange(weights.shape[0]))
-        return weights.T.toarray() if weights.shape[1] <= 3 else weights.T.tocsr(), masses
+    def _by_output(self) -> Matrix:
+        """The weights with a row per output. A copy is quicker to read, where there is room for one."""
+        weights = self.weights.T
+        return weights.toarray() if weights.shape[0] <= 3 else weights.tocsr() if weights.nnz < 1e6 else weights
+
+    @functools.cached_property
+    def _masses(self) -> Floats:
+        """Each source's largest weight times its error factor."""
+        (evaluator, data), largest = self._prepared, abs(self.weights).max(axis=1).toarray().ravel()
+        return np.asarray(largest * evaluator.source_error(data, np.arange(largest.size)))
 
     @functools.cached_property
     def _has_own_way_for_few(self) -> bool:
         evaluator, (sources, outputs) = self._prepared[0], self.weights.shape
         in_tiles = sources * max(evaluator.cost - 60, 0) if evaluator.swaps_sides else 0
-        return bool(in_tiles + costs.WEIGHT_COST * self.weights.nnz * (outputs > 1) > costs.FEW_ROWS_WORK)
+        return bool(in_tiles + costs.WEIGHT_COST * max(self.weights.nnz, outputs) * (outputs > 1) > costs.FEW_ROWS_WORK)
 
     def _few_values(self, X: Any, precision: Precision) -> tuple[Array, Floats]:
         """A few new rows would leave most lanes of a tile empty, so the support vectors take their place."""
@@ -124,9 +131,11 @@ class CpuPredictor(Predictor):
         else:
             targets = evaluator.targets(new, index, precision)
             kernel = evaluator.block(self._side(precision)[0], targets)[:, : index.size].T
-        kernel, (weights, masses) = kernel.astype(np.float64), self._by_output
+        kernel, weights = kernel.astype(np.float64), self._by_output
         error = np.zeros((1, index.size))
         with np.errstate(over="ignore", invalid="ignore"):  # Whoever finishes the values looks for an overflow.
             if precision is np.float32:
-                error[0] = evaluator.target_error(new, index, precision) * ((np.abs(kernel) + evaluator.floor) @ masses)
+                error[0] = evaluator.target_error(new, index, precision) * (
+                    (np.abs(kernel) + evaluator.floor) @ self._masses
+                )
             return np.ascontiguousarray(weights @ kernel.T), _nan_if_vast(error)
