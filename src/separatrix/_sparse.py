@@ -1,8 +1,4 @@
-"""Refuses a sparse matrix whose index arrays contradict its shape.
-
-SciPy's constructors do not look at every index, and its conversions and our loops follow them with no bounds check.
-Its own ``check_format`` covers three of the seven formats, alters the matrix, and passes pointers that end at zero.
-"""
+"""Reads the index arrays of SciPy's sparse formats."""
 
 from typing import Any
 
@@ -14,9 +10,20 @@ _UNPAIRED = "its values and indices do not pair up"
 
 
 def require_well_formed(X: Any, name: str = "X") -> None:
-    """Call this before a sparse X is sliced or converted. Anything else passes."""
+    """Refuse a sparse X whose indices contradict its shape. Call it before X is sliced or converted.
+
+    SciPy's constructors do not look at every index, and its conversions and our loops follow them with no bounds check.
+    Its ``check_format`` covers three of the seven formats, alters the matrix, and passes pointers that end at zero.
+    """
     if hasattr(type(X), "tocsr") and (fault := _fault(X)):
         raise ValueError(f"{name} is a damaged sparse matrix: {fault}. Check the code or file that made it.")
+
+
+def nonzero_entries(vector: Any) -> list[tuple[int, float]]:
+    """The position and value of each entry that is not zero, in a 1-D array that is dense or CSR."""
+    positions = vector.indices if hasattr(vector, "tocsr") else np.flatnonzero(vector)
+    values = vector.data if hasattr(vector, "tocsr") else vector[positions]
+    return [(at, value) for at, value in zip(positions.tolist(), values.tolist(), strict=True) if value]
 
 
 def _fault(X: Any) -> str | None:

@@ -164,3 +164,17 @@ def test_columns_treated_alike_share_a_line_in_a_wide_table(run, write):
     header = ",".join(f"c{index}" for index in range(150))
     rows = (",".join([f"{row}.5"] * 150) + "," + "ab"[row > 1] for row in range(4))
     assert "c0 and 149 more" in run("fit", write("wide.csv", f"{header},y", *rows), "-t", "y").out
+
+
+def test_a_model_that_ignores_its_input_is_not_called_calibrated(run, tmp_path):
+    rows = [f"{row % 7},{row % 11},{'rare' if row % 30 == 0 else 'common'}" for row in range(300)]
+    (tmp_path / "rare.csv").write_text("\n".join(["a,b,y", *rows]))
+    command = "fit", "rare.csv", "--target", "y", "--kernel", "linear", "--probability"
+    status, out, err = run(*command)
+    assert status == 0
+    assert "Optimal, but the model ignores its input." in out
+    assert "calibrated" not in out
+    assert "--class-weight balanced" in words(err)
+    _, out, err = run(*command, "--class-weight", "balanced")
+    assert "calibrated probabilities" in out
+    assert "ignores" not in out + err

@@ -1,8 +1,12 @@
+import tracemalloc
+
 import pytest
 from problems import blobs, column
 from reference import kernel_matrix
+from scipy import sparse
 
-from separatrix import SVC
+from separatrix import SVC, TableModel
+from separatrix.kernels import Linear
 
 
 def test_by_hand():
@@ -28,3 +32,19 @@ def test_all_the_pulls_add_up_to_the_decision(kernel, classes):
         assert {pull.label for pull in pulls} == {y[pull.row] for pull in pulls} == {told.prediction, told.rival}
         assert pulls[0].similarity == pytest.approx(kernel_matrix(model, [x], X[[pulls[0].row]])[0, 0])
         assert (told.shares is None) or told.intercept + told.shares.sum() == pytest.approx(told.decision)
+
+
+def test_a_very_wide_model_is_explained_in_the_memory_of_its_non_zeros():
+    last = 2**31 - 2
+    X = sparse.csr_array(([2.0, 2.0], [0, last], [0, 1, 2]), shape=(2, last + 1))
+    model = TableModel(SVC(kernel="linear")).fit(X, ["first", "last"])
+    model.explain(X), model.estimator_.boundary()  # Imports and compiling are not to be counted.
+    tracemalloc.start()
+    why, equation, products = model.explain(X)[1], model.estimator_.boundary(), Linear()(X, X)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2**24
+    assert (why.shares.shape, why.shares.indices.tolist(), why.shares.sum()) == ((last + 1,), [last], 1)
+    assert why.column_shares == {f"feature {last}": 1}
+    assert str(equation) == f"Eq(-0.5*x1 + 0.5*x{last + 1}, 0)"
+    assert products.tolist() == [[4, 0], [0, 4]]

@@ -125,7 +125,8 @@ def test_the_nu_classifiers_class_weights_are_sample_weights():
 @pytest.mark.parametrize("kernel", ["rbf", "linear", "poly", "precomputed", lambda A, B: A @ B.T])
 def test_a_tube_that_holds_every_target_has_no_support_vectors(kernel, stored, tmp_path):
     X = np.eye(3) if kernel == "precomputed" else stored(np.eye(3))
-    models = [SVR(kernel=kernel, epsilon=5).fit(X, [1.0, 2.0, 7.0])]
+    with pytest.warns(UserWarning, match="within the tube; use a smaller epsilon"):
+        models = [SVR(kernel=kernel, epsilon=5).fit(X, [1.0, 2.0, 7.0])]
     if not callable(kernel):
         save(models[0], tmp_path / "m.spx")
         models.append(load(tmp_path / "m.spx"))
@@ -143,7 +144,8 @@ def test_a_constant_target_is_predicted(model):
 
 @pytest.mark.parametrize("nu", [1e-12, 1e-300])
 def test_a_tiny_nu_makes_the_tube_hold_every_target(nu):
-    model = NuSVR(nu=nu).fit(column(0, 1, 2), [1.0, 2.0, 7.0])
+    with pytest.warns(UserWarning, match="ignores its input"):
+        model = NuSVR(nu=nu).fit(column(0, 1, 2), [1.0, 2.0, 7.0])
     assert_allclose([*model.predict(column(0, 9)), model.epsilon_], [4, 4, 3])
 
 

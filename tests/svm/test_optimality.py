@@ -147,6 +147,7 @@ def test_rows_far_outside_the_data_get_the_intercept():
 
 
 @pytest.mark.parametrize("seed", range(40))
+@pytest.mark.filterwarnings("ignore:The model ignores its input")  # The labels are random.
 def test_random_small_problems_are_solved_to_full_precision(seed):
     random = np.random.default_rng(seed)
     X = random.integers(-2, 3, (random.integers(4, 60), random.integers(1, 4))).astype(float)

@@ -48,7 +48,14 @@ def measure(geometry: Geometry, X: Matrix, Z: Matrix) -> Floats:
 
 
 def dots(X: Matrix, Z: Matrix) -> Floats:
+    if is_sparse(X) and is_sparse(Z) and X.shape[1] == Z.shape[1] > X.nnz + Z.nnz:
+        X, Z = _without_empty_columns(X.tocsr(), Z.tocsr())  # SciPy's product would make a pointer for each of them.
     return dense(X @ Z.T)
+
+
+def _without_empty_columns(*matrices: Matrix) -> list[Matrix]:
+    used = np.unique(np.concatenate([[0], *(X.indices for X in matrices)]))
+    return [type(X)((X.data, used.searchsorted(X.indices), X.indptr), (X.shape[0], used.size)) for X in matrices]
 
 
 def squared_distances(X: Matrix, Z: Matrix) -> Floats:

@@ -5,9 +5,8 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
-from separatrix._types import Floats
+from separatrix._sparse import nonzero_entries
+from separatrix._types import Matrix
 from separatrix.kernels import Linear
 from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
 from separatrix.svm.explanation import Explanation
@@ -71,12 +70,12 @@ def _with_feature_names(explanation: BayesExplanation, model: "TableModel") -> B
     return replace(explanation, evidence=tuple(evidence))
 
 
-def _by_column(shares: Floats, sources: Sequence[str], schema: Schema) -> dict[str, float]:
+def _by_column(shares: Matrix, sources: Sequence[str], schema: Schema) -> dict[str, float]:
     owner = vector_of(dict(schema.vectors))
     totals = {owner.get(name, name): 0.0 for name in schema.names}
-    for index in np.flatnonzero(shares).tolist():
+    for index, share in nonzero_entries(shares):
         column = owner.get(sources[index], sources[index]) if sources else _sparse_name(schema, index)
-        totals[column] = totals.get(column, 0.0) + float(shares[index])
+        totals[column] = totals.get(column, 0.0) + share
     return totals
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier, is_outlier_detector
-from sklearn.metrics import accuracy_score, r2_score
+from sklearn.metrics import accuracy_score
 from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
@@ -19,7 +19,7 @@ from separatrix._labels import label_array
 from separatrix._types import Array
 from separatrix._weights import checked_weights
 from separatrix.models.batches import LabelledBatches
-from separatrix.svm.labels import checked_targets
+from separatrix.svm.labels import checked_targets, r_squared
 from separatrix.tables.convert import as_table
 from separatrix.tables.encoder import Encoder
 from separatrix.tables.labels import (
@@ -165,7 +165,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             y, sample_weight = gathered(y, sample_weight)
             truth, predicted = self._truth_and_predicted(X, y)
         if not is_classifier(self):
-            return float(r2_score(truth, predicted, sample_weight=sample_weight))
+            return r_squared(truth, predicted, sample_weight)
         truth = known_labels(truth, self.classes_)
         require_shared_labels(truth, self.classes_, X.where() if isinstance(X, Table) else "X")
         right = truth.astype(object) == predicted.astype(object)

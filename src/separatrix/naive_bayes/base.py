@@ -156,6 +156,11 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
     def _adopt(self, statistics: Statistics) -> Self:
         if not statistics.class_count.any():
             raise ValueError("Every sample weight is zero, so there is nothing to learn from.")
+        for family, (_, keys) in zip(statistics.families, self._blocks(), strict=True):
+            family.check_learnt(keys)
+        return self._take(statistics)
+
+    def _take(self, statistics: Statistics) -> Self:
         self._statistics = statistics
         self.classes_, self.class_count_ = statistics.classes, statistics.class_count
         self._smooth(statistics)
@@ -208,7 +213,7 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             model = cls(**state["parameters"])
             model._check_parameters()
             model._restore_columns(state)
-            return model._adopt(Statistics.from_state(state, [(kind, len(keys)) for kind, keys in model._blocks()]))
+            return model._take(Statistics.from_state(state, [(kind, len(keys)) for kind, keys in model._blocks()]))
         except (ValueError, KeyError, TypeError, AttributeError, OverflowError) as error:
             raise ValueError(f"The saved {cls.__name__} is not consistent: {error}") from error
 

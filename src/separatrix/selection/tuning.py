@@ -1,6 +1,7 @@
 """Cross-validated search for an estimator's parameters."""
 
 import time
+import warnings
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,7 @@ from separatrix.selection.ledger import Ledger, Parameters, Progress
 from separatrix.selection.results import Tuning
 from separatrix.selection.search import configured
 from separatrix.selection.spreading import searching
+from separatrix.svm.ignored_input import IgnoredInputWarning
 
 MOST_WIDENINGS = 3
 
@@ -75,7 +77,9 @@ def tuned(
         fill(ledger)
         return ledger
 
-    with searching(estimator, folds, judge, given or []) as fill:
+    # A grid is meant to reach past the useful settings, so only the refit says if it ignores its input.
+    quietly = warnings.catch_warnings(action="ignore", category=IgnoredInputWarning)
+    with quietly, searching(estimator, folds, judge, given or []) as fill:
         ledger = _climbed(searched, default_grid(estimator, folds), fixed or {}) if given is None else searched(given)
     _report_failures(ledger)
     best = configured(estimator, ledger.candidates[ledger.best])

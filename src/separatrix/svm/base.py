@@ -24,6 +24,7 @@ from separatrix.kernels.forms import explicit_features
 from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.svm.explanation import Explanation
 from separatrix.svm.fitted import FittedSVM, Optima
+from separatrix.svm.ignored_input import IgnoredInputWarning, why_input_is_ignored
 from separatrix.svm.imported import Imported, checked_at_any_width
 from separatrix.svm.inputs import required_backend, rows_for
 from separatrix.svm.parameters import MachineParameters, check_parameters, is_precomputed
@@ -46,6 +47,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
     n_support_: Array
     n_iter_: Any
     _record: FittedSVM
+    _ignored_input: str | None = None  # What the fit warned of. It is for reports, and is not saved.
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on the rows X. A sample weight of k counts as k copies of its row.
@@ -62,7 +64,11 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
     def _fitted(self, X: Any, y: Any, sample_weight: Any) -> Self:
         X = rows_for(self, X, reset=True)
         self.shape_fit_ = tuple(X.shape) if hasattr(X, "shape") else (len(X),)
-        self._fit(X, y, checked_weights(sample_weight, row_count(X)))
+        weights = checked_weights(sample_weight, row_count(X))
+        self._fit(X, y, weights)
+        self._ignored_input = why_input_is_ignored(self, X, y, weights)
+        if self._ignored_input:
+            warn(self._ignored_input, IgnoredInputWarning)
         return self
 
     @abstractmethod

@@ -4,12 +4,15 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from separatrix._notebook import Tabulated
 from separatrix._types import Array, Floats, Matrix
 from separatrix.kernels.forms import explicit_features
-from separatrix.kernels.geometry import dense
+from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.svm.fitted import FittedSVM
+
+_MOST_DENSE_SHARES = 1 << 20
 
 
 @dataclass(frozen=True)
@@ -38,7 +41,7 @@ class Explanation(Tabulated):
     toward: tuple[Pull, ...]  # The hardest first.
     against: tuple[Pull, ...]
     rest: float
-    shares: Floats | None  # w_j x_j for each feature.
+    shares: Matrix | None  # w_j x_j for each feature, in a 1-D array that is sparse for a very wide sparse row.
 
 
 def _hardest_pulls(
@@ -55,9 +58,18 @@ def _hardest_pulls(
     return hardest(1.0), hardest(-1.0)
 
 
+def _shares(w: Matrix, features: Matrix) -> Matrix:
+    """The products of two rows' cells."""
+    if not is_sparse(features) or features.shape[1] <= _MOST_DENSE_SHARES:
+        return dense(w)[0] * dense(features)[0]
+    # Sorted indices keep SciPy from a method that needs memory for every column.
+    products = features.multiply(w.sorted_indices() if is_sparse(w) else w).tocsr()
+    return sparse.csr_array((products.data, products.indices, products.indptr), shape=features.shape[1:])
+
+
 def terms(
     record: FittedSVM, x: Any, values: Floats, weights: Matrix, function: int, sign: float, labels: Array, top: int
-) -> tuple[float, float, tuple[Pull, ...], tuple[Pull, ...], float, Floats | None]:
+) -> tuple[float, float, tuple[Pull, ...], tuple[Pull, ...], float, Matrix | None]:
     """An explanation's fields from ``decision`` on, for ``sign`` times one of the model's functions at the row x.
 
     ``values`` holds all the functions at x, and ``weights`` is the record's in CSC form.
@@ -71,6 +83,6 @@ def terms(
     decision, intercept = float(sign * values[0, function]), float(sign * record.intercept[function])
     shares = None
     if (transform := explicit_features(record.kernel)) is not None:
-        shares = sign * dense(expansion.directions[[function]])[0] * dense(transform(x))[0]
+        shares = _shares(expansion.directions[[function]], transform(x)) * float(sign)
     rest = decision - intercept - sum(pull.value for pull in toward + against)
     return decision, intercept, toward, against, rest, shares

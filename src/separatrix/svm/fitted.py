@@ -13,12 +13,14 @@ from separatrix._threads import thread_count
 from separatrix._types import Array, Floats, Matrix
 from separatrix.engine.expansion import Expansion, Predictor
 from separatrix.engine.problem import Certificate, Solution
+from separatrix.engine.rows import narrowed
 from separatrix.kernels.base import Kernel
-from separatrix.kernels.geometry import dense
+from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.kernels.standard import RBF, Linear
 from separatrix.svm.imported import Imported, resized
 from separatrix.svm.pairs import weights_by_pair
 from separatrix.svm.voting import orientation_of
+from separatrix.tables.names import column_name
 
 
 class Optima(NamedTuple):
@@ -111,9 +113,13 @@ class FittedSVM:
 
         if not isinstance(self.kernel, Kernel):
             raise ValueError("A callable or precomputed kernel has no formula; use a kernel object such as FeatureMap.")
+        columns = None if names is None else list(names)
         if type(self.kernel) is Linear:
-            terms = [([w], [1.0]) for w in dense(self.directions)]
+            directions = self.directions
+            if is_sparse(directions) and names is None:  # Only the columns in use are named: there may be billions.
+                used = np.union1d(directions.indices, [0])
+                directions, columns = narrowed(directions, used)[:, :-1], list(map(column_name, used.tolist()))
+            terms = [([w], [1.0]) for w in dense(directions)]
         else:
             terms = [(self.vectors, coef) for coef in self.weights.toarray().T]
-        columns = None if names is None else list(names)
         return [boundary_equation(self.kernel, *t, b, columns) for t, b in zip(terms, self.intercept, strict=True)]

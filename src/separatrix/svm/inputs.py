@@ -18,6 +18,7 @@ from separatrix.svm.parameters import check_parameter, is_precomputed
 from separatrix.tables.table import Table
 
 _MOST_COLUMNS = 2**31 - 1
+_SMALLEST_SQUARE = float(np.finfo(np.float64).tiny)
 
 
 def _check_names(estimator: Any, table: Table, reset: bool) -> None:
@@ -45,6 +46,17 @@ def refuse_non_finite(X: Matrix, names: Any) -> None:
         f"Input X contains {what} in row {row} (counting from 0), column {name!r}. "
         "Fill in or drop such cells; TableModel fills in missing ones itself."
     )
+
+
+def refuse_vanishing_cells(X: Matrix, backend: Backend) -> None:
+    """Refuse rows whose every product underflows, so that a kernel would take them all for the same row."""
+    first = X.flat[:1000] if isinstance(X, np.ndarray) else X.data[:1000] if sparse.issparse(X) else np.empty(0)
+    if float(np.abs(first).max(initial=0)) >= _SMALLEST_SQUARE**0.5:  # This nearly always settles it.
+        return
+    with np.errstate(over="ignore", invalid="ignore"):
+        sums, squares = backend.moments(X, 0.0)
+    if squares.max() < _SMALLEST_SQUARE and (first.any() or sums.any()):
+        raise ValueError("The cells of X are all below 2e-154, too small for float64 to square. Scale the columns.")
 
 
 def _canonical(X: Matrix) -> Matrix:

@@ -10,10 +10,12 @@ from separatrix.kernels.algebra import bound
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.forms import PRECOMPUTED
 from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigmoid
-from separatrix.svm.inputs import cell_variance
+from separatrix.svm.inputs import cell_variance, refuse_vanishing_cells
 
 
 def resolve_gamma(model: Any, X: Any, weights: Floats) -> float:
+    if _squares_cells(model):
+        refuse_vanishing_cells(X, backend_on(model.device))
     if not isinstance(model.kernel, str) or model.kernel in ("linear", PRECOMPUTED):
         return 0.0
     if model.gamma != "scale":
@@ -25,6 +27,12 @@ def resolve_gamma(model: Any, X: Any, weights: Floats) -> float:
             f"The cells of X have variance {variance:g}, which float64 cannot work with. Scale the columns."
         )
     return float(gamma)
+
+
+def _squares_cells(model: Any) -> bool:
+    if not isinstance(model.kernel, str):
+        return type(model.kernel) in (Linear, Polynomial, RBF, Sigmoid)
+    return model.kernel != PRECOMPUTED and (model.kernel != "laplacian" or model.gamma == "scale")
 
 
 def resolve_kernel(model: Any, gamma: float) -> Any:

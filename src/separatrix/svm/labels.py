@@ -3,6 +3,7 @@
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.metrics import r2_score
 from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.validation import column_or_1d
 
@@ -33,6 +34,13 @@ def checked_targets(y: Any, count: int) -> Floats:
         what = "NaN" if np.isnan(targets[row]) else "infinity"
         raise ValueError(f"Input y contains {what} in row {row} (counting from 0); fill in or drop that row.")
     return targets
+
+
+def r_squared(y: Any, predicted: Floats, sample_weight: Any = None) -> float:
+    """R², in units in which the squares neither overflow nor vanish. A power of two changes no digit."""
+    targets = checked_targets(column_or_1d(y), len(predicted))
+    exponent = np.frexp(np.abs(targets).max(initial=0))[1]
+    return float(r2_score(np.ldexp(targets, -exponent), np.ldexp(predicted, -exponent), sample_weight=sample_weight))
 
 
 def classes_of(y: Any, weights: Floats, class_weight: Any) -> Classes:

@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.base import RegressorMixin
-from sklearn.metrics import r2_score
 
 from separatrix._cluster.methods import lazy_on_dask, scoring_dask
 from separatrix._types import Floats, Ints
 from separatrix.engine.problem import Dual
 from separatrix.engine.solver import solve
 from separatrix.svm.formulations import fixed_tube, free_tube
-from separatrix.svm.labels import checked_targets
+from separatrix.svm.labels import checked_targets, r_squared
 from separatrix.svm.nu import judged
 from separatrix.svm.single import SingleFunction
 from separatrix.svm.training import Training
@@ -39,7 +38,7 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
 
     C: float
 
-    score = scoring_dask(RegressorMixin.score, r2_score)
+    score = scoring_dask(RegressorMixin.score, r_squared)
 
     @abstractmethod
     def _dual(self, row: Ints, target: Floats, upper: Floats, earlier: Floats | None) -> Dual: ...

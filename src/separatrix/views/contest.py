@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
+from separatrix._sparse import nonzero_entries
 from separatrix._types import Floats
 from separatrix._wording import counted
 from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
@@ -83,7 +84,7 @@ def column_contest(explanation: "SVMExplanation", top: int) -> Contest | None:
     """The decision value by column or feature, where the kernel allows it."""
     shares = getattr(explanation, "column_shares", None)
     if not hasattr(explanation, "column_shares") and explanation.shares is not None:
-        shares = {f"feature {j + 1}": share for j, share in enumerate(explanation.shares.tolist()) if share}
+        shares = {f"feature {j + 1}": share for j, share in nonzero_entries(explanation.shares)}
     if shares is None:
         return None
     terms = _largest([Term(column, "", share) for column, share in shares.items()], top)

@@ -77,6 +77,9 @@ class Family(ABC):
     @abstractmethod
     def count(cls, cells: Cells, labels: Labels) -> Self: ...
 
+    def check_learnt(self, keys: Sequence[Key]) -> None:  # noqa: B027
+        """Refuse new statistics that cannot give a true model. Those of a saved model are not asked."""
+
     def encode(self, cells: Cells) -> Cells:
         """The cells as the likelihood reads them."""
         return cells

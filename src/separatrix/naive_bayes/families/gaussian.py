@@ -75,6 +75,16 @@ class Gaussian(Family):
             shift = ratio((self.counts * gaps).sum(axis=0), total)
             return reference + shift, ratio((self.scatters + self.counts * (gaps - shift) ** 2).sum(axis=0), total)
 
+    def check_learnt(self, keys: Sequence[Key]) -> None:
+        # Below this, squares of deviations lose their digits and then vanish, so that the column would seem constant.
+        mean, spread = self.overall()
+        if not (underflows := spread < np.finfo(np.float64).tiny).any():
+            return
+        means = np.where(self.counts > 0, self.means, mean)
+        if (lost := underflows & ((spread > 0) | (means != mean).any(axis=0))).any():
+            key = keys[int(lost.argmax())]
+            raise ValueError(f"The variance of column {quoted(key)} is too small for a float; scale the column up.")
+
     def likelihood(self, keys: Sequence[Key], class_count: Floats, smoothing: Smoothing) -> "GaussianLikelihood":
         mean, spread = self.overall()
         if not np.isfinite(spread).all():
