@@ -16,6 +16,10 @@ class CUDARuntimeError(RuntimeError):
     pass
 
 
+class CompileException(Exception):
+    pass
+
+
 class _Module(SimpleNamespace):
     __hash__, __spec__ = object.__hash__, None
 
@@ -25,15 +29,19 @@ _runtime = SimpleNamespace(
     CUDARuntimeError=CUDARuntimeError,
     getDeviceCount=lambda: 1,
     getDevice=lambda: 0,
+    runtimeGetVersion=lambda: 13000,
     getDeviceProperties=lambda card: {"name": b"A stand-in, whose times mean nothing"},
     memGetInfo=lambda: (pool.total - pool.total_bytes(), pool.total),
 )
+device = SimpleNamespace(compute_capability="90", attributes={"SingleToDoublePrecisionPerfRatio": 2})
 _cupy = _Module(
     **{name: getattr(arrays, name) for name in _ARRAY_NAMES},
     RawModule=RawModule,
     get_default_memory_pool=lambda: pool,
     cuda=SimpleNamespace(
         runtime=_runtime,
+        Device=lambda: device,
+        compiler=SimpleNamespace(CompileException=CompileException),
         memory=SimpleNamespace(OutOfMemoryError=OutOfMemoryError),
         get_current_stream=lambda: SimpleNamespace(synchronize=lambda: None),
     ),

@@ -10,9 +10,11 @@ import numpy as np
 import pytest
 import stand_in
 from problems import blobs
+from scipy import sparse
 
 from separatrix import SVC, NaiveBayes, save
 from separatrix.cli import main
+from separatrix.engine.cuda import device
 from separatrix.engine.cuda.device import source_code
 from separatrix.selection import tune
 
@@ -103,3 +105,59 @@ def test_the_stand_in_exposes_missing_and_divergent_barriers(cupy):
         assert (out.get() == np.arange(256)[::-1]).all() == is_right
     with pytest.raises(AssertionError, match="did not meet"):
         reverse((1,), (256,), (np.int64(128), out))
+
+
+@pytest.fixture
+def card(monkeypatch):
+    """Makes the stand-in describe itself as a given card."""
+    for name, module in stand_in.MODULES.items():
+        monkeypatch.setitem(sys.modules, name, module)
+
+    def describe(capability="90", cuda=13000, float64_ratio=2):
+        monkeypatch.setattr(stand_in.device, "compute_capability", capability)
+        monkeypatch.setitem(stand_in.device.attributes, "SingleToDoublePrecisionPerfRatio", float64_ratio)
+        monkeypatch.setattr(stand_in.MODULES["cupy"].cuda.runtime, "runtimeGetVersion", lambda: cuda)
+
+    return describe
+
+
+@pytest.mark.parametrize(
+    ("capability", "cuda", "advice"),
+    [
+        ("70", 13000, r"7\.0, which CUDA 13 cannot .* uninstall cupy-cuda13x, then pip install '\.\[cuda12\]'"),
+        ("61", 13020, r"6\.1, which CUDA 13 cannot .*\[cuda12\]"),
+        ("37", 12080, r"3\.7, which CUDA 12 cannot compile for\. It needs a card of 5\.0"),
+    ],
+)
+def test_a_card_too_old_for_its_cuda_gets_advice(card, capsys, capability, cuda, advice):
+    card(capability, cuda)
+    with pytest.raises(ValueError, match=advice):
+        SVC(device="cuda").fit(X, Y)
+    assert main(["fit", "absent.csv", "--device", "cuda"]) == 1
+    assert re.search(advice, " ".join(capsys.readouterr().err.split()))
+
+
+@pytest.mark.parametrize(("capability", "cuda"), [("70", 12090), ("75", 13000), ("120", 13000)])
+def test_a_card_that_its_cuda_knows_is_accepted(card, capability, cuda):
+    card(capability, cuda)
+    assert device.why_no_device() is None
+
+
+def test_a_failure_to_compile_names_the_way_out(card, monkeypatch):
+    def fail(*_):
+        raise stand_in.CompileException("nvrtc: error: invalid value for --gpu-architecture")
+
+    monkeypatch.setattr(device, "_kernel", fail)
+    with pytest.raises(ValueError, match=r"could not compile .*gpu-architecture.*\[cuda12\].*device='cpu'"):
+        SVC(device="cuda").fit(X, Y)
+
+
+@pytest.mark.filterwarnings("error")
+def test_only_a_large_fit_on_slow_float64_gets_a_note(card):
+    device.note_slow_float64(10**6, 50)
+    card("75", float64_ratio=32)
+    device.note_slow_float64(5000, 50)
+    rows = sparse.eye_array(10**5, format="csr")
+    # As an error, the warning ends the fit, which on the stand-in would otherwise take hours.
+    with pytest.raises(UserWarning, match=r"1/32 of its float32 speed.*device='cpu'"):
+        SVC(device="cuda", gamma=1).fit(rows, np.arange(10**5) % 2)

@@ -10,7 +10,7 @@ from separatrix.engine import costs
 from separatrix.engine.backend import Backend, Checks, Gram, Traits, end_to_end, sums_for
 from separatrix.engine.bursts import Burst, BurstDescent, Taken
 from separatrix.engine.certificate import noise_share
-from separatrix.engine.cuda.device import Budget, explaining_failures, require_device, why_no_device
+from separatrix.engine.cuda.device import Budget, explaining_failures, note_slow_float64, require_device, why_no_device
 from separatrix.engine.cuda.formulas import refusal_of
 from separatrix.engine.cuda.predictor import CudaPredictor
 from separatrix.engine.cuda.rows import Resident, adopted
@@ -25,6 +25,8 @@ class _Gram(Gram):
     @explaining_failures()
     def _prepare(self, kernel: Any, X: Any, centre_on: Ints | None) -> None:
         self._X, self._transform = Resident.of(X, self.threads), explicit_features(kernel)
+        rows, columns = self._X.shape
+        note_slow_float64(rows, self._X.host.nnz // rows if self._X.is_sparse else columns)
         self.space, self.threads = Space(kernel, self._X, centre_on, self.watch), 1
         formula = self.space.formula
         self.traits = Traits("cuda", "tiles on the device", is_definite(kernel), noise_share(formula.degree))

@@ -9,13 +9,20 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from separatrix._extras import MissingExtraError
+from separatrix._warnings import warn
 
 DeviceArray: TypeAlias = Any  # A C-ordered cupy.ndarray.
 Item = TypeVar("Item")
 
 _SOURCES = ("blocks", "geometry", "values", "problems", "choice", "smo")  # Each builds on those before it.
 _WAY_OUT = "Or use device='cpu' (--device cpu)."
-_INSTALL = f"In the project's folder: pip install '.[cuda13]', or '.[cuda12]' if nvidia-smi shows CUDA 12. {_WAY_OUT}"
+_INSTALL = (
+    "In the project's folder: pip install '.[cuda13]', or '.[cuda12]' if nvidia-smi shows CUDA 12 or the card's "
+    f"compute capability is below 7.5, as on a V100 or GTX 10xx. {_WAY_OUT}"
+)
+_LEAST_CAPABILITY = {12: 50, 13: 75}  # That each major version of CUDA compiles for, in tenths.
+_SLOW_FLOAT64 = 16  # Times slower than float32. Cards built for float64 have 2 to 4, and the others 32 or more.
+_LARGE_FIT = 1e11  # Rows² × (columns + 20), as for 50,000 rows of 20 columns: some seconds on a CPU.
 _NO_LIBRARY = "Failure finding"  # How CuPy's loader begins.
 # How the runtime, the driver and cuBLAS say that there is no room for what they keep outside CuPy's pool.
 _SHORTAGES = ("cudaErrorMemoryAllocation", "CUDA_ERROR_OUT_OF_MEMORY", "CUBLAS_STATUS_ALLOC_FAILED")
@@ -45,6 +52,24 @@ def require_device() -> None:
             f"device='cuda' needs an NVIDIA card, and CuPy found none ({cause}). Check that nvidia-smi lists one, with "
             f"a CUDA version no older than CuPy's, and that CUDA_VISIBLE_DEVICES does not hide it. {_WAY_OUT}"
         )
+    capability, cuda = int(cupy().cuda.Device().compute_capability), runtime.runtimeGetVersion() // 1000
+    if capability < _LEAST_CAPABILITY.get(cuda, max(_LEAST_CAPABILITY.values())):
+        cure = f"In the project's folder: pip uninstall cupy-cuda{cuda}x, then pip install '.[cuda12]'."
+        raise ValueError(
+            f"This card has compute capability {capability / 10}, which CUDA {cuda} cannot compile for. "
+            f"{cure if capability >= _LEAST_CAPABILITY[12] else 'It needs a card of 5.0 or more.'} {_WAY_OUT}"
+        )
+
+
+def note_slow_float64(rows: int, columns: int) -> None:
+    """Warn, before a large fit, if the card is one that may well lose to the CPU."""
+    if rows * rows * (columns + 20) < _LARGE_FIT:
+        return
+    if (ratio := cupy().cuda.Device().attributes.get("SingleToDoublePrecisionPerfRatio", 1)) >= _SLOW_FLOAT64:
+        warn(
+            f"This card does float64, which the fit needs, at 1/{ratio} of its float32 speed, so a fit this large may "
+            "take longer on it than on the CPU. Compare with device='cpu' (--device cpu)."
+        )
 
 
 def why_no_device() -> str | None:
@@ -57,9 +82,12 @@ def why_no_device() -> str | None:
 
 @contextlib.contextmanager
 def explaining_failures() -> Iterator[None]:
-    """Names the way out when memory runs short, or CuPy misses a library, which it loads only on first use."""
+    """Names the way out when compiling fails, memory runs short, or CuPy misses a library that it loads late."""
     try:
         yield
+    except cupy().cuda.compiler.CompileException as error:
+        cause = " ".join(str(error).split())[:200]
+        raise ValueError(f"CuPy could not compile for this card ({cause}). {_INSTALL}") from error
     except (cupy().cuda.memory.OutOfMemoryError, RuntimeError, ImportError) as error:
         if str(error).startswith(_NO_LIBRARY):
             raise MissingExtraError(
