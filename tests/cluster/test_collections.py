@@ -230,6 +230,77 @@ def test_predictions_join_a_sorted_or_filtered_frame_once_it_is_persisted(counts
     assert sorted(rows.f) == sorted(step(whole).loc[lambda kept: model.predict(kept[["f"]]) == 9, "f"])
 
 
+@pytest.fixture(scope="module")
+def stored(tmp_path_factory):
+    """Rows, their Parquet files, and a model of the columns a and b."""
+    rng, folder = np.random.default_rng(0), tmp_path_factory.mktemp("parquet")
+    whole = pd.DataFrame(rng.normal(size=(200, 4)), columns=list("abuv")).assign(k=rng.integers(0, 5, 200))
+    dd.from_pandas(whole, npartitions=4).to_parquet(folder, write_index=False)
+    return whole, folder, GaussianNB().fit(whole[["a", "b"]], np.where(whole.a + whole.b > 0, "up", "down"))
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda f: f.repartition(npartitions=2),
+        lambda f: f.repartition(npartitions=7),
+        lambda f: f[f.u > 0].reset_index(drop=True),
+        lambda f: dd.concat([f, f]),
+        lambda f: f.merge(pd.DataFrame({"k": range(4), "z": range(4)}), on="k"),
+    ],
+)
+@pytest.mark.parametrize("from_files", [False, True])
+def test_an_assigned_prediction_stays_with_its_rows_whatever_comes_before_and_after(stored, step, from_files):
+    whole, folder, model = stored
+    frame = step(dd.read_parquet(folder) if from_files else dd.from_pandas(whole, npartitions=4))
+    expected = frame.compute().query("v > 0")
+    frame["guess"] = model.predict(frame[["a", "b"]])
+    frame["p"] = model.predict_proba(frame[["a", "b"]])[:, 1]
+    rows = frame[frame.v > 0][["a", "b", "guess", "p"]].compute()
+    assert rows.a.tolist() == expected.a.tolist()
+    assert rows.guess.tolist() == model.predict(rows[["a", "b"]]).tolist()
+    assert_allclose(rows.p, model.predict_proba(rows[["a", "b"]])[:, 1])
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        lambda f: f.sort_values("k"),
+        lambda f: f.set_index("k"),
+        lambda f: f.shuffle("k"),
+        lambda f: f.merge(f[["k", "u"]], on="k"),
+    ],
+)
+def test_a_frame_whose_order_is_not_fixed_must_be_persisted(stored, step):
+    whole, _, model = stored
+    frame = step(dd.from_pandas(whole, npartitions=3))
+    with pytest.raises(ValueError, match=r"wrong rows\. Call frame = frame\.persist\(\)"):
+        model.predict(frame[["a", "b"]])
+    frame = frame.persist()
+    rows, labels = dask.compute(frame, model.predict(frame[["a", "b"]]))
+    assert labels.tolist() == model.predict(rows[["a", "b"]]).tolist()
+
+
+def test_a_frames_predictions_are_an_array_like_any_other(stored):
+    whole, _, model = stored
+    X = dd.from_pandas(whole[["a", "b"]], npartitions=3)
+    lazy, expected = model.predict_proba(X), model.predict_proba(X.compute())
+    assert isinstance(lazy, da.Array)
+    assert_allclose((lazy * 2 + lazy).compute(), 3 * expected)
+    assert_allclose(np.log(lazy)[:, 0].compute(), np.log(expected[:, 0]))
+    assert_allclose(whole.assign(p=lazy[:, 1]).p, expected[:, 1])
+    with pytest.raises(ValueError, match=r"pick one column"):
+        X.assign(p=lazy)
+
+
+def test_nullable_labels_keep_their_values(stored):
+    whole, labels = stored[0], pd.Series(2**60 + stored[0].k % 2, dtype="Int64")
+    X = dd.from_pandas(whole[["k"]] % 2, npartitions=3)
+    for y in (labels, dd.from_pandas(labels, npartitions=2)):
+        model = GaussianNB().fit(X, y)
+        assert (model.classes_.tolist(), model.score(X, y)) == ([2**60, 2**60 + 1], 1)
+
+
 def test_all_else_brings_the_rows_here(counts):
     X, y = counts
     rows, labels = array_in(X), array_in(y)

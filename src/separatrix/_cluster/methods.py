@@ -12,6 +12,7 @@ from sklearn.base import is_classifier, is_regressor
 from sklearn.utils.validation import check_is_fitted
 
 from separatrix._cluster.connection import active_client, require_same_version
+from separatrix._cluster.frames import assignable, is_frame, require_fixed_order
 from separatrix._cluster.partitions import Partitions, gathered, is_dask, on_partition, pieces_of, row_count, shipped
 from separatrix._devices import on_host
 from separatrix._labels import label_array
@@ -37,13 +38,16 @@ def _mapped(model: Any, method: str, X: Any) -> Any:
     check_is_fitted(model)
     if (client := active_client()) is not None:
         require_same_version(client)
+    if is_frame(X):
+        require_fixed_order(X)
     empty, (pieces, sizes) = _no_answers(model, method, X), pieces_of(X)
     # Fitting only rebinds attributes, so a shallow copy keeps a later fit from changing these answers.
     work = shipped(functools.partial(_answers, copy.copy(model), method, empty))
     name, zeros = f"{method}-{uuid.uuid4().hex}", (0,) * (empty.ndim - 1)
     layer: Any = {(name, at, *zeros): (on_partition, work.key, at, piece.key) for at, piece in enumerate(pieces)}
     graph = HighLevelGraph.from_collections(name, layer, dependencies=[work, *pieces])
-    return dask.array.Array(graph, name, (tuple(sizes), *zip(empty.shape[1:])), meta=empty)
+    answers = dask.array.Array(graph, name, (tuple(sizes), *zip(empty.shape[1:])), meta=empty)
+    return assignable(answers, X, work) if is_frame(X) else answers
 
 
 def _answers(model: Any, method: str, empty: Array, rows: Any) -> Array:
@@ -51,15 +55,17 @@ def _answers(model: Any, method: str, empty: Array, rows: Any) -> Array:
 
 
 def _no_answers(model: Any, method: str, X: Any) -> Array:
-    """The answers for no rows. Dask must know their type and width before it has any row to ask about."""
+    """The answers for no rows. Dask must know their type and width before it has any row to ask about.
+
+    They follow scikit-learn's conventions. An estimator whose scores are not float64 says so in ``_score_dtype(X)``.
+    """
     if not is_classifier(model):
         return np.empty(0, np.int64 if method == "predict" and not is_regressor(model) else np.float64)
     estimator, classes = getattr(model, "estimator_", model), len(model.classes_)
     if method == "predict":
         return np.asarray(model.classes_[:0])
     if method != "decision_function":
-        is_single = hasattr(model, "theta_") and model.theta_.dtype == getattr(X, "dtype", None) == np.float32
-        return np.empty((0, classes), np.float32 if is_single else np.float64)
+        return np.empty((0, classes), model._score_dtype(X) if hasattr(model, "_score_dtype") else np.float64)
     if classes == 2:
         return np.empty(0)
     is_by_pair = getattr(estimator, "decision_function_shape", None) == "ovo"

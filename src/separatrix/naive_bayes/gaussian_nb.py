@@ -65,8 +65,10 @@ class GaussianNB(DropIn):
 
     def _posterior(self, X: Any, answer: Answer) -> Array:
         result = super()._posterior(X, answer)
-        is_single = answer != "class" and self.theta_.dtype == np.float32 and getattr(X, "dtype", None) == np.float32
-        return result.astype(np.float32) if is_single else result
+        return result if answer == "class" else result.astype(self._score_dtype(X), copy=False)
+
+    def _score_dtype(self, X: Any) -> type:
+        return np.float32 if self.theta_.dtype == np.float32 and getattr(X, "dtype", None) == np.float32 else np.float64
 
     def _columns_state(self) -> dict[str, Any]:
         return {**super()._columns_state(), "single_precision": self._single_precision}
