@@ -29,6 +29,10 @@ LABELS = np.arange(30) % 3
 NOTES = [
     [f"{'red big' if label else 'blue'} box number {row % 7} is here", row % 5] for row, label in enumerate(LABELS)
 ]
+SCRIPTS = [
+    f"{['很满意 Don’t', 'खाना 😡 C++', 'อร่อย 🇸🇪 ÉTÉ'][label]} and {'x' * (row % 4)}!"
+    for row, label in enumerate(LABELS)
+]
 WAVES = np.sin(np.arange(120.0).reshape(30, 4) ** 2) + LABELS[:, None]
 FRAME = pa.table(dict(zip(["u", "v", "w", "größe"], WAVES.T, strict=True)))
 
@@ -46,7 +50,7 @@ FILES = {
     ),
 }
 ROWS = {
-    **{"table": PENGUINS, "counts": COUNTS, "sparse": sparse.csr_array(COUNTS), "notes": NOTES},
+    **{"table": PENGUINS, "counts": COUNTS, "sparse": sparse.csr_array(COUNTS), "notes": NOTES, "scripts": SCRIPTS},
     **{"waves": WAVES, "frame": FRAME, "gram": WAVES @ WAVES.T, "far": WAVES * np.logspace(-8, 8, 4)},
     "wide": sparse.csr_matrix((1 + COUNTS[:, 0], (range(30), LABELS * 70_000 + np.arange(30) % 2)), (30, 200_000)),
     **{name: read_table(io.StringIO(text)) for name, text in FILES.items()},
@@ -63,6 +67,10 @@ def from_python():
         "table-bayes": TableModel(NaiveBayes(families)).fit(PENGUINS, "species"),
         "table-gaussian": TableModel(naive_bayes.GaussianNB()).fit(PENGUINS, "species"),
         "notes-bayes": NaiveBayes({0: "text"}).fit(NOTES, LABELS),
+        "notes-ngrams": NaiveBayes({0: ("text", {"ngrams": 2, "char_ngrams": (2, 3), "max_terms": 60})}).fit(
+            NOTES, LABELS
+        ),
+        "scripts-encoded": TableModel(SVC(kernel="linear"), text={0: {"ngrams": 2}}).fit(SCRIPTS, LABELS),
         "sparse-bayes": NaiveBayes().fit(ROWS["sparse"], LABELS),
         "sparse-linear": SVC(kernel="linear").fit(ROWS["sparse"], LABELS),
         "sparse-multinomial": naive_bayes.MultinomialNB(alpha=np.arange(1.0, 5)).fit(ROWS["sparse"], LABELS),

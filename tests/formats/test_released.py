@@ -66,7 +66,7 @@ def test_the_current_version_has_a_file_of_every_kind():
     models = [load(path) for path in CURRENT]
     estimators = [getattr(model, "estimator_", model) for model in models]
     machines = [each for each in estimators if isinstance(each, KernelMachine)]
-    choices = {choice for each in estimators if isinstance(each, NaiveBayes) for choice in each.columns_.values()}
+    choices = [choice for each in estimators if isinstance(each, NaiveBayes) for choice in each.columns_.values()]
     parts = {type(part) for model in models if getattr(model, "encoder_", None) for part in model.encoder_.parts}
     lacking = [
         *set(CLASSES).difference(*map(classes_in, CURRENT)),

@@ -8,6 +8,7 @@ CLASSES = {
     "TableModel": "separatrix.models:TableModel",
     "table.Encoder": "separatrix.tables.encoder:Encoder",
     "table.Schema": "separatrix.tables.schema:Schema",
+    "table.Tokeniser": "separatrix.tables.tokeniser:Tokeniser",
     "SVC": "separatrix.svm:SVC",
     "NuSVC": "separatrix.svm:NuSVC",
     "SVR": "separatrix.svm:SVR",

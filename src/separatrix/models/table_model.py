@@ -21,7 +21,7 @@ from separatrix._weights import checked_weights
 from separatrix.models.batches import LabelledBatches
 from separatrix.svm.labels import checked_targets, r_squared
 from separatrix.tables.convert import as_table
-from separatrix.tables.encoder import Encoder
+from separatrix.tables.encoder import Encoder, TfIdf
 from separatrix.tables.labels import (
     TargetScale,
     class_labels,
@@ -49,6 +49,8 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     ``SVR`` and ``NuSVR`` get a standardised target, so their ``C`` and ``epsilon`` count its standard deviations;
     predictions are in the original units.
 
+    ``text`` maps a text column to its options, a dict with any of ``ngrams``, ``char_ngrams`` and ``max_terms``.
+
     Attributes: ``estimator_`` (a fitted clone), ``schema_`` (the training columns), ``encoder_`` (None if nothing is
     encoded), ``target_scale_`` (``centre`` and ``spread``, or None) and ``classes_``.
 
@@ -58,14 +60,20 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     ['no']
     """
 
-    def __init__(self, estimator: Any) -> None:
+    def __init__(self, estimator: Any, *, text: Any = None) -> None:
         self.estimator = estimator
+        self.text = text
 
     def fit(self, X: Any, y: Any = None, sample_weight: Any = None) -> Self:
         """``y`` holds the labels, or names the column of ``X`` that does; by default, the target it was read with.
 
         ``sample_weight`` is by default the weights that ``X`` was read with, if any.
         """
+        if self.text and self._reads_tables:
+            raise ValueError(
+                f"{type(self.estimator).__name__} reads text itself, so leave out text=. NaiveBayes takes the same "
+                "options in columns, as in {'review': ('text', {'ngrams': 2})}."
+            )
         if is_dask(X) and self._reads_tables:
             tables = Partitioned.of(Partitions(X, y, sample_weight))
             return self._fit_in_passes(tables.blank, self._target(tables.blank, y), tables)
@@ -88,7 +96,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         elif features.sparse is not None:
             prepared = features.sparse
         else:
-            encoder = Encoder.fit(features, weight)
+            encoder = Encoder.fit(features, weight, self.text)
             prepared = encoder.transform(features)
         weighted = {} if weight is None else {"sample_weight": weight}
         scale = None
@@ -278,7 +286,9 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         scale = TargetScale(**state["target_scale"]) if "target_scale" in state else None
         if scale is not None and not (np.isfinite(scale).all() and scale.spread > 0):
             raise ValueError("The scale of the model's target is not valid.")
-        return cls(clone(estimator))._adopt(estimator, schema, encoder, scale)
+        parts = (part for part in (encoder.parts if encoder else ()) if isinstance(part, TfIdf))
+        text = {part.column: part.tokeniser.options for part in parts if part.tokeniser.options}
+        return cls(clone(estimator), text=text or None)._adopt(estimator, schema, encoder, scale)
 
 
 def _left_out(estimator: Any, schema: Schema, encoder: Encoder | None) -> frozenset[str]:

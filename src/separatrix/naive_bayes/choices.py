@@ -18,8 +18,9 @@ from separatrix.naive_bayes.families.poisson import Poisson
 from separatrix.naive_bayes.families.text import Text
 from separatrix.tables.names import Key, default_names, position_of
 from separatrix.tables.schema import Schema
+from separatrix.tables.tokeniser import Tokeniser
 
-Choice = str | tuple[str, tuple[float, ...]]  # A family's name, or ("binned", edges).
+Choice = str | tuple[str, Any]  # A family's name, ("binned", edges) or ("text", options).
 
 # Model files hold the blocks in this order.
 SHARED: dict[str, type[Family]] = {
@@ -59,9 +60,14 @@ class AllCounts(Mapping[Any, Choice]):
 def checked_choice(key: Key, choice: Any) -> Choice:
     if isinstance(choice, str) and choice in FAMILIES:
         return str(choice)
-    if not (isinstance(choice, tuple | list) and len(choice) == 2 and str(choice[0]) == "binned"):
+    name = str(choice[0]) if isinstance(choice, tuple | list) and len(choice) == 2 else None
+    if name == "text":
+        options = Tokeniser.of(choice[1]).options
+        return (name, options) if options else name
+    if name != "binned":
         raise ValueError(
-            f"Unknown family {quoted(choice)} for column {quoted(key)}; use {listed(FAMILIES)}, or ('binned', edges)."
+            f"Unknown family {quoted(choice)} for column {quoted(key)}; use {listed(FAMILIES)}, "
+            "('binned', edges) or ('text', options)."
         )
     try:
         edges = np.array(choice[1], dtype=np.float64)

@@ -3,17 +3,19 @@
 import functools
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
 from separatrix._types import Matrix
-from separatrix._wording import listed
+from separatrix._wording import listed, quoted
 from separatrix.naive_bayes.cells import Cells, map_columns, without_duplicates
 from separatrix.naive_bayes.choices import SHARED, SINGLE, AllCounts, Choice
 from separatrix.naive_bayes.families.base import Family
 from separatrix.naive_bayes.families.binned import Binned
 from separatrix.naive_bayes.families.multinomial import check_size
+from separatrix.naive_bayes.families.text import Text
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.statistics import Statistics
 from separatrix.tables.column import Column
@@ -21,6 +23,8 @@ from separatrix.tables.convert import as_kind
 from separatrix.tables.names import Key, column_name
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
+from separatrix.tables.terms import no_words
+from separatrix.tables.tokeniser import DEFAULT_TOKENISER, Tokeniser
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +35,7 @@ class Block:
     keys: Sequence[Key]
     positions: Sequence[int]
     edges: tuple[float, ...] = ()
+    tokeniser: Tokeniser = DEFAULT_TOKENISER
 
     @property
     def family(self) -> type[Family]:
@@ -51,6 +56,8 @@ class Block:
 
     def count(self, table: Table, labels: Labels) -> Family:
         cells = self.cells(table)
+        if self.name == "text":
+            return Text.count(cells, labels, self.tokeniser)
         return Binned.count(cells, labels, self.edges) if self.name == "binned" else self.family.count(cells, labels)
 
     def _sparse_source(self, matrix: Matrix) -> Matrix:
@@ -79,6 +86,7 @@ def column_at(table: Table, position: int) -> Column:
 class Layout:
     schema: Schema
     choices: Mapping[Key, Choice]  # For every column, in order.
+    saved_tokenisers: Mapping[Key, Tokeniser] = field(default_factory=dict)  # Those of a model from a file.
 
     @functools.cached_property
     def _named_positions(self) -> dict[str, int]:
@@ -96,9 +104,12 @@ class Layout:
         singles = []
         for key in sorted(self.choices):
             choice = self.choices[key]
-            name, edges = (choice, ()) if isinstance(choice, str) else choice
-            if name in SINGLE:
-                singles.append(Block(name, [key], [self.position(key)], edges))
+            name, options = (choice, ()) if isinstance(choice, str) else choice
+            if name == "text":
+                tokeniser = self.saved_tokenisers.get(key) or Tokeniser.of(options or {})
+                singles.append(Block(name, [key], [self.position(key)], tokeniser=tokeniser))
+            elif name in SINGLE:
+                singles.append(Block(name, [key], [self.position(key)], options))
             else:
                 keys_of[name].append(key)
         shared = (Block(n, keys_of[n], [self.position(k) for k in keys_of[n]]) for n in SHARED if n in keys_of)
@@ -115,3 +126,16 @@ class Layout:
             check_size(len(labels.classes), len(self.choices))
         families = map_columns(lambda block: block.count(table, labels), self.blocks, len(table))
         return Statistics(labels.classes, labels.class_count, tuple(families))
+
+    def with_words(self, statistics: Statistics) -> Statistics:
+        """The statistics of all the rows, unless a text column has turned out to hold no word."""
+        for block, family in zip(self.blocks, statistics.families, strict=True):
+            if isinstance(family, Text) and not len(family.values):
+                raise no_words(f"Column {quoted(block.keys[0])}")
+        return statistics
+
+    def with_saved_tokenisers(self, families: Sequence[Mapping[str, Any]]) -> "Layout":
+        """So that a loaded model counts more rows as it counted the first."""
+        pairs = zip(self.blocks, families, strict=False)
+        saved = {block.keys[0]: Text.saved_tokeniser(state) for block, state in pairs if block.name == "text"}
+        return replace(self, saved_tokenisers=saved)

@@ -37,7 +37,8 @@ class NaiveBayes(BaseNaiveBayes):
     unseen value is left out of the product.
 
     - ``columns`` maps a column's name or position to "bernoulli", "categorical", "gaussian", "poisson", "binned",
-      ("binned", edges), "text", "counts" or "ignore". The others are inferred.
+      ("binned", edges), "text", ("text", options), "counts" or "ignore". The others are inferred. The options of
+      text are a dict with any of ``ngrams``, ``char_ngrams`` and ``max_terms``.
     - ``alpha`` is a pseudo-count for every value, or a mapping from value to pseudo-count. At 0, a zero count vetoes.
     - ``prior_alpha`` is a pseudo-count for every class. ``priors``, in the order of the classes or by label, replaces
       their observed shares.
@@ -80,7 +81,8 @@ class NaiveBayes(BaseNaiveBayes):
                 tables = Partitioned.of(Partitions(X, y, sample_weight))
                 self._note_container(X._meta if tables.blank.sparse is None else tables.blank)
                 return self._adopt(counted_in_passes(self, tables.blank, tables))
-            return self._adopt(self._start(X, *gathered(y, sample_weight), saw_all_rows=True))
+            statistics = self._start(X, *gathered(y, sample_weight), saw_all_rows=True)
+            return self._adopt(self._layout.with_words(statistics))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch. The first fixes ``columns_``; later ones may bring new values and new classes."""
@@ -207,8 +209,9 @@ class NaiveBayes(BaseNaiveBayes):
                     f"Cannot merge: only one model has column {quoted(key)}. Fit both on the same columns."
                 )
             if ours[key] != theirs[key]:
-                both = [choice if isinstance(choice, str) else "binned" for choice in (ours[key], theirs[key])]
-                how = "has other bin edges" if both[0] == both[1] else f"is {both[0]} in one model and {both[1]}"
+                both = [choice if isinstance(choice, str) else choice[0] for choice in (ours[key], theirs[key])]
+                setting = "text options" if both[0] == "text" else "bin edges"
+                how = f"has other {setting}" if both[0] == both[1] else f"is {both[0]} in one model and {both[1]}"
                 raise ValueError(
                     f"Cannot merge: column {quoted(key)} {how} in the other. Fit both with the same columns_."
                 )
@@ -237,7 +240,7 @@ class NaiveBayes(BaseNaiveBayes):
             tuple(range(len(choices))),
         ):
             raise ValueError("its families do not fit its columns")
-        self._lay_out(Layout(schema, choices))
+        self._lay_out(Layout(schema, choices).with_saved_tokenisers(state["families"]))
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

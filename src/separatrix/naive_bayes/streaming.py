@@ -34,8 +34,7 @@ def counted_in_passes(model: "NaiveBayes", example: Table, batches: Batches) -> 
 
     layout = plan.layout(total(plan.survey, Survey.merge) if plan.open_positions else None)
     model._lay_out(layout)
-    statistics: Statistics = total(layout.count, Statistics.merge)
-    return statistics
+    return layout.with_words(total(layout.count, Statistics.merge))
 
 
 def require_weight(total: Any) -> Any:

@@ -1,5 +1,6 @@
 """An estimator as an inner model and the preparation of its rows, so that a fold is prepared only once."""
 
+import functools
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -28,7 +29,8 @@ class Wrapper:
         if type(estimator) is TableModel:
             inner = estimator.estimator
             scales_target = getattr(inner, "_wants_scaled_target", False)
-            return cls(inner, "estimator__", None if estimator._reads_tables else encoded, scales_target)
+            encode = functools.partial(encoded, text=estimator.text)
+            return cls(inner, "estimator__", None if estimator._reads_tables else encode, scales_target)
         if type(estimator) is not Pipeline:
             return cls(estimator)
 
@@ -40,11 +42,11 @@ class Wrapper:
         return cls(last, f"{name}__", piped if len(estimator) > 1 else None)
 
 
-def encoded(X: Any, y: Any = None) -> tuple[Any, Transform]:
+def encoded(X: Any, y: Any = None, text: Any = None) -> tuple[Any, Transform]:
     """Training rows as a `TableModel` would encode them, and how it would encode others."""
     table = as_table(X)
     schema = Schema.of(table)  # On their own, other rows might seem to have other kinds of column.
     if table.sparse is not None:
         return table.sparse, lambda rows: schema.match(rows).sparse
-    encoder = Encoder.fit(table, table.weights)
+    encoder = Encoder.fit(table, table.weights, text)
     return encoder.transform(table), lambda rows: encoder.transform(schema.match(rows))

@@ -15,13 +15,14 @@ from separatrix._sparse import require_well_formed
 from separatrix._types import Array
 from separatrix._wording import quoted
 from separatrix.tables.column import MISSING_CODE, Column, Kind, objects
+from separatrix.tables.documents import are_records, as_strings, record_columns, zero_if_absent
 from separatrix.tables.names import default_names, require_distinct
-from separatrix.tables.reading import boolean_column, holds_strings, normalised, temporal_column, typed_column
+from separatrix.tables.reading import Reading, boolean_column, holds_strings, normalised, temporal_column, typed_column
 from separatrix.tables.spelling import DATE_ORDERS, DECIMALS
 from separatrix.tables.survey import FEW_LEVELS, Survey, agreed
 from separatrix.tables.table import Origin, Table
 from separatrix.tables.vectors import as_lists, common_length, components, lengths_of, spread_names
-from separatrix.tables.words import MISSING
+from separatrix.tables.words import MISSING, meaning_of
 
 if TYPE_CHECKING:
     from separatrix.tables.schema import Schema
@@ -30,15 +31,41 @@ UNNAMED = Origin("X", named=False)
 
 
 def as_table(X: Any, like: "Schema | None" = None) -> Table:
-    """A Table, data frame, 2-D array, sparse matrix, mapping of columns, or list of rows or records as a Table.
+    """A Table, data frame, 2-D array, sparse matrix, mapping of columns, or list of rows, records or texts.
 
     Numeric arrays are not copied. With ``like``, strings are read as the kinds that a model knows.
 
     >>> [column.kind for column in as_table([[1.5, "red", True], [None, "blue", False]]).columns]
     ['number', 'category', 'boolean']
     """
+    if are_records(X):
+        return _of_records(X, like)
+    if (like is None or len(like.names) == 1) and (texts := _documents(X, like)) is not None:
+        if like is None or like.kinds == ("text",):
+            return Table([Reading("text").column(default_names(1)[0], texts, UNNAMED)], UNNAMED)
+        return _table(None, [texts], like)
     parts = taken_apart(X)
     return parts if isinstance(parts, Table) else _table(*parts, like)
+
+
+def _documents(X: Any, like: "Schema | None") -> Any:
+    """A plain list of strings is a column of text, unless they spell numbers: those may as well be one row."""
+    if not (cells := as_strings(X)):
+        return None
+    expects_text = like is not None and like.kinds == ("text",)
+    has_words = expects_text or any(isinstance(meaning_of(cell), str) for cell in cells)
+    return pa.array(cells, pa.string()) if has_words else None
+
+
+def _of_records(rows: Sequence[Mapping[Any, Any]], like: "Schema | None") -> Table:
+    if like is None:
+        zeros = zero_if_absent(rows)
+    else:
+        kinds = dict(zip(like.names, like.kinds, strict=True))
+        zeros = {name: bool if kinds[name] == "boolean" else float for name in like.zero_if_absent}
+    table = as_table(record_columns(rows, zeros), like)
+    table.origin = replace(table.origin, zero_if_absent=frozenset(zeros))
+    return table
 
 
 def taken_apart(X: Any) -> Table | tuple[list[Any] | None, list[Any]]:
@@ -50,8 +77,6 @@ def taken_apart(X: Any) -> Table | tuple[list[Any] | None, list[Any]]:
         return Table((), UNNAMED, sparse=sparse.csr_matrix(cast(Any, X)))
     if isinstance(X, str | bytes) or hasattr(X, "__fspath__"):
         raise ValueError(f"X is {quoted(str(X))}, not a table; read a file with read_table first.")
-    if isinstance(X, list | tuple) and X and all(isinstance(row, Mapping) for row in X):
-        X = {name: [row.get(name) for row in X] for name in dict.fromkeys(name for row in X for name in row)}
     by_name = _named_cells(X)
     if by_name is not None:
         names = [name for name, _ in by_name]

@@ -1,24 +1,36 @@
 """Columns as a matrix of numbers, on scales that suit a distance or a dot product."""
 
+import functools
 import math
-import re
-from collections import Counter
-from dataclasses import asdict, dataclass, fields
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
 from typing import Any, Self
 
 import numpy as np
 from scipy import sparse
 
 from separatrix._types import Array, Floats, Matrix
-from separatrix.tables.column import Column, objects
+from separatrix._wording import quoted
+from separatrix.tables.column import Column
 from separatrix.tables.identifiers import is_identifier, is_named_id, warn_of_identifiers
 from separatrix.tables.names import vector_of
 from separatrix.tables.table import Table
+from separatrix.tables.terms import (
+    Lexicon,
+    TermCounts,
+    as_objects,
+    commonest,
+    inverse_frequency,
+    no_words,
+    stacked,
+    texts_of,
+    weighted,
+)
+from separatrix.tables.tokeniser import DEFAULT_TOKENISER, Tokeniser, saved_tokeniser
 
 MAX_DENSE_FEATURES = 500
 MAX_LEVELS = 1000  # Of one column; rarer ones are treated as unseen.
 UNIT_LENGTH_TOLERANCE = 0.01  # Allows for embeddings that were rounded to a few digits.
-_WORD = re.compile(r"[\u3040-\u30ff\u3400-\u9fff]|\w+")  # Chinese and Japanese have no spaces: a character is a word.
 
 
 def mean_and_deviation(values: Floats, weight: Floats | None) -> tuple[float, float]:
@@ -105,45 +117,36 @@ class OneHot:
 
 @dataclass(frozen=True)
 class TfIdf:
-    """(1 + log count) * idf for each word, with idf = 1 + log((1 + n) / (1 + rows that have it)), at unit length."""
+    """(1 + log count) * idf for each term, at unit length."""
 
     column: str
-    words: Array
+    words: Array  # The terms, under the name that model files have for them.
     idf: Floats
+    tokeniser: Tokeniser
 
     @classmethod
-    def fit(cls, column: Column, weight: Floats) -> Self:
-        totals = np.bincount(column.values + 1, weights=weight, minlength=len(column.levels) + 1)[1:]
-        rows_with: Counter[str] = Counter()
-        for document, total in zip(column.levels[totals > 0], totals[totals > 0].tolist(), strict=True):
-            for word in set(_words(document)):
-                rows_with[word] += total
-        words = sorted(rows_with)
-        idf = 1 + np.log((1 + weight.sum()) / (1 + np.array([rows_with[word] for word in words], dtype=float)))
-        return cls(column.name, objects(words), idf)
+    def fit(cls, column: Column, weight: Floats, tokeniser: Tokeniser = DEFAULT_TOKENISER) -> Self:
+        texts, text_of_row = texts_of(column)
+        counts = TermCounts.of(texts, tokeniser)
+        if not len(names := counts.names):
+            raise no_words(f"Column {quoted(column.name)}")
+        frequency = counts.rows_with(np.bincount(text_of_row, weight))
+        kept = commonest(names, frequency, tokeniser.max_terms)
+        idf = inverse_frequency(frequency[kept], weight.sum())
+        return cls(column.name, as_objects(names.take(kept)), idf, tokeniser)
 
-    @property
+    @functools.cached_property
     def names(self) -> list[str]:
         return [f"{self.column} has {word}" for word in self.words]
 
+    @functools.cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon.of(self.words, self.tokeniser)
+
     def transform(self, column: Column) -> Matrix:
-        index_of = {word: index for index, word in enumerate(self.words)}
-        used, rows = np.unique(column.values, return_inverse=True)
-        indices: list[int] = []
-        ends = [0]
-        for code in used.tolist():
-            indices += [index_of[word] for word in _words(column.levels[code] if code >= 0 else "") if word in index_of]
-            ends.append(len(indices))
-        counts = sparse.csr_matrix((np.ones(len(indices)), indices, ends), shape=(len(used), len(self.words)))
-        counts.sum_duplicates()
-        counts.data = (1 + np.log(counts.data)) * self.idf[counts.indices]
-        lengths = np.sqrt(np.asarray(counts.power(2).sum(axis=1)).ravel())
-        counts.data /= np.repeat(lengths, np.diff(counts.indptr))
-        return counts[rows]
-
-
-def _words(document: str) -> list[str]:
-    return _WORD.findall(document.lower())
+        texts, text_of_row = texts_of(column)
+        blocks = self._lexicon.map_counts(lambda counts: weighted(counts, self.idf), texts)
+        return sparse.csr_matrix(stacked(blocks)[text_of_row])
 
 
 Part = Scaled | OneHot | TfIdf
@@ -157,8 +160,9 @@ class Encoder:
         self.parts, self.left_out = parts, left_out
 
     @classmethod
-    def fit(cls, table: Table, weight: Floats | None = None) -> Self:
-        """A weight of k counts as k copies of the row."""
+    def fit(cls, table: Table, weight: Floats | None = None, text: Any = None) -> Self:
+        """A weight of k counts as k copies of the row. ``text`` maps text columns to their options."""
+        tokenisers = _tokenisers(table, text)
         _require_finite(table)
         if weight is None:
             weight = np.ones(len(table))
@@ -181,9 +185,14 @@ class Encoder:
         names = [name for name in identifiers if name not in left_out]
         if any(is_named_id(name) or table.column(name).kind == "category" for name in names):
             warn_of_identifiers(names)
-        part_for: dict[str, type[Part]] = {"category": OneHot, "text": TfIdf}
+
+        def part(column: Column) -> Part:
+            if column.kind == "text":
+                return TfIdf.fit(column, weight, tokenisers.get(column.name, DEFAULT_TOKENISER))
+            return OneHot.fit(column, weight) if column.kind == "category" else Scaled.fit(column, weight)
+
         kept = (column for column in table.columns if column.name not in left_out)
-        return cls([of_vectors.get(c.name) or part_for.get(c.kind, Scaled).fit(c, weight) for c in kept], left_out)
+        return cls([of_vectors.get(column.name) or part(column) for column in kept], left_out)
 
     @property
     def feature_names(self) -> list[str]:
@@ -209,7 +218,8 @@ class Encoder:
 
     def _state(self) -> dict[str, Any]:
         tags = {part: tag for tag, part in _PARTS.items()}
-        return {"parts": [{"type": tags[type(part)], **asdict(part)} for part in self.parts], "left_out": self.left_out}
+        parts = [{"type": tags[type(p)], **{f.name: getattr(p, f.name) for f in fields(p)}} for p in self.parts]
+        return {"parts": parts, "left_out": self.left_out}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
@@ -218,11 +228,28 @@ class Encoder:
             part_type = _PARTS.get(saved["type"])
             if part_type is None:
                 raise ValueError(f"The encoding {saved['type']!r} is unknown.")
+            if part_type is TfIdf:
+                saved = saved | {"tokeniser": saved_tokeniser(saved, "0.1 encoder")}
             part = part_type(**{field.name: saved[field.name] for field in fields(part_type)})
             if isinstance(part, TfIdf) and part.words.shape != part.idf.shape:
                 raise ValueError(f"The words of column {part.column!r} and their weights differ in number.")
             parts.append(part)
         return cls(parts, dict(state["left_out"]))
+
+
+def _tokenisers(table: Table, text: Any) -> dict[str, Tokeniser]:
+    if not isinstance(text, Mapping | None) or not all(isinstance(each, Mapping) for each in (text or {}).values()):
+        raise ValueError(f"text={text!r} is not valid; map columns to options, as in {{'review': {{'ngrams': 2}}}}.")
+    tokenisers = {}
+    for key, options in (text or {}).items():
+        column = table.column(key)
+        if column.kind != "text":
+            raise ValueError(
+                f"{table.where(column=column.name)} was read as {column.kind}, so it takes no text options. "
+                f"Read it with kinds={{{column.name!r}: 'text'}}, or leave it out of text."
+            )
+        tokenisers[column.name] = Tokeniser.of(options)
+    return tokenisers
 
 
 def _is_constant(column: Column) -> bool:

@@ -19,7 +19,8 @@ from separatrix.tables.words import GAPS, MISSING, numbers_among, truth_of
 
 
 def is_among(cells: Strings, words: frozenset[str]) -> Any:
-    return pc.is_in(pc.utf8_lower(cells), pa.array(words, pa.string()))
+    may_be = pc.less_equal(pc.binary_length(cells), 4 * max(map(len, words), default=0))  # Spares long texts.
+    return pc.is_in(pc.utf8_lower(pc.if_else(may_be, cells, None)), pa.array(words, pa.string()))
 
 
 def distinct_cells(cells: Strings, missing: frozenset[str]) -> tuple[Array, Strings]:

@@ -26,6 +26,7 @@ class Schema:
     sparse_base: int | None = None
     unused: frozenset[str] = frozenset()  # Features that the model left out, which later tables may lack.
     vectors: tuple[tuple[str, int], ...] = ()  # The name and length of each. Its components are among ``names``.
+    zero_if_absent: tuple[str, ...] = ()  # The keys that records leave out to say False or 0.
 
     @classmethod
     def of(cls, table: Table, target: Key | None = None) -> Self:
@@ -47,6 +48,7 @@ class Schema:
             vectors=tuple(
                 (name, size) for name, size in origin.vectors.items() if names >= set(component_names(name, size))
             ),
+            zero_if_absent=tuple(column.name for column in features if column.name in origin.zero_if_absent),
         )
 
     @property
@@ -190,8 +192,9 @@ class Schema:
         return rows if keep_unseen or shape[1] == width else rows[:, :width]
 
     def _state(self) -> dict[str, Any]:
-        state = {key: value for key, value in asdict(self).items() if key not in ("unused", "vectors")}
-        return state | ({"vectors": dict(self.vectors)} if self.vectors else {})  # The model knows the unused columns.
+        state = {key: value for key, value in asdict(self).items() if key != "unused"}  # The model knows those.
+        optional = {"vectors": dict(state.pop("vectors")), "zero_if_absent": state.pop("zero_if_absent")}
+        return state | {key: value for key, value in optional.items() if value}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
@@ -202,6 +205,8 @@ class Schema:
             raise ValueError("The model's vectors are not among its columns.")
         if len(schema.names) != len(schema.kinds) or not set(schema.kinds) <= set(KINDS):
             raise ValueError("The model's column names and kinds do not agree.")
+        if not set(schema.zero_if_absent) <= set(schema.names):
+            raise ValueError("The model's optional keys are not among its columns.")
         if not all(isinstance(name, str) for name in (*schema.names, *schema.layout, schema.target or "")):
             raise ValueError("The model's column names are not all strings.")
         if schema.date_order not in (None, "dmy", "mdy") or not isinstance(schema.sparse_width, int | None):

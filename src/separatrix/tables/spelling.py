@@ -84,8 +84,9 @@ def numbers(cells: Strings, decimal: str) -> tuple[Floats, set[str]]:
     values = np.full(len(cells), np.nan)
     text = cells
     if not pc.all(pc.string_is_ascii(cells)).as_py():
-        text = pc.replace_substring_regex(pc.utf8_normalize(cells, "NFKC"), "^[−–]", "-")
-        text = pc.replace_substring(text, "’", "'")
+        is_short = pc.less(pc.binary_length(cells), 200)  # Normalising whole documents would take seconds.
+        text = pc.replace_substring_regex(pc.utf8_normalize(pc.if_else(is_short, cells, ""), "NFKC"), "^[−–]", "-")
+        text = pc.if_else(is_short, pc.replace_substring(text, "’", "'"), cells)
     infinite = as_numpy(pc.match_substring_regex(text, r"^(?i:[-+]?(?:inf|infinity|∞))$").fill_null(False))
     values[infinite] = np.inf
     # Matching is far cheaper than extracting, and cheaper to compile without Unicode classes.

@@ -14,6 +14,7 @@ from separatrix._wording import counted, quoted
 from separatrix.tables import spelling
 from separatrix.tables.column import Kind
 from separatrix.tables.names import tidy
+from separatrix.tables.prose import are_phrases, word_counts
 from separatrix.tables.reading import Reading, distinct_cells, is_among, not_a
 from separatrix.tables.spelling import DATE_ORDERS, DECIMALS, Strings, as_numpy
 from separatrix.tables.table import Origin
@@ -24,6 +25,8 @@ MAX_COUNTED_LEVELS = 1000
 FEW_LEVELS = 10  # Numbers mixed with words are categories if there are this few, as in 1, 2, 3+.
 STRAY_SHARE = 0.05  # Up to this share of words among numbers or dates are mistakes, not categories.
 MIN_TEXT_WORDS = 2  # Text averages more words a cell than this; a person's name does not.
+MIN_PHRASE_WORDS = 1.5
+MOST_PHRASE_REPEATS = 25  # Rows for each distinct cell. With more, a model can learn every cell as a category.
 _CODE = r"^0\d+$|^\d{16,}$"  # Leading zeros, or more digits than a float holds.
 _NOT_THOUSANDS = r"^[-+]?0*[.,]|[.,]\d{0,2}$|[.,]\d{4}|\d{4}[.,]|[.,].*[eE]"
 _MIXABLE_TRUTHS = {"yes", "no", "y", "n", "true", "false"}
@@ -131,7 +134,7 @@ class Survey:
         self.absent += len(cells) - int(counts.sum())
         self.gaps += int(counts[gaps].sum())
         self._count_levels(distinct.drop_null())
-        self.words += int((as_numpy(pc.count_substring(distinct, " ").fill_null(0)) + 1) @ counts)
+        self.words += int(word_counts(distinct) @ counts)
         self.has_codes = self.has_codes or _has_codes(distinct)
         counts[gaps] = 0
 
@@ -186,10 +189,15 @@ class Survey:
         if strict and len(self.units) <= 1:
             self._refuse_strays("number", DECIMALS, self.has_fractions or len(self.levels) > FEW_LEVELS)
             self._refuse_strays("date", DATE_ORDERS, True)
-        words = self.words / (self.present + self.gaps)
-        varied = len(self.levels) > min(MAX_COUNTED_LEVELS, self.present / 2)
-        sentences = words > 4 * MIN_TEXT_WORDS and len(self.levels) > 2 * FEW_LEVELS
-        return "text" if (words > MIN_TEXT_WORDS and varied) or sentences else "category"
+        return "text" if self._is_text() else "category"
+
+    def _is_text(self) -> bool:
+        words, levels = self.words / (self.present + self.gaps), len(self.levels)
+        varied, many = levels > min(MAX_COUNTED_LEVELS, self.present / 2), levels > 2 * FEW_LEVELS
+        if (words > MIN_TEXT_WORDS and varied) or (words > 4 * MIN_TEXT_WORDS and many):
+            return True
+        are_rare = (varied and levels >= FEW_LEVELS) or (many and self.present <= MOST_PHRASE_REPEATS * levels)
+        return words > MIN_PHRASE_WORDS and are_rare and are_phrases(list(self.levels)[:MAX_COUNTED_LEVELS])
 
     def _refuse_strays(self, kind: Kind, styles: tuple[str, str], measured: bool) -> None:
         miss = min((self.misses[style] for style in styles), key=lambda miss: miss.count)

@@ -27,6 +27,7 @@ class Origin:
     notes: tuple[str, ...] = ()
     readings: Mapping[str, str] = field(default_factory=dict)  # By column, such as "number, decimal comma".
     stated: frozenset[str] = frozenset()  # The columns whose kind the user gave.
+    zero_if_absent: frozenset[str] = frozenset()  # The keys that records leave out to say False or 0.
     first_row: int = 0  # How many rows came before this batch.
     date_order: str | None = None
     base: int | None = None  # The LIBSVM index of the first sparse feature.

@@ -117,11 +117,13 @@ def _uses(model: "TableModel") -> dict[Any, str]:
 
 def _encoding(part: Part) -> str:
     if isinstance(part, TfIdf):
-        return f"TF-IDF of {counted(len(part.words), 'word')}"
+        return f"TF-IDF of {counted(len(part.words), 'term' if part.tokeniser.options else 'word')}"
     return f"one-hot, {counted(len(part.levels), 'value')}" if isinstance(part, OneHot) else "standardised"
 
 
 def _family(family: Any) -> str:
+    if isinstance(family, tuple) and family[0] == "text":
+        return ", ".join(["text", *(f"{option} = {value}" for option, value in family[1].items())])
     if isinstance(family, tuple):
         return f"binned, {counted(len(family[1]) + 1, 'bin')}"
     return "left out: no evidence" if family == "ignore" else str(family)

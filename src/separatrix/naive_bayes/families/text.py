@@ -2,78 +2,104 @@
 
 import functools
 import itertools
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
+import pyarrow as pa
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
 
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.naive_bayes.cells import Cells
 from separatrix.naive_bayes.explanation import Evidence, Skipped, Word
-from separatrix.naive_bayes.families.base import Terms, missing_names
-from separatrix.naive_bayes.families.multinomial import Multinomial, MultinomialLikelihood, class_totals
+from separatrix.naive_bayes.families.base import Terms, added, missing_names
+from separatrix.naive_bayes.families.multinomial import Multinomial, MultinomialLikelihood
 from separatrix.naive_bayes.families.vocabulary import Vocabulary
 from separatrix.naive_bayes.labels import Labels
 from separatrix.naive_bayes.smoothing import Smoothing
 from separatrix.tables.column import objects
 from separatrix.tables.names import Key, column_name
-
-# Lower-case runs of two or more letters or digits.
-words_of: Callable[[str], list[str]] = CountVectorizer().build_analyzer()
-
-
-def _word_counts(cells: Cells, code_of: dict[str, int], codes_of: Callable[[list[str]], Iterable[int]]) -> Cells:
-    """A sparse row for each document, with an entry for each of its words. Equal documents are split only once."""
-    column = cells.columns[0].as_category()
-    used, document_of_row = np.unique(column.values, return_inverse=True)
-    codes: list[int] = []
-    starts = [0]
-    for document in objects([*column.levels, ""])[used]:
-        codes.extend(codes_of(words_of(str(document))))
-        starts.append(len(codes))
-    entries = np.ones(len(codes), dtype=np.float32), np.array(codes, dtype=np.int32), np.array(starts)
-    documents = sparse.csr_array(entries, shape=(len(used), len(code_of)))
-    return replace(cells, source=documents[document_of_row], keys=range(len(code_of)))
+from separatrix.tables.splitting import coded
+from separatrix.tables.terms import Lexicon, TermCounts, as_objects, commonest, texts_of
+from separatrix.tables.tokeniser import DEFAULT_TOKENISER, STRING, Tokeniser, saved_tokeniser
 
 
 @dataclass(frozen=True, eq=False)
 class Text(Vocabulary):
+    """Every term is counted, so that batches add up exactly. Only the commonest ``max_terms`` are used or saved."""
+
+    tokeniser: Tokeniser
+
     @classmethod
-    def count(cls, cells: Cells, labels: Labels) -> Self:
-        code_of: dict[str, int] = defaultdict(itertools.count().__next__)
-        counts = _word_counts(cells, code_of, lambda words: map(code_of.__getitem__, words))
-        return cls.of_seen(objects(code_of), class_totals(counts, labels))
+    def count(cls, cells: Cells, labels: Labels, tokeniser: Tokeniser = DEFAULT_TOKENISER) -> Self:
+        texts, text_of_row = texts_of(cells.columns[0])
+        counts = TermCounts.of(texts, tokeniser)
+        weights = sparse.csc_array((labels.weights, (labels.codes, text_of_row)), (len(labels.classes), len(texts)))
+        return cls._in_order(counts.names, counts.totals(weights), tokeniser)
+
+    @classmethod
+    def _in_order(cls, names: Any, counts: Floats, tokeniser: Tokeniser) -> Self:
+        seen = commonest(names, counts.any(axis=0), None)
+        return cls(as_objects(names.take(seen)), counts[:, seen], tokeniser)
+
+    def combine(self, other: Self, sign: int) -> Self:
+        if self.tokeniser != other.tokeniser:
+            raise ValueError("Cannot merge models that split text by the rules of different releases; fit both anew.")
+        names, codes = coded(pa.chunked_array([pa.array(part.values, STRING) for part in (self, other)]))
+        counts, theirs = np.pad(self.counts, [(0, 0), (0, len(names) - len(self.values))]), codes[len(self.values) :]
+        counts[:, theirs] = added(counts[:, theirs], other.counts, sign)
+        return self._in_order(names, counts, self.tokeniser)
 
     @functools.cached_property
-    def _code_of(self) -> dict[str, int]:
-        return {word: code for code, word in enumerate(self.values.tolist())}
+    def _used(self) -> Ints | slice:
+        most = self.tokeniser.max_terms
+        if most is None or most >= len(self.values):
+            return slice(None)
+        return commonest(pa.array(self.values, STRING), self.counts.sum(axis=0), most)
+
+    @functools.cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon.of(self.values[self._used], self.tokeniser)
 
     def encode(self, cells: Cells) -> Cells:
-        code_of = self._code_of
-        return _word_counts(cells, code_of, lambda words: [code_of[word] for word in words if word in code_of])
+        texts, text_of_row = texts_of(cells.columns[0])
+        counts = self._lexicon.count(texts)
+        return replace(cells, source=counts[text_of_row], keys=range(counts.shape[1]))
 
     def likelihood(self, keys: Sequence[Key], class_count: Floats, smoothing: Smoothing) -> "TextLikelihood":
-        words = Multinomial(self.counts).likelihood(self.values.tolist(), class_count, smoothing)
-        return TextLikelihood(words.log_prob, words.mean_length, self.values, keys[0])
+        terms = self.values[self._used]
+        words = Multinomial(self.counts[:, self._used]).likelihood(terms.tolist(), class_count, smoothing)
+        return TextLikelihood(words.log_prob, words.mean_length, terms, keys[0], self.tokeniser)
+
+    def state(self) -> dict[str, Any]:
+        return {"values": self.values[self._used], "counts": self.counts[:, self._used], "tokeniser": self.tokeniser}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any], classes: int, columns: int) -> Self:
+        return super().from_state({**state, "tokeniser": cls.saved_tokeniser(state)}, classes, columns)
+
+    @staticmethod
+    def saved_tokeniser(state: Mapping[str, Any]) -> Tokeniser:
+        return saved_tokeniser(state, "0.1 bayes")
 
 
 @dataclass(frozen=True, eq=False)
 class TextLikelihood(MultinomialLikelihood):
     words: Array
     key: Key
+    tokeniser: Tokeniser
 
     family = "text"
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
-        table, codes = self._seen[0], cells.sparse(slice(row, row + 1)).columns
-        counts = Counter(codes.tolist())
-        words = tuple(Word(self.words[code], count, count * table[code]) for code, count in counts.items())
+        table, known, value = self._seen[0], cells.sparse(slice(row, row + 1)), cells.shown(row, 0, np.nan)
+        found = {
+            self.words[code]: Word(self.words[code], int(count), count * table[code])
+            for code, count in zip(known.columns.tolist(), known.values.tolist(), strict=True)
+        }
+        words = tuple(found[term] for term in dict.fromkeys(self.tokeniser.terms(str(value))) if term in found)
         scores = sum((word.log_likelihood for word in words), start=np.zeros(table.shape[1]))
-        value = cells.shown(row, 0, np.nan)
         skipped: Skipped | None = "missing" if value is None else None if words else "unseen"
         yield Evidence(self.key, self.family, value, scores, skipped, words)
 
