@@ -199,7 +199,8 @@ class Schema:
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
         sequences: dict[str, Any] = {key: tuple(state[key]) for key in ("names", "kinds", "layout")}
-        schema = cls(**state | sequences | {"vectors": tuple(dict(state.get("vectors", {})).items())})
+        sequences["vectors"] = tuple(dict(state.get("vectors", {})).items())
+        schema = cls(**state | sequences)
         names = set(schema.names)
         if not all(0 < size <= len(names) and names >= {*component_names(name, size)} for name, size in schema.vectors):
             raise ValueError("The model's vectors are not among its columns.")
