@@ -29,10 +29,12 @@ class Case:
     y: Any
     weights: Any
     earlier: Any  # The weights of a first fit, for a warm start.
+    on_numpy: bool  # Rather than in the compiled loops.
     strains: list  # A case with none must converge.
 
     def __str__(self):
-        return f"{self.model!r} on {type(self.X).__name__}{self.X.shape} of {self.X.dtype}, with {self.strains}"
+        rows = f"{type(self.X).__name__}{self.X.shape} of {self.X.dtype}"
+        return f"{self.model!r} on {rows}{' in NumPy' * self.on_numpy}, with {self.strains}"
 
 
 class Dice:
@@ -199,4 +201,4 @@ def draw(number, new_rows=3):
 
     model = formulation(**settings, max_time=PATIENCE if dice.strains else None)
     earlier = weights * np.resize([1, 0.9], rows) if model.warm_start else None
-    return Case(model, kernel, cells, X, y, weights, earlier, dice.strains)
+    return Case(model, kernel, cells, X, y, weights, earlier, rows < 350 and dice.chance(0.3), dice.strains)

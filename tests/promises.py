@@ -12,7 +12,7 @@ from reference import dense, exact_matrix, pair_problems
 from sklearn.base import is_classifier, is_regressor
 from sklearn.exceptions import ConvergenceWarning
 
-from separatrix import NotSeparableError, load, save
+from separatrix import NotSeparableError, compiling, load, save
 from separatrix.kernels import FeatureMap, Linear
 from separatrix.svm import SVC, SVR, NuSVC, OneClassSVM
 
@@ -181,8 +181,7 @@ def check_model(case, folder, warned):
         assert each.violation(exactly[each.rows, at]) <= model.tol, f"the true expansion contradicts {certificate}"
 
 
-def check(case, folder):
-    """Fit the case and check the outcome, which is returned as a word."""
+def _fit_and_check(case, folder):
     model, X = case.model, case.X[: len(case.y)]
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -205,3 +204,9 @@ def check(case, folder):
     assert stop == "converged" or case.strains or "margin is zero" in said, "an ordinary fit must converge"
     check_model(case, folder, said)
     return stop
+
+
+def check(case, folder):
+    """Fit the case and check the outcome, which is returned as a word."""
+    with compiling("never" if case.on_numpy else "always"):
+        return _fit_and_check(case, folder)

@@ -147,9 +147,14 @@ def _label(variable: str) -> str:
 def _column_reader(X: Any) -> tuple[int, Callable[[str], Floats]]:
     """How many rows X has, and a function from a variable to its column."""
     rows, names = as_rows(X), column_names(X)
-    if is_sparse(rows):
+    if is_sparse(rows) and rows.shape[1] <= rows.nnz:  # Column pointers would outgrow a very wide matrix.
         rows = rows.tocsc()
-    return rows.shape[0], lambda variable: dense(rows[:, [position(variable, names, rows.shape[1])]])[:, 0]
+
+    def column(variable: str) -> Floats:
+        at = position(variable, names, rows.shape[1])
+        return dense(rows[:, at : at + 1])[:, 0].copy()
+
+    return rows.shape[0], column
 
 
 def _evaluate(node: Node, column: Callable[[str], Floats]) -> Any:

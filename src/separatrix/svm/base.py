@@ -28,6 +28,7 @@ from separatrix.svm.ignored_input import IgnoredInputWarning, why_input_is_ignor
 from separatrix.svm.imported import Imported, checked_at_any_width
 from separatrix.svm.inputs import required_backend, rows_for
 from separatrix.svm.parameters import MachineParameters, check_parameters, is_precomputed
+from separatrix.svm.rounding import with_rounding
 from separatrix.svm.state import restore, state_of
 from separatrix.svm.training import Training, again_if_outgrown
 from separatrix.svm.voting import orientation_of
@@ -138,8 +139,9 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         with np.errstate(divide="ignore"):
             margins = np.where(optima.squared_norm > 0, optima.squared_norm, 0.0)
             np.reciprocal(np.sqrt(margins, out=margins), out=margins)
-        self.margin_, self.certificate_ = margins.item() if margins.size == 1 else margins, optima.certificate
-        training.report(optima.certificate, int(np.sum(self.n_iter_)))
+        self.margin_ = margins.item() if margins.size == 1 else margins
+        self.certificate_ = with_rounding(self.record, optima, training.limits.tol, training.unit)
+        training.report(self.certificate_, int(np.sum(self.n_iter_)))
 
     @property
     def fit_status_(self) -> int:

@@ -11,12 +11,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from separatrix._types import Floats, Matrix
+from separatrix._rows import take_rows
+from separatrix._types import Floats, Ints, Matrix
 from separatrix.engine.backend import Gram
 from separatrix.engine.plan import steps_before_wolfe
 from separatrix.engine.problem import Certificate, Limits, Solution
 from separatrix.engine.rows import centred, narrowed
 from separatrix.engine.solver import solve
+from separatrix.kernels.forms import form_of
 from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.formulations import nearest_points, soft_margin
@@ -52,9 +54,13 @@ def _approach(pair: Pair, gram: Gram, limits: Limits, start: Floats | None = Non
         stage = Limits(distance2 / 30, budget - steps, limits.shrinking, allow_float32=is_far, is_thin=is_thin)
         nearest = solve(dual, gram, stage, near=nearest)
         dual, steps = dual._replace(start=np.abs(nearest.coef)), steps + nearest.steps
-        distance2 = float(np.sum((nearest.coef @ gram.features()) ** 2)) if explicit else max(nearest.squared_norm, 0.0)
-        # Each class's least projection is within the violation of its mean's, and the means' differ by distance2.
-        apart = distance2 > max(4 * nearest.certificate.violation, floor)
+        if explicit:
+            distance2 = float(np.sum((nearest.coef @ gram.features()) ** 2))
+        else:  # Rounding, in float32 above all, may hide a distance as large as its bound.
+            distance2 = max(nearest.squared_norm, 0.0) + float(np.abs(nearest.coef) @ nearest.error)
+        # Each class's least projection is within the violation of its mean's, and the means' differ by distance2,
+        # less its rounding, which is also within the violation.
+        apart = distance2 > max(5 * nearest.certificate.violation, floor)
         if apart or distance2 <= floor or nearest.certificate.stop != "converged":
             nearest = dataclasses.replace(nearest, steps=steps, squared_norm=distance2)
             return _Hulls(nearest, math.sqrt(distance2 / radius2), apart)
@@ -88,26 +94,42 @@ def _widest(pair: Pair, hulls: _Hulls, gram: Gram, limits: Limits) -> Solution:
     return dataclasses.replace(solution, steps=solution.steps + hulls.nearest.steps)
 
 
-def _refuse_if_meeting(pair: Pair, hulls: _Hulls, training: Training, *, explicit: bool) -> None:
+def _cancels(coef: Floats, features: Matrix) -> bool:
+    """Whether the two means agree in each column, by the size of their own cells. One sentinel can set the radius."""
+    coef = np.where(np.abs(coef) > 10 * _TOUCHING, coef, 0.0)
+    return bool((np.abs(coef @ features) <= 1000 * _TOUCHING * (np.abs(coef) @ abs(features))).all())
+
+
+def _twins(pair: Pair, coef: Floats, training: Training) -> Ints | None:
+    """The heaviest row of each class, if the kernel has to take them for the same point."""
+    rows = np.sort(pair.row[[coef.argmax(), coef.argmin()]])
+    if form_of(training.kernel) is None:
+        return None if np.ptp(training.gram.among(rows)) else rows
+    both = take_rows(training.X, rows)
+    return None if (both[[0]] != both[[1]]).sum() else rows
+
+
+def _refuse_if_meeting(pair: Pair, hulls: _Hulls, training: Training, features: Matrix | None = None) -> None:
     names = f"classes {pair.labels[0]!r} and {pair.labels[1]!r}"
     if hulls.apart:
         return
-    if hulls.distance > WITNESS_TOLERANCE:
+    twins = _twins(pair, hulls.nearest.coef, training) if features is None else None
+    if twins is None and hulls.distance > WITNESS_TOLERANCE:
         training.diagnoses[pair.labels] = (
             f"The fit stopped ({hulls.nearest.certificate.stop}) before it could decide whether a hard margin "
             f"separates {names}, so its boundary is not to be trusted. Any margin is at most "
             f"{hulls.distance / 2:.1g} of the data's radius. Use a finite C."
         )
         return
-    weights = np.abs(hulls.nearest.coef)
+    weights = np.abs(hulls.nearest.coef) if twins is None else np.isin(pair.row, twins) * 1.0
     for side in (pair.sign > 0, pair.sign < 0):
         weights[side] /= weights[side].sum()
     witness = np.zeros(training.rows)
     witness[pair.row] = weights
     certain = True
-    if explicit and hulls.distance <= _TOUCHING:
+    if features is not None and hulls.distance <= _TOUCHING and _cancels(weights * pair.sign, features):
         verdict = f"No hard margin separates {names}: their convex hulls meet"
-    elif not hulls.distance and (twins := witness.nonzero()[0]).size == 2:
+    elif twins is not None:
         verdict = (
             f"No hard margin separates {names}: the kernel cannot tell the rows at positions {twins[0]} and {twins[1]} "
             "apart (counting from 0), and their labels differ"
@@ -130,7 +152,8 @@ def _on_features(pair: Pair, training: Training) -> Solution:
     """Whether a plane exists does not depend on the columns' units, so it is decided with all columns of one size."""
     features, width = training.gram.features()[pair.row], training.gram.features().shape[1]
     used = np.unique(features.indices) if is_sparse(features) and features.nnz else np.arange(width)
-    features, shift = centred(narrowed(features, used)[:, :-1] if is_sparse(features) else features)
+    as_given = narrowed(features, used)[:, :-1] if is_sparse(features) else features
+    features, shift = centred(as_given)
     shift = shift if training.gram.centre is None else shift - training.gram.centre[used]
     own_rows, spreads = pair._replace(row=np.arange(pair.row.size)), _spreads(features)
 
@@ -141,7 +164,7 @@ def _on_features(pair: Pair, training: Training) -> Solution:
 
     verdict, even_gram = approach(spreads, training.limits)
     verdict = _sharpened(verdict, pair.sign, even_gram.features())
-    _refuse_if_meeting(pair, verdict, training, explicit=True)
+    _refuse_if_meeting(pair, verdict, training, as_given)
     # The widest margin does depend on the units. If they are too unlike for float64, each try halves their logarithms.
     for kept in (1.0, 0.5, 0.25, 0.125, 0.0):
         divisors, limits = spreads ** (1 - kept), training.limits
@@ -151,6 +174,7 @@ def _on_features(pair: Pair, training: Training) -> Solution:
         failures = ("precision", "max_iter") if is_gamble else ("precision",)
         hulls, gram = approach(divisors, limits) if kept else (verdict, even_gram)
         if hulls.apart or not kept or hulls.nearest.certificate.stop not in ("converged", *failures):
+            gram.is_balanced = True  # So that the certificate takes out any drift in the multipliers' sum.
             solution = _widest(own_rows, hulls, gram, limits)
             if solution.certificate.stop not in failures:
                 break
@@ -198,7 +222,7 @@ def _on_kernel(pair: Pair, training: Training) -> Solution:
             # The start holds all the digits there are. A polish would only stir the huge multipliers' rounding errors.
             limits = limits._replace(polish=False, allow_float32=False)
         hulls = hulls._replace(nearest=dataclasses.replace(hulls.nearest, steps=hulls.nearest.steps + spent))
-    _refuse_if_meeting(pair, hulls, training, explicit=False)
+    _refuse_if_meeting(pair, hulls, training)
     return _widest(pair, hulls, gram, limits)
 
 

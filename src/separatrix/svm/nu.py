@@ -26,9 +26,13 @@ def judged(solution: Solution, violation: float, tol: float) -> Solution:
     return dataclasses.replace(solution, certificate=verdict)
 
 
-def in_units_of_total(weight: Floats, total: float) -> tuple[Floats, float, float]:
-    """Bounds and a total of at least 1 for the same problem, and the unit that they are in."""
-    unit = min(total, 1.0)
+def in_units_of_total(weight: Floats, total: float, heavy: float) -> tuple[Floats, float, float]:
+    """Bounds and a total for the same problem, and the unit that they are in.
+
+    The total becomes at least 1. If it is above ``heavy`` for each row, it becomes about 1 for each.
+    """
+    unit = total / weight.size if total / weight.size > heavy else min(total, 1.0)
+    unit = 2.0 ** (math.frexp(unit)[1] - 1)  # A power of two rounds nothing.
     # No multiplier can exceed the total, so the cap changes nothing, and it keeps a tiny unit from overflowing.
     return np.minimum(weight, 2 * total) / unit, total / unit, unit
 

@@ -17,6 +17,7 @@ from separatrix.svm.pairing import Pair, Pairing, Pairs
 from separatrix.svm.training import Training
 
 _STAND_IN_C = 100.0  # For rows of weight 1 and variance 1 in feature space.
+_HEAVY = 1e3  # A mean multiplier. Scaling the weights changes no model, so heavier ones would only waste digits.
 
 
 def _rounded(value: float, direction: int) -> str:
@@ -86,7 +87,8 @@ class NuSVC(PairwiseClassifier):
         for pair in pairs:
             # A fold can be a row short of what nu needs.
             most = min(pair.weight[pair.sign > 0].sum(), pair.weight[pair.sign < 0].sum())
-            upper, total, unit = in_units_of_total(pair.weight, min(float(self.nu) * pair.weight.sum() / 2, most))
+            wanted = min(float(self.nu) * pair.weight.sum() / 2, most)
+            upper, total, unit = in_units_of_total(pair.weight, wanted, _HEAVY)
             duals.append(fixed_sums(pair.row, pair.sign, upper, total, pair.earlier))
             units.append(unit)
         near = [
@@ -95,7 +97,7 @@ class NuSVC(PairwiseClassifier):
         found = resolve_margins(duals, training.gram, limits, _half_width, near)
         for (solution, margin), unit in zip(found, units, strict=True):
             if margin:
-                violation = solution.certificate.violation * max(unit, 1 / margin)
+                violation = solution.certificate.violation * max(min(unit, 1.0), 1 / margin)
                 solution = dataclasses.replace(solution, bias=solution.bias.mean(keepdims=True))
                 solution = judged(solution.scaled(1 / margin), violation, limits.tol)
             widest.append(solution if margin else None)

@@ -9,12 +9,14 @@ from sklearn.base import OutlierMixin
 from separatrix._cluster.methods import lazy_on_dask
 from separatrix._types import Floats, Ints
 from separatrix._warnings import warn
+from separatrix.engine.certificate import NEGLIGIBLE
 from separatrix.svm.formulations import fixed_sums
 from separatrix.svm.nu import in_units_of_total, judged, reach, resolve_margins
 from separatrix.svm.single import SingleFunction
 from separatrix.svm.training import Training
 
 _ROUNDING = 1e-13  # Of the expansion's reach.
+_HEAVY = 1e12  # A mean multiplier. With heavier ones, f is too large for float64 to hold within tol.
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -39,14 +41,17 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
         row = weights.nonzero()[0]
-        upper, total, unit = in_units_of_total(weights[row], float(self.nu) * weights.sum())
+        upper, total, unit = in_units_of_total(weights[row], float(self.nu) * weights.sum(), _HEAVY)
         dual = fixed_sums(row, np.ones(row.size), upper, total, self._earlier(row))
         training = Training(self, X, weights, balanced=False)
         [(solution, rho)] = training.one(
             lambda own: resolve_margins([dual], own.gram, own.limits, lambda bias: abs(float(bias[0]))), row
         )
-        violation = solution.certificate.violation * max(unit, 1 / rho if rho else 0.0)
-        solution = judged(solution, violation, training.limits.tol)
+        tol, training.unit = training.limits.tol, min(rho * unit or 1.0, 1.0)
+        cushion = _ROUNDING * reach(dual, training.gram)
+        cushion = min(cushion, NEGLIGIBLE * tol * training.unit / unit) if rho else cushion
+        violation = solution.certificate.violation + cushion
+        solution = judged(solution, violation * max(unit, 1 / rho if rho else 0.0), tol)
         if not rho and solution.certificate.stop == "converged":
             warn(
                 f"With nu={self.nu} the boundary means nothing: the rows surround the origin of the kernel's feature "
@@ -54,7 +59,7 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
             )
         # Rows on the boundary are within tol of it, on either side. Taking them all in makes nu a true bound.
         on_or_inside = (solution.error - solution.expansion)[solution.coef < upper]
-        intercept = on_or_inside.max(initial=solution.bias[0]) + _ROUNDING * reach(dual, training.gram)
+        intercept = on_or_inside.max(initial=solution.bias[0]) + cushion
         self._keep(training, X, row, solution.scaled(unit), intercept * unit)
 
     @property

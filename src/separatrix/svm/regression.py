@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,18 +10,21 @@ from sklearn.base import RegressorMixin
 
 from separatrix._cluster.methods import lazy_on_dask, scoring_dask
 from separatrix._types import Floats, Ints
-from separatrix.engine.problem import Dual
+from separatrix.engine.backend import Gram
+from separatrix.engine.problem import Dual, Limits, Solution
 from separatrix.engine.solver import solve
-from separatrix.svm.formulations import fixed_tube, free_tube
+from separatrix.svm.formulations import balanced, fixed_tube, free_tube
 from separatrix.svm.labels import checked_targets, r_squared
-from separatrix.svm.nu import judged
+from separatrix.svm.nu import judged, unproved
 from separatrix.svm.single import SingleFunction
 from separatrix.svm.training import Training
+
+_CANCELLED = 1e-4  # Of the sum of the multipliers.
 
 
 class Targets(NamedTuple):
     row: Ints  # Those with any weight.
-    target: Floats  # Less the middle, which moves only the intercept. Far from zero they would drown the residuals.
+    target: Floats  # Less the median, which moves only the intercept. Far from zero they would drown the residuals.
     middle: float
     unit: float  # For tol, since targets that are all within tol would be met by any function.
 
@@ -29,7 +32,7 @@ class Targets(NamedTuple):
 def centred_targets(y: Any, weights: Floats) -> Targets:
     row = weights.nonzero()[0]
     target = checked_targets(y, weights.size)[row]
-    middle, half_range = target.max() / 2 + target.min() / 2, target.max() / 2 - target.min() / 2
+    middle, half_range = np.quantile(target, 0.5, method="lower"), target.max() / 2 - target.min() / 2
     return Targets(row, target - middle, float(middle), float(min(half_range or 1.0, 1.0)))
 
 
@@ -47,9 +50,9 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
         row, target, middle, unit = centred_targets(y, weights)
         dual = self._dual(row, target, float(self.C) * weights[row], self._earlier(row))
         training = Training(self, X, weights, solves=2)  # It has two variables for each row.
-        tol = training.limits.tol
+        tol, training.unit = training.limits.tol, unit
         limits = training.limits._replace(tol=tol * unit)
-        solution = training.one(lambda own: solve(dual, own.gram, limits), row)
+        solution = training.one(lambda own: self._solve(dual, own.gram, limits), row)
         if math.isinf(self.C) and solution.certificate.stop != "max_time":
             training.diagnoses[None] = (
                 "The solver did not converge: C=inf needs a function that keeps every target within epsilon, and there "
@@ -58,6 +61,9 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
         self._read_biases(solution.bias)
         solution = judged(solution, solution.certificate.violation / unit, tol)
         self._keep(training, X, dual.row, solution, middle + solution.bias.mean())
+
+    def _solve(self, dual: Dual, gram: Gram, limits: Limits) -> Solution:
+        return solve(dual, gram, limits)
 
     def _read_biases(self, bias: Floats) -> None:
         """Note whatever the biases say besides the intercept."""
@@ -110,6 +116,18 @@ class NuSVR(TubeRegressor):
         if math.isinf(self.C):
             raise ValueError("C=inf makes the width of NuSVR's tube infinitely dear; use a finite C.")
         return free_tube(row, target, upper, float(self.nu), earlier)
+
+    def _solve(self, dual: Dual, gram: Gram, limits: Limits) -> Solution:
+        solution, total = solve(dual, gram, limits), dual.start.sum()
+        net = solution.coef.reshape(2, -1).sum(axis=0)
+        if np.abs(net).sum() > _CANCELLED * total or solution.certificate.stop in ("max_iter", "max_time"):
+            return solution
+        # The tube has closed, and a row's two multipliers cancel each other's digits. `SVR` with ε = 0 has small ones.
+        start = balanced(np.maximum(dual.sign * np.tile(net, 2), 0.0), dual.sign, dual.upper)
+        limits = limits._replace(max_steps=limits.step_budget(start.size) - solution.steps)
+        closed = solve(dual._replace(group=0 * dual.group, start=start), gram, limits)
+        closed = replace(closed, bias=closed.bias.repeat(2), steps=solution.steps + closed.steps)
+        return closed if np.abs(closed.coef).sum() <= total else unproved(solution)
 
     def _read_biases(self, bias: Floats) -> None:
         self.epsilon_ = float(np.maximum(bias[0] - bias[1], 0.0)) / 2

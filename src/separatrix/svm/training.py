@@ -76,6 +76,7 @@ class Training:
         self.gamma = resolve_gamma(estimator, X, weights)
         self.kernel, self.rows, used = resolve_kernel(estimator, self.gamma), row_count(X), weights.nonzero()[0]
         self.diagnoses: dict[Any, str] = {}  # By problem: why it has no certificate, where the cause is known.
+        self.X, self.unit = X, 1.0  # tol is counted in this unit of f.
         self.is_soft = math.isfinite(getattr(estimator, "C", 1.0))
         with watching(_say_progress) if estimator.verbose else contextlib.nullcontext():
             watch = watch or Watch(

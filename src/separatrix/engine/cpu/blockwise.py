@@ -1,16 +1,20 @@
-"""Evaluators that work in float64 on whole blocks: precomputed, callable and combined kernels."""
+"""Evaluators that work in float64 on whole blocks: given and combined kernels, and distances of wide sparse rows."""
 
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from separatrix._rows import take_rows
 from separatrix._types import Array, Ints, Matrix
 from separatrix.engine.cpu.evaluator import Evaluator, Side
+from separatrix.engine.cpu.loops.differences import sparse_distances
 from separatrix.engine.cpu.loops.sweeps import SUM_ROUNDINGS, gather
 from separatrix.engine.problem import ROUNDOFF, Precision
-from separatrix.engine.rows import dense_rows, kernel_values, read_only
+from separatrix.engine.rows import dense_rows, kernel_values, read_only, sparse_width
+from separatrix.kernels.forms import ScalarForm
+from separatrix.kernels.geometry import Geometry
 
 
 class _Blockwise(Evaluator):
@@ -64,6 +68,28 @@ class Precomputed(_Blockwise):
         # The matrix is symmetric, and a source's own row is contiguous.
         matrix, rows = sources.rows
         gather(matrix, rows, targets.rows[1], out, at)
+
+
+class SparseDifferences(_Blockwise):
+    """A distance kernel on rows of mostly zeros that are too many or too wide to take as dense."""
+
+    method = "sparse differences"
+    typical_share = 0.1  # The bound leaves out the values' own roundings.
+
+    def __init__(self, form: ScalarForm, X: Matrix) -> None:
+        self.form, self.cost = form, 200 + 50 * sparse_width(X)
+
+    def prepare(self, X: Matrix) -> Matrix:
+        return sparse.csr_array(X)
+
+    def _pick(self, data: Any, index: Ints, as_targets: bool) -> Any:
+        rows = data[index]
+        return read_only(rows.data, np.float64), read_only(rows.indices, np.int32), read_only(rows.indptr, np.int64)
+
+    def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
+        distances = sparse_distances(sources.rows, targets.rows, self.form.geometry is Geometry.SQUARED_DISTANCE)
+        with np.errstate(over="ignore"):
+            _store(self.form.of(distances), out, at)
 
 
 class Combined(_Blockwise):

@@ -4,10 +4,10 @@ from typing import Any
 
 from separatrix._types import Ints
 from separatrix.engine.cpu import grid, tiled
-from separatrix.engine.cpu.blockwise import Combined, Function, Precomputed
+from separatrix.engine.cpu.blockwise import Combined, Function, Precomputed, SparseDifferences
 from separatrix.engine.cpu.evaluator import Evaluator
 from separatrix.engine.cpu.linear import Features
-from separatrix.engine.rows import may_densify
+from separatrix.engine.rows import may_densify, sparse_width
 from separatrix.kernels.forms import Combination, ScalarForm, explicit_features, form_of
 from separatrix.kernels.geometry import Geometry
 
@@ -25,10 +25,12 @@ def evaluator_for(kernel: Any, X: Any, *, centre_on: Ints | None = None) -> tupl
     match form := form_of(kernel):
         case ScalarForm(Geometry.PRODUCT):
             return tiled.of_product(X, form)
-        case ScalarForm(Geometry.SQUARED_DISTANCE):
-            return grid.rbf(X, form.gamma) or tiled.rbf(X, form.gamma)
-        case ScalarForm(Geometry.L1_DISTANCE) if may_densify(X):
+        case ScalarForm(Geometry.SQUARED_DISTANCE) if found := grid.rbf(X, form.gamma) or tiled.rbf(X, form.gamma):
+            return found
+        case ScalarForm(Geometry.L1_DISTANCE) if may_densify(X) and X.shape[1] < 100 * sparse_width(X):
             return tiled.laplacian(X, form.gamma)
+        case ScalarForm():
+            evaluator = SparseDifferences(form, X)
         case Combination(parts, combine):
             evaluator = Combined(combine, *(evaluator_for(part, X)[0] for part in parts))
         case _:

@@ -29,6 +29,7 @@ from separatrix.kernels.forms import LINEAR, Curve, ScalarForm
 
 _LOG2E = math.log2(math.e)
 SAFE_SQUARE = 512.0  # Past this squared length, in units of the exponent, x·z - |x|²/2 - |z|²/2 cancels badly.
+_SAFE_IN_FLOAT64 = 1e6  # Up to this one, float64 still keeps ten digits.
 LEAST_TYPICAL = 0.1  # Of a squared length, in the same units.
 _FAR = 16.0  # Values below exp(-_FAR) share one absolute error bound.
 _LAST_ROUNDINGS = EXP2_ROUNDINGS + SUM_ROUNDINGS
@@ -221,8 +222,8 @@ def _products_suit(squares: Floats) -> bool:
     return bool(squares.max() <= SAFE_SQUARE or (squares.max() <= 8 * SAFE_SQUARE and squares.mean() <= 16))
 
 
-def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
-    """The fastest evaluator that is accurate on X, and X prepared for it."""
+def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any] | None:
+    """The fastest of these evaluators that is accurate on X, if any is, and X prepared for it."""
     scale = rbf_scale(gamma)
     layout: Layout
     evaluator: Tiled
@@ -230,6 +231,8 @@ def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
         layout = SparseLayout(X, centred=True)
         squares = layout.squares(nonzeros := layout.prepare(X))
         if _products_suit(squares * scale**2) or not may_densify(X):
+            if not float(squares.max()) * scale**2 <= _SAFE_IN_FLOAT64:
+                return None
             evaluator = ByProducts(layout, scale, squares)
             return evaluator, evaluator.prepared(nonzeros, squares)
     layout = DenseLayout(X, centred=True)

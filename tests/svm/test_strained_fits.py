@@ -1,0 +1,102 @@
+"""Inputs that strain float64 get the right model where it can hold one, and never a false certificate or witness."""
+
+import math
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from problems import blobs, column
+from promises import functions, values_of
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
+
+from separatrix import NotSeparableError
+from separatrix.kernels import RBF, Laplacian, Linear
+from separatrix.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
+
+pytestmark = pytest.mark.filterwarnings("error", "ignore::separatrix.svm.ignored_input.IgnoredInputWarning")
+
+
+def widened(cells, width):
+    X = sparse.csr_array(cells)
+    X.resize((len(cells), width))
+    return X
+
+
+def assert_optimal(model, X, y):
+    (function,) = functions(model, y, np.ones(len(y)), has_boundary=True)
+    assert model.certificate_.stop == "converged"
+    assert function.violation(values_of(model, X)[function.rows, 0]) <= model.tol
+
+
+@pytest.mark.parametrize("model", [SVC(C=1e4), SVR(C=1e3), NuSVR(C=1e3)], ids=repr)
+def test_empty_columns_do_not_change_w_under_large_multipliers(model):
+    random = np.random.default_rng(0)
+    cells, y = random.poisson(3, (60, 5)) * 1e3, random.choice([-1, 1], 60)
+    X = widened(cells, 5005)
+    assert_optimal(clone(model).set_params(kernel="linear").fit(X, y), X, y)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "laplacian", "linear"])
+def test_a_sentinel_does_not_hide_a_hard_margin(kernel):
+    y = np.arange(400) % 2
+    X = np.random.default_rng(0).normal(size=(400, 2)) + np.outer(y, [10, 0])
+    X[0, 0] = -9_999_999
+    assert_optimal(SVC(C=math.inf, kernel=kernel).fit(X, y), X, y)
+
+
+@pytest.mark.parametrize(("kernel", "x"), [("rbf", [0, 1e-9, 5]), ("linear", [0, 1, 1e20])])
+def test_rows_that_rounding_alone_brings_together_prove_nothing(kernel, x):
+    with pytest.raises(NotSeparableError, match="too close to decide") as caught:
+        SVC(C=math.inf, kernel=kernel, gamma=1).fit(column(*x), [0, 1, 1])
+    assert not caught.value.certain
+
+
+@pytest.mark.parametrize("width", [70_000, 2**31 - 1])
+@pytest.mark.parametrize("kernel", [RBF(0.25), Laplacian(0.25), 2 * RBF(0.25)], ids=repr)
+def test_times_with_gaps_in_very_wide_rows(kernel, width):
+    cells, y = blobs(200, 8)
+    cells[:, 0] = (1.7e9 + cells[:, 0]) * (np.arange(200) % 10 > 0)
+    cells[150:, 7], cells[:150, 7] = 1, 0  # Only new rows use this column.
+    expected = SVC(kernel=kernel).fit(cells[:150], y[:150]).decision_function(cells)
+    X = widened(cells, width)
+    assert_allclose(SVC(kernel=kernel).fit(X[:150], y[:150]).decision_function(X), expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("weight", [1e-300, 1e9, 1e300])
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_the_scale_of_the_weights_does_not_matter_to_nu(kernel, weight):
+    X, y = blobs(40)
+    model = NuSVC(kernel=kernel, nu=0.8).fit(X, y, np.full(40, weight))
+    assert_allclose(model.decision_function(X), NuSVC(kernel=kernel, nu=0.8).fit(X, y).decision_function(X), atol=1e-8)
+    assert model.n_iter_[0] < 5000
+
+
+def test_enormous_weights_scale_a_one_class_function_past_tol():
+    X, _ = blobs(40)
+    with pytest.warns(ConvergenceWarning, match="precision"):
+        model = OneClassSVM().fit(X, sample_weight=np.full(40, 1e300))
+    assert_allclose(model.decision_function(X) / 1e300, OneClassSVM().fit(X).decision_function(X), atol=1e-8)
+
+
+@pytest.mark.parametrize("C", [1e8, 1e20])
+def test_a_tube_that_closes_keeps_its_digits(C):
+    X, y = np.random.default_rng(0).normal(size=(8, 3)), np.arange(8.0)
+    model = NuSVR(C=C).fit(X, y)
+    assert_allclose(model.predict(X), y, atol=1e-9)
+    assert_allclose(model.dual_coef_, SVR(C=C, epsilon=0).fit(X, y).dual_coef_, atol=1e-8)
+
+
+def test_a_sentinel_among_the_targets_pulls_like_any_outlier():
+    X, _ = blobs(30)
+    mild, extreme = (SVR().fit(X, np.r_[outlier, X[1:, 0]]) for outlier in (100, 1e20))
+    assert_allclose(extreme.predict(X), mild.predict(X), atol=5e-3)
+
+
+@pytest.mark.parametrize(("model", "origin", "target"), [(SVC(kernel=Linear()), 1e14, 0), (SVR(), 0, 1e14)])
+def test_a_function_that_float64_cannot_hold_within_tol_is_not_called_converged(model, origin, target):
+    X, y = blobs(60)
+    with pytest.warns(ConvergenceWarning, match="precision"):
+        assert clone(model).fit(X + origin, y + int(target)).certificate_.stop == "precision"
+    assert_optimal(clone(model).fit(X + origin / 1e5, y + int(target / 1e5)), X + origin / 1e5, y + int(target / 1e5))
