@@ -1,5 +1,6 @@
 """Small jobs stay on NumPy until compiling would pay."""
 
+import importlib.util
 import os
 import subprocess
 import sys
@@ -28,7 +29,7 @@ def cached(monkeypatch):
 def price(request, cached):
     if request.param == "empty":
         return PRICE
-    cached.add(FAMILIES["svm"].package)
+    cached.update([FAMILIES["svm"].package, FAMILIES["svm"].for_small_jobs])
     return LOAD_SECONDS
 
 
@@ -41,6 +42,13 @@ def test_a_large_job_compiles_and_later_ones_of_its_family_follow(price):
 
 def test_small_jobs_compile_once_they_add_up_to_the_price(price):
     assert [should_compile("svm", price / 8) for _ in range(9)] == [False] * 7 + [True] * 2
+
+
+def test_small_jobs_pay_the_full_price_while_only_a_large_jobs_loops_are_cached(cached):
+    cached.add(FAMILIES["svm"].package)
+    assert not any(should_compile("svm", LOAD_SECONDS / 4) for _ in range(8))
+    assert should_compile("svm", LOAD_SECONDS / 2)
+    assert importlib.util.find_spec(FAMILIES["svm"].for_small_jobs)
 
 
 def test_either_path_can_be_forced_and_children_inherit_it():
@@ -80,3 +88,31 @@ def test_deciding_does_not_import_numba(tmp_path):
     code = "import sys, separatrix._warmup as w; print(w.should_compile('svm', w.LOAD_SECONDS), 'numba' in sys.modules)"
     environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True).split() == ["False"] * 2
+
+
+THE_README = """
+import sys
+from sklearn.datasets import load_digits, load_wine
+from separatrix import SVC, _warmup
+from separatrix.cli import main
+from separatrix.naive_bayes import GaussianNB
+
+for model, data in ((SVC(C=10), load_digits(return_X_y=True)), (GaussianNB(), load_wine(return_X_y=True))):
+    assert model.fit(*data).score(*data) > 0.98
+penguins, saved = sys.argv[1] + "/penguins.", sys.argv[2] + "/penguins.spx"
+for command in (
+    ["fit", penguins + "csv", "--target", "species"],
+    ["compare", penguins + "csv", "--target", "species"],
+    ["fit", penguins + "csv", "--target", "species", "--model", "nb", "-o", saved],
+    ["explain", saved, penguins + "csv", "--row", "1"],
+    ["fit", penguins + "libsvm"],
+):
+    assert main(command) == 0
+    assert "numba" not in sys.modules, command
+    _warmup._spent.clear()  # Each command is a process of its own.
+"""
+
+
+def test_the_readmes_jobs_never_import_numba(examples, tmp_path):
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-c", THE_README, examples, tmp_path], env=environment, check=True)

@@ -26,6 +26,8 @@ _COMPILES = re.compile(r"^from (separatrix\._compiled|numba\S*) import", re.MULT
 # Numba's settings that change the machine code.
 _SETTINGS = ("BOUNDSCHECK", "DEBUGINFO", "LOOP_VECTORIZE", "OPT", "SLP_VECTORIZE")
 
+write_faults: list[str] = []  # Of the loops that no folder would take. Only `separatrix compile` minds.
+
 
 def _digest(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
@@ -96,14 +98,18 @@ def read(key: Key) -> bytes | None:
 
 def write(key: Key, code: bytes) -> None:
     for folder in folders():
-        with contextlib.suppress(OSError):
+        try:
             folder.mkdir(parents=True, exist_ok=True)
             with atomic_write(folder / key.file_name) as stream:
                 stream.write(hashlib.sha256(code).digest() + code)
-            if folder.is_relative_to(_PACKAGE):  # In the other folders, another installation may need its own.
-                for outdated in set(folder.glob(f"{key.module}-*")) - set(current(folder, key.module)):
-                    outdated.unlink()
-            return
+        except OSError as error:
+            fault = f"{folder}: {error.strerror}"
+            continue
+        if folder.is_relative_to(_PACKAGE):  # In the other folders, another installation may need its own.
+            for outdated in set(folder.glob(f"{key.module}-*")) - set(current(folder, key.module)):
+                outdated.unlink(missing_ok=True)
+        return
+    write_faults.append(fault)
 
 
 def current(folder: Path, package: str = "separatrix") -> Iterator[Path]:

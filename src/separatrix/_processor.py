@@ -33,6 +33,11 @@ class Processor(NamedTuple):
         return " ".join(present if self.is_fully_described else [self.model, str(sorted(self.features.items()))])
 
     @property
+    def title(self) -> str:
+        widest = next(filter(self.has, ("avx512f", "avx2", "avx", "sse2", "neon")), self.model)
+        return widest.upper().replace("512F", "-512") + " with VNNI" * (self.has("avx512vnni") or self.has("avxvnni"))
+
+    @property
     def register_bytes(self) -> int:
         return 64 if self.has("avx512f") else 32 if self.has("avx") else 16
 

@@ -21,10 +21,12 @@ class Family(NamedTuple):
     package: str
     compile_seconds: float  # For those that a typical job needs.
     largest_loops: str = ""  # A function that lists those worth compiling in other processes.
+    for_small_jobs: str = ""  # A module of loops that small jobs need, and that a large one may not have compiled.
 
 
+_SVM_LOOPS = "separatrix.engine.cpu.loops"
 FAMILIES = {
-    "svm": Family("separatrix.engine", 8.0, "separatrix.engine.cpu.loops.largest:largest_loops"),
+    "svm": Family("separatrix.engine", 8.0, f"{_SVM_LOOPS}.largest:largest_loops", f"{_SVM_LOOPS}.batches"),
     "naive_bayes": Family("separatrix.naive_bayes", 3.0),
     "libsvm": Family("separatrix.tables", 2.0),
 }
@@ -40,14 +42,19 @@ def should_compile(loops: str, seconds: float) -> bool:
 
     Ask once for each job, since the answer False counts its seconds towards the price of the loops.
     """
-    family, choice = FAMILIES[loops], _choice()
-    if choice == "never" or is_jit_disabled():
+    family, when = FAMILIES[loops], choice()
+    if when == "never" or is_jit_disabled():
         return False
-    if choice == "always" or loops in _in_use:
-        _in_use.add(loops)
-        return True
-    stake = max(seconds / _LARGE_SHARE, _spent[loops] + seconds)
-    if stake >= family.compile_seconds or (stake >= LOAD_SECONDS and _is_cached(family.package)):
+
+    def pays(stake: float, needed: str) -> bool:
+        return stake >= family.compile_seconds or (stake >= LOAD_SECONDS and _is_cached(needed))
+
+    if (
+        when == "always"
+        or loops in _in_use
+        or pays(seconds / _LARGE_SHARE, family.package)
+        or pays(_spent[loops] + seconds, family.for_small_jobs or family.package)
+    ):
         _in_use.add(loops)
         return True
     _spent[loops] += seconds
@@ -65,11 +72,11 @@ def is_jit_disabled() -> bool:
     return os.environ.get("NUMBA_DISABLE_JIT", "").strip() not in ("", "0")
 
 
-def _choice() -> str:
-    choice = os.environ.get(VARIABLE) or "auto"
-    if choice not in _CHOICES:
-        raise ValueError(f"{VARIABLE}={choice!r} is not valid; use one of {', '.join(_CHOICES)}.")
-    return choice
+def choice() -> str:
+    when = os.environ.get(VARIABLE) or "auto"
+    if when not in _CHOICES:
+        raise ValueError(f"{VARIABLE}={when!r} is not valid; use one of {', '.join(_CHOICES)}.")
+    return when
 
 
 @contextlib.contextmanager

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from separatrix.cli.compare import compare
+from separatrix.cli.compile import compile_loops
 from separatrix.cli.console import prepare_streams
 from separatrix.cli.errors import guarded
 from separatrix.cli.evaluate import evaluate
@@ -28,6 +29,7 @@ app.command()(tune)
 app.command()(compare)
 app.command()(export)
 app.command()(play)
+app.command("compile")(compile_loops)
 app.add_typer(solve, name="solve")
 app.add_typer(libsvm, name="libsvm")
 

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from separatrix import NotSeparableError
+from separatrix import NotSeparableError, _warmup
 from separatrix.kernels import FeatureMap
 from separatrix.kernels.algebra import bound
 from separatrix.playground.contours import paths
@@ -60,11 +60,19 @@ def _solved(plane: Plane) -> dict[str, Any]:
 
 
 def warm_up() -> None:
-    """Load or compile the loops of every model now, and not in the middle of a drag."""
+    """Load what every model needs now, and not in the middle of a drag. Only compiled loops differ by size."""
+    counts = (6, 200) if _warmup.choice() == "always" else (6,)
     spots: Sequence[Any] = np.random.default_rng(0).normal(size=(200, 2)).round(2).tolist()
-    for kernel, kind, count in product(("linear", "poly", "rbf", "laplacian", "map"), ("soft", "hard"), (6, 200)):
+    for kernel, kind, count in product(("linear", "poly", "rbf", "laplacian", "map"), ("soft", "hard"), counts):
         points = [
             Point(at=(str(x), str(y)), side=1 if x + y * y > 1 or i == 0 else 0) for i, (x, y) in enumerate(spots)
         ]
         picture(Plane(points=points[:count], model=Model.model_validate({"kernel": kernel, "kind": kind})))
     picture(Plane(points=points, model=Model(kind="bayes")))
+
+
+def compile_loops() -> None:
+    """Put the loops of every model in the cache, and end this process."""
+    with _warmup.compiling("always"):
+        warm_up()
+    raise SystemExit

@@ -14,6 +14,7 @@ from starlette.responses import JSONResponse, Response
 from starlette.routing import Mount, Route
 from starlette.staticfiles import StaticFiles
 
+from separatrix import _warmup
 from separatrix.playground import messages
 from separatrix.playground.guard import OwnPageOnly, refusal
 from separatrix.playground.messages import Plane, Points, Question, Rows, Upload
@@ -38,18 +39,22 @@ def create_app(solve_seconds: float = SOLVE_SECONDS) -> Starlette:
     # Two workers, so that a long exact solution never holds up a drag, nor compiling an exact solution.
     floats = Worker(_JOBS + "picture:warm_up", solve_seconds, compiles=True)
     fractions = Worker(_JOBS + "working:warm_up", solve_seconds)
+    # A third only fills the cache. Until it has, drags are solved on NumPy.
+    compiler = Worker(_JOBS + "picture:compile_loops", solve_seconds)
 
     def job(worker: Worker, name: str) -> Job:
-        return lambda argument: worker.run(_JOBS + name, argument)
+        return lambda argument: worker.run(_JOBS + name, argument, on_numpy=compiler.is_alive)
 
     def stop_solving() -> None:
-        floats.close()
-        fractions.close()
+        for worker in (floats, fractions, compiler):
+            worker.close()
 
     @contextlib.asynccontextmanager
     async def lifespan(_: Starlette) -> AsyncIterator[None]:
         floats.start()
         fractions.start()
+        if _warmup.choice() == "auto" and not _warmup.is_jit_disabled():
+            compiler.start()
         yield
         stop_solving()
 

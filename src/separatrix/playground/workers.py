@@ -10,11 +10,13 @@ import time
 import traceback
 import warnings
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from multiprocessing import resource_tracker
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Any, Literal
+
+from separatrix import _warmup
 
 _PROCESSES = multiprocessing.get_context("spawn")  # A fork would copy the server's threads and sockets.
 _TICK = 0.05
@@ -55,6 +57,10 @@ class Worker:
             return "compiling"
         return "ready" if self._ready or (self._process and self._pipe.poll()) else "starting"
 
+    @property
+    def is_alive(self) -> bool:
+        return self._process is not None and self._process.is_alive()
+
     def start(self) -> None:
         self._ready, self._compiling.value = False, 0
         self._pipe, theirs = _PROCESSES.Pipe()
@@ -68,14 +74,14 @@ class Worker:
         self._closed = True
         self._kill()
 
-    def run(self, job: str, argument: Any) -> Any:
+    def run(self, job: str, argument: Any, *, on_numpy: bool = False) -> Any:
         """The job's result. Raises its ValueError, TimeoutError if it was stopped, or RuntimeError if it broke."""
         with self._turn:
             try:
                 if not self._ready:
                     self._receive(START_SECONDS)
                     self._ready = True
-                self._pipe.send((job, argument))
+                self._pipe.send((job, argument, on_numpy))
                 result = self._receive(self.seconds)
             except (EOFError, OSError) as error:
                 self._kill()
@@ -114,7 +120,9 @@ def _serve(pipe: Connection, warm_up: str, compiling: Any) -> None:
     pipe.send(warmed)
     with suppress(EOFError):
         while True:
-            pipe.send(_attempt(*pipe.recv()))
+            job, argument, on_numpy = pipe.recv()
+            with _warmup.compiling("never") if on_numpy else nullcontext():
+                pipe.send(_attempt(job, argument))
 
 
 def _attempt(job: str, *arguments: Any) -> Any:
