@@ -10,8 +10,7 @@ from scipy import sparse
 from sklearn.model_selection import StratifiedKFold, cross_val_score
 
 from separatrix import NaiveBayes
-from separatrix._batches import merged
-from separatrix.naive_bayes.streaming import counted_in_passes
+from separatrix._batches import InPasses, merged
 from separatrix.tables.convert import as_table
 
 
@@ -83,7 +82,7 @@ def fit_batches(model, batches):
         return merged((measure(X, y, None) for X, y in batches() if len(y)), merge)
 
     example = as_table(next(X for X, y in batches() if len(y)))
-    return model._adopt(counted_in_passes(model, example, SimpleNamespace(total=total)))
+    return model.fit(InPasses(example, SimpleNamespace(total=total)), None)
 
 
 @pytest.mark.parametrize("order", [1, -1])

@@ -285,3 +285,21 @@ def test_arguments_of_the_wrong_kind_are_refused():
         tune(peer.SVC(), X, y, cv=2)
     with pytest.raises(ValueError, match="from 0 to 3"):
         tune(SVC(), X, y, GRID, cv=[([0, 1], [4])])
+
+
+@pytest.mark.parametrize(
+    ("model", "grid", "broken"),
+    [
+        (MultinomialNB(), {"alpha": [1, 2]}, "separatrix.naive_bayes.statistics.Statistics.subtract"),
+        (MultinomialNB(), {"alpha": [1, 2]}, "separatrix.naive_bayes.base.BaseNaiveBayes._with"),
+        (TableModel(GaussianNB()), {"estimator__var_smoothing": [1e-9, 1]}, "separatrix.selection.search._prepared"),
+    ],
+)
+def test_a_fault_in_a_fast_route_is_not_taken_for_bad_input(monkeypatch, model, grid, broken):
+    def fail(*arguments, **keywords):
+        raise ValueError("shapes not aligned")
+
+    monkeypatch.setattr(broken, fail)
+    with pytest.raises(RuntimeError, match="fast route") as caught:
+        tune(model, np.arange(24).reshape(12, 2), np.arange(12) % 2, grid, cv=2)
+    assert str(caught.value.__cause__) == "shapes not aligned"

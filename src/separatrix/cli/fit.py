@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from separatrix._batches import InPasses
 from separatrix.cli.cluster import Scheduler, on_cluster, passes_over
 from separatrix.cli.console import note, show
 from separatrix.cli.data import open_data
@@ -123,6 +124,6 @@ def _fit_naive_bayes(file: "TableFile", target: str, parameters: dict[str, Any])
     numbers = itertools.count(1)
     passes = passes_over(file, lambda: f"Fitting, pass {next(numbers)}")
     model = TableModel(NaiveBayes(**with_named_columns(parameters, file)))
-    model._fit_in_passes(next(file.batches())[:1], target, passes)
+    model.fit(InPasses(next(file.batches())[:1], passes), target)
     require_two_classes(model.classes_.tolist(), file, target)
     return model

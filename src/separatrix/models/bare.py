@@ -13,9 +13,8 @@ from separatrix.tables.table import Origin
 
 def as_table_model(estimator: Any) -> TableModel:
     """Nothing is encoded: the estimator gets its columns by name if it was fitted on names, else by position."""
-    if hasattr(estimator, "columns_") and estimator._layout.schema.sparse_width is None:
-        schema = estimator._layout.schema
-    else:
+    schema = estimator.record.layout.schema if hasattr(estimator, "columns_") else None
+    if schema is None or schema.sparse_width is not None:
         given = tuple(getattr(estimator, "feature_names_in_", ()))
         # Only LIBSVM data can be wider than the limit, and they have no names.
         names = given or default_names(min(estimator.n_features_in_, MAX_COLUMNS + 1))

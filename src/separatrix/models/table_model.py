@@ -12,7 +12,7 @@ from sklearn.utils import get_tags
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import check_is_fitted
 
-from separatrix._batches import Batches
+from separatrix._batches import Batches, InPasses
 from separatrix._cluster.methods import joined, lazy_on_dask
 from separatrix._cluster.partitions import Partitions, gathered, is_dask
 from separatrix._labels import label_array
@@ -74,6 +74,8 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
                 f"{type(self.estimator).__name__} reads text itself, so leave out text=. NaiveBayes takes the same "
                 "options in columns, as in {'review': ('text', {'ngrams': 2})}."
             )
+        if isinstance(X, InPasses):
+            return self._fit_in_passes(X.example, y, X.batches)
         if is_dask(X) and self._reads_tables:
             tables = Partitioned.of(Partitions(X, y, sample_weight))
             return self._fit_in_passes(tables.blank, self._target(tables.blank, y), tables)
@@ -108,15 +110,11 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     def _fit_in_passes(self, example: Table, target: Key | None, batches: Batches) -> Self:
         """The batches are of (Table,) or of (Table, y, weights), with the columns of ``example``."""
-        from separatrix.naive_bayes.streaming import counted_in_passes
-
-        estimator, schema = clone(self.estimator), self._schema(example, target)
+        schema = self._schema(example, target)
         features = schema.match(example)
-        estimator._check_parameters()
-        estimator._note_container(features)
         features = features if features.sparse is None else as_table(features.sparse)
-        statistics = counted_in_passes(estimator, features, LabelledBatches(batches, schema, example))
-        return self._adopt(estimator._adopt(statistics), schema, None)
+        rows = InPasses(features, LabelledBatches(batches, schema, example))
+        return self._adopt(clone(self.estimator).fit(rows, None), schema, None)
 
     def prepare(self, X: Any) -> Any:
         """What ``estimator_`` is given for these rows: a matrix, or the matched Table."""
@@ -252,7 +250,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         check_is_fitted(self)
         estimator = self.estimator_
         # A LIBSVM feature that training never saw still adds to a distance, where the estimator can take it.
-        rows = self._prepared(X, keep_unseen=hasattr(getattr(estimator, "record", None), "widened"))
+        rows = self._prepared(X, keep_unseen=getattr(estimator, "can_widen", False))
         if self.schema_.sparse_width is not None and rows.shape[1] > self.schema_.sparse_width:
             estimator = copy.copy(estimator)
             estimator.n_features_in_, estimator.record = rows.shape[1], estimator.record.widened(rows.shape[1])

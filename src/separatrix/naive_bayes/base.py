@@ -5,7 +5,7 @@ import copy
 import numbers
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -19,27 +19,18 @@ from separatrix._wording import quoted
 from separatrix.naive_bayes.cells import Cells
 from separatrix.naive_bayes.explanation import Explanation
 from separatrix.naive_bayes.families.base import Family, Likelihood, draw
+from separatrix.naive_bayes.fitted import FittedBayes, FittedBlock, ReadRows
 from separatrix.naive_bayes.logistic import LogisticForm, logistic_form
 from separatrix.naive_bayes.posterior import Answer, posterior
 from separatrix.naive_bayes.statistics import Statistics
 from separatrix.tables.names import Key
 
 
-class ReadRows(NamedTuple):
-    """What ``_read`` gives. It stands in for X before any model that has the same statistics."""
-
-    rows: int
-    blocks: Sequence[Cells]
-
-
 class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
-    """``_count`` turns rows into statistics, and ``_adopt`` smooths statistics into a fitted model.
-
-    So a search over smoothing or folds need not count twice: ``model._with(model._statistics.subtract(fold), alpha=a)``
-    with ``fold = model._count(X[rows], y[rows])``.
-    """
+    """``_count`` turns rows into statistics, and ``_adopt`` smooths statistics into a fitted model."""
 
     _statistics: Statistics
+    _layout: Any = None  # Only a model that reads tables has one.
 
     score = scoring_dask(ClassifierMixin.score, accuracy)
 
@@ -66,6 +57,10 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         """Each family, with its columns."""
 
     @abstractmethod
+    def _places(self) -> Sequence[tuple[Sequence[int], bool]]:
+        """The positions of each family's columns, and whether predicting refuses a negative cell there."""
+
+    @abstractmethod
     def _as_input(self, blocks: Sequence[Matrix], rows: int) -> Any:
         """Sampled blocks of cells, as one X."""
 
@@ -80,6 +75,15 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     @abstractmethod
     def _restore_columns(self, state: Mapping[str, Any]) -> None: ...
+
+    @property
+    def record(self) -> FittedBayes:
+        """The model as it is now, for the other packages to read."""
+        check_is_fitted(self)
+        parts = zip(self._likelihoods(), self._blocks(), self._places(), strict=True)
+        blocks = tuple(FittedBlock(likelihood, keys, *place) for likelihood, (_, keys), place in parts)
+        now: Self = copy.copy(self)  # Fitting only rebinds attributes, so this goes on reading X as the model does now.
+        return FittedBayes(now._log_prior(), blocks, now._layout, now._statistics, now._read, now._count, now._with)
 
     @lazy_on_dask
     def predict(self, X: Any) -> Array:
@@ -116,10 +120,9 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def to_logistic(self) -> LogisticForm:
         """The logistic regression that gives the same probabilities, with a weight for each named term."""
-        check_is_fitted(self)
-        blocks = [(likelihood, keys) for likelihood, (_, keys) in zip(self._likelihoods(), self._blocks(), strict=True)]
-        # Fitting only rebinds attributes, so a shallow copy goes on reading X as the model does now.
-        return logistic_form(self.classes_, self._log_prior(), blocks, copy.copy(self)._read, self._position)
+        record = self.record
+        blocks = [(block.likelihood, block.keys) for block in record.blocks]
+        return logistic_form(self.classes_, record.log_prior, blocks, record.read, self._position)
 
     def sample(self, n: int = 1, random_state: Any = None) -> tuple[Any, Array]:
         """Draw ``n`` rows and their labels, as (X, y). ``random_state`` is a seed or a NumPy generator."""

@@ -41,8 +41,12 @@ class Block:
     def family(self) -> type[Family]:
         return SHARED.get(self.name) or SINGLE[self.name]
 
+    @property
+    def refuses_negative(self) -> bool:
+        return self.name in ("poisson", "counts")
+
     def cells(self, table: Table) -> Cells:
-        refuse_negative = f"the {self.name} family" if self.name in ("poisson", "counts") else None
+        refuse_negative = f"the {self.name} family" if self.refuses_negative else None
         cells = Cells(None, self.keys, table.origin, refuse_negative)
         if table.sparse is not None and self.name in SHARED:
             return replace(cells, source=self._sparse_source(table.sparse))

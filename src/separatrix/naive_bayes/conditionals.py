@@ -29,7 +29,7 @@ def distributions_of(model: BaseNaiveBayes, names: Sequence[str] | None = None) 
     if isinstance(model, ComplementNB):
         raise ValueError("ComplementNB has weights but no distribution within a class; draw MultinomialNB instead.")
     found: list[Distribution] = []
-    for likelihood, (_, keys) in zip(model._likelihoods(), model._blocks(), strict=True):
+    for likelihood, keys, *_ in model.record.blocks:
         columns = [names[key] if names and not isinstance(key, str) else column_name(key) for key in keys]
         found += _of_block(likelihood, columns, tuple(model.classes_.tolist()))
     place = {column_name(key): j for j, key in enumerate(getattr(model, "columns_", ()))}

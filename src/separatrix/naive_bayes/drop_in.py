@@ -41,14 +41,16 @@ class DropIn(BaseNaiveBayes):
         unfitted = clone(self)
 
         def count(X: Any, y: Any, weights: Any) -> tuple[Self, Statistics] | None:
-            reader = copy.copy(unfitted)
+            reader: Self = copy.copy(unfitted)
             statistics = reader._count(X, y, weights, reset=True)
             return (reader, statistics) if statistics.class_count.any() else None
 
         def merge(earlier: tuple[Self, Statistics], later: tuple[Self, Statistics]) -> tuple[Self, Statistics]:
-            earlier[0]._check_same_columns(later[0])
-            return earlier[0], earlier[1].merge(later[1])
+            first: Self = earlier[0]
+            first._check_same_columns(later[0])
+            return first, earlier[1].merge(later[1])
 
+        reader: Self
         reader, statistics = require_weight(partitions.total(count, merge))
         self.__dict__.pop("feature_names_in_", None)
         self._restore_columns(reader._columns_state())
@@ -110,6 +112,10 @@ class DropIn(BaseNaiveBayes):
 
     def _blocks(self) -> Sequence[tuple[type[Family], Sequence[Key]]]:
         return [(self._family, self._keys())]
+
+    def _places(self) -> Sequence[tuple[Sequence[int], bool]]:
+        refuses_negative = get_tags(self).input_tags.positive_only and not self._scores_negative_values()
+        return [(range(self.n_features_in_), refuses_negative)]
 
     def _as_input(self, blocks: Sequence[Matrix], rows: int) -> Any:
         return blocks[0] if self._sparse_input else densified(blocks[0])

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
+from separatrix._batches import InPasses
 from separatrix._cluster.partitions import Partitions, gathered, is_dask
 from separatrix._labels import distinct_labels
 from separatrix._types import Floats, Matrix
@@ -56,6 +57,7 @@ class NaiveBayes(BaseNaiveBayes):
     """
 
     _reads_tables = True
+    _layout: Layout
 
     def __init__(
         self,
@@ -77,10 +79,12 @@ class NaiveBayes(BaseNaiveBayes):
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Choose the families and count. A weight of k is k copies of a row."""
         with self._all_or_nothing():
+            if isinstance(X, InPasses):
+                return self._fit_in_passes(X, container_of(X.example))
             if is_dask(X):
                 tables = Partitioned.of(Partitions(X, y, sample_weight))
-                self._note_container(X._meta if tables.blank.sparse is None else tables.blank)
-                return self._adopt(counted_in_passes(self, tables.blank, tables))
+                container = "table" if tables.blank.sparse is not None else "pandas" if hasattr(X, "loc") else "array"
+                return self._fit_in_passes(InPasses(tables.blank, tables), container)
             statistics = self._start(X, *gathered(y, sample_weight), saw_all_rows=True)
             return self._adopt(self._layout.with_words(statistics))
 
@@ -108,12 +112,15 @@ class NaiveBayes(BaseNaiveBayes):
         if not len(table):
             raise ValueError(f"{table.where()} has no rows to learn from.")
         labels = read_labels(y, table.weights if sample_weight is None else sample_weight, len(table))
-        self._note_container(X)
+        self._container = container_of(X)
         self._lay_out(plan.layout(plan.survey(table, labels), saw_all_rows=saw_all_rows))
         return self._layout.count(table, labels)
 
-    def _note_container(self, X: Any) -> None:
-        self._container = container_of(X)
+    def _fit_in_passes(self, rows: InPasses, container: str) -> Self:
+        layout, statistics = counted_in_passes(self.columns, *rows)
+        self._container = container
+        self._lay_out(layout)
+        return self._adopt(statistics)
 
     def _lay_out(self, layout: Layout) -> None:
         self._layout, self.columns_, self.n_features_in_ = layout, copy.copy(layout.choices), len(layout.choices)
@@ -195,6 +202,9 @@ class NaiveBayes(BaseNaiveBayes):
     def _blocks(self) -> Sequence[tuple[type[Family], Sequence[Key]]]:
         return [(block.family, block.keys) for block in self._layout.blocks]
 
+    def _places(self) -> Sequence[tuple[Sequence[int], bool]]:
+        return [(block.positions, block.refuses_negative) for block in self._layout.blocks]
+
     def _position(self, key: Key) -> int:
         return self._layout.position(key)
 
@@ -223,7 +233,8 @@ class NaiveBayes(BaseNaiveBayes):
 
     def _state(self) -> dict[str, Any]:
         if isinstance(self.columns, AllCounts):  # It is the default for such data, and too long to spell out.
-            return copy.copy(self).set_params(columns=None)._state()  # type: ignore[no-any-return]
+            inferring: Self = copy.copy(self).set_params(columns=None)
+            return inferring._state()
         return super()._state()
 
     def _restore_columns(self, state: Mapping[str, Any]) -> None:

@@ -2,9 +2,10 @@
 
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from separatrix._batches import Batches
+from separatrix.naive_bayes.columns import Layout
 from separatrix.naive_bayes.labels import Labels, read_labels
 from separatrix.naive_bayes.planning import Plan, holds_negative
 from separatrix.naive_bayes.statistics import Statistics
@@ -12,17 +13,14 @@ from separatrix.naive_bayes.survey import Survey
 from separatrix.tables.convert import as_table
 from separatrix.tables.table import Table
 
-if TYPE_CHECKING:
-    from separatrix.naive_bayes.mixed import NaiveBayes
 
-
-def counted_in_passes(model: "NaiveBayes", example: Table, batches: Batches) -> Statistics:
-    """Lay ``model`` out for batches of (X, y, weights) that have the columns of ``example``, and count them.
+def counted_in_passes(columns: Any, example: Table, batches: Batches) -> tuple[Layout, Statistics]:
+    """The layout and the counts of batches of (X, y, weights) that have the columns of ``example``.
 
     One pass chooses the families, unless ``columns`` leaves nothing to choose, and another counts.
     """
     has_negative = example.sparse is not None and batches.total(lambda X, *_: holds_negative(as_table(X)), operator.or_)
-    plan = Plan.of(example, model.columns, has_negative=has_negative)
+    plan = Plan.of(example, columns, has_negative=has_negative)
 
     def total(measure: Callable[[Table, Labels], Any], merge: Callable[[Any, Any], Any]) -> Any:
         def measure_batch(X: Any, y: Any, weights: Any) -> Any:
@@ -33,8 +31,7 @@ def counted_in_passes(model: "NaiveBayes", example: Table, batches: Batches) -> 
         return require_weight(batches.total(measure_batch, merge))
 
     layout = plan.layout(total(plan.survey, Survey.merge) if plan.open_positions else None)
-    model._lay_out(layout)
-    return layout.with_words(total(layout.count, Statistics.merge))
+    return layout, layout.with_words(total(layout.count, Statistics.merge))
 
 
 def require_weight(total: Any) -> Any:

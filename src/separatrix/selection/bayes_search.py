@@ -1,17 +1,17 @@
 """Scores Naive Bayes without counting twice: subtracts a fold's statistics, and smooths them for each candidate."""
 
-import contextlib
 import time
 from typing import Any
 
 from sklearn.base import clone
 
-from separatrix.naive_bayes.base import BaseNaiveBayes, ReadRows
+from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.families.gaussian import Gaussian
+from separatrix.naive_bayes.fitted import FittedBayes, ReadRows
 from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.naive_bayes.planning import Plan, holds_negative
 from separatrix.selection.judging import Judge
-from separatrix.selection.ledger import Ledger, Parameters, grouped, short_name
+from separatrix.selection.ledger import Exam, Ledger, Parameters, grouped, short_name
 from separatrix.tables.convert import as_table
 
 _COUNTING = ("columns", "binarize")  # Every other parameter only smooths.
@@ -28,7 +28,7 @@ def counting_parameters(parameters: Parameters) -> Parameters:
 
 def _subtracts_exactly(whole: Any, X: Any) -> bool:
     # Subtraction leaves a constant column a rounding error of variance, which then outvotes every other column.
-    if any(isinstance(family, Gaussian) for family in whole._statistics.families):
+    if any(isinstance(family, Gaussian) for family in whole.record.statistics.families):
         return False
     if not isinstance(whole, NaiveBayes):
         return True
@@ -39,37 +39,38 @@ def _subtracts_exactly(whole: Any, X: Any) -> bool:
 
 
 class BayesSearch:
-    """``models`` holds an unfitted model for some of the ledger's candidates. A failure leaves its cell empty."""
+    """``models`` holds an unfitted model for some of the ledger's candidates. A refusal leaves its cell empty."""
 
     def __init__(self, models: dict[int, Any], judge: Judge, ledger: Ledger) -> None:
         self._models, self._judge, self._ledger = models, judge, ledger
         self._groups = grouped(ledger.candidates, list(models), counting_parameters)
-        self._wholes: dict[int, Any] = {}
+        self._wholes: dict[int, FittedBayes] = {}
 
     def count_all(self, X: Any, y: Any) -> None:
         """For folds that each train on all of these rows but their own."""
         for first, *_ in self._groups:
-            with contextlib.suppress(ValueError):
+            try:
                 whole = clone(self._models[first]).fit(X, y)
-                if _subtracts_exactly(whole, X):
-                    self._wholes[first] = whole
+            except ValueError:  # That is a plain fit. Each fold is now counted on its own, and may meet the same.
+                continue
+            if _subtracts_exactly(whole, X):
+                self._wholes[first] = whole.record
 
     def score(self, fold: int, X_train: Any, y_train: Any, X_test: Any, y_test: Any) -> None:
         for places in self._groups:
-            began = time.perf_counter()
-            try:
-                if (counted := self._wholes.get(places[0])) is not None:
-                    counted = counted._with(counted._statistics.subtract(counted._count(X_test, y_test)))
+            with self._ledger.shortcut(places, fold):
+                began = time.perf_counter()
+                if (whole := self._wholes.get(places[0])) is not None:
+                    counted = whole.smooth(whole.statistics.subtract(whole.count(X_test, y_test))).record
                 else:
-                    counted = clone(self._models[places[0]]).fit(X_train, y_train)
+                    counted = clone(self._models[places[0]]).fit(X_train, y_train).record
                 # Splitting text into words takes longer than scoring them, and no candidate changes how it is done.
-                rows = ReadRows(*counted._read(X_test)) if isinstance(counted, NaiveBayes) else X_test
-            except ValueError:
-                continue
-            shared = (time.perf_counter() - began) / len(places)
-            for place in places:
-                with contextlib.suppress(ValueError):
-                    began = time.perf_counter()
-                    model = counted._with(counted._statistics, **self._models[place].get_params())
-                    spent = shared + time.perf_counter() - began
-                    self._ledger.record(place, fold, spent, model, self._judge.exam(rows, y_test))
+                rows = X_test if counted.layout is None else ReadRows(*counted.read(X_test))
+                self._resmooth(counted, places, fold, self._judge.exam(rows, y_test), time.perf_counter() - began)
+
+    def _resmooth(self, counted: FittedBayes, places: list[int], fold: int, exam: Exam, shared_time: float) -> None:
+        for place in places:
+            with self._ledger.shortcut([place], fold):
+                began = time.perf_counter()
+                model = counted.smooth(counted.statistics, **self._models[place].get_params())
+                self._ledger.record(place, fold, shared_time / len(places) + time.perf_counter() - began, model, exam)

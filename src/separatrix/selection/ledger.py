@@ -1,8 +1,10 @@
 """The score of each candidate on each fold, and their layout as ``GridSearchCV``'s ``cv_results_``."""
 
+import contextlib
 import threading
 import time
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -24,6 +26,7 @@ class Ledger:
         self.filled = np.zeros(shape, bool)
         self.failures: dict[tuple[int, int], Exception] = {}  # By candidate and fold.
         self._progress = progress
+        self._refusals: list[tuple[list[tuple[int, int]], ValueError]] = []
 
     def record(self, candidate: int, fold: int, fit_time: float, model: Any, exam: Exam) -> None:
         began = time.perf_counter()
@@ -34,6 +37,25 @@ class Ledger:
     def fail(self, candidate: int, fold: int, error: Exception) -> None:
         self.failures[candidate, fold] = error.with_traceback(None)  # A traceback would keep the fold's rows alive.
         self._note((candidate, fold))
+
+    @contextlib.contextmanager
+    def shortcut(self, candidates: Iterable[int], fold: int) -> Iterator[None]:
+        """Around a fast route to these cells. If it refuses the input, it leaves them to plain fits."""
+        try:
+            yield
+        except ValueError as error:
+            traceback.clear_frames(error.__traceback__)  # They would keep the fold's rows alive.
+            self._refusals.append(([(place, fold) for place in candidates if not self.filled[place, fold]], error))
+
+    def confirm_refusals(self) -> None:
+        """Once plain fits have filled the ledger: one of them must have failed wherever a shortcut did."""
+        refusals, self._refusals = self._refusals, []
+        for cells, error in refusals:
+            if self.failures.keys().isdisjoint(cells):
+                raise RuntimeError(
+                    "The search's fast route failed where a plain fit does not, which is a fault in separatrix. "
+                    "Please report it, and use scikit-learn's GridSearchCV meanwhile."
+                ) from error
 
     def _note(self, cells: Any) -> None:
         with _noting:

@@ -1,6 +1,5 @@
 """Fills a ledger, each candidate by the fastest route that gives the score a plain fit would."""
 
-import contextlib
 import time
 from typing import Any
 
@@ -42,6 +41,7 @@ def search(estimator: Any, folds: Folds, judge: Judge, ledger: Ledger) -> None:
             X_train, X_test = (folds.rows(whole[place], rows, train) for rows in (train, test))
             exam = judge.exam(X_test, folds.labels(test))
             _fit_and_score(whole[place], X_train, folds.labels(train), exam, (place, fold), ledger)
+    ledger.confirm_refusals()
 
 
 def _search_inner(
@@ -63,7 +63,7 @@ def _search_inner(
     if counters and wrapper.prepare is None and folds.are_complements:
         bayes.count_all(folds.X, folds.y)
     for fold in range(len(folds.splits)):
-        with contextlib.suppress(ValueError):  # Plain fits will meet the fault again, each for its own cell.
+        with ledger.shortcut([*svms, *counters, *others], fold):
             X_train, y_train, X_test, y_test, scale = _prepared(estimator, wrapper, folds, fold)
             bayes.score(fold, X_train, y_train, X_test, y_test)
             exam = judge.exam(X_test, y_test, scale)

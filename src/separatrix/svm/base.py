@@ -42,6 +42,7 @@ def _as_sklearn_sparse(matrix: Matrix) -> Matrix:
 class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc]
     """A model of the form f(x) = sum over support vectors of coef * k(support vector, x) + intercept."""
 
+    can_widen: ClassVar[bool] = True  # Tells a TableModel that the record has `FittedSVM.widened`.
     _balanced: ClassVar[bool] = True  # Whether each function's coefficients sum to zero.
     _saved: ClassVar[tuple[str, ...]] = ("support_", "n_support_", "intercept_", "n_iter_", "margin_", "shape_fit_")
 

@@ -130,7 +130,7 @@ def _family(family: Any) -> str:
 
 
 def _sparse_use(model: "TableModel") -> str:
-    blocks = model.estimator_._layout.blocks if hasattr(model.estimator_, "columns_") else ()
+    blocks = model.estimator_.record.layout.blocks if hasattr(model.estimator_, "columns_") else ()
     return ", ".join(sorted({block.name for block in blocks})) or "given"
 
 

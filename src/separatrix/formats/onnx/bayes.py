@@ -7,14 +7,12 @@ from the centre.
 from collections.abc import Iterator, Sequence
 
 import numpy as np
-from sklearn.utils import get_tags
 
 from separatrix._types import Floats
 from separatrix.formats.onnx.columns import Columns, refuse_text
 from separatrix.formats.onnx.graph import Value
 from separatrix.formats.onnx.program import Program
 from separatrix.naive_bayes.base import BaseNaiveBayes
-from separatrix.naive_bayes.drop_in import DropIn
 from separatrix.naive_bayes.families.base import Likelihood
 from separatrix.naive_bayes.families.bernoulli import BernoulliLikelihood
 from separatrix.naive_bayes.families.binned import BinnedLikelihood
@@ -25,25 +23,19 @@ from separatrix.naive_bayes.families.multinomial import MultinomialLikelihood
 from separatrix.naive_bayes.families.poisson import PoissonLikelihood
 from separatrix.naive_bayes.families.text import TextLikelihood
 from separatrix.naive_bayes.loops.forms import ABOVE_THRESHOLD, AS_GIVEN
-from separatrix.naive_bayes.mixed import NaiveBayes
 
 # Small tables of counts give exact ties between classes. Added in the model's own order, those fall the same way.
 MAX_ORDERED_TERMS = 4096
 
 
 def write_bayes(program: Program, model: BaseNaiveBayes, columns: Columns) -> None:
-    likelihoods, log_prior = model._likelihoods(), model._log_prior()
-    refuse_text([likelihood.key for likelihood in likelihoods if isinstance(likelihood, TextLikelihood)])
-    if not likelihoods:
+    record = model.record
+    blocks, log_prior = record.blocks, record.log_prior
+    refuse_text([likelihood.key for likelihood, *_ in blocks if isinstance(likelihood, TextLikelihood)])
+    if not blocks:
         raise ValueError("The model ignores every column, so the file would have no input; fit on columns that vary.")
-    if isinstance(model, NaiveBayes):
-        blocks = [(block.positions, block.name in ("poisson", "counts")) for block in model._layout.blocks]
-    else:
-        assert isinstance(model, DropIn)
-        refuses_negative = get_tags(model).input_tags.positive_only and not model._scores_negative_values()
-        blocks = [(range(model.n_features_in_), refuses_negative)]
     scores = program.graph.constant(log_prior)
-    for likelihood, (positions, refuses_negative) in zip(likelihoods, blocks, strict=True):
+    for likelihood, _, positions, refuses_negative in blocks:
         for term in _terms(likelihood, columns, positions, refuses_negative):
             scores = scores + term
     program.graph.reserve(len(log_prior))

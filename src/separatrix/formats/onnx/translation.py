@@ -13,7 +13,6 @@ from separatrix.formats.onnx.similarity import uses_distance
 from separatrix.kernels.base import is_function
 from separatrix.models.table_model import TableModel
 from separatrix.naive_bayes.base import BaseNaiveBayes
-from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.svm.base import KernelMachine
 from separatrix.tables.names import gathered_names
 from separatrix.tables.schema import Schema
@@ -61,9 +60,9 @@ def _table_schema(model: Any) -> Schema | None:
     """The columns that become inputs, or None if the model takes one matrix."""
     if isinstance(model, TableModel):
         return model.schema_ if model.schema_.sparse_width is None else None
-    if not isinstance(model, NaiveBayes):
+    if not isinstance(model, BaseNaiveBayes) or (layout := model.record.layout) is None:
         return None
-    schema = model._layout.schema
+    schema = layout.schema
     is_matrix = schema.sparse_width is not None or (not schema.named and set(schema.kinds) == {"number"})
     return None if is_matrix else schema
 
