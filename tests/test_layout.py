@@ -12,7 +12,7 @@ import separatrix
 SOURCE = Path(separatrix.__file__).parent
 ORDER = [
     *["tables", "kernels", "engine", "svm", "naive_bayes", "models"],
-    *["exact", "selection", "formats", "views", "playground", "cli"],
+    *["planes", "exact", "selection", "formats", "views", "playground", "cli"],
 ]
 
 

@@ -32,18 +32,18 @@ class _Child:
     def __init__(self, loops: list[tuple[Any, Any]]) -> None:
         self._waiting = [_cache.Key.of(loop.py_func, arguments) for loop, arguments in loops]
         self._delivered: dict[_cache.Key, bytes] = {}
-        self._process = subprocess.Popen(
+        self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", _CHILD],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
         )
-        atexit.register(self._process.kill)
+        atexit.register(self.process.kill)
         orders = [(f"{loop.__module__}:{loop.__name__}", arguments) for loop, arguments in loops]
         threading.Thread(target=self._converse, args=[orders], daemon=True).start()
 
     def _converse(self, orders: list[tuple[str, Any]]) -> None:
-        with contextlib.suppress(Exception), self._process as process:  # However the child fails, we compile instead.
+        with contextlib.suppress(Exception), self.process as process:  # However the child fails, we compile instead.
             with cast(IO[bytes], process.stdin) as pipe:
                 pipe.write(pickle.dumps(sys.path) + pickle.dumps(orders))
             while self._waiting:
@@ -67,7 +67,7 @@ _children: list[_Child] = []
 def _disown() -> None:
     """A forked process inherits none of the threads that listen to them, and must not end them."""
     for child in _children:
-        atexit.unregister(child._process.kill)
+        atexit.unregister(child.process.kill)
     _children.clear()
 
 

@@ -44,10 +44,10 @@ def _codegen() -> _Codegen:
 class _Loop(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_functions(self, module: Any) -> None:
         """Numba would also set these passes up for each declaration, and run them on the wrapper that Python calls."""
-        module.data_layout = self._codegen._data_layout
+        module.data_layout = self._codegen._data_layout  # noqa: SLF001
         for function in module.functions:
             if not (function.is_declaration or function.name.startswith("_ZN7cpython")):
-                passes, builder = self._codegen._function_pass_manager()
+                passes, builder = self._codegen._function_pass_manager()  # noqa: SLF001
                 passes.run(function, builder)
 
 
@@ -91,7 +91,7 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
                 _warmup.announce()
                 self.newest = _ahead.code_from_a_child(self._key(arguments), lambda: bool(_held.signals))
             if self.newest is not None:
-                return compiler.CompileResult._rebuild(context, *pickle.loads(self.newest))
+                return compiler.CompileResult._rebuild(context, *pickle.loads(self.newest))  # noqa: SLF001
         _warmup.announce()
         return None
 
@@ -99,7 +99,7 @@ class _DiskCache(caching.NullCache):  # type: ignore[misc]
         self.newest = None
         if not result.library.has_dynamic_globals:  # Those are addresses, which hold only in this process.
             with contextlib.suppress(Exception):
-                self.newest = serialize.dumps(result._reduce())
+                self.newest = serialize.dumps(result._reduce())  # noqa: SLF001
                 _cache.write(self._key(arguments), self.newest)
 
 
@@ -182,7 +182,7 @@ def compiled(function: Function) -> Function:
     if config.DISABLE_JIT:
         return cast(Function, _Disabled())
     dispatcher = _dispatcher(function, nogil=True)
-    dispatcher._cache = _DiskCache(function)
+    dispatcher._cache = _DiskCache(function)  # noqa: SLF001
     return cast(Function, dispatcher)
 
 

@@ -9,8 +9,8 @@ from separatrix._types import Array
 from separatrix.cli.console import note
 from separatrix.cli.progress import progress_bar
 from separatrix.cli.scoring import truth_of
-from separatrix.models.plane import NoPlaneError
 from separatrix.models.table_model import TableModel
+from separatrix.planes.plane import NoPlaneError
 from separatrix.selection import ranking
 from separatrix.selection.evaluation import Evaluation
 from separatrix.selection.residuals import Residuals

@@ -87,7 +87,7 @@ def fit(
 @contextlib.contextmanager
 def _drawing_witness(visuals: Visuals, file: "TableFile", columns: list[str] | None) -> Iterator[None]:
     """A hard margin that does not exist is an error, but one with a picture."""
-    from separatrix.models.plane import NoPlaneError
+    from separatrix.planes.plane import NoPlaneError
     from separatrix.svm.errors import NotSeparableError
 
     try:

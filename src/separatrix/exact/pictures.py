@@ -12,10 +12,10 @@ from separatrix.exact.bayes_result import BayesSolution, Factor
 from separatrix.exact.margin import Addition, SVMSolution
 from separatrix.exact.tallies import Bell, Tally
 from separatrix.kernels.standard import Linear
-from separatrix.models.feature_space import among_features, evaluated
-from separatrix.models.plane import LARGEST, Plane, Window, chosen_columns, telling_pair, two_wide
 from separatrix.naive_bayes.distribution import Distribution
 from separatrix.naive_bayes.explanation import Evidence, Explanation
+from separatrix.planes.feature_space import among_features, evaluated
+from separatrix.planes.plane import LARGEST, Plane, Window, chosen_columns, telling_pair, two_wide
 from separatrix.tables.column import objects
 from separatrix.tables.names import Key
 

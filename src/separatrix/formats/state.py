@@ -6,7 +6,7 @@ says what it is.
 
 import math
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Protocol, Self, cast
 
 import numpy as np
 import scipy.sparse
@@ -18,6 +18,20 @@ from separatrix.formats.registry import class_named, name_of
 PLAIN_KINDS = "biufSUMm"  # NumPy's kinds of dtype that are bytes and nothing more.
 _SCALARS = {np.dtype(code).name for code in "?bhiqBHIQefd"}
 _CSR = {"csr_array": scipy.sparse.csr_array, "csr_matrix": scipy.sparse.csr_matrix}
+
+
+class Saveable(Protocol):
+    """Each class in the registry. Only this module calls these; the underscores keep them out of the public API."""
+
+    def _state(self) -> dict[str, Any]: ...
+
+    @classmethod
+    def _from_state(cls, state: dict[str, Any]) -> Self:
+        """Raises on a state that is not consistent."""
+
+
+def restored(kind: type[Saveable], state: dict[str, Any]) -> Any:
+    return kind._from_state(state)  # noqa: SLF001
 
 
 def to_json(value: Any, store: Callable[[Array], str]) -> Any:
@@ -48,7 +62,8 @@ def to_json(value: Any, store: Callable[[Array], str]) -> Any:
         name = name_of(type(value))
         if name is None:
             raise unsaveable(value)
-        return {"type": "object", "class": name, "state": {key: describe(part) for key, part in value._state().items()}}
+        state = cast(Saveable, value)._state()  # noqa: SLF001
+        return {"type": "object", "class": name, "state": {key: describe(part) for key, part in state.items()}}
 
     return describe(value)
 
@@ -92,7 +107,7 @@ def from_json(node: Any, fetch: Callable[[str], Array]) -> Any:
             case {"type": str(kind), "shape": [int(rows), int(columns)]} if kind in _CSR:
                 return _checked_csr(kind, (rows, columns), *build([node["data"], node["indices"], node["indptr"]]))
             case {"type": "object", "class": str(name), "state": dict(state)}:
-                return class_named(name)._from_state({key: build(part) for key, part in state.items()})
+                return restored(class_named(name), {key: build(part) for key, part in state.items()})
         raise ValueError(f"the manifest's entry {str(node)[:60]} has no meaning")
 
     return build(node)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from separatrix.models.table_model import TableModel
+from separatrix.models.table_model import TableModel, adopt
 from separatrix.tables.column import Kind
 from separatrix.tables.names import default_names
 from separatrix.tables.options import MAX_COLUMNS
@@ -20,7 +20,7 @@ def as_table_model(estimator: Any) -> TableModel:
         names = given or default_names(min(estimator.n_features_in_, MAX_COLUMNS + 1))
         kinds: tuple[Kind, ...] = ("number",)
         schema = Schema(names, kinds * len(names), names, named=bool(given))
-    return TableModel(estimator)._adopt(estimator, schema, None)
+    return adopt(TableModel(estimator), estimator, schema, None)
 
 
 def is_bare(model: TableModel) -> bool:
@@ -45,4 +45,4 @@ def suited_to(model: TableModel, origin: Origin) -> TableModel:
             f"{estimator.n_features_in_:,}. Give the same columns in the same order. "
             "Leave others out with --ignore, or name the labels with evaluate's --target."
         )
-    return TableModel(estimator)._adopt(estimator, schema, None)
+    return adopt(TableModel(estimator), estimator, schema, None)

@@ -8,7 +8,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from separatrix._labels import label_array
 from separatrix._types import Array
-from separatrix.models.table_model import TableModel
+from separatrix.models.table_model import TableModel, labels_in
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.conditionals import distributions_of
 from separatrix.naive_bayes.distribution import Distribution
@@ -40,7 +40,7 @@ def true_labels(model: Any, X: Any, y: Any) -> Array:
         raise ValueError("Give the rows X and their labels y, after the model.")
     table = as_table(X, like=model.schema_ if is_table_model else None)
     if y is None:
-        labels = model._labels(table)
+        labels = labels_in(model, table)
     elif is_table_model and isinstance(y, str | int):
         labels = target_values(table.column(y), table.origin)
     else:

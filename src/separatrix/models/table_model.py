@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, MetaEstimatorMixin, clone, is_classifier, is_outlier_detector
@@ -35,6 +35,8 @@ from separatrix.tables.names import Key, gathered_names, position_of
 from separatrix.tables.partitioned import Partitioned
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
+
+Model = TypeVar("Model", bound="TableModel")
 
 
 def _estimator_has(method: str) -> Callable[[Any], bool]:
@@ -69,21 +71,21 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
         ``sample_weight`` is by default the weights that ``X`` was read with, if any.
         """
-        if self.text and self._reads_tables:
+        if self.text and self.reads_tables:
             raise ValueError(
                 f"{type(self.estimator).__name__} reads text itself, so leave out text=. NaiveBayes takes the same "
                 "options in columns, as in {'review': ('text', {'ngrams': 2})}."
             )
         if isinstance(X, InPasses):
             return self._fit_in_passes(X.example, y, X.batches)
-        if is_dask(X) and self._reads_tables:
+        if is_dask(X) and self.reads_tables:
             tables = Partitioned.of(Partitions(X, y, sample_weight))
-            return self._fit_in_passes(tables.blank, self._target(tables.blank, y), tables)
+            return self._fit_in_passes(tables.blank, target_key(self, tables.blank, y), tables)
         X, y, sample_weight = gathered(X, y, sample_weight)
         table = as_table(X)
-        target = self._target(table, y)
-        schema = self._schema(table, target)
-        labels = y if target is None else self._training_labels(table, target)
+        target = target_key(self, table, y)
+        schema = training_schema(table, target)
+        labels = y if target is None else training_labels(self, table, target)
         if target is None and y is not None:
             labels = label_array(y, warn=True)
             if len(labels) != len(table):
@@ -93,7 +95,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         sample_weight = table.weights if sample_weight is None else sample_weight
         weight = None if sample_weight is None else checked_weights(sample_weight, len(table))
         features, encoder = schema.match(table), None
-        if self._reads_tables:
+        if self.reads_tables:
             prepared = features if features.sparse is None else features.sparse
         elif features.sparse is not None:
             prepared = features.sparse
@@ -106,15 +108,15 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             labels = checked_targets(labels, len(table))
             scale = TargetScale.of(labels, weight)
             labels = scale.scaled(labels)
-        return self._adopt(clone(self.estimator).fit(prepared, labels, **weighted), schema, encoder, scale)
+        return adopt(self, clone(self.estimator).fit(prepared, labels, **weighted), schema, encoder, scale)
 
     def _fit_in_passes(self, example: Table, target: Key | None, batches: Batches) -> Self:
         """The batches are of (Table,) or of (Table, y, weights), with the columns of ``example``."""
-        schema = self._schema(example, target)
+        schema = training_schema(example, target)
         features = schema.match(example)
         features = features if features.sparse is None else as_table(features.sparse)
         rows = InPasses(features, LabelledBatches(batches, schema, example))
-        return self._adopt(clone(self.estimator).fit(rows, None), schema, None)
+        return adopt(self, clone(self.estimator).fit(rows, None), schema, None)
 
     def prepare(self, X: Any) -> Any:
         """What ``estimator_`` is given for these rows: a matrix, or the matched Table."""
@@ -151,15 +153,6 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
         return explained(self, *self._estimator_and_rows(*gathered(X)), top)
 
-    def _labels(self, X: Any) -> Array:
-        """The true labels in a table that has the target column, spelt as in ``classes_``."""
-        check_is_fitted(self)
-        table = as_table(X, like=self.schema_)
-        column = self.schema_.target_of(table)
-        if not is_classifier(self):
-            return target_numbers(column, table.origin)
-        return known_labels(target_values(column, table.origin), self.classes_)
-
     def score(self, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         """Accuracy, or R² for a regressor. Without ``y``, the labels are those in the target column of ``X``."""
         check_is_fitted(self)
@@ -181,7 +174,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         table = as_table(X, like=self.schema_)
         predicted = self.predict(table)
         if y is None:
-            return self._labels(table), predicted
+            return labels_in(self, table), predicted
         if _is_key(y):
             return target_values(table.column(_column_key(table, y)), table.origin), predicted
         return label_array(y), predicted
@@ -201,39 +194,8 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         return np.array(self.schema_.names, dtype=object)
 
     @property
-    def _reads_tables(self) -> bool:
-        return bool(getattr(self.estimator, "_reads_tables", False))
-
-    def _target(self, table: Table, y: Any) -> Key | None:
-        if y is not None:
-            return _column_key(table, y) if _is_key(y) else None
-        if table.origin.target not in table.names and get_tags(self.estimator).target_tags.required:
-            raise ValueError("TableModel requires y to be passed, but the target y is None; give labels or a column.")
-        return table.origin.target if table.origin.target in table.names else None
-
-    @staticmethod
-    def _schema(table: Table, target: Key | None) -> Schema:
-        schema = Schema.of(table, target)
-        if not schema.names and not schema.sparse_width:
-            if table.origin.format is None:  # In scikit-learn's words, which its checks look for.
-                raise ValueError(f"X has 0 feature(s) (shape=({len(table)}, 0)) while a minimum of 1 is required.")
-            raise ValueError(
-                f"{table.where()} has no column to learn from besides the target. Ignore fewer or, if its columns "
-                "were read as one, pass --delimiter."
-            )
-        if not len(table):
-            raise ValueError(f"{table.where()} has no rows to learn from.")
-        return schema
-
-    def _training_labels(self, table: Table, target: Key) -> Array | None:
-        if is_classifier(self):
-            return class_labels(table, target)
-        return None if is_outlier_detector(self) else target_numbers(table.column(target), table.origin)
-
-    def _adopt(self, estimator: Any, schema: Schema, encoder: Encoder | None, scale: TargetScale | None = None) -> Self:
-        self.estimator_, self.encoder_, self.target_scale_ = estimator, encoder, scale
-        self.schema_ = replace(schema, unused=_left_out(estimator, schema, encoder))
-        return self
+    def reads_tables(self) -> bool:
+        return bool(getattr(self.estimator, "reads_tables", False))
 
     def _prepared(self, X: Any, *, keep_unseen: bool) -> Any:
         check_is_fitted(self)
@@ -286,7 +248,54 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             raise ValueError("The scale of the model's target is not valid.")
         parts = (part for part in (encoder.parts if encoder else ()) if isinstance(part, TfIdf))
         text = {part.column: part.tokeniser.options for part in parts if part.tokeniser.options}
-        return cls(clone(estimator), text=text or None)._adopt(estimator, schema, encoder, scale)
+        return adopt(cls(clone(estimator), text=text or None), estimator, schema, encoder, scale)
+
+
+def target_key(model: TableModel, table: Table, y: Any) -> Key | None:
+    if y is not None:
+        return _column_key(table, y) if _is_key(y) else None
+    if table.origin.target not in table.names and get_tags(model.estimator).target_tags.required:
+        raise ValueError("TableModel requires y to be passed, but the target y is None; give labels or a column.")
+    return table.origin.target if table.origin.target in table.names else None
+
+
+def training_schema(table: Table, target: Key | None) -> Schema:
+    schema = Schema.of(table, target)
+    if not schema.names and not schema.sparse_width:
+        if table.origin.format is None:  # In scikit-learn's words, which its checks look for.
+            raise ValueError(f"X has 0 feature(s) (shape=({len(table)}, 0)) while a minimum of 1 is required.")
+        raise ValueError(
+            f"{table.where()} has no column to learn from besides the target. Ignore fewer or, if its columns "
+            "were read as one, pass --delimiter."
+        )
+    if not len(table):
+        raise ValueError(f"{table.where()} has no rows to learn from.")
+    return schema
+
+
+def training_labels(model: TableModel, table: Table, target: Key) -> Array | None:
+    if is_classifier(model):
+        return class_labels(table, target)
+    return None if is_outlier_detector(model) else target_numbers(table.column(target), table.origin)
+
+
+def labels_in(model: TableModel, X: Any) -> Array:
+    """The true labels in a table that has the target column, spelt as in ``classes_``."""
+    check_is_fitted(model)
+    table = as_table(X, like=model.schema_)
+    column = model.schema_.target_of(table)
+    if not is_classifier(model):
+        return target_numbers(column, table.origin)
+    return known_labels(target_values(column, table.origin), model.classes_)
+
+
+def adopt(
+    model: Model, estimator: Any, schema: Schema, encoder: Encoder | None, scale: TargetScale | None = None
+) -> Model:
+    """The model, fitted as if it had itself fitted this estimator on such columns."""
+    model.estimator_, model.encoder_, model.target_scale_ = estimator, encoder, scale
+    model.schema_ = replace(schema, unused=_left_out(estimator, schema, encoder))
+    return model
 
 
 def _left_out(estimator: Any, schema: Schema, encoder: Encoder | None) -> frozenset[str]:

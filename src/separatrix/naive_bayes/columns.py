@@ -53,7 +53,7 @@ class Block:
         columns = [column_at(table, position) for position in self.positions]
         if self.name in ("categorical", "text"):
             return replace(cells, source=columns[0].values[:, np.newaxis], columns=columns)
-        whole = table._dense  # Rows of one array are read in place, where separate columns would be gathered.
+        whole = table.base_array  # Rows of one array are read in place, where separate columns would be gathered.
         if whole is not None and list(self.positions) == list(range(whole.shape[1])):
             return replace(cells, source=whole)
         return replace(cells, source=tuple(self._numbers(column, table) for column in columns), columns=columns)

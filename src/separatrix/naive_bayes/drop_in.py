@@ -50,11 +50,11 @@ class DropIn(BaseNaiveBayes):
             first._check_same_columns(later[0])
             return first, earlier[1].merge(later[1])
 
-        reader: Self
-        reader, statistics = require_weight(partitions.total(count, merge))
+        total = require_weight(partitions.total(count, merge))
+        reader: Self = total[0]
         self.__dict__.pop("feature_names_in_", None)
         self._restore_columns(reader._columns_state())
-        return cast(Statistics, statistics)
+        return cast(Statistics, total[1])
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
         """Learn from one more batch. The first call lists all ``classes``. Batches give the same model as one fit."""

@@ -56,7 +56,7 @@ class NaiveBayes(BaseNaiveBayes):
     array([[0.75, 0.25]])
     """
 
-    _reads_tables = True
+    reads_tables = True
     _layout: Layout
 
     def __init__(

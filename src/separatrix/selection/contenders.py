@@ -80,10 +80,10 @@ def own_contenders(models: dict[str, Any], X: Any) -> list[Contender]:
     """A bare estimator gets numbers as they are, but cannot read categories, text or gaps; those are encoded for it."""
     contenders = []
     for name, model in models.items():
-        if type(model) is TableModel and not (model._reads_tables or model.text):
+        if type(model) is TableModel and not (model.reads_tables or model.text):
             contenders.append(Contender(name, model.estimator, encodes=True))
         else:
-            reads_tables = isinstance(model, TableModel | Pipeline) or getattr(model, "_reads_tables", False)
+            reads_tables = isinstance(model, TableModel | Pipeline) or getattr(model, "reads_tables", False)
             contenders.append(Contender(name, model, encodes=not (reads_tables or _is_plain(X))))
     return contenders
 

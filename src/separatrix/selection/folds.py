@@ -16,7 +16,7 @@ from separatrix._sparse import require_well_formed
 from separatrix._types import Floats, Ints
 from separatrix._wording import listed, quoted
 from separatrix.kernels.geometry import is_sparse
-from separatrix.models.table_model import TableModel
+from separatrix.models.table_model import TableModel, target_key, training_labels, training_schema
 from separatrix.tables.convert import as_table
 from separatrix.tables.table import Table
 
@@ -80,9 +80,9 @@ def _features_and_labels(estimator: Any, X: Any, y: Any) -> tuple[Any, Any, str]
     place = "y"
     if isinstance(estimator, TableModel):
         table = as_table(X)
-        if (target := estimator._target(table, y)) is not None:
-            place, y = table.where(column=table.column(target).name), estimator._training_labels(table, target)
-            X = estimator._schema(table, target).match(table)
+        if (target := target_key(estimator, table, y)) is not None:
+            place, y = table.where(column=table.column(target).name), training_labels(estimator, table, target)
+            X = training_schema(table, target).match(table)
         elif not hasattr(X, "shape") and not isinstance(X, list):
             X = table  # Rows cannot be picked from a dict of columns.
     elif isinstance(y, str | int):

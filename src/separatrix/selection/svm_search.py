@@ -58,7 +58,8 @@ def score_paths(models: dict[int, Any], folds: list[Rows], ledger: Ledger) -> No
             for place, (predicted, decision, classes, seconds) in zip(places, path, strict=True):
                 is_regression = decision is None or classes is None
                 answers = Answers(predicted) if is_regression else ClassAnswers(predicted, decision, classes)
-                ledger.record(place, rows.fold, seconds, answers, rows.exam)
+                with ledger.shortcut([place], rows.fold):  # The scorer may refuse the fold.
+                    ledger.record(place, rows.fold, seconds, answers, rows.exam)
 
     threads = min(thread_count(model.n_jobs) if backend_on(model.device).travels else 1 for model in models.values())
     with single_threaded_blas():

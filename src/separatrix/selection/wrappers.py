@@ -30,7 +30,7 @@ class Wrapper:
             inner = estimator.estimator
             scales_target = getattr(inner, "_wants_scaled_target", False)
             encode = functools.partial(encoded, text=estimator.text)
-            return cls(inner, "estimator__", None if estimator._reads_tables else encode, scales_target)
+            return cls(inner, "estimator__", None if estimator.reads_tables else encode, scales_target)
         if type(estimator) is not Pipeline:
             return cls(estimator)
 

@@ -44,7 +44,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
 
     can_widen: ClassVar[bool] = True  # Tells a TableModel that the record has `FittedSVM.widened`.
     _balanced: ClassVar[bool] = True  # Whether each function's coefficients sum to zero.
-    _saved: ClassVar[tuple[str, ...]] = ("support_", "n_support_", "intercept_", "n_iter_", "margin_", "shape_fit_")
+    _saved: ClassVar[tuple[str, ...]] = ()  # Fitted attributes that a model file holds, beyond every SVM's.
 
     n_support_: Array
     n_iter_: Any

@@ -34,13 +34,13 @@ from separatrix.svm.voting import class_scores, winners
 
 
 def _gives_probabilities(estimator: Any) -> bool:
-    if not estimator._wants_probabilities:
+    if not estimator.wants_probabilities:
         raise AttributeError("predict_proba is not available when probability=False")
     return True
 
 
 class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters):  # type: ignore[misc]
-    _saved = (*KernelMachine._saved, "classes_", "class_weight_", "probA_", "probB_")
+    _saved = ("classes_", "class_weight_", "probA_", "probB_")
 
     classes_: Array
 
@@ -64,7 +64,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
             pairing.remember(self.classes_.tolist(), self.support_, self.record.weights)
         self.classes_, self.class_weight_ = classes.labels, classes.factors
         # Unseeded folds would break the promise that the same call gives the same model.
-        random = check_random_state(self.random_state or 0) if self._wants_probabilities else None
+        random = check_random_state(self.random_state or 0) if self.wants_probabilities else None
         folds = None if random is None else fold_numbers(classes.codes, random)
         weights, count, solves = weights * (classes.codes >= 0), classes.labels.size, 1 if folds is None else FOLDS
         training, tally = Training(self, X, weights, classes=count, solves=solves), Tally(pairing, folds is not None)

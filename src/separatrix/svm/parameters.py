@@ -47,7 +47,7 @@ class ClassifierParameters(MachineParameters):
     random_state: Any = None
 
     @property
-    def _wants_probabilities(self) -> bool:
+    def wants_probabilities(self) -> bool:
         return bool(self.probability) and self.probability != _SKLEARN_UNSET
 
 

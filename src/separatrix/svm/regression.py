@@ -107,7 +107,7 @@ class NuSVR(TubeRegressor):
     ([3.0, 7.0], 3.0)
     """
 
-    _saved = (*TubeRegressor._saved, "epsilon_")
+    _saved = ("epsilon_",)
 
     nu: float = 0.5
     C: float = 1.0

@@ -15,6 +15,8 @@ from separatrix.svm.imported import Imported
 from separatrix.svm.inputs import checked_rows
 from separatrix.svm.parameters import check_parameters
 
+_ATTRIBUTES = ("support_", "n_support_", "intercept_", "n_iter_", "margin_", "shape_fit_")
+
 
 def state_of(model: Any, attributes: tuple[str, ...]) -> dict[str, Any]:
     record: FittedSVM = model.record
@@ -37,12 +39,12 @@ def state_of(model: Any, attributes: tuple[str, ...]) -> dict[str, Any]:
         "directions": record.given_directions,
         "certificate": dataclasses.asdict(model.certificate_),
         "imported": record.imported._asdict() if model.certificate_.stop == "imported" else None,
-    } | {name.removesuffix("_"): getattr(model, name) for name in attributes}
+    } | {name.removesuffix("_"): getattr(model, name) for name in _ATTRIBUTES + attributes}
 
 
 def restore(model: Any, state: dict[str, Any], attributes: tuple[str, ...], balanced: bool) -> None:
     check_parameters(model)
-    for name in attributes:
+    for name in _ATTRIBUTES + attributes:
         setattr(model, name, state[name.removesuffix("_")])
     model.n_features_in_, model.certificate_ = int(state["columns"]), Certificate(**state["certificate"])
     kernel, rows, imported = state["kernel"], state["support_vectors"], state.get("imported")

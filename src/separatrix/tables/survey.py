@@ -66,7 +66,7 @@ class Survey:
 
     def merge(self, later: Self) -> Self:
         """The survey of these cells followed by those of ``later``."""
-        whole = copy.copy(self)
+        whole: Self = copy.copy(self)
         whole.levels = self.levels | (later.levels if len(self.levels) <= MAX_COUNTED_LEVELS else {})
         whole.units, whole.masked = self.units | later.units, self.masked + later.masked
         whole.misses = {style: replace(miss) for style, miss in self.misses.items()}

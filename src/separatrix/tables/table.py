@@ -80,7 +80,12 @@ class Table:
         origin = origin or Origin()
         self.origin = origin if origin.layout else replace(origin, layout=self.names)
         self.sparse, self.weights = sparse, weights
-        self._dense = dense  # The array of which the columns are views, if there is one.
+        self._dense = dense
+
+    @property
+    def base_array(self) -> Array | None:
+        """The array of which the columns are views, if there is one."""
+        return self._dense
 
     def __len__(self) -> int:
         if self.sparse is not None:

@@ -157,7 +157,7 @@ def _svm(model: "TableModel") -> Iterator[str]:
         settings.append(f"coef0 = {svm.coef0:g}")
     yield ", ".join(settings)
     extras = ["weighted classes"] * (getattr(svm, "class_weight", None) is not None)
-    if getattr(svm, "_wants_probabilities", False):
+    if getattr(svm, "wants_probabilities", False):
         extras.append("probabilities" if svm._ignored_input else "calibrated probabilities")
     yield ", ".join([counted(len(svm.support_), "support vector"), *extras])
 

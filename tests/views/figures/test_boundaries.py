@@ -14,7 +14,7 @@ from sklearn.preprocessing import StandardScaler
 from separatrix import SVC, NaiveBayes, NotSeparableError, exact, read_table
 from separatrix.kernels import FeatureMap, Polynomial
 from separatrix.models import TableModel
-from separatrix.models.planes import MAX_POINTS, feature_plane, model_plane
+from separatrix.planes.of_models import MAX_POINTS, feature_plane, model_plane
 from separatrix.svm import SVR
 from separatrix.views import plot_addition, plot_boundary, plot_feature_space
 from separatrix.views.figures.canvas import laid_out

@@ -15,6 +15,7 @@ from separatrix.formats.libsvm.model import CLASSIFIERS, KERNEL_PARAMETERS, KERN
 from separatrix.formats.libsvm.model_text import read_model, write_model
 from separatrix.formats.libsvm.text import LARGEST_INT
 from separatrix.formats.registry import class_named
+from separatrix.formats.state import restored
 from separatrix.kernels.geometry import dense
 from separatrix.kernels.standard import RBF, Linear, Polynomial, Sigmoid
 from separatrix.svm.base import KernelMachine
@@ -129,7 +130,7 @@ def estimator_of(model: Model, first_index: int, n_features: int | None = None) 
         "certificate": {"violation": math.nan, "gap": math.nan, "stop": "imported"},
         "imported": imported._asdict(),
     }
-    return kind._from_state(state)
+    return restored(kind, state)
 
 
 def _svm_type(estimator: Any) -> str:

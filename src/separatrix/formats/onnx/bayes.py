@@ -51,7 +51,7 @@ def _terms(
     if isinstance(likelihood, CategoricalLikelihood):
         # Both a missing and an unseen cell find the table's last line, which is zeros.
         codes = columns.codes(positions[0], likelihood.values.tolist())
-        yield codes.graph.op("Gather", likelihood._seen[0], codes)
+        yield codes.graph.op("Gather", likelihood.seen[0], codes)
         return
     x = columns.numbers(positions)
     if refuses_negative:
@@ -59,25 +59,25 @@ def _terms(
     if isinstance(likelihood, BinnedLikelihood):
         x.graph.reserve(len(likelihood.edges))
         bins = (x >= np.append(-np.inf, likelihood.edges)).astype("int64").sum(1) - 1  # NaN passes no edge.
-        yield x.graph.op("Gather", likelihood._seen[0], bins)
+        yield x.graph.op("Gather", likelihood.seen[0], bins)
     elif isinstance(likelihood, CodesLikelihood):
         x.graph.reserve(len(positions) * likelihood.log_prob.shape[1])
         known = (x >= 0.0) & (x < likelihood.sizes.astype(np.float64))
-        levels = known.where(x.op("Floor") + likelihood._starts[:-1], -1.0).astype("int64")
-        yield x.graph.op("Gather", likelihood._seen[0], levels).sum(1)
+        levels = known.where(x.op("Floor") + likelihood.starts[:-1], -1.0).astype("int64")
+        yield x.graph.op("Gather", likelihood.seen[0], levels).sum(1)
     elif isinstance(likelihood, GaussianLikelihood):
-        mean, scale, log_peak = likelihood._tables
+        mean, scale, log_peak = likelihood.tables
         x.graph.reserve(mean.size)
         z = (x.new_axis(2) - mean) * scale
         yield z.is_nan().where(0.0, log_peak - z * z).sum(1)
     elif isinstance(likelihood, BernoulliLikelihood):
         on = _presences(x, likelihood)
-        yield _weighted((on, likelihood._on[0]), (1.0 - on, likelihood._off[0]))
+        yield _weighted((on, likelihood.seen_on[0]), (1.0 - on, likelihood.seen_off[0]))
     elif isinstance(likelihood, PoissonLikelihood):
-        yield _weighted((x, likelihood._log_rate))
+        yield _weighted((x, likelihood.log_rate))
         yield _weighted(((~x.is_nan()).astype("double"), -likelihood.rate))
     elif isinstance(likelihood, MultinomialLikelihood):
-        yield _weighted((x, likelihood._seen[0]))
+        yield _weighted((x, likelihood.seen[0]))
     else:
         raise ValueError(f"Cannot export the {likelihood.family} family; choose another for its columns.")
 

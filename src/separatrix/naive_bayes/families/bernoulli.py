@@ -91,30 +91,32 @@ class BernoulliLikelihood(Likelihood):
     reads_sparse = True
 
     @functools.cached_property
-    def _on(self) -> tuple[Floats, Bools]:
+    def seen_on(self) -> tuple[Floats, Bools]:
         return without_unseen(self.log_on)
 
     @functools.cached_property
-    def _off(self) -> tuple[Floats, Bools]:
+    def seen_off(self) -> tuple[Floats, Bools]:
         return without_unseen(self.log_off)
 
     @functools.cached_property
     def _all_off(self) -> tuple[Floats, Floats, Floats, Floats]:
         """Minus each finite log_off and their total; then the same for the vetoes, as -inf cannot be taken back."""
-        vetoes = np.isinf(self._off[0]).astype(np.float64)
-        finite = np.where(vetoes, 0.0, self._off[0])
+        vetoes = np.isinf(self.seen_off[0]).astype(np.float64)
+        finite = np.where(vetoes, 0.0, self.seen_off[0])
         return -finite, finite.sum(axis=0), -vetoes, vetoes.sum(axis=0)
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
         if not cells.is_sparse:
-            loops.score_presences(cells.dense(rows), self.rule, self.threshold, self._on[0], self._off[0], scores)
+            loops.score_presences(
+                cells.dense(rows), self.rule, self.threshold, self.seen_on[0], self.seen_off[0], scores
+            )
             return
         # Start from a row that is all off, and correct it for the cells that are stored.
         on, not_off = _departures(cells.sparse(rows), self.rule, self.threshold)
         minus_off, all_off, minus_veto, all_vetoes = self._all_off
         scores += all_off
         loops.score_sparse_linear(not_off, minus_off, scores)
-        loops.score_sparse_linear(on, self._on[0], scores)
+        loops.score_sparse_linear(on, self.seen_on[0], scores)
         if all_vetoes.any():
             vetoes = np.tile(all_vetoes, (len(scores), 1))
             loops.score_sparse_linear(not_off, minus_veto, vetoes)
@@ -126,13 +128,13 @@ class BernoulliLikelihood(Likelihood):
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
         numbers = cells.row(row)
         for j, on in enumerate(self._presences(numbers)):
-            sides = [(share, *side) for share, side in ((on, self._on), (1 - on, self._off)) if share != 0]
+            sides = [(share, *side) for share, side in ((on, self.seen_on), (1 - on, self.seen_off)) if share != 0]
             unseen = np.isnan(on) or all(never[j] for _, _, never in sides)
             scores = np.sum([share * table[j] for share, table, _ in sides], axis=0)
             yield self._evidence(cells, row, j, numbers[j], scores, "unseen" if unseen else None)
 
     def terms(self, keys: Sequence[Key]) -> Terms:
-        log_on, log_off = self._on[0], self._off[0]
+        log_on, log_off = self.seen_on[0], self.seen_off[0]
         weights = np.vstack([log_on - log_off, -log_off])
         return Terms(term_names(keys), weights, log_off.sum(axis=0))
 

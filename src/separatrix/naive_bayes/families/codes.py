@@ -108,32 +108,32 @@ class CodesLikelihood(Likelihood):
     family = "categorical"
 
     @functools.cached_property
-    def _starts(self) -> Floats:
+    def starts(self) -> Floats:
         return starts_of(self.sizes).astype(np.float64)
 
     @functools.cached_property
-    def _seen(self) -> tuple[Floats, Bools]:
+    def seen(self) -> tuple[Floats, Bools]:
         return without_unseen(np.vstack([self.log_prob, np.full(self.log_prob.shape[1], -np.inf)]))
 
     def _level_names(self, name: str, size: int) -> list[str]:
         return [f"{name}={code}" for code in range(size)]
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
-        loops.score_codes(cells.dense(rows), self._starts, self._seen[0], scores)
+        loops.score_codes(cells.dense(rows), self.starts, self.seen[0], scores)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
-        (table, unseen), codes = self._seen, cells.row(row)
-        for j, level in enumerate(levels_of(codes, self._starts)):
+        (table, unseen), codes = self.seen, cells.row(row)
+        for j, level in enumerate(levels_of(codes, self.starts)):
             yield self._evidence(cells, row, j, codes[j], table[level].copy(), "unseen" if unseen[level] else None)
 
     def terms(self, keys: Sequence[Key]) -> Terms:
         names = [
             n for key, size in zip(keys, self.sizes, strict=True) for n in self._level_names(column_name(key), size)
         ]
-        return Terms(names + missing_names(keys), np.pad(self._seen[0][:-1], [(0, len(keys)), (0, 0)]))
+        return Terms(names + missing_names(keys), np.pad(self.seen[0][:-1], [(0, len(keys)), (0, 0)]))
 
     def design(self, cells: Cells, rows: slice) -> Matrix:
-        levels, total = levels_of(cells.dense(rows), self._starts), len(self.log_prob)
+        levels, total = levels_of(cells.dense(rows), self.starts), len(self.log_prob)
         terms = np.where(levels < total, levels, total + np.arange(cells.width))
         entries = np.ones(terms.size), terms.reshape(-1), np.arange(len(terms) + 1) * cells.width
         return sparse.csr_array(entries, shape=(len(terms), total + cells.width))

@@ -117,7 +117,7 @@ class GaussianLikelihood(Likelihood):
     family = "gaussian"
 
     @functools.cached_property
-    def _tables(self) -> tuple[Floats, Floats, Floats]:
+    def tables(self) -> tuple[Floats, Floats, Floats]:
         """mean, scale and log_peak in log P = log_peak - (scale (x - mean))^2."""
         varies = self.varies[:, np.newaxis]
         variance = np.where(varies, self.variance, 1.0).astype(np.float64)
@@ -128,15 +128,15 @@ class GaussianLikelihood(Likelihood):
     @functools.cached_property
     def _centers(self) -> Floats:
         # Near the mean of the tightest class, whose large weights would otherwise cancel and lose digits.
-        mean, scale, _ = self._tables
+        mean, scale, _ = self.tables
         pull = ratio(scale, scale.max(axis=1, keepdims=True), 1.0) ** 2
         return np.asarray(np.average(mean, axis=1, weights=pull))
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
-        loops.score_gaussian(cells.dense(rows), *self._tables, scores)
+        loops.score_gaussian(cells.dense(rows), *self.tables, scores)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
-        mean, scale, log_peak = self._tables
+        mean, scale, log_peak = self.tables
         numbers = cells.row(row)
         with np.errstate(over="ignore"):
             scores = log_peak - (scale * (numbers[:, np.newaxis] - mean)) ** 2
@@ -144,7 +144,7 @@ class GaussianLikelihood(Likelihood):
             yield self._evidence(cells, row, j, number, scores[j], None if self.varies[j] else "constant")
 
     def terms(self, keys: Sequence[Key]) -> Terms:
-        mean, scale, log_peak = self._tables
+        mean, scale, log_peak = self.tables
         offset = mean - self._centers[:, np.newaxis]
         at_center = log_peak - (scale * offset) ** 2
         names = term_names(keys)

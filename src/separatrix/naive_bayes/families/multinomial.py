@@ -102,22 +102,22 @@ class MultinomialLikelihood(Likelihood):
     reads_sparse = True
 
     @functools.cached_property
-    def _seen(self) -> tuple[Floats, Bools]:
+    def seen(self) -> tuple[Floats, Bools]:
         return without_unseen(self.log_prob)
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
         if cells.is_sparse:
-            loops.score_sparse_linear(cells.sparse(rows), self._seen[0], scores)
+            loops.score_sparse_linear(cells.sparse(rows), self.seen[0], scores)
         else:
-            loops.score_linear(cells.dense(rows), self._seen[0], scores)
+            loops.score_linear(cells.dense(rows), self.seen[0], scores)
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
-        (table, unseen), counts = self._seen, cells.row(row)
+        (table, unseen), counts = self.seen, cells.row(row)
         for j in np.flatnonzero(counts).tolist():
             yield self._evidence(cells, row, j, counts[j], counts[j] * table[j], "unseen" if unseen[j] else None)
 
     def terms(self, keys: Sequence[Key]) -> Terms:
-        table = self._seen[0]
+        table = self.seen[0]
         return Terms(term_names(keys), np.vstack([table, np.zeros_like(table)]))
 
     def design(self, cells: Cells, rows: slice) -> Matrix:

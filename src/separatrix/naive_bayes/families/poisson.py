@@ -54,12 +54,12 @@ class PoissonLikelihood(Likelihood):
     family = "poisson"
 
     @functools.cached_property
-    def _log_rate(self) -> Floats:
+    def log_rate(self) -> Floats:
         return without_unseen(log(self.rate))[0]
 
     def add_scores(self, cells: Cells, rows: slice, scores: Floats) -> None:
         counts = cells.dense(rows)
-        loops.score_linear(counts, self._log_rate, scores)
+        loops.score_linear(counts, self.log_rate, scores)
         loops.score_linear(frozen(~np.isnan(counts), np.float64), -self.rate, scores)
         scores -= np.nansum(gammaln(counts[:, self.rate.any(axis=1)] + 1), axis=1, keepdims=True)
 
@@ -69,7 +69,7 @@ class PoissonLikelihood(Likelihood):
             yield self._evidence(cells, row, j, count, scores, None if rate.any() else "constant")
 
     def terms(self, keys: Sequence[Key]) -> Terms:
-        return Terms(term_names(keys), np.vstack([self._log_rate, self.rate]), -self.rate.sum(axis=0))
+        return Terms(term_names(keys), np.vstack([self.log_rate, self.rate]), -self.rate.sum(axis=0))
 
     def design(self, cells: Cells, rows: slice) -> Matrix:
         return with_missing_flags(cells, rows)

@@ -93,7 +93,7 @@ class TextLikelihood(MultinomialLikelihood):
     family = "text"
 
     def evidence(self, cells: Cells, row: int) -> Iterator[Evidence]:
-        table, known, value = self._seen[0], cells.sparse(slice(row, row + 1)), cells.shown(row, 0, np.nan)
+        table, known, value = self.seen[0], cells.sparse(slice(row, row + 1)), cells.shown(row, 0, np.nan)
         found = {
             self.words[code]: Word(self.words[code], int(count), count * table[code])
             for code, count in zip(known.columns.tolist(), known.values.tolist(), strict=True)
@@ -105,7 +105,7 @@ class TextLikelihood(MultinomialLikelihood):
 
     def terms(self, keys: Sequence[Key]) -> Terms:
         names = [f"{column_name(self.key)}:{word}" for word in self.words]
-        return Terms(names + missing_names(keys), np.pad(self._seen[0], [(0, 1), (0, 0)]))
+        return Terms(names + missing_names(keys), np.pad(self.seen[0], [(0, 1), (0, 0)]))
 
     def design(self, cells: Cells, rows: slice) -> Matrix:
         missing = cells.columns[0].take(rows).missing[:, np.newaxis]

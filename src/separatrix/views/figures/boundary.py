@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba
 
 from separatrix._types import Array, Floats
 from separatrix._wording import counted
-from separatrix.models.plane import Plane
+from separatrix.planes.plane import Plane
 from separatrix.views.figures.canvas import Panel, dots
 from separatrix.views.figures.equations import axis_name, equation, margin_text
 from separatrix.views.figures.labels import (

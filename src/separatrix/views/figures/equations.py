@@ -8,8 +8,8 @@ import numpy as np
 
 from separatrix.exact.margin import lowest_terms
 from separatrix.kernels.symbolic import Poly, Surd
-from separatrix.models.feature_space import evaluated
-from separatrix.models.plane import Plane
+from separatrix.planes.feature_space import evaluated
+from separatrix.planes.plane import Plane
 from separatrix.views.figures.labels import shortened
 from separatrix.views.text import printable
 from separatrix.views.worked.document import Math

@@ -38,7 +38,7 @@ def boundary_panel(model: Any, X: Any, y: Any, columns: Columns, topic: str = ""
         _refuse_rows(X, y)
         return plane_panel(pictures.solution_plane(model, columns), topic)
 
-    from separatrix.models.planes import model_plane, witness_plane
+    from separatrix.planes.of_models import model_plane, witness_plane
 
     find = witness_plane if isinstance(model, NotSeparableError) else model_plane
     return plane_panel(find(model, X, y, columns), topic)
@@ -48,7 +48,7 @@ def feature_panel(model: Any, X: Any, y: Any) -> Panel:
     if isinstance(model, SVMSolution):
         return plane_panel(pictures.solution_feature_plane(model), "Feature space")
 
-    from separatrix.models.planes import feature_plane
+    from separatrix.planes.of_models import feature_plane
 
     return plane_panel(feature_plane(model, X, y), "Feature space")
 

@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
 
 from separatrix._types import Floats
-from separatrix.models.plane import Plane
+from separatrix.planes.plane import Plane
 from separatrix.views.figures.canvas import SMALL, dots
 from separatrix.views.figures.labels import (
     Entry,

@@ -10,7 +10,7 @@ from separatrix._types import Floats
 from separatrix.kernels.features import Feature
 from separatrix.kernels.forms import call_on_floats
 from separatrix.kernels.symbolic import Atom, Poly, Surd
-from separatrix.models.plane import Coordinate, Plane, Window, two_wide
+from separatrix.planes.plane import Coordinate, Plane, Window, two_wide
 
 NEGLIGIBLE = 1e-9
 POWER_STEPS = 60

@@ -19,10 +19,10 @@ from separatrix.kernels.features import Feature
 from separatrix.kernels.geometry import dense
 from separatrix.kernels.standard import Linear
 from separatrix.kernels.symbolic import Atom, Poly
-from separatrix.models.feature_space import among_features, evaluated, projected, substituted
 from separatrix.models.labelled import estimator_of, true_labels
-from separatrix.models.plane import GRID, NoPlaneError, Plane, Window, chosen_columns, telling_pair, two_wide
 from separatrix.models.table_model import TableModel
+from separatrix.planes.feature_space import among_features, evaluated, projected, substituted
+from separatrix.planes.plane import GRID, NoPlaneError, Plane, Window, chosen_columns, telling_pair, two_wide
 from separatrix.svm.errors import NotSeparableError
 from separatrix.tables.column import MISSING_CODE, Column
 from separatrix.tables.convert import as_table
@@ -193,7 +193,7 @@ def _as_given(table: Table, rows: Rows, model: Any) -> Any:
     """Rows in the kind of container that the model was given."""
     if rows.table.sparse is not None:
         return sparse.csr_matrix(table.to_matrix())
-    if isinstance(model, TableModel) or getattr(model, "_reads_tables", False) or isinstance(rows.X, Table):
+    if isinstance(model, TableModel) or getattr(model, "reads_tables", False) or isinstance(rows.X, Table):
         return table
     frame = nw.from_native(rows.X, pass_through=True)
     if isinstance(frame, nw.DataFrame):
