@@ -35,7 +35,7 @@ def assignable(answers: Any, X: Any, work: Any, column: int | None = None) -> An
     ``frame[name] = value`` calls a callable value with the frame. This one then gives a Series that is a step of the
     frame's own, so the optimiser keeps the two together.
     """
-    array = _answers_class()(answers.dask, answers.name, answers.chunks, meta=answers._meta)
+    array = _answers_class()(answers.dask, answers.name, answers.chunks, meta=answers._meta)  # noqa: SLF001
     array.source = X, work, column
     return array
 
@@ -56,7 +56,7 @@ def _answers_class() -> Callable[..., Any]:
                     f"Predictions of shape {self.shape} in {X.npartitions} partitions are no column for a frame of "
                     f"{frame.npartitions}. Predict from that frame, and pick one column of the result, as in [:, 1]."
                 )
-            meta = dask.dataframe.utils.make_meta((None, self.dtype), index=frame.index._meta)
+            meta = dask.dataframe.utils.make_meta((None, self.dtype), index=frame.index._meta)  # noqa: SLF001
             return X.map_partitions(_series, frame.index, work, column, meta=meta, align_dataframes=False)
 
         def __getitem__(self, key: Any) -> Any:

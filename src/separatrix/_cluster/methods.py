@@ -65,7 +65,8 @@ def _no_answers(model: Any, method: str, X: Any) -> Array:
     if method == "predict":
         return np.asarray(model.classes_[:0])
     if method != "decision_function":
-        return np.empty((0, classes), model._score_dtype(X) if hasattr(model, "_score_dtype") else np.float64)
+        dtype = model._score_dtype(X) if hasattr(model, "_score_dtype") else np.float64  # noqa: SLF001
+        return np.empty((0, classes), dtype)
     if classes == 2:
         return np.empty(0)
     is_by_pair = getattr(estimator, "decision_function_shape", None) == "ovo"

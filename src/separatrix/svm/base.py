@@ -49,7 +49,6 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
     n_support_: Array
     n_iter_: Any
     _record: FittedSVM
-    _ignored_input: str | None = None  # What the fit warned of. It is for reports, and is not saved.
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Fit on the rows X. A sample weight of k counts as k copies of its row.
@@ -68,9 +67,9 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         self.shape_fit_ = tuple(X.shape) if hasattr(X, "shape") else (len(X),)
         weights = checked_weights(sample_weight, row_count(X))
         self._fit(X, y, weights)
-        self._ignored_input = why_input_is_ignored(self, X, y, weights)
-        if self._ignored_input:
-            warn(self._ignored_input, IgnoredInputWarning)
+        if reason := why_input_is_ignored(self, X, y, weights):
+            self._record = dataclasses.replace(self.record, ignored_input=reason)
+            warn(reason, IgnoredInputWarning)
         return self
 
     @abstractmethod

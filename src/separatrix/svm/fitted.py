@@ -56,6 +56,7 @@ class FittedSVM:
     given_directions: Floats | None = None  # Each function's w, where the coefficients cannot give it accurately.
     imported: Imported = dataclasses.field(default_factory=Imported)
     optima: Optima | None = None  # For logs; a model file does not hold them.
+    ignored_input: str | None = None  # What the fit warned of. It is for reports, and is not saved either.
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Without what is built on first use."""

@@ -158,7 +158,7 @@ def _svm(model: "TableModel") -> Iterator[str]:
     yield ", ".join(settings)
     extras = ["weighted classes"] * (getattr(svm, "class_weight", None) is not None)
     if getattr(svm, "wants_probabilities", False):
-        extras.append("probabilities" if svm._ignored_input else "calibrated probabilities")
+        extras.append("probabilities" if svm.record.ignored_input else "calibrated probabilities")
     yield ", ".join([counted(len(svm.support_), "support vector"), *extras])
 
 
@@ -171,7 +171,7 @@ def _certificate(svm: Any) -> tuple[Text | str, *tuple[str, ...]]:
         advice = STOPPED[certificate.stop].format("a smaller -C" if hasattr(svm, "C") else "a larger --nu")
         return Text.assemble(("Not optimal.", "bold red"), " ", advice), measures
     checked = " The optimality conditions were checked on every row."
-    if svm._ignored_input:
+    if svm.record.ignored_input:
         verdict = f"{'Stationary' if indefinite else 'Optimal'}, but the model ignores its input."
         return Text.assemble((verdict, "bold yellow"), " The note says where, and what to try."), measures
     if indefinite:
