@@ -34,7 +34,7 @@ def texts_of(column: Column) -> tuple[list[str], Ints]:
 
 class _Batch(NamedTuple):
     counts: Matrix  # Over the batch's own terms, which are few enough to stay near the processor.
-    terms: Ints  # The position of each among all the terms.
+    terms: Array  # The position of each among all the terms.
     rows: slice
 
 
@@ -86,7 +86,7 @@ class TermCounts:
             whole[:, batch.terms] += part
         return whole
 
-    def rows_with(self, weight: Floats) -> Floats:
+    def rows_with(self, weight: Array) -> Floats:
         """The total weight of the texts that hold each term."""
         return np.asarray(self.totals(sparse.csc_array(weight[np.newaxis]), once=True)[0])
 
@@ -104,12 +104,12 @@ class TermCounts:
         return parallel_map(work, self.batches, thread_count(None))
 
 
-def commonest(names: Any, frequency: Floats, most: int | None) -> Ints:
+def commonest(names: Any, frequency: Array, most: int | None) -> Ints:
     """The positions of the ``most`` frequent terms that occur at all, in the order of their names.
 
     That order also settles ties, so the choice does not depend on the order of the rows.
     """
-    kept = np.flatnonzero(frequency > 0)
+    kept: Ints = np.flatnonzero(frequency > 0)
     if most is not None and most < len(kept):
         kept = np.flatnonzero(frequency >= np.partition(frequency, -most)[-most])
     kept = kept[pc.sort_indices(names.take(kept)).to_numpy()]

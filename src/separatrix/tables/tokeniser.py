@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from separatrix._types import Bools, Ints
+from separatrix._types import Array, Bools, Ints
 from separatrix._wording import listed, quoted
 from separatrix.tables.splitting import LETTER, UNSPACED, Words, code_points, coded, first_roles, split, split_all
 
@@ -161,7 +161,7 @@ def _joined(parts: Sequence[Occurrences]) -> Occurrences:
     return Occurrences(names, codes, np.concatenate([part.rows for part in parts]))
 
 
-def _ranked(keys: Ints) -> tuple[Ints, Ints]:
+def _ranked(keys: Ints) -> tuple[Array, Array]:
     """``np.unique(keys, return_inverse=True)``. Sorting keys with their positions packed in is several times sooner."""
     bits = len(keys).bit_length()
     if not len(keys) or int(keys.max()).bit_length() + bits > 63:

@@ -40,7 +40,7 @@ class Text(Vocabulary):
 
     @classmethod
     def _in_order(cls, names: Any, counts: Floats, tokeniser: Tokeniser) -> Self:
-        seen = commonest(names, counts.any(axis=0), None)
+        seen = commonest(names, counts.max(axis=0), None)
         return cls(as_objects(names.take(seen)), counts[:, seen], tokeniser)
 
     def combine(self, other: Self, sign: int) -> Self:
