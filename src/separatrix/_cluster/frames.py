@@ -63,7 +63,8 @@ def _answers_class() -> Callable[..., Any]:
             part = super().__getitem__(key)
             match key:
                 case (slice(start=None, stop=None, step=None), int(column)) if self.ndim == 2:
-                    return assignable(part, *self.source[:2], column)
+                    X, work, _ = self.source
+                    return assignable(part, X, work, column)
             return part
 
     return Answers

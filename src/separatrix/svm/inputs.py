@@ -50,7 +50,8 @@ def refuse_non_finite(X: Matrix, names: Any) -> None:
 
 def refuse_vanishing_cells(X: Matrix, backend: Backend) -> None:
     """Refuse rows whose every product underflows, so that a kernel would take them all for the same row."""
-    first = X.flat[:1000] if isinstance(X, np.ndarray) else X.data[:1000] if sparse.issparse(X) else np.empty(0)
+    cells = X.data if is_sparse(X) else X
+    first = cells.flat[:1000] if isinstance(cells, np.ndarray) else np.empty(0)  # Others are on a device.
     if float(np.abs(first).max(initial=0)) >= _SMALLEST_SQUARE**0.5:  # This nearly always settles it.
         return
     with np.errstate(over="ignore", invalid="ignore"):
