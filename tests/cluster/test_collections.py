@@ -281,7 +281,7 @@ def test_a_frame_whose_order_is_not_fixed_must_be_persisted(stored, step):
     assert labels.tolist() == model.predict(rows[["a", "b"]]).tolist()
 
 
-def test_a_frames_predictions_are_an_array_like_any_other(stored):
+def test_a_frames_predictions_are_an_array_like_any_other(stored, tmp_path):
     whole, _, model = stored
     X = dd.from_pandas(whole[["a", "b"]], npartitions=3)
     lazy, expected = model.predict_proba(X), model.predict_proba(X.compute())
@@ -289,6 +289,8 @@ def test_a_frames_predictions_are_an_array_like_any_other(stored):
     assert_allclose((lazy * 2 + lazy).compute(), 3 * expected)
     assert_allclose(np.log(lazy)[:, 0].compute(), np.log(expected[:, 0]))
     assert_allclose(whole.assign(p=lazy[:, 1]).p, expected[:, 1])
+    X.assign(guess=model.predict(X)).to_parquet(tmp_path)
+    assert pd.read_parquet(tmp_path).guess.tolist() == model.predict(X.compute()).tolist()
     with pytest.raises(ValueError, match=r"pick one column"):
         X.assign(p=lazy)
 

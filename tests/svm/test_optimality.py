@@ -1,5 +1,7 @@
 """Every path through the engine ends at the optimum, by the judgement of code that shares nothing with it."""
 
+import warnings
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -147,8 +149,8 @@ def test_rows_far_outside_the_data_get_the_intercept():
 
 
 @pytest.mark.parametrize("seed", range(40))
-@pytest.mark.filterwarnings("ignore:The model ignores its input")  # The labels are random.
 def test_random_small_problems_are_solved_to_full_precision(seed):
+    warnings.filterwarnings("ignore", "The model ignores its input")  # The labels are random.
     random = np.random.default_rng(seed)
     X = random.integers(-2, 3, (random.integers(4, 60), random.integers(1, 4))).astype(float)
     y = np.r_[0, 1, random.integers(0, 3, len(X) - 2)]

@@ -1,4 +1,5 @@
 import math
+import warnings
 
 import numpy as np
 import pytest
@@ -22,8 +23,8 @@ def test_one_row_per_class(C):
 
 
 @pytest.mark.parametrize("seed", range(20))
-@pytest.mark.filterwarnings("ignore:The model ignores its input")  # Some draws have little to learn.
 def test_probabilities_never_contradict_or_change_the_labels(seed):
+    warnings.filterwarnings("ignore", "The model ignores its input")  # Some draws have little to learn.
     random = np.random.default_rng(seed)
     X, y = blobs([8, 40, 300, 1300][seed % 4], 2, classes=2 + seed % 3, seed=seed, spread=random.choice([0.3, 3]))
     y[random.random(len(y)) < 0.4 * (len(y) > 8)] = 0

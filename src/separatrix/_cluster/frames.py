@@ -56,8 +56,9 @@ def _answers_class() -> Callable[..., Any]:
                     f"Predictions of shape {self.shape} in {X.npartitions} partitions are no column for a frame of "
                     f"{frame.npartitions}. Predict from that frame, and pick one column of the result, as in [:, 1]."
                 )
-            meta = dask.dataframe.utils.make_meta((None, self.dtype), index=frame.index._meta)  # noqa: SLF001
-            return X.map_partitions(_series, frame.index, work, column, meta=meta, align_dataframes=False)
+            dtype = "string[pyarrow]" if self.dtype.kind in "UO" else self.dtype  # As Dask keeps text.
+            meta = dask.dataframe.utils.make_meta((None, dtype), index=frame.index._meta)  # noqa: SLF001
+            return X.map_partitions(_series, frame.index, work, column, dtype, meta=meta, align_dataframes=False)
 
         def __getitem__(self, key: Any) -> Any:
             part = super().__getitem__(key)
@@ -70,8 +71,8 @@ def _answers_class() -> Callable[..., Any]:
     return Answers
 
 
-def _series(rows: Any, index: Any, work: Any, column: int | None, partition_info: Any = None) -> Any:
+def _series(rows: Any, index: Any, work: Any, column: int | None, dtype: Any, partition_info: Any = None) -> Any:
     import pandas as pd
 
     values: Array = on_partition(work, partition_info["number"], rows)
-    return pd.Series(values if column is None else values[:, column], index=index)
+    return pd.Series(values if column is None else values[:, column], index=index, dtype=dtype)
