@@ -57,6 +57,14 @@ ROWS = {
 }
 
 
+def linear_models():
+    return {
+        "frame-linear-classifier": svm.LinearSVC(class_weight={0: 2}).fit(FRAME, LABELS),
+        "sparse-linear-l1": svm.LinearSVC("l1", fit_intercept=False).fit(ROWS["sparse"], COUNTS[:, 0] > 1).sparsify(),
+        "table-linear-regressor": TableModel(svm.LinearSVR(epsilon=0.1)).fit(PENGUINS, "body_mass_g"),
+    }
+
+
 def from_python():
     mixed = 0.5 * RBF(0.1) * Linear() + Laplacian(0.1) + Polynomial(2, 0.1) + FeatureMap("x1*x2") + 1e-3 * Sigmoid(0.01)
     families = {"island": "categorical", "year": "poisson", "body_mass_g": "binned"}
@@ -136,7 +144,7 @@ if __name__ == "__main__":
     folder = (RELEASED / f"v{VERSION}").resolve()
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        models = from_python() | dict(from_commands())
+        models = from_python() | linear_models() | dict(from_commands())
     for name, model in models.items():
         if not (path := folder / f"{name}.spx").exists():
             path.with_suffix(".json").write_text(json.dumps(answers(model, name)) + "\n")

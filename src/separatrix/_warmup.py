@@ -27,6 +27,7 @@ class Family(NamedTuple):
 _SVM_LOOPS = "separatrix.engine.cpu.loops"
 FAMILIES = {
     "svm": Family("separatrix.engine", 8.0, f"{_SVM_LOOPS}.largest:largest_loops", f"{_SVM_LOOPS}.batches"),
+    "linear": Family("separatrix.linear", 3.0),
     "naive_bayes": Family("separatrix.naive_bayes", 3.0),
     "libsvm": Family("separatrix.tables", 2.0),
 }

@@ -14,8 +14,14 @@ from separatrix._types import Array, Floats
 from separatrix.engine.cpu.loops.batches import smo_steps_for
 from separatrix.engine.cpu.loops.kernel_rows import sweep_for
 from separatrix.engine.cpu.loops.sweeps import gather, mirror
+from separatrix.engine.progress import Watch
 from separatrix.engine.rows import read_only
 from separatrix.kernels import RBF, Laplacian
+from separatrix.linear.descent import Descent
+from separatrix.linear.joint import JointLoss
+from separatrix.linear.losses import RowLoss
+from separatrix.linear.problem import Limits
+from separatrix.linear.rows import Rows
 from separatrix.tables import read_table
 
 _PRECISIONS = np.float32, np.float64
@@ -26,7 +32,7 @@ def stages() -> list[list[Callable[[], object]]]:
     """The jobs of one stage can run side by side, as the large loops that they share are in the stage before."""
     largest = [partial(loop_for, kind) for loop_for, kind in product((smo_steps_for, sweep_for), _PRECISIONS)]
     return [
-        [_naive_bayes, *largest, _libsvm_file, _long_fits],
+        [_naive_bayes, *largest, _libsvm_file, _long_fits, _linear],
         [partial(_many_classes, 1e-3), partial(_many_classes, _TIGHT), _one_problem, _kinds_of_row],
     ]
 
@@ -71,6 +77,14 @@ def _kinds_of_row() -> None:
         _use(svm.SVC(kernel=kernel, C=0.1), X.astype(dtype))
     _use(svm.SVC(kernel=RBF(0.1) + Laplacian(0.1)), dense[:1200, :3])
     _use(svm.SVC(kernel="linear", C=0.1), sparse.csr_array(kinds[-1]))
+
+
+def _linear() -> None:
+    """Only fits that would take too long to rehearse keep their rows in float32, so the descent is called directly."""
+    codes, cost = np.arange(6) % 3, np.ones(6)
+    losses = RowLoss.of_classes(codes == 0, cost, squared=True), JointLoss(codes == np.arange(3)[:, None], cost)
+    for precision, loss in product(_PRECISIONS, losses):
+        Descent(Rows(_normal(6, 2).astype(precision), 1.0)).solve([loss], 1, Limits(0.1, 0.1, 1, Watch()))
 
 
 def _naive_bayes() -> None:

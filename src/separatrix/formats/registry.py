@@ -14,6 +14,8 @@ CLASSES = {
     "SVR": "separatrix.svm:SVR",
     "NuSVR": "separatrix.svm:NuSVR",
     "OneClassSVM": "separatrix.svm:OneClassSVM",
+    "LinearSVC": "separatrix.svm:LinearSVC",
+    "LinearSVR": "separatrix.svm:LinearSVR",
     "NaiveBayes": "separatrix.naive_bayes:NaiveBayes",
     "BernoulliNB": "separatrix.naive_bayes:BernoulliNB",
     "CategoricalNB": "separatrix.naive_bayes:CategoricalNB",

@@ -31,10 +31,11 @@ class TableExplanation(Explanation):
 
 def explained(model: "TableModel", estimator: Any, rows: Any, top: int) -> tuple[Any, ...]:
     """What ``estimator`` says of ``rows``, which ``model`` prepared for it, traced back to the columns."""
-    if not hasattr(estimator, "support_"):
+    if not hasattr(estimator, "certificate_"):
         return tuple(_with_feature_names(each, model) for each in estimator.explain(rows))
     sources = model.schema_.names if model.encoder_ is None else model.encoder_.sources
-    linear = estimator.kernel == "linear" or isinstance(estimator.kernel, Linear)  # A feature map mixes columns.
+    kernel = getattr(estimator, "kernel", "linear")
+    linear = kernel == "linear" or isinstance(kernel, Linear)  # A feature map mixes columns.
     explanations = estimator.explain(rows, top=top)
     if model.target_scale_ is not None:
         explanations = [_unscaled(each, model.target_scale_) for each in explanations]

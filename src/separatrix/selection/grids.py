@@ -11,6 +11,7 @@ from sklearn.model_selection import ParameterGrid
 from separatrix._rows import row_count
 from separatrix.kernels.geometry import is_sparse
 from separatrix.kernels.standard import RBF, Laplacian
+from separatrix.linear.base import LinearMachine
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.selection.folds import Folds
@@ -18,7 +19,7 @@ from separatrix.selection.ledger import Ledger, Parameters, identity, short_name
 from separatrix.selection.results import Surface
 from separatrix.selection.wrappers import Wrapper
 from separatrix.svm.base import KernelMachine
-from separatrix.svm.inputs import rows_for
+from separatrix.svm.inputs import checked_rows, rows_for
 from separatrix.svm.training import Training
 from separatrix.tables.labels import TargetScale
 
@@ -57,7 +58,7 @@ def default_grid(estimator: Any, folds: Folds) -> Grid:
     """Keyed by the inner model's own names."""
     wrapper = Wrapper.of(estimator)
     model = wrapper.inner
-    if not isinstance(model, BaseNaiveBayes | KernelMachine) or folds.y is None:
+    if not isinstance(model, BaseNaiveBayes | KernelMachine | LinearMachine) or folds.y is None:
         raise ValueError(
             f"There is no default grid for {type(model).__module__.partition('.')[0]}'s {type(model).__name__}, only "
             "for separatrix's classifiers and regressors; give one, such as {'C': [1, 10]}."
@@ -69,6 +70,10 @@ def default_grid(estimator: Any, folds: Folds) -> Grid:
         return {"alpha": _ALPHAS} if hasattr(model, "alpha") else {"var_smoothing": [10.0**k for k in range(-9, 1)]}
     X = folds.X if wrapper.prepare is None else wrapper.prepare(folds.X, folds.y)[0]
     unit = 1.0 if is_classifier(model) or wrapper.scales_target else TargetScale.of(folds.y.astype(np.float64)).spread
+    if isinstance(model, LinearMachine):
+        # C is in units of 1/|x|², but the L1 penalty grows with |w|, not with its square.
+        spread = _typical_distance(checked_rows(clone(model), X, reset=True), 2) / 2
+        return {"C": _steps(unit / (spread**0.5 if getattr(model, "penalty", "") == "l1" else spread), range(-2, 4))}
     return _svm_grid(clone(model), X, folds, unit)
 
 

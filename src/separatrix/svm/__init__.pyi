@@ -1,4 +1,7 @@
 from .errors import NotSeparableError as NotSeparableError
+from .linear import LinearSVC as LinearSVC
+from .linear import LinearSVR as LinearSVR
+from .linear import l1_min_c as l1_min_c
 from .nu_svc import NuSVC as NuSVC
 from .one_class import OneClassSVM as OneClassSVM
 from .regression import SVR as SVR

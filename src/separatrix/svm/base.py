@@ -22,7 +22,7 @@ from separatrix.engine.plan import backend_on
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.forms import explicit_features
 from separatrix.kernels.geometry import dense, is_sparse
-from separatrix.svm.explanation import Explanation
+from separatrix.svm.explanation import Explanation, check_top
 from separatrix.svm.fitted import FittedSVM, Optima
 from separatrix.svm.ignored_input import IgnoredInputWarning, why_input_is_ignored
 from separatrix.svm.imported import Imported, checked_at_any_width
@@ -34,7 +34,7 @@ from separatrix.svm.training import Training, again_if_outgrown
 from separatrix.svm.voting import orientation_of
 
 
-def _as_sklearn_sparse(matrix: Matrix) -> Matrix:
+def as_sklearn_sparse(matrix: Matrix) -> Matrix:
     wants_arrays = sklearn.get_config().get("sparse_interface") == "sparray"
     return sparse.csr_array(matrix) if wants_arrays else sparse.csr_matrix(matrix)
 
@@ -109,8 +109,8 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
     def record(self, record: FittedSVM) -> None:
         self.support_vectors_ = record.vectors if isinstance(record.kernel, Kernel) else np.empty((0, 0))
         if is_sparse(self.support_vectors_):
-            self.support_vectors_ = _as_sklearn_sparse(record.vectors)
-            record = dataclasses.replace(record, dual_coef=_as_sklearn_sparse(record.dual_coef))
+            self.support_vectors_ = as_sklearn_sparse(record.vectors)
+            record = dataclasses.replace(record, dual_coef=as_sklearn_sparse(record.dual_coef))
         self.support_, self.n_support_, self.dual_coef_ = record.support, record.per_class, record.dual_coef
         self._record, self._gamma, self.intercept_ = record, record.gamma, record.intercept
 
@@ -154,7 +154,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         if explicit_features(self.record.kernel) is None:
             raise AttributeError("coef_ is only available when using a linear kernel")
         directions = self.record.directions
-        w: Matrix = _as_sklearn_sparse(directions.copy()) if is_sparse(self.dual_coef_) else dense(directions).copy()
+        w: Matrix = as_sklearn_sparse(directions.copy()) if is_sparse(self.dual_coef_) else dense(directions).copy()
         (w.data if is_sparse(w) else w).flags.writeable = False
         return w
 
@@ -163,8 +163,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
 
     def explain(self, X: Any, top: int = 5) -> tuple[Explanation, ...]:
         """For each row, the ``top`` training rows that pull its prediction hardest each way."""
-        if not isinstance(top, int | np.integer) or top < 0:
-            raise ValueError(f"top={top!r} is not valid; ask for 0 or more training rows.")
+        check_top(top)
         X = self._checked(*gathered(X))
         record = self.record.suited_to(X)
         weights, explanations = record.weights.tocsc(), []

@@ -44,6 +44,11 @@ class Explanation(Tabulated):
     shares: Matrix | None  # w_j x_j for each feature, in a 1-D array that is sparse for a very wide sparse row.
 
 
+def check_top(top: Any) -> None:
+    if not isinstance(top, int | np.integer) or top < 0:
+        raise ValueError(f"top={top!r} is not valid; ask for 0 or more training rows.")
+
+
 def _hardest_pulls(
     rows: Array, labels: Array, weights: Floats, similarities: Floats, top: int
 ) -> tuple[tuple[Pull, ...], tuple[Pull, ...]]:

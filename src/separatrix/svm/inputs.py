@@ -60,18 +60,18 @@ def refuse_vanishing_cells(X: Matrix, backend: Backend) -> None:
         raise ValueError("The cells of X are all below 2e-154, too small for float64 to square. Scale the columns.")
 
 
-def _canonical(X: Matrix) -> Matrix:
+def _as_csr(X: Matrix, sorts: bool) -> Matrix:
     if X.shape[1] > _MOST_COLUMNS:
         raise ValueError(f"X has {X.shape[1]:,} columns; the limit is {_MOST_COLUMNS:,}. Drop the empty ones.")
     rows: Matrix = sparse.csr_array(X, dtype=np.float64)
-    if not rows.has_canonical_format:
+    if sorts and not rows.has_canonical_format:
         rows = rows.copy()
         rows.sum_duplicates()
     return rows
 
 
-def _converted(estimator: Any, X: Any, reset: bool) -> Matrix:
-    """X as a C-ordered float array or a canonical CSR matrix. ``reset`` makes the estimator note width and names."""
+def _converted(estimator: Any, X: Any, reset: bool, sorts: bool) -> Matrix:
+    """X as a C-ordered float array or a CSR matrix. ``reset`` makes the estimator note width and names."""
     names_are_checked = isinstance(X, Table) or not hasattr(estimator, "feature_names_in_")
     if isinstance(X, Table):
         _check_names(estimator, X, reset)
@@ -91,13 +91,16 @@ def _converted(estimator: Any, X: Any, reset: bool) -> Matrix:
                 raise
             name = type(estimator).__name__
             raise ValueError(f"{name} needs numbers, and {error}. TableModel({name}()) encodes any table.") from None
-    return _canonical(X) if is_sparse(X) else np.ascontiguousarray(X)
+    return _as_csr(X, sorts) if is_sparse(X) else np.ascontiguousarray(X)
 
 
-def checked_rows(estimator: Any, X: Any, *, reset: bool, device: str = "cpu") -> Matrix:
-    """Finite rows of numbers, as the device's back end reads them."""
+def checked_rows(estimator: Any, X: Any, *, reset: bool, device: str = "cpu", sorts: bool = True) -> Matrix:
+    """Finite rows of numbers, as the device's back end reads them.
+
+    Without ``sorts``, a sparse row's entries stay in their order, and several may share a column.
+    """
     checks = Checks(
-        lambda X: _converted(estimator, X, reset),
+        lambda X: _converted(estimator, X, reset, sorts),
         lambda X: refuse_non_finite(X, getattr(estimator, "feature_names_in_", None)),
     )
     return backend_on(device).rows(X, checks, estimator.n_jobs, whole=reset)

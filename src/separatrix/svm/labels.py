@@ -43,7 +43,7 @@ def r_squared(y: Any, predicted: Floats, sample_weight: Any = None) -> float:
     return float(r2_score(np.ldexp(targets, -exponent), np.ldexp(predicted, -exponent), sample_weight=sample_weight))
 
 
-def classes_of(y: Any, weights: Floats, class_weight: Any) -> Classes:
+def classes_of(y: Any, weights: Floats, class_weight: Any, *, by_pairs: bool = True) -> Classes:
     labels, codes = encoded_labels(y, weights.size)
     totals = np.bincount(codes, weights)
     if class_weight is None:
@@ -60,7 +60,7 @@ def classes_of(y: Any, weights: Floats, class_weight: Any) -> Classes:
             f"The number of classes has to be greater than one; got {count} class: {found}. "
             "Give rows of at least two classes."
         )
-    if count > MOST_CLASSES:
+    if by_pairs and count > MOST_CLASSES:
         raise ValueError(
             f"y has {count:,} classes, and the limit is {MOST_CLASSES:,}, as each pair needs its own model. "
             "Check that y holds labels rather than measurements or identifiers."

@@ -71,6 +71,10 @@ def _among(value: Any, *words: str) -> bool:
     return isinstance(value, str) and value in words
 
 
+def one_of(*words: str) -> Rule:
+    return lambda value: _among(value, *words), " or ".join(map(repr, words))
+
+
 def _valid_class_weight(value: Any) -> bool:
     if isinstance(value, Mapping):
         return all(map(_not_negative, value.values()))
@@ -101,16 +105,23 @@ _RULES: dict[str, Rule] = {
         lambda value: value is None or (_is_number(value) and value > 0),
         "a positive number of seconds, or None",
     ),
-    "decision_function_shape": (lambda value: _among(value, "ovr", "ovo"), "'ovr' or 'ovo'"),
+    "decision_function_shape": one_of("ovr", "ovo"),
     "random_state": (
         lambda value: value is None or isinstance(value, np.random.RandomState) or (_whole(0)(value) and value < 2**32),
         "None, a whole number from 0 to 2**32 - 1, or a RandomState",
     ),
-    "device": (lambda value: _among(value, *DEVICES), "'cpu' or 'cuda'"),
+    "device": one_of(*DEVICES),
     "shrinking": _FLAG,
     "probability": (lambda value: _FLAG[0](value) or _among(value, _SKLEARN_UNSET), _FLAG[1]),
     "break_ties": _FLAG,
     "warm_start": _FLAG,
+}
+LINEAR_RULES: dict[str, Rule] = _RULES | {
+    "C": (_positive, "a positive, finite number"),
+    "dual": (lambda value: _FLAG[0](value) or _among(value, "auto"), "True, False or 'auto'"),
+    "fit_intercept": _FLAG,
+    "intercept_scaling": (_positive, "a positive number"),
+    "max_iter": (_whole(0), "a whole number that is not negative"),
 }
 
 
@@ -118,16 +129,18 @@ def is_precomputed(estimator: Any) -> bool:
     return isinstance(estimator.kernel, str) and estimator.kernel == PRECOMPUTED
 
 
+def check_values(owner: str, values: Mapping[str, Any], rules: Mapping[str, Rule]) -> None:
+    for name, value in values.items():
+        if name in rules and not rules[name][0](value):
+            raise ValueError(f"The {name!r} parameter of {owner} must be {rules[name][1]}. Got {name}={value!r}.")
+
+
 def check_parameter(estimator: Any, name: str) -> None:
-    (is_valid, wanted), value, owner = _RULES[name], getattr(estimator, name), type(estimator).__name__
-    if not is_valid(value):
-        raise ValueError(f"The {name!r} parameter of {owner} must be {wanted}. Got {name}={value!r}.")
+    check_values(type(estimator).__name__, {name: getattr(estimator, name)}, _RULES)
 
 
-def check_parameters(estimator: Any) -> None:
-    for name in vars(estimator):
-        if name in _RULES:
-            check_parameter(estimator, name)
+def check_parameters(estimator: Any, rules: Mapping[str, Rule] = _RULES) -> None:
+    check_values(type(estimator).__name__, vars(estimator), rules)
     thread_count(estimator.n_jobs)
-    if isinstance(estimator.kernel, Kernel):
+    if isinstance(getattr(estimator, "kernel", None), Kernel):
         validate(estimator.kernel)

@@ -18,6 +18,13 @@ from separatrix.svm.parameters import check_parameters
 _ATTRIBUTES = ("support_", "n_support_", "intercept_", "n_iter_", "margin_", "shape_fit_")
 
 
+def saved_parameters(model: Any) -> dict[str, Any]:
+    parameters: dict[str, Any] = model.get_params(deep=False)
+    if isinstance(parameters.get("random_state"), np.random.RandomState):
+        parameters["random_state"] = None
+    return parameters
+
+
 def state_of(model: Any, attributes: tuple[str, ...]) -> dict[str, Any]:
     record: FittedSVM = model.record
     if not (isinstance(record.kernel, Kernel) or record.kernel == PRECOMPUTED):
@@ -25,11 +32,8 @@ def state_of(model: Any, attributes: tuple[str, ...]) -> dict[str, Any]:
             "A model with a plain function as its kernel cannot be saved, since a model file holds no code. "
             "Use a kernel object from separatrix.kernels, such as RBF, Polynomial or FeatureMap."
         )
-    parameters = model.get_params(deep=False) | {"device": "cpu"}  # So that the file works on any machine.
-    if isinstance(parameters.get("random_state"), np.random.RandomState):
-        parameters["random_state"] = None
     return {
-        "parameters": parameters,
+        "parameters": saved_parameters(model) | {"device": "cpu"},  # So that the file works on any machine.
         "kernel": record.kernel,
         "gamma": record.gamma,
         "columns": model.n_features_in_,

@@ -112,7 +112,10 @@ def contests_of(explanation: "BayesExplanation | SVMExplanation", top: int) -> l
     """Every way to add the prediction up, the plainest first."""
     if isinstance(explanation, BayesExplanation):
         return [bayes_contest(explanation, top)]
-    return [contest for contest in (column_contest(explanation, top), pull_contest(explanation)) if contest]
+    by_column = column_contest(explanation, top)
+    if by_column and not (explanation.toward or explanation.against):  # As for a model that keeps no training rows.
+        return [by_column]
+    return [contest for contest in (by_column, pull_contest(explanation)) if contest]
 
 
 def predicted_number(explanation: "SVMExplanation") -> str:

@@ -9,10 +9,9 @@ from separatrix.views.contest import (
     ALL_VETOED,
     Contest,
     bayes_contest,
-    column_contest,
+    contests_of,
     is_regression,
     predicted_number,
-    pull_contest,
     ranked_classes,
 )
 from separatrix.views.terminal import BAR_WIDTH, bars, grid, lines, name
@@ -53,9 +52,11 @@ def naive_bayes_text(explanation: "Explanation", title: str, top: int) -> Text:
 def svm_text(explanation: "TableExplanation", title: str, top: int) -> Text:
     """The decision value against the closest rival: by column for a linear kernel, and by training row for any."""
     parts = _svm_verdict(explanation, title)
-    if by_column := column_contest(explanation, top):
-        parts += ["", "Each column's share:", _sum(by_column)]
-    return lines(*parts, "", "The training rows that pull hardest each way:", _sum(pull_contest(explanation)))
+    for contest in contests_of(explanation, top):
+        is_by_column = contest.heading[0] == "Column"
+        parts += ["", "Each column's share:" if is_by_column else "The training rows that pull hardest each way:"]
+        parts.append(_sum(contest))
+    return lines(*parts)
 
 
 def _svm_verdict(explanation: "TableExplanation", title: str) -> list[Text | str]:

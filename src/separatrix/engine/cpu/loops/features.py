@@ -6,7 +6,18 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.cpu.loops.vectors import fma, lanes, load, peek, poke, product_error, total, zeros
+from separatrix.engine.cpu.loops.vectors import (
+    fma,
+    lanes,
+    load,
+    load_like,
+    peek,
+    poke,
+    prefetch,
+    product_error,
+    total,
+    zeros,
+)
 from separatrix.engine.problem import Variables
 
 
@@ -21,23 +32,27 @@ class FeatureRows(NamedTuple):
 
 
 @borrowing
-def _dot(rows: FeatureRows, row: int, w: Floats) -> float:
+def dot_row(rows: FeatureRows, row: int, w: Floats) -> float:
     product = 0.0
     if rows.starts.size:
-        for k in range(peek(rows.starts, row), peek(rows.starts, row + 1)):
+        start, stop, other = peek(rows.starts, row), peek(rows.starts, row + 1), 0.0
+        for k in range(start, stop - 1, 2):  # Two sums, so that no addition waits for the last.
             product += peek(rows.values, k) * peek(w, peek(rows.columns, k))
-        return product
+            other += peek(rows.values, k + 1) * peek(w, peek(rows.columns, k + 1))
+        if (stop - start) % 2:
+            product += peek(rows.values, stop - 1) * peek(w, peek(rows.columns, stop - 1))
+        return product + other
     at, step = row * rows.width, lanes(w, 2)
     whole, sums = rows.width // step * step, zeros(w, 2)
     for k in range(0, whole, step):
-        sums = fma(load(rows.values, at + k, 2) - load(rows.centre, k, 2), load(w, k, 2), sums)
+        sums = fma(load_like(rows.values, at + k, sums) - load(rows.centre, k, 2), load(w, k, 2), sums)
     for k in range(whole, rows.width):
         product += (peek(rows.values, at + k) - peek(rows.centre, k)) * peek(w, k)
     return product + float(total(sums))
 
 
 @borrowing
-def _add_row(rows: FeatureRows, row: int, weight: float, w: Floats) -> None:
+def add_row(rows: FeatureRows, row: int, weight: float, w: Floats) -> None:
     if rows.starts.size:
         for k in range(peek(rows.starts, row), peek(rows.starts, row + 1)):
             column = peek(rows.columns, k)
@@ -45,6 +60,17 @@ def _add_row(rows: FeatureRows, row: int, weight: float, w: Floats) -> None:
     else:
         for k in range(rows.width):
             poke(w, k, peek(w, k) + weight * (peek(rows.values, row * rows.width + k) - peek(rows.centre, k)))
+
+
+@borrowing
+def prefetch_row(rows: FeatureRows, row: int) -> None:
+    """Start reading a row from memory. The processor cannot foresee rows that come in random order."""
+    is_sparse = rows.starts.size > 0
+    start = peek(rows.starts, row) if is_sparse else row * rows.width
+    for k in range(start, min(peek(rows.starts, row + 1) if is_sparse else start + rows.width, start + 256), 8):
+        prefetch(rows.values, k)
+        if is_sparse:
+            prefetch(rows.columns, k)
 
 
 @borrowing
@@ -75,7 +101,7 @@ def add_rows(rows: FeatureRows, index: Ints, weights: Floats, w: Floats) -> None
 def project(rows: FeatureRows, index: Ints, w: Floats, values: Floats) -> None:
     """Add each row's product with w to ``values``."""
     for t in range(index.size):
-        values[t] += _dot(rows, index[t], w)
+        values[t] += dot_row(rows, index[t], w)
 
 
 class Coordinates(NamedTuple):
@@ -112,7 +138,7 @@ def coordinate_passes(
             k = peek(order, position)
             group, coef, lower, upper = peek(v.group, k), peek(v.coef, k), peek(v.lower, k), peek(v.upper, k)
             bias = peek(state.bias, group) + state.stiffness * peek(state.drift, group)
-            excess = peek(v.neg_gradient, k) - _dot(rows, peek(state.row, k), state.w) - bias
+            excess = peek(v.neg_gradient, k) - dot_row(rows, peek(state.row, k), state.w) - bias
             if coef == (upper if excess > 0 else lower):
                 if abs(excess) > pressed:
                     active -= 1
@@ -121,7 +147,7 @@ def coordinate_passes(
             else:
                 worst = max(worst, abs(excess))
                 moved = min(max(coef + excess / (peek(state.squares, k) + state.stiffness), lower), upper)
-                _add_row(rows, peek(state.row, k), moved - coef, state.w)
+                add_row(rows, peek(state.row, k), moved - coef, state.w)
                 poke(state.drift, group, peek(state.drift, group) + moved - coef)
                 poke(v.coef, k, moved)
             position += 1

@@ -166,6 +166,30 @@ def load(typing: Any, array: Any, at: Any, registers: Any) -> Any:
 
 
 @_primitive
+def load_like(typing: Any, array: Any, at: Any, like: Any) -> Any:
+    """`load`, of as many elements as the vector ``like`` has, widened to its precision."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        stored = context.get_value_type(Vector(array.dtype, like.count))
+        address = _address(context, builder, signature, args, like.count)
+        value = builder.load(builder.bitcast(address, stored.as_pointer()), align=1)
+        return value if array.dtype == like.dtype else builder.fpext(value, args[2].type)
+
+    return like(array, at, like), generate
+
+
+@_primitive
+def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+        options = map(cgutils.int32_t, (0, 3, 1))  # For reading, into the nearest cache, as data.
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *options])
+
+    return types.void(array, at), generate
+
+
+@_primitive
 def store(typing: Any, array: Any, at: Any, vector: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address = _address(context, builder, signature, args, vector.count)
