@@ -6,6 +6,7 @@ Exits with 1 if a speed-up is under 3, or their geometric mean under 8.
 """
 
 import argparse
+import os
 import statistics
 import sys
 import time
@@ -88,4 +89,5 @@ def main():
 
 
 if __name__ == "__main__":
+    os.environ.setdefault("SEPARATRIX_COMPILE", "always")  # Or the warm-up would run on NumPy.
     sys.exit(main())

@@ -110,4 +110,5 @@ def main() -> int:
 
 
 if __name__ == "__main__":
+    os.environ.setdefault("SEPARATRIX_COMPILE", "always")  # Or the warm-up would run on NumPy.
     sys.exit(main())

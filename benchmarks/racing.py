@@ -1,9 +1,13 @@
 """Times contenders in turn, so that a noisy machine slows them all alike."""
 
 import math
+import os
 import time
 from collections.abc import Callable, Iterable
 from typing import Any, NamedTuple
+
+# A race is between warm contenders, so no lap may fall before the switch from NumPy to the compiled loops.
+os.environ.setdefault("SEPARATRIX_COMPILE", "always")
 
 
 class Lap(NamedTuple):

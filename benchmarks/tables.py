@@ -7,6 +7,7 @@ Each figure comes from a fresh process, after a warm-up on a small file. Memory 
 
 import argparse
 import multiprocessing
+import os
 import resource
 import sys
 import tempfile
@@ -106,4 +107,5 @@ def main():
 
 
 if __name__ == "__main__":
+    os.environ.setdefault("SEPARATRIX_COMPILE", "always")  # Or the warm-up would run on NumPy.
     main()

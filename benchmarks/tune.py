@@ -5,6 +5,7 @@
 Exits with 1 if the speed-up is under 15, or a cell's score differs by more than 0.2 points.
 """
 
+import os
 import sys
 import time
 from pathlib import Path
@@ -40,4 +41,5 @@ def main(folder):
 
 
 if __name__ == "__main__":
+    os.environ.setdefault("SEPARATRIX_COMPILE", "always")  # Or the warm-up would run on NumPy.
     sys.exit(int(main(Path(sys.argv[1]))) if len(sys.argv) == 2 else __doc__)
