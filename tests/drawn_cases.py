@@ -17,7 +17,7 @@ ROWS = {3: 4, 12: 12, 40: 26, 150: 22, 300: 14, 500: 9, 1000: 8, 1448: 2, 2048: 
 COLUMNS = {1: 8, 2: 22, 5: 30, 17: 14, 48: 10, 70: 7, 128: 5, 230: 2, 600: 2}
 WIDTHS = {300: 3, 5000: 3, 2**16: 3, 2**31 - 3: 1}
 MOST_CELLS = 300_000
-PATIENCE = 1.0  # Seconds, for a strained fit. Some would otherwise use up their ten million steps.
+PATIENCE = 0.5  # Seconds, for a strained fit. Some would otherwise use up their ten million steps.
 
 
 @dataclass

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
-from separatrix import NotSeparableError
+from separatrix import NotSeparableError, load, save
 from separatrix.kernels import RBF, Laplacian, Linear
 from separatrix.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
@@ -30,7 +30,7 @@ def assert_optimal(model, X, y):
     assert function.violation(values_of(model, X)[function.rows, 0]) <= model.tol
 
 
-@pytest.mark.parametrize("model", [SVC(C=1e4), SVR(C=1e3), NuSVR(C=1e3)], ids=repr)
+@pytest.mark.parametrize("model", [SVC(C=1e4), SVR(C=1e4), NuSVR(C=1e3)], ids=repr)
 def test_empty_columns_do_not_change_w_under_large_multipliers(model):
     random = np.random.default_rng(0)
     cells, y = random.poisson(3, (60, 5)) * 1e3, random.choice([-1, 1], 60)
@@ -100,3 +100,17 @@ def test_a_function_that_float64_cannot_hold_within_tol_is_not_called_converged(
     with pytest.warns(ConvergenceWarning, match="precision"):
         assert clone(model).fit(X + origin, y + int(target)).certificate_.stop == "precision"
     assert_optimal(clone(model).fit(X + origin / 1e5, y + int(target / 1e5)), X + origin / 1e5, y + int(target / 1e5))
+
+
+@pytest.mark.parametrize("C", [10, math.inf])
+def test_a_far_column_needs_no_centre_as_wide_as_the_rows(C):
+    X = widened(1.7e9 + column(0, 1, 3, 4), 2**31 - 1)
+    assert_allclose(SVC(kernel="linear", C=C).fit(X, [0, 0, 1, 1]).decision_function(X), [-2, -1, 1, 2], atol=1e-6)
+
+
+def test_a_hard_margin_in_unlike_units_keeps_a_sparse_w(tmp_path):
+    cells, _ = blobs(60, 2)
+    X, sign = widened(cells * [1e-8, 1e8], 2**31 - 1), np.sign(cells.sum(axis=1))
+    with pytest.warns(ConvergenceWarning, match="precision"):
+        save(SVC(kernel="linear", C=math.inf).fit(X, sign), tmp_path / "model.spx")
+    assert (sign * load(tmp_path / "model.spx").decision_function(X)).min() == pytest.approx(1)

@@ -4,7 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._types import Floats, Matrix
-from separatrix.engine.rows import centre_for, measured_from, narrowed
+from separatrix.engine.rows import centre_for, measured_from, narrowed, spread_over
 from separatrix.kernels.geometry import dense, is_sparse
 
 _CANCELLATION = 1e5  # Up to here, a plain product keeps eleven digits of f.
@@ -62,7 +62,4 @@ def directions_of(features: Matrix, weights: Matrix, *, balanced: bool = False, 
         used = np.unique(features.indices) if centre is None else np.union1d(features.indices, centre.nonzero()[0])
         rows, centre = narrowed(features, used), None if centre is None else np.append(centre[used], 0.0)
     w = _weighted_sums(weights, rows, centre_for(rows) if balanced else centre)
-    if used is None:
-        return dense(w)
-    w = sparse.csr_array(w)[:, : used.size].sorted_indices()
-    return sparse.csr_array((w.data, used[w.indices], w.indptr), shape=(w.shape[0], features.shape[1]))
+    return dense(w) if used is None else spread_over(w, used, features.shape[1])

@@ -60,7 +60,7 @@ class Expansion:
     sources: Any  # Their rows or, for a precomputed kernel, their column numbers.
     weights: sparse.csr_array  # A row per source and a column per output.
     balanced: bool  # Whether each column of weights sums to zero.
-    given_directions: Floats | None = None  # For when the weights are too large to give `directions` accurately.
+    given_directions: Matrix | None = None  # For when the weights are too large to give `directions` accurately.
 
     def __post_init__(self) -> None:
         self._predictors: dict[Any, Predictor] = {}

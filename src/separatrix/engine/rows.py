@@ -88,6 +88,18 @@ def narrowed(X: Matrix, used: Array) -> Matrix:
     return sparse.csr_array((X.data, place, X.indptr), shape=(X.shape[0], used.size + 1))
 
 
+def spread_over(narrow: Matrix, used: Array, width: int) -> Matrix:
+    """Undoes `narrowed`."""
+    narrow = sparse.csr_array(narrow)[:, : used.size].sorted_indices()
+    return sparse.csr_array((narrow.data, used[narrow.indices], narrow.indptr), shape=(narrow.shape[0], width))
+
+
+def few_columns_used(X: Matrix) -> Array | None:
+    """The columns of a sparse matrix that hold an entry, if most do not."""
+    used = np.unique(X.indices) if X.shape[1] > X.nnz else np.bincount(X.indices).nonzero()[0]
+    return used if 2 * used.size < X.shape[1] else None
+
+
 def centre_for(features: Matrix, on: Ints | None = None) -> Floats | None:
     """The origin from which to measure explicit features, judged by all rows or those ``on``; None for most text.
 

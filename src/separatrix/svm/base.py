@@ -19,6 +19,7 @@ from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix._warnings import warn
 from separatrix._weights import checked_weights
 from separatrix.engine.plan import backend_on
+from separatrix.engine.rows import spread_over
 from separatrix.kernels.base import Kernel
 from separatrix.kernels.forms import explicit_features
 from separatrix.kernels.geometry import dense, is_sparse
@@ -131,11 +132,12 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         fields = support.astype(np.int32), rows, self.n_support_, dual_coef, intercept, self._balanced
         self.record = FittedSVM(training.kernel, training.gamma, *fields, optima=optima)
         if optima.directions:
-            directions = dense(self.record.directions)
+            directions = dense(training.narrowed(self.record.directions))
             directions[list(optima.directions)] = sign * np.array(list(optima.directions.values()))
-            self.record = dataclasses.replace(self.record, given_directions=directions)
+            given = directions if training.columns is None else spread_over(directions, training.columns, X.shape[1])
+            self.record = dataclasses.replace(self.record, given_directions=given)
         if training.gram.centre is not None:
-            intercept -= self.record.directions @ training.gram.centre
+            intercept -= training.narrowed(self.record.directions) @ training.gram.centre
         with np.errstate(divide="ignore"):
             margins = np.where(optima.squared_norm > 0, optima.squared_norm, 0.0)
             np.reciprocal(np.sqrt(margins, out=margins), out=margins)

@@ -53,7 +53,7 @@ class FittedSVM:
     dual_coef: Matrix  # LIBSVM's table; see pairs.py.
     intercept: Floats
     balanced: bool  # Whether each function's coefficients sum to zero.
-    given_directions: Floats | None = None  # Each function's w, where the coefficients cannot give it accurately.
+    given_directions: Matrix | None = None  # Each function's w, where the coefficients cannot give it accurately.
     imported: Imported = dataclasses.field(default_factory=Imported)
     optima: Optima | None = None  # For logs; a model file does not hold them.
     ignored_input: str | None = None  # What the fit warned of. It is for reports, and is not saved either.
@@ -85,7 +85,7 @@ class FittedSVM:
     def widened(self, width: int) -> "FittedSVM":
         """For rows with extra columns, in which the training rows count as zero."""
         given = self.given_directions
-        given = None if given is None else np.pad(given, [(0, 0), (0, width - given.shape[1])])
+        given = None if given is None else resized(given, width)
         return dataclasses.replace(self, vectors=resized(self.vectors, width), given_directions=given)
 
     def suited_to(self, X: Any) -> "FittedSVM":

@@ -14,6 +14,7 @@ from scipy import sparse
 from separatrix._rows import take_rows
 from separatrix._types import Floats, Ints, Matrix
 from separatrix.engine.backend import Gram
+from separatrix.engine.directions import directions_of
 from separatrix.engine.plan import steps_before_wolfe
 from separatrix.engine.problem import Certificate, Limits, Solution
 from separatrix.engine.rows import centred, narrowed
@@ -178,7 +179,7 @@ def _on_features(pair: Pair, training: Training) -> Solution:
             solution = _widest(own_rows, hulls, gram, limits)
             if solution.certificate.stop not in failures:
                 break
-    w = solution.coef @ gram.features() / divisors
+    w = dense(directions_of(gram.features(), solution.coef[:, None]))[0] / divisors
     projection = features @ w
     if verdict.apart and not projection[pair.sign > 0].min() > projection[pair.sign < 0].max():
         w = verdict.nearest.coef @ even_gram.features() / spreads

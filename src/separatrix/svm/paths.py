@@ -103,7 +103,7 @@ class _Fold:
         sources = support if training.kernel == PRECOMPUTED else take_rows(X, support)
         expansion, intercept = Expansion(training.kernel, sources, weights, balanced=True), self._intercept.ravel()
         if training.gram.centre is not None:
-            intercept = intercept - expansion.directions @ training.gram.centre
+            intercept = intercept - training.narrowed(expansion.directions) @ training.gram.centre
         predictor = expansion.predictor(self._model.device, self._test.size)
         values = predictor.map(take_rows(X, self._test), lambda f, error: f[:, : error.shape[1]].T + intercept, 1)
         if not np.isfinite(values).all():

@@ -87,7 +87,7 @@ def _is_consistent(model: Any, record: FittedSVM) -> bool:
         and (record.dual_coef.shape, record.intercept.shape) == ((max(1, classes - 1), vectors), functions)
         and np.isfinite(record.dual_coef).all()
         and np.isfinite(record.intercept).all()
-        and (record.given_directions is None or len(record.given_directions) == record.intercept.size)
+        and (record.given_directions is None or row_count(record.given_directions) == record.intercept.size)
         and sorted(record.imported.class_order) in ([], list(range(classes)))
         and (not has_classes or model.probA_.shape == model.probB_.shape in ((0,), functions))
         and isinstance(getattr(model, "epsilon_", 0.0), float)

@@ -13,13 +13,15 @@ from sklearn.exceptions import ConvergenceWarning
 
 from separatrix._rows import row_count
 from separatrix._threads import parallel_map, single_threaded_blas, thread_count
-from separatrix._types import Floats, Ints
+from separatrix._types import Floats, Ints, Matrix
 from separatrix._warnings import warn
 from separatrix.engine import costs, plan
 from separatrix.engine.backend import Band, Outgrown
 from separatrix.engine.problem import Certificate, Limits
 from separatrix.engine.progress import Progress, Watch, watching
-from separatrix.kernels.forms import form_of, is_python
+from separatrix.engine.rows import few_columns_used, narrowed
+from separatrix.kernels.forms import LINEAR, form_of, is_python
+from separatrix.kernels.geometry import is_sparse
 from separatrix.svm.kernel_choice import resolve_gamma, resolve_kernel
 
 Result = TypeVar("Result")
@@ -86,7 +88,9 @@ class Training:
         shape = self.kernel, X, used.size, classes, solves
         self.backend = plan.backend_on(estimator.device, lambda: plan.fit_seconds(*shape) if is_small else math.inf)
         resources = thread_count(estimator.n_jobs), estimator.cache_size * 2**20, watch
-        self.gram = self.backend.gram(self.kernel, X, used if balanced else None, *resources)
+        # Empty columns add nothing to a product, but would make well filled rows look too sparse to centre.
+        self.columns = few_columns_used(X) if form_of(self.kernel) == LINEAR and is_sparse(X) else None
+        self.gram = self.backend.gram(self.kernel, self.narrowed(X), used if balanced else None, *resources)
         self.limits = Limits(
             tol=float(estimator.tol),
             max_steps=None if estimator.max_iter == -1 else int(estimator.max_iter),
@@ -97,6 +101,10 @@ class Training:
         self.rough_limits = self.limits if self.limits.polish else rough
         if form_of(self.kernel) is None:
             self._inspect_kernel(used)
+
+    def narrowed(self, rows: Matrix) -> Matrix:
+        """Rows, or directions, in the columns that the solver works on."""
+        return rows if self.columns is None else narrowed(rows, self.columns)
 
     def _inspect_kernel(self, rows: Ints) -> None:
         """A user's own kernel values may not be a kernel at all; a sample shows most such mistakes."""
