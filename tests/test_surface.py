@@ -65,7 +65,7 @@ def test_the_manual_names_no_flag_that_is_not_there(declared):
     for script in (ROOT / "benchmarks").glob("*.py"):
         flags |= set(re.findall(FLAG, script.read_text(encoding="utf-8")))
     for name, text in PAGES.items():
-        ours = (line for line in code_in(text).splitlines() if not re.search(r"\b(pip|pytest|dask) ", line))
+        ours = (line for line in code_in(text).splitlines() if not re.search(r"\b(pip|pytest|dask|nvidia-smi) ", line))
         assert not set(re.findall(FLAG, " ".join(ours))) - flags, name
 
 

@@ -7,6 +7,7 @@ from separatrix._types import Floats, Matrix
 from separatrix.engine.rows import centre_for, measured_from, narrowed, spread_over
 from separatrix.kernels.geometry import dense, is_sparse
 
+_MANY_CELLS = 200_000
 _CANCELLATION = 1e5  # Up to here, a plain product keeps eleven digits of f.
 
 
@@ -37,10 +38,11 @@ def _accurate_product(weights: Matrix, rows: Matrix) -> Matrix:
 
 
 def _weighted_sums(weights: Matrix, rows: Matrix, centre: Floats | None) -> Matrix:
-    shifted = measured_from(rows, centre)
-    w, sizes = weights.T @ shifted, _largest_by_column(shifted)
-    if (abs(weights).sum(axis=0) * (sizes @ sizes) <= _CANCELLATION * (abs(w) @ sizes)).all():
-        return w
+    # A vote can hang on w's last digit where rows repeat or are sparse, so only a large dense product may be plain.
+    if rows.size > _MANY_CELLS and not is_sparse(shifted := measured_from(rows, centre)):
+        w, sizes = weights.T @ shifted, _largest_by_column(shifted)
+        if (abs(weights).sum(axis=0) * (sizes @ sizes) <= _CANCELLATION * (abs(w) @ sizes)).all():
+            return w
     w = _accurate_product(weights, rows)
     if centre is None:
         return w

@@ -59,7 +59,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         check_parameters(self)
         required_backend(self)
         X, y, sample_weight = gathered(X, on_host(y), on_host(sample_weight))
-        fitted = again_if_outgrown(lambda: type(self)._fitted(copy.copy(self), X, y, sample_weight))
+        fitted = again_if_outgrown(lambda: copy.copy(self)._fitted(X, y, sample_weight))  # noqa: SLF001
         self.__dict__ = dict(vars(fitted))
         return self
 

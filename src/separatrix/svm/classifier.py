@@ -74,7 +74,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         if travels and spreads_over_workers(X, len(batches)) and (client := active_client()) is not None:
             unfitted = clone(self).set_params(verbose=False, kernel=training.kernel)
             start = functools.partial(Training, unfitted, X, weights, classes=count, solves=solves)
-            solve = functools.partial(type(self)._solve_batch, unfitted, pairing, folds)
+            solve = functools.partial(unfitted._solve_batch, pairing, folds)  # noqa: SLF001
             for solved in solved_on_workers(client, start, solve, batches, training):
                 tally.add(solved)
         else:

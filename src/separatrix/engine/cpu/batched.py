@@ -74,11 +74,12 @@ class Batched:
         self._pool = pools[plan.precision]._replace(smo_steps=smo_steps_for(np.dtype(plan.precision)))
         self._place, self._at_zero = pools.place[dual.row], dual.neg_gradient_at_zero()
         # The solver would resume a problem with twice this gap for each unit of the goal.
-        self._gap = costs.WIDE_GAP / costs.HEADROOM / 2 / dual.scale() if plan.minds_gap else np.inf
+        self._gap = costs.WIDE_GAP / costs.HEADROOM / 2 / dual.scale() if plan.minds_gap else None
 
     def run(self, goal: Floats, max_steps: Ints) -> Outcome:
         problems, watch = self._problems, self._gram.watch
-        aims = Aims(goal, self._gap * goal, np.minimum(max_steps, costs.BATCH_STEPS), self._gram.traits.noise_share)
+        gap = np.full(goal.size, np.inf) if self._gap is None else self._gap * goal
+        aims = Aims(goal, gap, np.minimum(max_steps, costs.BATCH_STEPS), self._gram.traits.noise_share)
         found, is_late, first = np.empty((3, goal.size)), np.zeros(goal.size, bool), 0
         while first < goal.size:
             last = int(problems.starts.searchsorted(problems.starts[first] + costs.VARIABLES_AT_ONCE))
