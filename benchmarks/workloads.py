@@ -66,6 +66,20 @@ def shuttle(folder: Path) -> Workload:
     return table(folder / "shuttle.csv.gz", "Class", 43_500, C=10, gamma=1 / 9)
 
 
+def covtype(folder: Path, rows: int = 75_000) -> Workload:
+    """Class 2 against the rest, with a kernel that is negligible between most rows."""
+    frame = pd.read_csv(folder / "covtype_part.csv.gz")
+    y, order = (frame.pop("Cover_Type") == 2).to_numpy(int), np.random.default_rng(0).permutation(len(frame))
+    return split(frame.to_numpy(float)[order], y[order], rows, C=32, gamma=32)
+
+
+def intents(folder: Path, **parameters: object) -> Workload:
+    """Sentence embeddings of banking77's requests."""
+    arrays = np.load(folder / "banking77_minilm.npz")
+    parts = (arrays[name] for name in ("X_train", "y_train", "X_test", "y_test"))
+    return Workload(*parts, {"C": 10} | parameters)
+
+
 def checker(folder: Path, rows: int = 50_000) -> Workload:
     random = np.random.default_rng(0)
     X = random.uniform(0, 4, (rows + 10_000, 2))
@@ -124,5 +138,9 @@ OTHERS = {
     "100-columns": lambda folder: clusters(10_000, 100, 2, C=1),
     "300-columns": lambda folder: clusters(20_000, 300, 2, C=1),
     "1000-columns": lambda folder: noisy(4_000, 1_000, C=1),
+    "covtype": covtype,
+    "intents": lambda folder: intents(folder, gamma=1),
+    "intents-linear": lambda folder: intents(folder, kernel="linear"),
+    "intents-binary": lambda folder: odd_or_even(intents(folder, gamma=1)),
 }
 LARGE = {"checker-500k": lambda folder: checker(folder, 500_000)}

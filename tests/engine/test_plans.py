@@ -47,6 +47,7 @@ ROUTES = {
     "no room": (SVC(cache_size=1), blobs(4200, 70), {"kernel_rows": "recomputed"}),
     "pixels": (SVC(), pixels(300), {"values": "(integer|dense) products"}),
     "text": (SVC(), mostly_zeros(300), {"values": "sparse products"}),
+    "local": (SVC(gamma=9), blobs(4200, 3), {"values": ".* between near rows"}),
     "far apart": (SVC(gamma=1), unscaled(300), {"values": "dense differences"}),
     "linear": (SVC(kernel="linear"), blobs(2100), {"start": "coordinate descent"}),
     "unscaled linear": (SVC(kernel="linear"), unscaled(900), {"start": "interior point"}),

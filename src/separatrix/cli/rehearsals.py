@@ -33,7 +33,7 @@ def stages() -> list[list[Callable[[], object]]]:
     largest = [partial(loop_for, kind) for loop_for, kind in product((smo_steps_for, sweep_for), _PRECISIONS)]
     return [
         [_naive_bayes, *largest, _libsvm_file, _long_fits, _linear],
-        [partial(_many_classes, 1e-3), partial(_many_classes, _TIGHT), _one_problem, _kinds_of_row],
+        [partial(_many_classes, 1e-3), partial(_many_classes, _TIGHT), _one_problem, _kinds_of_row, _local],
     ]
 
 
@@ -77,6 +77,11 @@ def _kinds_of_row() -> None:
         _use(svm.SVC(kernel=kernel, C=0.1), X.astype(dtype))
     _use(svm.SVC(kernel=RBF(0.1) + Laplacian(0.1)), dense[:1200, :3])
     _use(svm.SVC(kernel="linear", C=0.1), sparse.csr_array(kinds[-1]))
+
+
+def _local() -> None:
+    for dtype in _PRECISIONS:
+        _use(svm.SVC(gamma=100, C=0.1), _normal(4400, 3).astype(dtype))
 
 
 def _linear() -> None:

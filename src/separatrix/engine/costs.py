@@ -74,6 +74,12 @@ SYMMETRY_WORK = 1.2e7  # Halving less saves less than cutting it into blocks cos
 TRIAL_SHARE, TRIAL_WORK = 0.08, 3e8  # Of a block's rows. With these computed, the violators tell how many are needed.
 MOVING_SHARE = 0.36  # Of those violators, at least so many will need their kernel rows.
 
+# Local kernels.
+LOCAL_ROWS, LOCAL_COLUMNS = 4096, 256  # Fewer rows make one block, and boxes of more columns prove little.
+LOCAL_SHARE = 0.25  # Of the pairs of rows, at most so many may be near each other.
+DISTANT_SHARE = 0.1  # Of a working set: from everywhere else, so that multipliers can flow between neighbourhoods.
+LOCAL_ROUND_GOAL = 0.02  # As `ROUND_GOAL`. Little of a neighbourhood is undone by the rows outside it.
+
 # Newton steps, in nanoseconds.
 LONGEST_ROUND, LONGEST_NEWTON = 5e7, 2e8  # During which Ctrl-C waits.
 NEWTON_OVERHEAD = 2e5

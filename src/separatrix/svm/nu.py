@@ -62,7 +62,7 @@ class _Search:
             self.result = solution, max(margin, violation)  # Cut short by the user, so any scale will do.
         elif is_met or is_over or stop != "converged":
             self.result = solution, margin if is_met or is_clear else 0.0
-        if max(margin, violation) < _THIN * self._largest:
+        if self._limits.max_steps is None and max(margin, violation) < _THIN * self._largest:
             self.budget = min(self.budget, self.steps + 100_000 + 100 * self.dual.row.size)
         # Until the margin is known, a goal taken from it could be far more than is needed.
         self.goal = min(0.9 * tol * margin if is_clear else violation / 10, 0.9 * violation)

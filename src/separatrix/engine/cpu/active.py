@@ -36,13 +36,13 @@ class ActiveRows:
     As it stands, it computes all kernel rows again each time.
     """
 
-    round_goal = costs.ROUND_GOAL
-
     def __init__(self, gram: CpuGram, rows: Ints, precision: Precision) -> None:
         self.gram, self.rows, self.precision = gram, rows, precision
         # Fewer, longer rounds lose less to Python and to waking the threads.
         on_demand = costs.SET_ON_DEMAND * (2 if precision is np.float32 and rows.size >= 8 * costs.SET_ON_DEMAND else 1)
         self.working_set_size = on_demand if gram.evaluator.rows_on_demand else costs.SET_AT_ONCE
+        self._places = gram.places()
+        self.round_goal = costs.ROUND_GOAL if self._places is None else costs.LOCAL_ROUND_GOAL
         self._pieces: list[tuple[slice, Side]] = []
         self._room: Array | None = None
 
@@ -57,10 +57,26 @@ class ActiveRows:
             self._pieces = gram.map(pack, pieces, self.rows.size * gram.evaluator.cost * 30)
         return self._pieces
 
-    def next_set(self, carried: Ints, v: Variables, violators: Callable[[], Bools]) -> tuple[Ints, int]:
-        """Which free variables stay in the working set, of those ``carried`` so far, and how many violators join."""
-        carried = carried[-int(self.working_set_size * costs.CARRIED_SHARE) :]
+    def next_set(self, carried: Ints, v: Variables, excess: Callable[[], Floats]) -> tuple[Ints, int]:
+        """Which variables are sure to be in the next working set, and how many violators from anywhere join them.
+
+        ``carried`` are the free ones of the last set, and ``excess()`` is how far each violates against the bias.
+        """
+        if self._places is None:
+            carried = carried[-int(self.working_set_size * costs.CARRIED_SHARE) :]
+        else:
+            carried = self._neighbourhood(self._places, v, excess() ** 2)
         return carried, self.working_set_size - carried.size
+
+    def _neighbourhood(self, places: Ints, v: Variables, squares: Floats) -> Ints:
+        """Under a local kernel only neighbours interact. Of the free and violating variables, the run that violates most."""
+        run, size = (v.free | (squares > 0)).nonzero()[0], int(self.working_set_size * (1 - costs.DISTANT_SHARE))
+        if run.size <= size:
+            return run
+        run = run[places[self.rows[run]].argsort(kind="stable")]
+        totals = np.append(0.0, squares[run].cumsum())
+        first = int((totals[size:] - totals[:-size]).argmax())
+        return np.sort(run[first : first + size])
 
     def block(self, chosen: Ints) -> Block:
         """It takes the last one's memory, since fresh pages cost more than the values written to them."""
@@ -81,7 +97,7 @@ class ActiveRows:
 
         self.gram.map(add_piece, self._packed(), evaluator.passes(moved.size) * self.rows.size * evaluator.cost)
 
-    def look_ahead(self, violators: Callable[[], Bools]) -> None:
+    def look_ahead(self, excess: Callable[[], Floats]) -> None:
         """Called between rounds: a chance to compute in bulk what would otherwise come row by row."""
 
     def gains_from_shrinking(self) -> bool:
@@ -118,11 +134,11 @@ class WholeRows(ActiveRows):
                 self._block.pause_at(self._trial)
         return self._block
 
-    def look_ahead(self, violators: Callable[[], Bools]) -> None:
+    def look_ahead(self, excess: Callable[[], Floats]) -> None:
         if self._block is not None and 0 < self._trial <= self._block.kernel_rows.filled[0]:
             self._trial = 0
             self._block.pause_at(self.rows.size + 1)
-            if np.count_nonzero(violators() & (self._block.kernel_rows.start < 0)) > self._enough:
+            if np.count_nonzero((excess() > 0) & (self._block.kernel_rows.start < 0)) > self._enough:
                 self._block.complete()
 
     def add(self, moves: Moves, values: Floats, error: Floats) -> None:
@@ -215,21 +231,19 @@ class StoredRows(ActiveRows):
     A few rounds then finish a problem whose thousands of free variables would make small working sets zigzag.
     """
 
-    round_goal = costs.STORED_ROUND_GOAL
-
     def __init__(self, gram: CpuGram, rows: Ints) -> None:
         assert gram.matrix is not None
         super().__init__(gram, rows, np.float32)
-        self.working_set_size = min(MOST_TAGGED - _SPARE, rows.size)
+        self.working_set_size, self.round_goal = min(MOST_TAGGED - _SPARE, rows.size), costs.STORED_ROUND_GOAL
         self._matrix = gram.matrix.values(lambda everyone: square(gram, everyone, np.float32))
         self._target_error = gram.evaluator.target_error(gram.data, gram.matrix.rows, np.float32)
         side = self.working_set_size + _SPARE
         self._room = gram.room = new_block(side, side, np.float32, gram.room)  # It serves every C of a path.
 
-    def next_set(self, carried: Ints, v: Variables, violators: Callable[[], Bools]) -> tuple[Ints, int]:
+    def next_set(self, carried: Ints, v: Variables, excess: Callable[[], Floats]) -> tuple[Ints, int]:
         is_free, most = v.free, self.working_set_size
-        count = int(np.count_nonzero(is_free | violators()) * (1 + costs.STORED_SPARE_SHARE)) + 32
-        carried = is_free.nonzero()[0] if count < most else super().next_set(carried, v, violators)[0]
+        count = int(np.count_nonzero(is_free | (excess() > 0)) * (1 + costs.STORED_SPARE_SHARE)) + 32
+        carried = is_free.nonzero()[0] if count < most else super().next_set(carried, v, excess)[0]
         return carried, min(count, most) - carried.size
 
     def gains_from_shrinking(self) -> bool:
@@ -253,9 +267,9 @@ class StoredRows(ActiveRows):
 class SharedRows(ActiveRows):
     """Several positions on one row, as in regression: the work is done once, on the distinct rows."""
 
-    def __init__(self, rows: Ints, distinct: ActiveRows) -> None:
-        super().__init__(distinct.gram, rows, distinct.precision)
-        self._distinct, self._place = distinct, np.searchsorted(distinct.rows, rows)
+    def __init__(self, distinct: ActiveRows, place: Ints) -> None:
+        super().__init__(distinct.gram, distinct.rows[place], distinct.precision)
+        self._distinct, self._place = distinct, place
 
     def gains_from_shrinking(self) -> bool:
         return self._distinct.gains_from_shrinking()
@@ -277,10 +291,13 @@ def active_rows(gram: CpuGram, dual: Dual, kernel_rows: KernelRows, precision: P
         return StoredRows(gram, dual.row)
     if kernel_rows == "on demand":
         return WholeRows(gram, dual.row, precision)
-    rows = np.unique(dual.row) if dual.repeats else dual.row
+    rows, places = dual.row, gram.places()
+    if dual.repeats:
+        _, first, place = np.unique(rows if places is None else places[rows], return_index=True, return_inverse=True)
+        rows = rows[first]
     if kernel_rows == "cached":
         capacity = min(rows.size, int(gram.cache_bytes / ((rows.size + 64) * np.dtype(precision).itemsize)))
         active: ActiveRows = CachedRows(gram, rows, precision, new_block(capacity, rows.size, precision), rows[:0])
     else:
         active = ActiveRows(gram, rows, precision)
-    return SharedRows(dual.row, active) if dual.repeats else active
+    return SharedRows(active, place) if dual.repeats else active

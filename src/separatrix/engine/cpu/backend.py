@@ -51,7 +51,8 @@ class _Gram(CpuGram):
             targets, place = np.unique(request.targets, return_inverse=True)
             values, bound = self._summed(Sum(targets, *merged(request.sources, request.weights)), precision, False)
             return values[place], bound[place]
-        if precision is np.float64 and self.traits.has_float32 and self.traits.cost > costs.WIDE_COST:
+        is_dear = self.traits.has_float32 and self.traits.cost > costs.WIDE_COST and self.evaluator.near_share == 1
+        if precision is np.float64 and is_dear:
             return self._summed_by_halves(*request)
         values, bound = self.sums(*request, precision)
         return values, bound * (not self.evaluator.keeps_w)  # Its w is exact.

@@ -45,7 +45,11 @@ def _still_free(carried: Ints, chosen: Ints, is_free: Bools) -> Ints:
 
 class _Problem:
     def __init__(self, dual: Dual, v: Variables, gram: CpuGram, plan: Plan) -> None:
-        scale = float(dual.scale()[0])
+        scale, self._given = float(dual.scale()[0]), v
+        # For a local kernel it works on a copy, in which each group has near rows next to each other.
+        self._order = None if (places := gram.places()) is None else np.lexsort((places[dual.row], dual.group))
+        if self._order is not None:
+            dual, v = dual.over(self._order), v.take(self._order)
         self._gram, self._plan, self._shrinker = gram, plan, Shrinker(dual, v, gram, plan.precision)
         self._steps, self._newton = Steps(), NewtonBudget(costs.NEWTON_OVERHEAD)
         self._stall = Stall(v, scale, costs.STALE_ROUNDS)
@@ -57,9 +61,14 @@ class _Problem:
     def run(self, goal: float, max_steps: int) -> tuple[Stop, int, float]:
         """Why it stopped, the steps taken, and the violation."""
         self._steps.taken, self._steps.allowed = 0, max_steps
+        copies = list(zip(self._given, self._shrinker.active, strict=True)) if self._order is not None else []
+        for given, own in copies:
+            own[:] = given[self._order]
         stop = self._work(goal)
         while self._shrinker.wake() and stop == "converged":
             stop = self._work(goal)
+        for given, own in copies:
+            given[self._order] = own
         return stop, self._steps.taken, self._violation()
 
     def _violation(self) -> float:
@@ -68,11 +77,12 @@ class _Problem:
             raise KernelOverflow
         return violation
 
-    def _violators(self, v: Variables) -> Bools:
-        """The variables that would move if each group's bias stayed where the free variables put it now."""
+    def _excess(self, v: Variables) -> Floats:
+        """How hard each variable would move, if its group's bias stayed where the free variables put it now."""
         bias = np.empty(len(self._extremes))
         objective_and_gap(v, v.neg_gradient, self._extremes, bias)
-        return np.asarray(np.where(v.neg_gradient > bias[v.group], v.coef < v.upper, v.coef > v.lower))
+        excess = v.neg_gradient - (bias[v.group] if bias.size > 1 else bias)
+        return np.asarray(np.abs(excess) * (((excess > 0) & (v.coef < v.upper)) | ((excess < 0) & (v.coef > v.lower))))
 
     def _work(self, goal: float) -> Stop:
         gram, plan, shrinker, extremes = self._gram, self._plan, self._shrinker, self._extremes
@@ -87,13 +97,13 @@ class _Problem:
             self._first_violation = max(self._first_violation, violation)
             gram.watch.advance(float(share_done(self._first_violation, violation, goal)), violation)
             active, count = shrinker.active, shrinker.active.coef.size
-            rows.look_ahead(violators := functools.partial(self._violators, active))
+            rows.look_ahead(excess := functools.partial(self._excess, active))
             if isinstance(rows, WholeRows):
                 # The steps keep their own gradient, good to about half of the digits.
                 aim = max(0.95 * goal, violation * (1e-4 if plan.precision is np.float32 else 1e-8))
                 gain, _ = self._round(active, rows, np.arange(count), aim)
             else:
-                carried, wanted = rows.next_set(carried, active, violators)
+                carried, wanted = rows.next_set(carried, active, excess)
                 chosen, idle = choose(active, extremes, carried, wanted, costs.WORST_SHARE, self._rounds * 7919)
                 if plan.shrinking and idle > costs.IDLE_SHARE * count and rows.gains_from_shrinking():
                     stay = violating(active, extremes)

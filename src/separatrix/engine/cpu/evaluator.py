@@ -1,5 +1,6 @@
 """An evaluator computes one kernel's values on the processor, each sum with a bound on its rounding error."""
 
+import math
 from abc import ABC, abstractmethod
 from typing import Any, NamedTuple
 
@@ -54,6 +55,7 @@ class Evaluator(ABC):
     serves_pools = False
     size = 1.0  # Of a typical row's value with itself, where that is larger.
     typical_share = noise_share()
+    near_share = 1.0  # Of the values, about so many are computed in a sum. Below 1, it is `Local`.
     floor = 0.0  # See `Sums`.
 
     def prepare(self, X: Matrix) -> Any:
@@ -96,7 +98,7 @@ class Evaluator(ABC):
 
     def passes(self, sources: int) -> int:
         """What a sum over so many sources costs each target, counted in kernel values."""
-        return min(sources, 8) if self.keeps_w else sources
+        return min(sources, 8) if self.keeps_w else math.ceil(sources * self.near_share)
 
     def block(self, sources: Side, targets: Side) -> Array:
         out = new_block(sources.size, targets.size, sources.precision)

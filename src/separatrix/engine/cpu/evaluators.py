@@ -7,6 +7,7 @@ from separatrix.engine.cpu import grid, tiled
 from separatrix.engine.cpu.blockwise import Combined, Function, Precomputed, SparseDifferences
 from separatrix.engine.cpu.evaluator import Evaluator
 from separatrix.engine.cpu.linear import Features
+from separatrix.engine.cpu.local import if_local
 from separatrix.engine.rows import may_densify, sparse_width
 from separatrix.kernels.forms import Combination, ScalarForm, explicit_features, form_of
 from separatrix.kernels.geometry import Geometry
@@ -26,9 +27,9 @@ def evaluator_for(kernel: Any, X: Any, *, centre_on: Ints | None = None) -> tupl
         case ScalarForm(Geometry.PRODUCT):
             return tiled.of_product(X, form)
         case ScalarForm(Geometry.SQUARED_DISTANCE) if found := grid.rbf(X, form.gamma) or tiled.rbf(X, form.gamma):
-            return found
+            return if_local(form, X, *found)
         case ScalarForm(Geometry.L1_DISTANCE) if may_densify(X) and X.shape[1] < 100 * sparse_width(X):
-            return tiled.laplacian(X, form.gamma)
+            return if_local(form, X, *tiled.laplacian(X, form.gamma))
         case ScalarForm():
             evaluator = SparseDifferences(form, X)
         case Combination(parts, combine):

@@ -14,6 +14,7 @@ from separatrix.engine.backend import Gram, Traits
 from separatrix.engine.cpu.evaluator import Evaluator
 from separatrix.engine.cpu.evaluators import evaluator_for
 from separatrix.engine.cpu.linear import Features
+from separatrix.engine.cpu.local import Local
 from separatrix.engine.problem import Precision
 from separatrix.kernels.forms import is_definite
 
@@ -38,7 +39,8 @@ def target_pieces(targets: int, sources: int, cost: float, threads: int) -> list
 
 
 def source_chunks(sources: int, evaluator: Evaluator) -> list[slice]:
-    return cut(sources, max(48, sources if evaluator.keeps_w else min(_MOST_SOURCES, int(2e6 / evaluator.cost))))
+    most = int(min(_MOST_SOURCES, 2e6 / evaluator.cost) / evaluator.near_share)
+    return cut(sources, max(48, sources if evaluator.keeps_w else most))
 
 
 def merged(index: Ints, weights: Floats) -> tuple[Ints, Floats]:
@@ -72,6 +74,10 @@ class CpuGram(Gram):
     def features(self) -> Matrix:
         return self.data.features
 
+    def places(self) -> Ints | None:
+        """For a local kernel: each row's place in an order that has near rows next to each other."""
+        return self.data.places if isinstance(self.evaluator, Local) else None
+
     def by_values(self) -> Self:
         """See `Evaluator.by_values`."""
         view = copy.copy(self)
@@ -91,6 +97,13 @@ class CpuGram(Gram):
 
     def sums(self, targets: Ints, sources: Ints, weights: Floats, precision: Precision) -> tuple[Floats, Floats]:
         """sum_s weights[s] k(s, t) for each target row, and a bound on each one's rounding error."""
+        if (places := self.places()) is None:
+            return self._sums(targets, sources, weights, precision)
+        by_target, by_source, found = places[targets].argsort(), places[sources].argsort(), np.empty((2, targets.size))
+        found[:, by_target] = self._sums(targets[by_target], sources[by_source], weights[by_source], precision)
+        return found[0], found[1]
+
+    def _sums(self, targets: Ints, sources: Ints, weights: Floats, precision: Precision) -> tuple[Floats, Floats]:
         evaluator = self.evaluator
         values, error = np.zeros(targets.size), np.zeros(targets.size)
         if not targets.size:

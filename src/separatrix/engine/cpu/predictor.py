@@ -7,12 +7,15 @@ import numpy as np
 from scipy import sparse
 
 from separatrix._rows import row_count
-from separatrix._types import Array, Floats, Matrix
+from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine import costs
 from separatrix.engine.cpu.evaluator import Side
 from separatrix.engine.cpu.evaluators import evaluator_for
-from separatrix.engine.expansion import Expansion, Predictor
+from separatrix.engine.cpu.local import Local
+from separatrix.engine.cpu.loops.boxes import tree_order
+from separatrix.engine.expansion import Expansion, Finish, Predictor
 from separatrix.engine.problem import ROUNDOFF, Precision
+from separatrix.engine.rows import dense_rows, may_densify
 
 _FEW_ROWS = 6  # As many as a tile is tall.
 
@@ -25,6 +28,13 @@ def _nan_if_vast(bounds: Floats) -> Floats:
 class CpuPredictor(Predictor):
     def __init__(self, expansion: Expansion) -> None:
         self.weights, self._prepared = expansion.weights, evaluator_for(expansion.kernel, expansion.sources)
+        self._places: Ints | None = None  # Of the sources, if they are reordered to have near ones next to each other.
+        evaluator, data = self._prepared
+        if isinstance(evaluator, Local) and self.weights.shape[1] > 1:
+            self._prepared = evaluator.by_values(data)
+        elif isinstance(evaluator, Local):
+            self._places, order = data.places, data.places.argsort()
+            self.weights, self._prepared = self.weights[order], (evaluator, evaluator.prepare(expansion.sources[order]))
         self._sides: dict[Precision, tuple[Side, Any]] = {}
         self._swapped: dict[Precision, Side] = {}
 
@@ -46,7 +56,10 @@ class CpuPredictor(Predictor):
         evaluator, (sources, outputs), count = self._prepared[0], self.weights.shape, row_count(X)
         if 64 * outputs > costs.BLOCK_VALUES:  # With hundreds of classes, a panel's values would fill the memory.
             return min(max(costs.BLOCK_VALUES // 4 // outputs, 1), _FEW_ROWS), 1
-        row_work, stored = sources * evaluator.cost, evaluator.cost if evaluator.rows_on_demand else sources
+        row_work, stored = (
+            evaluator.passes(sources) * evaluator.cost,
+            evaluator.cost if evaluator.rows_on_demand else sources,
+        )
         size = int(min(4096, costs.PIECE_VALUES / outputs, costs.BLOCK_VALUES / stored, costs.PIECE_WORK / row_work))
         threads = threads if evaluator.thread_safe and count * row_work > costs.THREAD_WORK else 1
         if threads > 1:
@@ -54,10 +67,19 @@ class CpuPredictor(Predictor):
             self._side(precision)  # Once, rather than by each thread.
         return max(64, size // 64 * 64), threads
 
+    def map(self, X: Any, finish: Finish, threads: int, precision: Precision = np.float64) -> Array:
+        if self._places is None or row_count(X) <= 64 or not may_densify(X):
+            return super().map(X, finish, threads, precision)
+        order = tree_order(dense_rows(X))
+        found = np.empty_like(in_order := super().map(X[order], finish, threads, precision))
+        found[order] = in_order
+        return found
+
     def similarities(self, X: Any) -> Floats:
         evaluator, count = self._prepared[0], row_count(X)
         targets = evaluator.targets(evaluator.prepare(X), np.arange(count), np.float64)
-        return evaluator.block(self._side(np.float64)[0], targets)[:, :count].T
+        values = evaluator.block(self._side(np.float64)[0], targets)[:, :count].T
+        return values if self._places is None else values[:, self._places]
 
     def _side(self, precision: Precision) -> tuple[Side, Any]:
         """The sources, and their weights as the evaluator takes them."""
