@@ -35,6 +35,7 @@ BATCH_FLOAT32_COEF, BATCH_FLOAT32_TOL = 100.0, 5e-4  # Likewise. Beyond these, m
 # Batches of small problems.
 ONE_BAND = 1000  # Rows. So few make one band, whatever their classes.
 NARROW_CLASS, STORED_CLASS = 768, 512  # Rows. In larger pairs, working sets gain more than Python loses.
+STORED_BAND = 450, 900  # The least and most rows. Past 32 MB for two bands, each batch would get fresh pages.
 TINY_CLASS = 64  # Rows. Nearly all of them become support vectors, so every value is needed.
 BATCHES_PER_THREAD = 3  # Fewer would leave threads idle at the end, and each costs a few milliseconds of Python.
 BATCH_VARIABLES = {"cpu": 100_000, "reference": 200_000, "cuda": 20_000_000}  # Each takes about 150 bytes.

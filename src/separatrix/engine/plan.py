@@ -115,19 +115,22 @@ def band_numbers(sizes: Ints, gram: Gram) -> Ints:
     """
     is_small, most_rows = np.ones(sizes.size, bool), math.inf
     if gram.traits.backend == "cpu" and sizes.sum() > costs.ONE_BAND:
-        if _is_narrow(gram):  # b bands make about b²/2 batches, of which each thread should have a few.
-            share = sizes.sum() / math.sqrt(2 * costs.BATCHES_PER_THREAD * gram.threads)
-            most_rows = costs.STORED_CLASS if sizes.max() <= costs.TINY_CLASS else max(share, costs.STORED_CLASS)
-            is_small = sizes <= costs.NARROW_CLASS
-        else:
-            is_small, most_rows = sizes <= costs.STORED_CLASS, costs.STORED_CLASS
+        # b bands make about b²/2 batches, of which each thread should have a few.
+        most_rows = max(sizes.sum() / math.sqrt(2 * costs.BATCHES_PER_THREAD * gram.threads), costs.STORED_BAND[0])
+        is_small = sizes <= (costs.NARROW_CLASS if _is_narrow(gram) else costs.STORED_CLASS)
+        if not _is_narrow(gram) or sizes.max() <= costs.TINY_CLASS:
+            # Half of the cache holds the values within each band, and half those of each thread's two bands.
+            values = _block_bytes(gram) / 2 / 8
+            most_rows = min(most_rows, values / sizes.sum(), math.sqrt(values / gram.threads) / 2)
+            most_rows = float(np.clip(most_rows, *costs.STORED_BAND))
+        if not _is_narrow(gram):
             is_small &= (sizes * is_small).cumsum() * 8 * (most_rows + 64) < _block_bytes(gram)
         # Saving time on one pair, or on under half of them, would never repay compiling the batches' loops.
         is_small &= sizes.size > 2 and 2 * math.comb(np.count_nonzero(is_small), 2) >= math.comb(sizes.size, 2)
     numbers, band, rows, classes = np.full(sizes.size, -1), -1, math.inf, 0
     for at, size in zip(is_small.nonzero()[0], sizes[is_small].tolist(), strict=True):
         rows, classes = rows + size, classes + 1
-        if band < 0 or rows > most_rows or 2 * rows * classes > costs.BATCH_VARIABLES[gram.traits.backend]:
+        if band < 0 or rows - size / 2 > most_rows or 2 * rows * classes > costs.BATCH_VARIABLES[gram.traits.backend]:
             band, rows, classes = band + 1, size, 1
         numbers[at] = band
     return numbers
