@@ -77,6 +77,7 @@ def _kinds_of_row() -> None:
         _use(svm.SVC(kernel=kernel, C=0.1), X.astype(dtype))
     _use(svm.SVC(kernel=RBF(0.1) + Laplacian(0.1)), dense[:1200, :3])
     _use(svm.SVC(kernel="linear", C=0.1), sparse.csr_array(kinds[-1]))
+    _use(svm.SVC(kernel="linear", C=0.1), sparse.csr_array(kinds[-1][:300]), classes=20)
 
 
 def _local() -> None:

@@ -11,7 +11,7 @@ from scipy import sparse
 
 from separatrix._rows import cut, row_count, take_rows
 from separatrix._threads import parallel_map
-from separatrix._types import Array, Floats, Matrix
+from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.directions import directions_of
 from separatrix.engine.plan import backend_on, prediction_seconds
 from separatrix.engine.problem import Precision
@@ -37,8 +37,10 @@ class Predictor(ABC):
         """k(x, source), with a row for each row of X. Only the host's back ends are asked."""
         raise NotImplementedError
 
-    def gains_from_float32(self, rows: int) -> bool:
-        return False
+    def quick_winners(self, X: Any, intercept: Floats, order: Ints, orientation: float, threads: int) -> Ints | None:
+        """If the outputs are pairs of classes, and it has a quicker way than float64 values: each row's winning class,
+        the first in ``order`` on a tie, or a negative number for a close call."""
+        return None
 
     def piece(self, X: Any, rows: slice) -> Any:
         return take_rows(X, rows)

@@ -14,7 +14,7 @@ from separatrix._warmup import should_compile
 from separatrix.engine import costs
 from separatrix.engine.backend import Backend, Gram, backend_named
 from separatrix.engine.problem import Dual, Limits, Precision
-from separatrix.kernels.forms import PRECOMPUTED, Combination, ScalarForm, explicit_features, form_of
+from separatrix.kernels.forms import LINEAR, PRECOMPUTED, Combination, ScalarForm, explicit_features, form_of
 from separatrix.kernels.geometry import Geometry, is_sparse
 
 Start = Literal["given", "interior point", "coordinate descent", "nearest points"]
@@ -90,6 +90,8 @@ def fit_seconds(kernel: Any, X: Any, used: int, classes: int, solves: int) -> fl
 
 def prediction_seconds(kernel: Any, sources: Any, weights: Matrix) -> float | None:
     """What NumPy takes for a new row; None where that is one matrix product, which no loop of ours would beat."""
+    if form_of(kernel) == LINEAR and is_sparse(sources) and weights.nnz and weights.shape[1] >= costs.KNOCKOUT_PAIRS:
+        return float(weights.shape[1] * costs.NUMPY_VALUE)
     if explicit_features(kernel) is not None or kernel == PRECOMPUTED or not weights.shape[0]:
         return None
     return float(weights.shape[0] * value_seconds(kernel, sources) + weights.nnz * costs.NUMPY_ENTRY["product"])

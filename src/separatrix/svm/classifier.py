@@ -125,20 +125,15 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         return winners(values, self.classes_.size, self.break_ties, self.record.imported.class_order)
 
     def _predicted(self, X: Any) -> Ints:
-        """Where float32 is quicker it goes first, and only the close calls are redone in float64."""
-        record, count = self.record.suited_to(X), self.classes_.size
+        """Where the back end has a quicker way it goes first, and only the close calls are redone in float64."""
+        record, count, codes = self.record.suited_to(X), self.classes_.size, None
         predictor = record.expansion.predictor(self.device, row_count(X))
-        if (self.break_ties and count > 2) or not predictor.gains_from_float32(row_count(X)):
+        if not (self.break_ties and count > 2):
+            order = np.array(record.imported.class_order or range(count), np.int64)
+            codes = predictor.quick_winners(X, record.intercept, order, record.orientation, thread_count(self.n_jobs))
+        if codes is None:
             return record.values_by(predictor, X, self._decided, self.n_jobs)
-        from separatrix.engine.cpu.loops.votes import UNSURE, sure_winners
-
-        order = np.array(record.imported.class_order or range(count), np.int64)
-
-        def vote(values: Array, error: Floats) -> Ints:
-            return sure_winners(values, record.intercept, error, order, record.orientation)
-
-        codes = predictor.map(X, vote, thread_count(self.n_jobs), np.float32)
-        if (close := (codes == UNSURE).nonzero()[0]).size:
+        if (close := (codes < 0).nonzero()[0]).size:
             codes[close] = record.values_by(predictor, take_rows(X, close), self._decided, self.n_jobs)
         return codes
 

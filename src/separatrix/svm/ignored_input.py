@@ -11,6 +11,7 @@ from sklearn.base import is_classifier, is_regressor
 from separatrix._rows import row_count, take_rows
 from separatrix._types import Floats, Ints
 from separatrix._wording import counted, quoted
+from separatrix.kernels.geometry import is_sparse
 from separatrix.kernels.standard import RBF, Laplacian
 from separatrix.svm.pairs import pairs_of
 
@@ -48,8 +49,8 @@ def _has_only_islands(model: Any, squared_norms: Floats) -> bool:
     """Where k(x, x) = 1 and all other kernel values vanish, |w|² is the sum of the squared coefficients."""
     if type(model.record.kernel) not in (RBF, Laplacian) or model.support_.size < _FEWEST_ISLANDS:
         return False
-    coef = model.record.weights.data
-    return bool(abs(squared_norms.sum() - (diagonal := np.square(coef).sum())) < 1e-6 * diagonal)
+    coef = model.dual_coef_.data if is_sparse(model.dual_coef_) else model.dual_coef_
+    return bool(abs(squared_norms.sum() - (diagonal := np.vdot(coef, coef))) < 1e-6 * diagonal)
 
 
 def _flat(model: Any, X: Any, squared_norms: Floats, within: float) -> tuple[Ints, Floats, Floats]:

@@ -9,10 +9,13 @@ from separatrix.engine.cpu.batched import Batched, Pools
 from separatrix.engine.cpu.descent import WorkingSets
 from separatrix.engine.cpu.gram import CpuGram, merged
 from separatrix.engine.cpu.linear import Features
+from separatrix.engine.cpu.many_linear import ManyLinear
 from separatrix.engine.cpu.predictor import CpuPredictor
 from separatrix.engine.cpu.symmetry import own_sums
+from separatrix.engine.expansion import Expansion, Predictor
 from separatrix.engine.plan import Plan, batch_rows_for
 from separatrix.engine.problem import Dual, Precision, Variables
+from separatrix.kernels.forms import explicit_features
 
 _ROUGH = 1e-9  # An error bound above it is worth a sum through w, which has next to none.
 
@@ -74,4 +77,8 @@ class _Gram(CpuGram):
         return values, bound
 
 
-BACKEND = Backend(_Gram, CpuPredictor)
+def _predictor(expansion: Expansion) -> Predictor:
+    return ManyLinear(expansion) if explicit_features(expansion.kernel) else CpuPredictor(expansion)
+
+
+BACKEND = Backend(_Gram, _predictor)

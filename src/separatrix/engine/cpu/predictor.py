@@ -13,6 +13,7 @@ from separatrix.engine.cpu.evaluator import Side
 from separatrix.engine.cpu.evaluators import evaluator_for
 from separatrix.engine.cpu.local import Local
 from separatrix.engine.cpu.loops.boxes import tree_order
+from separatrix.engine.cpu.loops.votes import sure_winners
 from separatrix.engine.expansion import Expansion, Finish, Predictor
 from separatrix.engine.problem import ROUNDOFF, Precision
 from separatrix.engine.rows import dense_rows, may_densify
@@ -37,6 +38,11 @@ class CpuPredictor(Predictor):
             self.weights, self._prepared = self.weights[order], (evaluator, evaluator.prepare(expansion.sources[order]))
         self._sides: dict[Precision, tuple[Side, Any]] = {}
         self._swapped: dict[Precision, Side] = {}
+
+    def quick_winners(self, X: Any, intercept: Floats, order: Ints, orientation: float, threads: int) -> Ints | None:
+        if not self.gains_from_float32(row_count(X)):
+            return None
+        return self.map(X, lambda f, error: sure_winners(f, intercept, error, order, orientation), threads, np.float32)
 
     def gains_from_float32(self, rows: int) -> bool:
         if not self._prepared[0].has_float32 or 64 * self.weights.shape[1] > costs.BLOCK_VALUES:

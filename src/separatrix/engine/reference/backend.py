@@ -127,7 +127,7 @@ class _Descent(BurstDescent):
 
 
 class ReferencePredictor(Predictor):
-    """Explicit features and precomputed values need only a matrix product, so they come here at any size."""
+    """Explicit features and precomputed values need only a matrix product, so they nearly always come here."""
 
     def __init__(self, expansion: Expansion) -> None:
         self._kernel, self._sources, self._weights = expansion.kernel, expansion.sources, expansion.weights
