@@ -7,9 +7,9 @@ from reference import violation
 from reference_duals import dual_of
 from scipy import sparse
 
+from separatrix._progress import Watch
 from separatrix.engine.cpu.backend import BACKEND
 from separatrix.engine.cpu.loops.boxes import tree_order
-from separatrix.engine.progress import Watch
 from separatrix.engine.rows import dense_rows
 from separatrix.kernels import RBF, Laplacian
 from separatrix.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM

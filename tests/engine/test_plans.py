@@ -12,8 +12,8 @@ from problems import blobs, mostly_zeros, pixels
 from reference import violation
 from sklearn.base import clone
 
+from separatrix._progress import Watch
 from separatrix.engine.plan import forcing
-from separatrix.engine.progress import Watch
 from separatrix.svm import SVC, SVR, NuSVC
 
 

@@ -19,7 +19,7 @@ from sklearn.model_selection import KFold
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from separatrix import TableModel, load, read_table, save
-from separatrix.engine.progress import watching
+from separatrix._progress import watching
 from separatrix.selection import tune
 from separatrix.svm import LinearSVC, LinearSVR, l1_min_c
 

@@ -6,10 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
 from sklearn.datasets import make_classification
 
-from separatrix.engine.progress import Watch
+from separatrix._progress import Watch
 from separatrix.selection import tune
+from separatrix.selection.svm_paths import held_out_paths
 from separatrix.svm import SVC, SVR
-from separatrix.svm.paths import held_out_paths
 
 TRAIN, TEST = np.arange(2000), np.arange(2000, 2200)
 
@@ -66,7 +66,7 @@ def test_a_path_serves_a_step_limit_that_it_does_not_reach():
 
 
 def test_a_fault_in_a_path_is_not_hidden_by_plain_fits(monkeypatch):
-    monkeypatch.setattr("separatrix.svm.paths._grown", lambda *arguments: np.ones(2) + np.ones(3))
+    monkeypatch.setattr("separatrix.selection.svm_paths._grown", lambda *arguments: np.ones(2) + np.ones(3))
     with pytest.raises(ValueError, match="broadcast"):
         tune(SVC(), *make_classification(60, 6, random_state=0), {"C": [1, 10]})
 

@@ -17,7 +17,7 @@ from scipy import sparse
 from sklearn.exceptions import ConvergenceWarning
 
 from separatrix import SVC
-from separatrix.engine.progress import watching
+from separatrix._progress import watching
 
 
 @pytest.mark.parametrize(("limit", "stop"), [({"max_iter": 700}, "max_iter"), ({"max_time": 1e-9}, "max_time")])

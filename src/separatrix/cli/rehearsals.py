@@ -10,11 +10,11 @@ import numpy as np
 from scipy import sparse
 
 from separatrix import naive_bayes, svm
+from separatrix._progress import Watch
 from separatrix._types import Array, Floats
 from separatrix.engine.cpu.loops.batches import smo_steps_for
 from separatrix.engine.cpu.loops.kernel_rows import sweep_for
 from separatrix.engine.cpu.loops.sweeps import gather, mirror
-from separatrix.engine.progress import Watch
 from separatrix.engine.rows import read_only
 from separatrix.kernels import RBF, Laplacian
 from separatrix.linear.descent import Descent

@@ -18,7 +18,7 @@ def without_python_advice() -> Iterator[None]:
 
 @contextlib.contextmanager
 def watched_solver(label: str, *, with_bar: bool = True) -> Iterator[None]:
-    from separatrix.engine.progress import watching
+    from separatrix._progress import watching
 
     with (
         progress_bar(label, wanted=with_bar) as progress,

@@ -14,9 +14,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, Self
 import numpy as np
 
 from separatrix._devices import on_host
+from separatrix._progress import Watch
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.problem import Dual, Precision, Stop, Variables
-from separatrix.engine.progress import Watch
 from separatrix.engine.rows import row_moments
 from separatrix.kernels.standard import Linear
 

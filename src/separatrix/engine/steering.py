@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from separatrix._progress import Watch
 from separatrix.engine import costs
 from separatrix.engine.newton import Values, newton_steps
 from separatrix.engine.problem import Stop, Variables
-from separatrix.engine.progress import Watch
 
 
 def share_done(first: Any, violation: Any, goal: Any) -> Any:

@@ -6,8 +6,8 @@ from collections.abc import Callable
 import numpy as np
 from scipy import linalg
 
+from separatrix._progress import Watch
 from separatrix._types import Array, Floats
-from separatrix.engine.progress import Watch
 from separatrix.linear.rows import CALL, FLOP, Rows
 
 Operator = Callable[[Floats], Floats]

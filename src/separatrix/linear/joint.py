@@ -4,8 +4,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
+from separatrix._progress import Watch
 from separatrix._types import Bools, Floats, Ints
-from separatrix.engine.progress import Watch
 from separatrix.linear.hessian import MOST_ITERATIONS, NARROW, Operator, conjugate_gradients, inverse_of
 from separatrix.linear.rows import Rows
 

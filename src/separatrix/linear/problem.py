@@ -5,8 +5,8 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from separatrix._progress import Watch
 from separatrix._types import Floats
-from separatrix.engine.progress import Watch
 
 EXACT = 1e-14  # A relative duality gap at the level of rounding.
 MOST_EXTRA = 40  # Steps that may be spent on the way from tol to the goal.

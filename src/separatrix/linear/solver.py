@@ -7,10 +7,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+from separatrix._progress import Watch
 from separatrix._threads import parallel_map
 from separatrix._types import Floats, Ints, Matrix
 from separatrix._warmup import should_compile
-from separatrix.engine.progress import Watch
 from separatrix.linear.hessian import LARGEST_FACTOR, NARROW, Hessian, factoring_time
 from separatrix.linear.joint import JointHessian, JointLoss
 from separatrix.linear.lasso import proximal_newton

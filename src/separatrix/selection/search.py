@@ -12,10 +12,10 @@ from separatrix.selection.bayes_search import BayesSearch, can_resmooth
 from separatrix.selection.folds import Folds
 from separatrix.selection.judging import Judge
 from separatrix.selection.ledger import Exam, Ledger, Parameters
+from separatrix.selection.svm_paths import has_path
 from separatrix.selection.svm_search import Rows, score_paths
 from separatrix.selection.wrappers import Wrapper
 from separatrix.svm.labels import checked_targets
-from separatrix.svm.paths import has_path
 from separatrix.tables.labels import TargetScale
 
 _PREPARED_BYTES = 1 << 28  # Of prepared folds held at once, so that threads have paths to share out.

@@ -15,10 +15,10 @@ from separatrix.selection.folds import Folds
 from separatrix.selection.judging import Judge
 from separatrix.selection.ledger import Ledger, Parameters, grouped, short_name
 from separatrix.selection.search import configured, search
+from separatrix.selection.svm_paths import has_path
 from separatrix.selection.svm_search import without_cost
 from separatrix.selection.wrappers import Wrapper
 from separatrix.svm.parameters import DEVICES
-from separatrix.svm.paths import has_path
 
 
 class _Search(NamedTuple):

@@ -5,15 +5,15 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from separatrix._progress import Watch
 from separatrix._threads import parallel_map, single_threaded_blas, thread_count
 from separatrix._types import Array
 from separatrix.engine.plan import backend_on
-from separatrix.engine.progress import Watch
 from separatrix.kernels.geometry import is_sparse
 from separatrix.selection.folds import Split
 from separatrix.selection.judging import Answers, ClassAnswers
 from separatrix.selection.ledger import Exam, Ledger, Parameters, grouped, short_name
-from separatrix.svm.paths import held_out_paths
+from separatrix.selection.svm_paths import held_out_paths
 
 _THREADED_ROWS = 500  # Smaller problems spend their time in Python, where threads take turns.
 

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Self, TypeVar
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 
+from separatrix._progress import Progress, Watch, watching
 from separatrix._rows import row_count
 from separatrix._threads import parallel_map, single_threaded_blas, thread_count
 from separatrix._types import Floats, Ints, Matrix
@@ -18,7 +19,6 @@ from separatrix._warnings import warn
 from separatrix.engine import costs, plan
 from separatrix.engine.backend import Band, Outgrown
 from separatrix.engine.problem import Certificate, Limits
-from separatrix.engine.progress import Progress, Watch, watching
 from separatrix.engine.rows import few_columns_used, narrowed
 from separatrix.kernels.forms import LINEAR, form_of, is_python
 from separatrix.kernels.geometry import is_sparse

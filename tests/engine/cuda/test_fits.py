@@ -15,8 +15,8 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from separatrix import SVC, NotSeparableError
+from separatrix._progress import watching
 from separatrix.engine.cuda.space import Space
-from separatrix.engine.progress import watching
 from separatrix.kernels import RBF, FeatureMap, Laplacian, Linear, Polynomial
 from separatrix.selection import tune
 from separatrix.svm import SVR, NuSVC, NuSVR, OneClassSVM
@@ -224,7 +224,7 @@ def test_a_warm_start_resumes():
 
 
 def test_progress_rises_to_one_and_ctrl_c_keeps_the_earlier_model(monkeypatch):
-    monkeypatch.setattr("separatrix.engine.progress._REPORT_SECONDS", -1)
+    monkeypatch.setattr("separatrix._progress._REPORT_SECONDS", -1)
     (X, y), reports = blobs(150, classes=3), []
     with watching(reports.append):
         model = SVC(device="cuda").fit(X, y)

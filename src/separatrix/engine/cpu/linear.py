@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from separatrix._progress import Watch
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine import costs
 from separatrix.engine.cpu import tiled
@@ -13,7 +14,6 @@ from separatrix.engine.cpu.layout import DenseLayout, Layout, SparseLayout
 from separatrix.engine.cpu.loops.features import Coordinates, FeatureRows, add_rows, coordinate_passes, project
 from separatrix.engine.cpu.loops.kernel_rows import RowSource
 from separatrix.engine.problem import UNBOUNDED, Precision, Variables
-from separatrix.engine.progress import Watch
 from separatrix.engine.rows import (
     far_columns,
     is_mostly_zeros,

@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from separatrix._progress import Watch
 from separatrix._types import Array
 from separatrix.engine import costs
 from separatrix.engine.bursts import Burst, Taken
 from separatrix.engine.cuda.device import Budget, DeviceArray, cupy, launch, launch_over
-from separatrix.engine.progress import Watch
 from separatrix.engine.steering import share_done
 
 # Field for field the Problem of problems.cu.

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from separatrix._progress import Watch
 from separatrix._types import Floats, Ints
 from separatrix.engine.backend import Sum
 from separatrix.engine.bursts import Burst, Taken
@@ -19,7 +20,6 @@ from separatrix.engine.cuda.formula import tiles
 from separatrix.engine.cuda.formulas import formula_for
 from separatrix.engine.cuda.rows import Resident
 from separatrix.engine.cuda.stored import Place, stride_of, values_for
-from separatrix.engine.progress import Watch
 
 
 def distinct(row: Ints, count: int) -> tuple[Ints, Ints]:

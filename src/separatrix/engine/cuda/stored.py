@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from separatrix._progress import Watch
 from separatrix._rows import cut
 from separatrix._types import Array, Floats, Ints
 from separatrix.engine.backend import Sum
@@ -12,7 +13,6 @@ from separatrix.engine.bursts import Burst, Taken
 from separatrix.engine.cuda.batch import Batch, joined, new_problems, parted, sent, slots_for
 from separatrix.engine.cuda.device import Budget, DeviceArray, cupy, launch, launch_over, paced
 from separatrix.engine.cuda.formula import MOST_SOURCES, Formula, Rows
-from separatrix.engine.progress import Watch
 
 _ROUNDS_BETWEEN_LOOKS = 4  # A round of retired problems costs about as much as a look does.
 _ROWS_PER_BLOCK = 8  # Of a working set's values, for one block of threads to gather.

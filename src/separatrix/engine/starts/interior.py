@@ -3,9 +3,9 @@
 import numpy as np
 from scipy import sparse
 
+from separatrix._progress import Watch
 from separatrix._types import Floats, Matrix
 from separatrix.engine.problem import Variables
-from separatrix.engine.progress import Watch
 from separatrix.kernels.geometry import dense, is_sparse
 
 _MOST_STEPS = 150

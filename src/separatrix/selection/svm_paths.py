@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import sparse
 
+from separatrix._progress import Watch
 from separatrix._rows import row_count, take_rows
 from separatrix._types import Array, Floats, Ints
 from separatrix.engine import costs, plan
@@ -16,7 +17,6 @@ from separatrix.engine.backend import Band
 from separatrix.engine.certificate import KernelOverflow
 from separatrix.engine.expansion import Expansion
 from separatrix.engine.problem import Dual, Solutions
-from separatrix.engine.progress import Watch
 from separatrix.engine.solver import solve_all
 from separatrix.kernels.base import is_function
 from separatrix.kernels.forms import PRECOMPUTED
@@ -44,7 +44,7 @@ class HeldOut(NamedTuple):
 
 
 class _CutShort(Exception):
-    """A fit that ``max_iter`` stops depends on where it started, so only a plain fit can answer for it."""
+    """A fit that ``max_iter`` stops depends on where it started, so only an ordinary fit can answer for it."""
 
 
 def has_path(model: Any) -> bool:
@@ -125,12 +125,12 @@ def held_out_paths(
 ) -> list[list[HeldOut]] | None:
     """For each split, ``model`` trained on its first rows and asked about its second, at each of the rising ``Cs``.
 
-    The splits share one kernel, so with gamma="scale" there must be only one. None means that plain fits must answer:
+    The splits share one kernel, so with gamma="scale" there must be only one. With None, ordinary fits must answer:
     to refuse the input, to be cut short, or to take less memory.
     """
 
     def attempt() -> list[list[HeldOut]] | None:
-        try:  # These are the checks of a plain fit.
+        try:  # These are the checks of an ordinary fit.
             rows = rows_for(copy.copy(model), X, reset=True)
             folds = [_Fold(model, y, row_count(rows), split, len(Cs)) for split in splits]
             largest = max(folds, key=lambda fold: np.count_nonzero(fold.weights))
