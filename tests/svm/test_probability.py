@@ -61,3 +61,30 @@ def test_rows_of_no_weight_change_nothing():
     X, y = blobs(120)
     weighted, dropped = SVC(probability=True).fit(X, y, np.arange(120) >= 30), SVC(probability=True).fit(X[30:], y[30:])
     assert_allclose(weighted.predict_proba(X), dropped.predict_proba(X), atol=1e-8)
+
+
+def rare(rows, seed):
+    """About one row in six is of class 1, which overlaps the other."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, 2))
+    return X, (random.random(rows) < 1 / (1 + np.exp(2 - 1.2 * X[:, 0]))).astype(int)
+
+
+@pytest.mark.parametrize("class_weight", [None, "balanced"])
+def test_rows_that_are_pooled_stay_apart_and_in_order(class_weight):
+    (X, y), (new, _) = rare(500, 0), rare(2000, 1)
+    model = SVC(probability=True, class_weight=class_weight).fit(X, y)
+    values, risk = model.decision_function(new), model.predict_proba(new)[:, 1]
+    pooled = (model.probA_ * -values + model.probB_ > 0) != (values > 0)
+    assert pooled.any()
+    assert (np.diff(risk[np.argsort(values)]) > 0).all()
+    assert len(set(risk[pooled].astype(np.float32))) == pooled.sum()
+    assert_array_equal(risk > 0.5, values > 0)
+
+
+def test_calibrated_risks_match_the_rate_despite_class_weights():
+    (X, y), (new, truth) = rare(800, 0), rare(4000, 1)
+    tilted, model = (SVC(probability=kind, class_weight="balanced").fit(X, y) for kind in (True, "calibrated"))
+    assert tilted.predict_proba(new)[:, 1].mean() > 2 * truth.mean()
+    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=0.01)
+    assert_array_equal(model.predict(new), tilted.predict(new))

@@ -26,7 +26,7 @@ from separatrix.svm.fitted import FittedSVM
 from separatrix.svm.labels import classes_of
 from separatrix.svm.pairing import Pair, Pairing, Pairs, Solved, Tally
 from separatrix.svm.pairs import pair_number, pairs_of
-from separatrix.svm.parameters import ClassifierParameters
+from separatrix.svm.parameters import CALIBRATED, ClassifierParameters
 from separatrix.svm.probability import FOLDS, class_probabilities, fit_sigmoid, fold_numbers, held_out_values
 from separatrix.svm.spread_pairs import solved_on_workers
 from separatrix.svm.training import Batch, Training
@@ -95,9 +95,8 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
             return Solved.of(pairs, solutions, [])
         each = pairs.each()
         values = held_out_values(each, solutions.each(), folds, functools.partial(self._solve_folds, training=training))
-        return Solved.of(
-            pairs, solutions, [fit_sigmoid(f, p.sign, p.weight) for f, p in zip(values, each, strict=True)]
-        )
+        weights = (pairing.sample_weights[p.row] if self.probability == CALIBRATED else p.weight for p in each)
+        return Solved.of(pairs, solutions, list(map(fit_sigmoid, values, (p.sign for p in each), weights)))
 
     @lazy_on_dask
     def decision_function(self, X: Any) -> Floats:
@@ -140,15 +139,15 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
     @lazy_on_dask
     def predict_proba(self, X: Any) -> Floats:
-        """Each class's probability, shape (rows, classes). The likeliest is always the class that `predict` gives."""
+        """Each class's probability, shape (rows, classes). With ``probability=True``, `predict` gives the likeliest."""
         X, count = self._checked(X), self.classes_.size
         if not self.probA_.size:
             raise NotFittedError("predict_proba is not available when fitted with probability=False")
 
         def probabilities(values: Floats) -> Floats:
-            return class_probabilities(
-                self.record.orientation * values, self.probA_, self.probB_, self._decided(values), count
-            )
+            for_first = self.record.orientation * values
+            agree_with = None if self.probability == CALIBRATED else self._decided(values)
+            return class_probabilities(for_first, self.probA_, self.probB_, count, agree_with, self.record.lead)
 
         return self._values(X, probabilities)
 

@@ -55,6 +55,8 @@ class FittedSVM:
     balanced: bool  # Whether each function's coefficients sum to zero.
     given_directions: Matrix | None = None  # Each function's w, where the coefficients cannot give it accurately.
     imported: Imported = dataclasses.field(default_factory=Imported)
+    # See `probability._agreeing`. With two classes, this spreads the pooled rows over 2.4 points of probability.
+    lead: float = 0.2
     optima: Optima | None = None  # For logs; a model file does not hold them.
     ignored_input: str | None = None  # What the fit warned of. It is for reports, and is not saved either.
 

@@ -79,6 +79,7 @@ class Pairing:
 
     def __init__(self, classes: Classes, weights: Floats) -> None:
         self.codes, self.labels = classes.codes, classes.labels.tolist()
+        self.sample_weights = weights
         self.weights = np.where(self.codes >= 0, weights * classes.factors[self.codes], 0.0)
         self._classes = Segments(np.bincount(self.codes + 1)[1:])
         self.order = np.argsort(self.codes, kind="stable")[-self._classes.stops[-1] :]  # The rows, class by class.

@@ -15,6 +15,7 @@ from separatrix.kernels.forms import PRECOMPUTED
 KERNEL_NAMES = ("linear", "poly", "rbf", "laplacian", "sigmoid", "precomputed")
 DEVICES = ("cpu", "cuda")
 _SKLEARN_UNSET = "deprecated"  # The default ``probability`` of scikit-learn 1.9, which means False.
+CALIBRATED = "calibrated"  # As ``probability``: true to the rates in the data, even where ``predict`` is not.
 
 Rule = tuple[Callable[[Any], bool], str]
 
@@ -112,7 +113,10 @@ _RULES: dict[str, Rule] = {
     ),
     "device": one_of(*DEVICES),
     "shrinking": _FLAG,
-    "probability": (lambda value: _FLAG[0](value) or _among(value, _SKLEARN_UNSET), _FLAG[1]),
+    "probability": (
+        lambda value: _FLAG[0](value) or _among(value, _SKLEARN_UNSET, CALIBRATED),
+        f"True, False or {CALIBRATED!r}",
+    ),
     "break_ties": _FLAG,
     "warm_start": _FLAG,
 }

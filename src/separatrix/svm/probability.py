@@ -89,22 +89,27 @@ def _couple(first_wins: Floats, classes: int) -> Floats:
     return np.asarray(p / p.sum(axis=1, keepdims=True))
 
 
-def _agreeing(p: Floats, predicted: Ints) -> Floats:
-    """The nearest distributions in which the predicted class is the likeliest: it pools with those above it."""
-    rows = (p >= p[np.arange(len(p)), predicted][:, None]).sum(axis=1) > 1
-    doubted, mine = p[rows], np.arange(p.shape[1]) == predicted[rows, None]
-    own = doubted[mine][:, None]
-    others = -np.sort(-doubted[~mine].reshape(len(doubted), p.shape[1] - 1), axis=1)
-    bias = ((own + others.cumsum(axis=1)) / np.arange(2, p.shape[1] + 1)).max(axis=1, keepdims=True)
-    # A sliver breaks the tie. It grows with the class's own share, so that rows keep their order.
-    pooled = np.where(mine, bias * (1 + 1e-9 + 1e-6 * own), np.minimum(doubted, bias))
-    p[rows] = pooled / pooled.sum(axis=1, keepdims=True)
+def _agreeing(p: Floats, predicted: Ints, lead: float) -> Floats:
+    """Nearby distributions in which the predicted class is the likeliest: it pools with those above it, and then leads.
+
+    Its lead grows with its own share, and ends where that share is the larger. So with two classes the new probability
+    rises strictly with the old one, and rows keep their order.
+    """
+    own = p[np.arange(len(p)), predicted][:, None]
+    boost = 1 + 1e-9 + lead * own
+    close = ((p + own) / 2 * boost >= own).sum(axis=1) > 1
+    shares, own, mine = p[close], own[close], np.arange(p.shape[1]) == predicted[close, None]
+    others = -np.sort(-shares[~mine].reshape(len(shares), p.shape[1] - 1), axis=1)
+    level = ((own + others.cumsum(axis=1)) / np.arange(2, p.shape[1] + 1)).max(axis=1, keepdims=True)
+    pooled = np.where(mine, np.maximum(own, level * boost[close]), np.minimum(shares, level))
+    p[close] = pooled / pooled.sum(axis=1, keepdims=True)
     return p
 
 
-def class_probabilities(values: Floats, A: Floats, B: Floats, predicted: Ints, classes: int) -> Floats:
-    """``values`` has a column per pair, positive for its first class."""
+def class_probabilities(
+    values: Floats, A: Floats, B: Floats, classes: int, agree_with: Ints | None, lead: float
+) -> Floats:
+    """``values`` has a column per pair, positive for its first class. ``agree_with`` holds the predicted classes."""
     first_wins = np.clip(expit(-(A * values + B)), SUREST, 1 - SUREST)
-    return _agreeing(
-        np.hstack([first_wins, 1 - first_wins]) if classes == 2 else _couple(first_wins, classes), predicted
-    )
+    p = np.hstack([first_wins, 1 - first_wins]) if classes == 2 else _couple(first_wins, classes)
+    return p if agree_with is None else _agreeing(p, agree_with, lead)

@@ -41,6 +41,7 @@ def state_of(model: Any, attributes: tuple[str, ...]) -> dict[str, Any]:
         "support_vectors": None if record.kernel == PRECOMPUTED else record.vectors,
         "dual_coef": dense(record.dual_coef),
         "directions": record.given_directions,
+        "lead": record.lead,
         "certificate": dataclasses.asdict(model.certificate_),
         "imported": record.imported._asdict() if model.certificate_.stop == "imported" else None,
     } | {name.removesuffix("_"): getattr(model, name) for name in _ATTRIBUTES + attributes}
@@ -68,6 +69,7 @@ def restore(model: Any, state: dict[str, Any], attributes: tuple[str, ...], bala
         balanced=balanced and imported is None,  # A LIBSVM file's coefficients may sum to anything.
         given_directions=state["directions"],
         imported=Imported(**imported or {}),
+        lead=float(state.get("lead", 1e-6)),  # What it was for the files that do not say.
     )
     if not (fits and _is_consistent(model, record)):
         raise ValueError("its support vectors and coefficients do not match")
@@ -83,6 +85,7 @@ def _is_consistent(model: Any, record: FittedSVM) -> bool:
         record.per_class.shape == (model.classes_.shape if has_classes else (1,)) == (max(classes, 1 + has_classes),)
         and record.per_class.dtype.kind in "iu"
         and record.per_class.min() >= 0
+        and 0 < record.lead <= 1
         and record.per_class.sum() == row_count(record.vectors) == vectors
         and (record.dual_coef.shape, record.intercept.shape) == ((max(1, classes - 1), vectors), functions)
         and np.isfinite(record.dual_coef).all()

@@ -24,7 +24,8 @@ class SVC(PairwiseClassifier):
     C
         ``math.inf`` is a true hard margin; if none exists, ``fit`` raises `NotSeparableError`.
     probability
-        Calibrated probabilities that never contradict ``predict``, which they leave unchanged.
+        ``True`` gives probabilities that never contradict ``predict``. ``"calibrated"`` gives ones that match the rates
+        in the data, whatever ``predict`` and ``class_weight`` say. Neither changes ``predict``.
     kernel
         Also ``"laplacian"``, or any object from `separatrix.kernels`.
     n_jobs

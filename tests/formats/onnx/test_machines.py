@@ -38,6 +38,7 @@ def test_two_points_put_the_boundary_midway(exported):
 def test_every_kernel(exported, blobs, kernel, classes):
     X, y, new = blobs(classes)
     exported(SVC(kernel=kernel, probability=True).fit(X, y)).agrees(new)
+    exported(SVC(kernel=kernel, probability="calibrated", class_weight={0: 4}).fit(X, y)).agrees(new)
 
 
 @pytest.mark.parametrize("kernel", ["linear", "poly", "rbf", "laplacian", "sigmoid"])

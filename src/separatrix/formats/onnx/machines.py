@@ -16,6 +16,7 @@ from separatrix.svm.base import KernelMachine
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.fitted import FittedSVM
 from separatrix.svm.pairs import pair_number, pairs_in_order, pairs_of
+from separatrix.svm.parameters import CALIBRATED
 from separatrix.svm.probability import SUREST
 from separatrix.tables.labels import TargetScale
 
@@ -73,7 +74,9 @@ def _write_classifier(program: Program, model: PairwiseClassifier, values: Value
         predicted = graph.op("Gather", order, _duels(first_wins, count).sum(2).argmax())
     program.label(predicted, model.classes_)
     if model.probability and model.probA_.size:
-        probabilities = _agreeing(_probabilities(for_first, model.probA_, model.probB_, count), predicted, count)
+        probabilities = _probabilities(for_first, model.probA_, model.probB_, count)
+        if model.probability != CALIBRATED:
+            probabilities = _agreeing(probabilities, predicted, count, model.record.lead)
         program.output("probabilities", probabilities, "of each class", count)
     if count == 2:
         program.output("decision", values.take(0), f"positive for {quoted(program.classes[1])}")
@@ -119,14 +122,14 @@ def _probabilities(for_first: Value, A: Floats, B: Floats, count: int) -> Value:
     return _normalised(system.take(count, axis=2).op("Max", SUREST**2))
 
 
-def _agreeing(p: Value, predicted: Value, count: int) -> Value:
-    """As in `svm.probability`: the predicted class pools with those above it, and keeps a sliver more."""
+def _agreeing(p: Value, predicted: Value, count: int, lead: float) -> Value:
+    """As in `svm.probability`: the predicted class pools with those above it, and then leads."""
     mine = predicted.new_axis(1).equals(np.arange(count))
     own = mine.where(p, 0.0).sum(1, keepdims=True)
     others = p.graph.op_with_outputs(2, "TopK", mine.where(-1.0, p), [count - 1], axis=1)[0]
     level = ((own + others.op("CumSum", 1)) / np.arange(2.0, count + 1)).row_max()
-    pooled = mine.where(level * (own * 1e-6 + (1 + 1e-9)), p.op("Min", level))
-    return (others.take([0]) >= own).where(_normalised(pooled), p)
+    pooled = mine.where(own.op("Max", level * (own * lead + (1 + 1e-9))), p.op("Min", level))
+    return _normalised(pooled)
 
 
 def _normalised(shares: Value) -> Value:
