@@ -42,7 +42,7 @@ class NaiveBayes(BaseNaiveBayes):
       text are a dict with any of ``ngrams``, ``char_ngrams`` and ``max_terms``.
     - ``alpha`` is a pseudo-count for every value, or a mapping from value to pseudo-count. At 0, a zero count vetoes.
     - ``prior_alpha`` is a pseudo-count for every class. ``priors``, in the order of the classes or by label, replaces
-      their observed shares.
+      their observed shares. ``class_weight``, "balanced" or a weight by label, then multiplies them.
     - A Gaussian variance divides by the rows less ``ddof``, and with ``variance="pooled"`` is shared by the classes.
 
     Attributes: ``columns_`` (every column's family, valid as ``columns``), and ``classes_``, ``class_count_`` and
@@ -68,6 +68,7 @@ class NaiveBayes(BaseNaiveBayes):
         priors: Any = None,
         ddof: float = 0,
         variance: str = "per_class",
+        class_weight: Any = None,
     ) -> None:
         self.columns = columns
         self.alpha = alpha
@@ -75,6 +76,7 @@ class NaiveBayes(BaseNaiveBayes):
         self.priors = priors
         self.ddof = ddof
         self.variance = variance
+        self.class_weight = class_weight
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Choose the families and count. A weight of k is k copies of a row."""
@@ -167,12 +169,21 @@ class NaiveBayes(BaseNaiveBayes):
             check_amount("alpha", self.alpha)
         check_amount("prior_alpha", self.prior_alpha)
         check_amount("ddof", self.ddof)
+        if isinstance(self.class_weight, Mapping):
+            for label, weight in self.class_weight.items():
+                check_amount(f"class_weight[{quoted(label)}]", weight)
+        elif not (
+            self.class_weight is None or (isinstance(self.class_weight, str) and self.class_weight == "balanced")
+        ):
+            raise ValueError(
+                f"class_weight={quoted(self.class_weight)} is not valid; use 'balanced' or a dict by label."
+            )
         if not isinstance(self.variance, str) or self.variance not in ("per_class", "pooled"):
             raise ValueError(f"variance={quoted(self.variance)} is not valid; use 'per_class' or 'pooled'.")
 
     def _smooth(self, statistics: Statistics) -> None:
         smoothing = Smoothing(self.alpha, float(self.ddof), pooled=self.variance == "pooled")
-        self.class_prior_ = self._prior(statistics)
+        self.class_prior_ = self._weighted(self._prior(statistics), statistics)
         self._smoothed = tuple(
             family.likelihood(block.keys, statistics.class_count, smoothing)
             for family, block in zip(statistics.families, self._layout.blocks, strict=True)
@@ -188,6 +199,21 @@ class NaiveBayes(BaseNaiveBayes):
                 raise ValueError(f"priors has the labels {listed(priors)}; give one for each of {listed(classes)}.")
             priors = [priors[label] for label in classes]
         return checked_priors(priors, len(classes))
+
+    def _weighted(self, prior: Floats, statistics: Statistics) -> Floats:
+        if (weights := self.class_weight) is None:
+            return prior
+        classes, counts = statistics.classes.tolist(), statistics.class_count
+        if isinstance(weights, str):
+            prior = np.divide(prior, counts, out=np.zeros(len(classes)), where=counts > 0)
+        else:
+            # As in scikit-learn, a label may be absent from these rows if every class here has a weight.
+            if (unknown := [label for label in weights if label not in classes]) and set(classes) - weights.keys():
+                raise ValueError(f"class_weight names {listed(unknown)}, but the classes are {listed(classes)}.")
+            prior = prior * [float(weights.get(label, 1)) for label in classes]
+        if not prior.any():
+            raise ValueError("class_weight leaves no class any weight; give one a weight above 0.")
+        return np.asarray(prior / prior.sum())
 
     def _read(self, X: Any) -> tuple[int, Sequence[Cells]]:
         table, pairs = self._matched(X), list(zip(self._statistics.families, self._layout.blocks, strict=True))
