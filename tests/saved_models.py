@@ -120,6 +120,8 @@ def from_commands():
         "orders-regression": "fit orders -t price --task regression --nu 0.5",
         "orders-novelty": "fit orders --task novelty --ignore note --nu 0.6 --gamma 0.002",
         "orders-tuned": "tune orders -t kind --kernel linear --grid C=0.5,2",
+        "orders-logistic": "fit orders -t kind --model logistic",
+        "orders-costs": "fit orders -t kind --model nb --class-weight balanced --cost b=4 --no-cv",
         "headless-svm": "fit headless -t last",
         "svmlight-svm": "fit svmlight",
         "svmlight-bayes": "fit svmlight --model nb",

@@ -25,6 +25,7 @@ from separatrix.cli.app import app
 from separatrix.cli.libsvm import predict, scale, train
 from separatrix.formats import export_onnx
 from separatrix.kernels import Kernel, Sigmoid, check_kernel
+from separatrix.models import CostSensitive
 from separatrix.selection import compare, tune
 from separatrix.tables.options import ReadOptions
 
@@ -87,7 +88,8 @@ def own_methods(kind):
 
 def fitted_attributes(kind):
     """With named columns and the linear kernel, a model has them all."""
-    model = TableModel(SVC()) if kind is TableModel else kind(kernel="linear") if hasattr(kind, "kernel") else kind()
+    wrapped = {TableModel: (SVC(),), CostSensitive: (SVC(), {})}.get(kind, ())
+    model = kind(kernel="linear") if hasattr(kind, "kernel") else kind(*wrapped)
     model.fit(pd.DataFrame(X, columns=["a", "b"]), Y)
     return {name for name in dir(model) if name.endswith("_") and not name.startswith("_")}
 
@@ -119,7 +121,7 @@ def declared():
             surface |= {f"{name}.{method}()": arguments(each) for method, each in own_methods(value).items()}
         if is_model and issubclass(value, BaseEstimator):
             surface[name] = fitted_attributes(value)
-    surface["tables.read_table()"] |= {option.name for option in dataclasses.fields(ReadOptions)}
+    surface["tables.read_table()"] |= {option.name for option in dataclasses.fields(ReadOptions) if option.repr}
     surface |= flags(typer.main.get_command(app))
     for usage in (train.USAGE, predict.USAGE, scale.USAGE):
         defaults = {f"{name}={flag.default:g}" for name, flag in usage.flags.items() if flag.default is not None}
@@ -159,6 +161,7 @@ def results():
         "models.TableModel.encoder_": machine.encoder_,
         "models.TableModel.target_scale_": TableModel(separatrix.svm.SVR()).fit(X, Y).target_scale_,
         "models.TableModel.explain().each": pulled,
+        "models.CostSensitive.explain().each": CostSensitive(NaiveBayes(), {}).fit(X, Y).explain(X[:1])[0],
         "exact.svm().result": line,
         "exact.svm().add().result": line.add([[1]], [1]),
         "exact.naive_bayes().result": counted,

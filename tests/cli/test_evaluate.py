@@ -16,10 +16,11 @@ def model(fitted, weather):
 def test_the_tables_by_hand(run, model, weather):
     assert run("evaluate", model, weather).out.splitlines() == [
         "Accuracy: 80.0% (4 of 5 rows)",
+        "Macro F1 0.762, ROC AUC 0.667, average precision 0.694 for yes.",
         "",
-        "  Class  Rows  Precision  Recall",
-        "  no        2       100%   50.0%",
-        "  yes       3      75.0%    100%",
+        "  Class  Rows  Precision  Recall     F1",
+        "  no        2       100%   50.0%  0.667",
+        "  yes       3      75.0%    100%  0.857",
         "",
         "Confusion table (true class down, predicted class across):",
         "       no  yes",
@@ -34,10 +35,14 @@ def test_json_counts_an_unknown_label_as_wrong_and_says_so(run, model, write):
         "accuracy": 0.5,
         "rows": 2,
         "correct": 1,
+        "f1_macro": pytest.approx(1 / 3),
+        "roc_auc": 0.5,
+        "average_precision": 0.5,
+        "positive": "yes",
         "classes": [
-            {"label": "no", "rows": 0, "precision": None, "recall": None},
-            {"label": "yes", "rows": 1, "precision": 0.5, "recall": 1},
-            {"label": "maybe", "rows": 1, "precision": None, "recall": 0},
+            {"label": "no", "rows": 0, "precision": None, "recall": None, "f1": None},
+            {"label": "yes", "rows": 1, "precision": 0.5, "recall": 1, "f1": 2 / 3},
+            {"label": "maybe", "rows": 1, "precision": None, "recall": 0, "f1": 0},
         ],
         "confusion": [[0, 0, 0], [0, 1, 0], [0, 1, 0]],
     }

@@ -60,7 +60,7 @@ def test_every_svm_table_adds_up_to_the_decision_value(kernel, run, fitted, peng
     out = run("explain", fitted(penguins, "-t", "species", "--kernel", kernel), penguins, "--row", 300).out
     verdict, *tables = out.split("\n\n")
     assert "predicted as Chinstrap" in verdict
-    assert len(tables) == (2 if kernel == "linear" else 1)
+    assert [table.split()[0] for table in tables] == ["Each" if kernel == "linear" else "How", "The"]
     decision = float(re.search(r"value is (\S+)", verdict)[1])
     for table in map(weights, tables):
         assert table.pop("Total") == pytest.approx(decision, abs=0.0011)

@@ -59,7 +59,7 @@ def test_mistakes_write_nothing(refused, fitted, weather, write):
     assert "'air'" in refused("predict", model, write("q.csv", "sky,play", "sun,yes"))
     assert "overwrite" in refused("predict", model, weather, "-o", weather)
     assert "overwrite" in refused("predict", model, weather, "-o", model)
-    assert "out.csv" in refused("predict", model, weather, "-o", "out.xlsx")
+    assert "out.csv" in refused("predict", model, weather, "-o", "out.ods")
     assert "not a separatrix model" in refused("predict", weather, model)
     assert "absent.spx" in refused("predict", "absent.spx", weather)
     assert sorted(os.listdir()) == ["m.spx", "q.csv", "weather.csv"]

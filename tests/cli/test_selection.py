@@ -31,6 +31,11 @@ def test_tune_naive_bayes(run, penguins):
     assert load("m.spx").estimator_.columns_["year"] == "categorical"
 
 
+def test_tune_ranks_many_classes_by_roc_auc(run, penguins):
+    words = "--scoring", "roc_auc", "--grid", "C=1", "--gamma", 0.1, "--folds", 2, "--json"
+    assert json.loads(run("tune", penguins, "-t", "species", *words).out)["best_score"] > 0.99
+
+
 def test_tune_regression_on_a_sorted_file(run, write):
     data = write("prices.csv", "area,price", *(f"{area / 7:.2f},{1000 * area**2}" for area in range(60)))
     found = json.loads(run("tune", data, "-t", "price", "--task", "regression", "--json").out)
@@ -83,7 +88,7 @@ def test_the_target_must_be_named_and_hold_classes(refused, rare, write, command
         ("--grid alpha=1", "--model nb"),
         ("--grid gamma=1 --kernel linear", "has no --gamma"),
         ("--scoring r2", "use one of accuracy"),
-        ("--scoring roc_auc", "needs two classes"),
+        ("--scoring average_precision", "needs two classes"),
         ("--task novelty", "no labels"),
     ],
 )

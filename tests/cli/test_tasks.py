@@ -83,14 +83,14 @@ def test_a_regressions_explanation_adds_up_in_the_targets_units(run, fitted, hou
         assert why.intercept + sum(why.column_shares.values()) == pytest.approx(value)
     out = run("explain", model, "houses.csv", "--row", 3).out
     shown = re.findall(r"predicted as (\S+)\.\n", out) + re.findall(r"Total +(\S+)", out)
-    assert len(shown) == 2 + (kernel == "linear")
+    assert len(shown) == 3
     assert_allclose(list(map(float, shown)), value, rtol=0, atol=0.5)
 
 
 @pytest.mark.parametrize(("unit", "origin"), [(1e4, 0), (1e-3, 1e9)])
 def test_an_explained_number_keeps_the_digits_that_matter(run, fitted, houses, unit, origin):
     model = fitted(houses(unit, origin), "-t", "price", *REGRESSION)
-    (shown,) = re.findall(r"predicted as ([\d.]+)\.\n", run("explain", model, "houses.csv").out)
+    (shown,) = re.findall(r"predicted as ([\d.]+)\.\n", run("explain", model, "houses.csv", "--row", 1).out)
     assert float(shown) == pytest.approx(load(model).predict(pd.read_csv("houses.csv"))[0], rel=0, abs=unit / 100)
 
 

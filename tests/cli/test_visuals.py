@@ -63,8 +63,9 @@ def test_evaluate_and_explain_open_with_the_answer(run, fitted, hostile):
     model = fitted(hostile, "-t", "y", "--model", "nb")
     assert run("evaluate", model, hostile, "--report", "e.html").out == run("evaluate", model, hostile).out
     assert "a&b.csv The model labels 100% of the rows correctly" in page("e.html").text
-    assert len(page("e.html").figures) == 3
-    assert run("explain", model, hostile, "--report", "x.html", "--plot", "x.pdf").status == 0
+    assert len(page("e.html").figures) == 4
+    assert run("explain", model, hostile, "--report", "all.html", "--plot", "all.pdf").status == 0
+    assert run("explain", model, hostile, "--row", 1, "--report", "x.html", "--plot", "x.pdf").status == 0
     assert f"explained Row 1 of a&b.csv is predicted as {HOSTILE[0]}, with probability" in page("x.html").text
     assert Path("x.pdf").read_bytes().startswith(b"%PDF")
 

@@ -42,8 +42,8 @@ def result(birds):
     [
         ("Naive Bayes", NaiveBayes()),
         ("Logistic regression", LogisticRegression(max_iter=1000)),
-        ("Linear SVM", SVC(kernel="linear", probability=True)),
-        ("RBF SVM", SVC(probability=True)),
+        ("Linear SVM", SVC(kernel="linear", probability="calibrated")),
+        ("RBF SVM", SVC(probability="calibrated")),
     ],
 )
 def test_scores_are_those_of_encoding_inside_each_fold(result, birds, name, model):

@@ -138,5 +138,3 @@ def test_the_commands_give_what_they_give_for_one_file(folder, examples, capsys,
     assert explained[0] == explained[1]
     assert main(["predict", "set.spx", "parts", "-o", "parts/90.csv"]) == 1
     assert "would overwrite an input" in capsys.readouterr().err
-    assert main(["predict", "set.spx", "parts/0.csv", "parts/90.csv"]) == 2
-    assert "a pattern in quotes" in capsys.readouterr().err

@@ -27,6 +27,6 @@ def test_harmless_labels_read_back_unchanged(label):
 @pytest.mark.parametrize("label", ["=A1", "+A1", "-1+1", "@SUM(1)", " =A1", "\t=A1", "\r=A1", "＝A1", "a;=A1", "a,=A1"])
 def test_no_cell_starts_a_formula(label):
     labels = np.array([label])
-    header, row = csv.reader(io.StringIO(csv_header(labels) + csv_rows(labels, np.ones((1, 1)))))
+    header, row = csv.reader(io.StringIO(csv_header([label, label]) + csv_rows(labels, np.ones((1, 1)))))
     assert len(header) == len(row) == 2
     assert not any(cell.lstrip()[0] in "=+-@＝" for cell in header + row)

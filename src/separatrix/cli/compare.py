@@ -8,11 +8,12 @@ import typer
 from separatrix.cli.cluster import Scheduler, on_cluster
 from separatrix.cli.console import show
 from separatrix.cli.data import open_data
+from separatrix.cli.estimators import Task, TaskFlag
 from separatrix.cli.flags import AsJson, with_groups
-from separatrix.cli.folding import FoldCount, Seed
+from separatrix.cli.folding import SCORINGS, FoldCount, Folding, Scoring, Seed, check_scoring
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
-from separatrix.cli.target import Target, target_of
+from separatrix.cli.target import Target, for_target, target_of
 from separatrix.cli.visuals import PlotFile, ReportAsOutput, Visuals, file_name
 
 
@@ -20,6 +21,8 @@ from separatrix.cli.visuals import PlotFile, ReportAsOutput, Visuals, file_name
 def compare(
     data: Data,
     target: Target = None,
+    task: TaskFlag = Task.classification,
+    scoring: Scoring = None,
     folds: FoldCount = 5,
     seed: Seed = 0,
     curves: Annotated[bool, typer.Option(help="Also train on fewer rows, to see which model learns sooner.")] = True,
@@ -28,23 +31,26 @@ def compare(
     report: ReportAsOutput = None,
     scheduler: Scheduler = None,
     *,
+    folding: Folding,
     reading: Reading,
 ) -> None:
-    """Find which kind of classifier suits a file: Naive Bayes, logistic regression, or a linear or RBF SVM."""
-    visuals = Visuals(plot, report, inputs=[data])
+    """Find which kind of model suits a file: Naive Bayes, logistic regression, or a linear or RBF SVM."""
+    check_scoring(scoring, task)
+    visuals = Visuals(plot, report, inputs=data)
     with contextlib.ExitStack() as stack:
         stack.enter_context(on_cluster(scheduler))
         stack.enter_context(announcing_compilation())
-        file = stack.enter_context(open_data(data, reading, target=target))
+        file = stack.enter_context(open_data(data, folding.reading(reading), target=target))
         column = target_of(file)
 
         from separatrix import selection
-        from separatrix.selection.folds import Shuffled
         from separatrix.views.comparison import comparison_json, comparison_text
 
+        table, cv = folding.deal(file.read(), reading, folds, seed)
+        for_target({}, task, file, table)
         with progress_bar("Comparing") as progress:
             comparison = selection.compare(
-                file.read(), column, cv=Shuffled(folds, seed), curves=curves, progress=progress
+                table, column, cv=cv, curves=curves, scoring=scoring or SCORINGS[task][0], progress=progress
             )
     if as_json:
         print(comparison_json(comparison))

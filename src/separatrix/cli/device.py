@@ -32,8 +32,10 @@ def check_device(device: Device | None, scheduler: str | None) -> None:
 def moved(model: "TableModel", device: Device, scheduler: str | None) -> "TableModel":
     """A loaded model, set to predict on ``device``."""
     if device is Device.cuda:
-        if not hasattr(model.estimator_, "device"):
-            raise ValueError("--device cuda is for SVMs, and this model is Naive Bayes; leave it out.")
+        from separatrix.models.costs import without_costs
+
+        if not hasattr(estimator := without_costs(model.estimator_), "device"):
+            raise ValueError("--device cuda is for kernel SVMs, not for Naive Bayes or a linear model; leave it out.")
         check_device(device, scheduler)
-        model.estimator_.set_params(device=device.value)
+        estimator.set_params(device=device.value)
     return model

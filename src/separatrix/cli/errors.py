@@ -41,8 +41,6 @@ def guarded(command: Callable[[], object]) -> int:
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         way_out = f"\nSee '{context.command_path} --help'." if context else ""
-        if context and "DATA" in context.get_usage() and "extra argument" in error.format_message():
-            way_out = "\nFor several files, give their folder, or a pattern in quotes such as 'data/*.csv'."
         note(" ".join(error.format_message().split()) + way_out, "Error")
         return error.exit_code
     except OSError as error:

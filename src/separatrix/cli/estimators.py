@@ -14,6 +14,7 @@ from separatrix.cli.flags import Number, Text, Texts, assignments, given, panel
 class Model(enum.StrEnum):
     svm = "svm"
     nb = "nb"
+    logistic = "logistic"
 
 
 class Task(enum.StrEnum):
@@ -22,7 +23,9 @@ class Task(enum.StrEnum):
     novelty = "novelty"
 
 
-ModelFlag = Annotated[Model, typer.Option(help="A support vector machine, or Naive Bayes.", case_sensitive=False)]
+ModelFlag = Annotated[
+    Model, typer.Option(help="A support vector machine, Naive Bayes or logistic regression.", case_sensitive=False)
+]
 TaskFlag = Annotated[
     Task, typer.Option(help="Predict a label or a number, or find rows unlike the training rows.", case_sensitive=False)
 ]
@@ -41,6 +44,10 @@ KERNELS = {
     "sigmoid": ("gamma", "coef0"),
 }
 
+# The flags of an SVM that other models take too.
+SHARED = {Model.nb: ("class_weight",), Model.logistic: ("C", "class_weight", "probability")}
+NAMES = {Model.svm: "an SVM", Model.nb: "Naive Bayes", Model.logistic: "logistic regression"}
+
 _svm = panel("With --model svm")
 _nb = panel("With --model nb")
 
@@ -48,7 +55,9 @@ _nb = panel("With --model nb")
 @dataclasses.dataclass(frozen=True)
 class SvmFlags:
     kernel: Annotated[Text, _svm("--kernel", "NAME", "rbf (default), linear, poly, laplacian or sigmoid.")] = None
-    C: Annotated[Number, _svm("-C --C", "X", "The cost of an error (default 1); inf is a hard margin.")] = None
+    C: Annotated[
+        Number, _svm("-C --C", "X", "The cost of an error (default 1), also for logistic; inf is a hard margin.")
+    ] = None
     nu: Annotated[Number, _svm("--nu", "X", "At most this share of rows are errors, or novel (default 0.05).")] = None
     epsilon: Annotated[
         Number, _svm("--epsilon", "X", "Regression errors this small are free; in the target's units.")
@@ -56,7 +65,7 @@ class SvmFlags:
     gamma: Annotated[Text, _svm("--gamma", "X", "A positive number, scale (default) or auto.")] = None
     degree: Annotated[int | None, _svm("--degree", "N", "Of the poly kernel (default 3).", min=1)] = None
     coef0: Annotated[Number, _svm("--coef0", "X", "The constant in poly and sigmoid (default 0).")] = None
-    class_weight: Annotated[Texts, _svm("--class-weight", "LABEL=X", "Repeatable; or the word balanced.")] = None
+    class_weight: Annotated[Texts, _svm("--class-weight", "LABEL=X", "Repeatable; or balanced. For any model.")] = None
     probability: Annotated[bool | None, _svm("--probability", None, "Calibrate, for predict --proba.")] = None
     tol: Annotated[Number, _svm("--tol", "X", "The violation that counts as optimal (default 0.001).")] = None
     max_time: Annotated[Number, _svm("--max-time", "SECONDS", "Stop the solver after this long.")] = None
@@ -66,7 +75,7 @@ class SvmFlags:
     ] = None
 
     def parameters(self, task: Task = Task.classification) -> dict[str, Any]:
-        """Keyword arguments for the class that `svm_class` picks, with class labels and epsilon still as typed."""
+        """Keyword arguments for the class that `estimator_for` picks, with class labels and epsilon still as typed."""
         self._check_formulation(task)
         parameters: dict[str, Any] = ({"nu": NOVELTY_NU} if task is Task.novelty else {}) | given(self)
         kernel = parameters["kernel"] = "rbf" if self.kernel is None else self.kernel.lower()
@@ -80,12 +89,14 @@ class SvmFlags:
             if not parameters[name] > 0:
                 raise ValueError(f"{_flag(name)} {parameters[name]:g} is not valid; use a number above 0.")
         if self.gamma not in (None, "scale", "auto"):
-            parameters["gamma"] = _amount(parameters["gamma"], "--gamma", ", scale or auto")
+            parameters["gamma"] = amount(parameters["gamma"], "--gamma", ", scale or auto")
         if self.class_weight == ["balanced"]:
             parameters["class_weight"] = "balanced"
         elif self.class_weight:
             weights = assignments(self.class_weight, "--class-weight", "spam=5, or --class-weight balanced alone")
-            parameters["class_weight"] = {label: _amount(text, "--class-weight") for label, text in weights.items()}
+            parameters["class_weight"] = {label: amount(text, "--class-weight") for label, text in weights.items()}
+        if self.probability:
+            parameters["probability"] = "calibrated"
         if self.jobs == 0:
             raise ValueError("--jobs 0 is not valid; use 1 or more, or leave it out for all cores.")
         parameters["n_jobs"], parameters["device"] = parameters.pop("jobs", None), (self.device or Device.cpu).value
@@ -102,7 +113,7 @@ class SvmFlags:
         if self.nu is not None and replaced in given(self):
             raise ValueError(f"--nu takes the place of {_flag(replaced)} in {task}; give only one of them.")
         if self.epsilon is not None:
-            _amount(f"{self.epsilon:g}", "--epsilon")
+            amount(f"{self.epsilon:g}", "--epsilon")
         if task is Task.regression and math.isinf(self.C or 0):
             raise ValueError("-C inf is a hard margin, which is for classification; give regression a finite -C.")
 
@@ -119,7 +130,7 @@ class NbFlags:
         """Keyword arguments for ``NaiveBayes``, with columns still as typed."""
         parameters: dict[str, Any] = {}
         if self.alpha is not None:
-            parameters["alpha"] = _amount(self.alpha, "--alpha")
+            parameters["alpha"] = amount(self.alpha, "--alpha")
         if self.family:
             parameters["columns"] = assignments(self.family, "--family", "age=poisson")
         return parameters
@@ -127,19 +138,39 @@ class NbFlags:
 
 def parameters_for(model: Model, svm: SvmFlags, nb: NbFlags, task: Task = Task.classification) -> dict[str, Any]:
     """The chosen model's parameters. A flag of the other model is an error."""
-    if model is Model.nb and task is not Task.classification:
-        raise ValueError(f"Naive Bayes only classifies; use --model svm for --task {task}.")
-    other, other_model = (nb, Model.nb) if model is Model.svm else (svm, Model.svm)
-    for name in given(other):
-        raise ValueError(f"{_flag(name)} belongs to --model {other_model}, not {model}; drop it, or change --model.")
-    return svm.parameters(task) if model is Model.svm else nb.parameters()
+    if model is not Model.svm and task is not Task.classification:
+        raise ValueError(f"--model {model} only classifies; use --model svm for --task {task}.")
+    for owner, flags in ((Model.svm, svm), (Model.nb, nb)):
+        for name in given(flags):
+            if model is not owner and name not in SHARED.get(model, ()):
+                raise ValueError(f"{_flag(name)} belongs to --model {owner}, not {model}; drop it, or change --model.")
+    if model is Model.svm:
+        return svm.parameters(task)
+    if svm.probability and svm.class_weight:
+        raise ValueError("--class-weight tilts the probabilities of logistic regression; use --cost, which does not.")
+    if math.isinf(svm.C or 0):
+        raise ValueError("-C inf is a hard margin, which is for an SVM; give logistic regression a finite -C.")
+    shared = {name: value for name, value in svm.parameters().items() if name in ("C", "class_weight")}
+    return shared | nb.parameters()
 
 
 def replaced_by_nu(task: Task) -> str:
     return "epsilon" if task is Task.regression else "C"
 
 
-def svm_class(task: Task, parameters: dict[str, Any]) -> Any:
+def estimator_for(model: Model, task: Task, parameters: dict[str, Any]) -> Any:
+    if model is Model.nb:
+        from separatrix.naive_bayes import NaiveBayes
+
+        return NaiveBayes(**parameters)
+    if model is Model.logistic:
+        from separatrix.models.logistic import MAX_ITER, Logistic
+
+        return Logistic(max_iter=MAX_ITER, **parameters)
+    return _svm_class(task, parameters)(**parameters)
+
+
+def _svm_class(task: Task, parameters: dict[str, Any]) -> Any:
     from separatrix import svm
 
     if task is Task.novelty:
@@ -160,11 +191,11 @@ def _flag(name: str) -> str:
     return "-C" if name == "C" else "--" + name.replace("_", "-")
 
 
-def _amount(text: str, flag: str, alternatives: str = "") -> float:
+def amount(text: str, flag: str, alternatives: str = "") -> float:
     try:
-        amount = float(text)
+        number = float(text)
     except ValueError:
-        amount = math.nan
-    if not 0 <= amount < math.inf:
+        number = math.nan
+    if not 0 <= number < math.inf:
         raise ValueError(f"{text!r} is not valid for {flag}; use a number of 0 or more such as 0.5{alternatives}.")
-    return amount
+    return number

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from separatrix._wording import listed
+from separatrix.cli.advice import note_missed_class
 from separatrix.cli.cluster import Scheduler, on_cluster
 from separatrix.cli.console import note, show
 from separatrix.cli.data import ModelFile, load_model, open_for
@@ -13,12 +14,14 @@ from separatrix.cli.estimators import Task, task_of
 from separatrix.cli.flags import AsJson, with_groups
 from separatrix.cli.progress import announcing_compilation
 from separatrix.cli.reading import Data, Reading
-from separatrix.cli.scoring import score
+from separatrix.cli.scoring import Scored, score
 from separatrix.cli.visuals import PlotFile, ReportFile, Visuals, file_name
 
 if TYPE_CHECKING:
     from separatrix.models import TableModel
     from separatrix.selection.evaluation import Evaluation
+
+MOSTLY = 0.3  # A smaller share of training rows could be rows that happen to be alike.
 
 Truth = Annotated[
     str | None, typer.Option("--target", "-t", metavar="COL", help="The true labels, if not where training had them.")
@@ -38,11 +41,12 @@ def evaluate(
     *,
     reading: Reading,
 ) -> None:
-    """Score a model on labelled rows: accuracy, precision, recall and a confusion table, or RMSE, MAE and R²."""
+    """Score a model on labelled rows: accuracy, F1, ROC AUC and a confusion table, or RMSE, MAE and R²."""
     from separatrix.selection.residuals import Residuals
-    from separatrix.views.evaluation import evaluation_json, evaluation_text, residuals_json, residuals_text
+    from separatrix.views.evaluation import evaluation_text, residuals_text, scores_document
+    from separatrix.views.strict_json import to_json
 
-    visuals = Visuals(plot, report, inputs=[model, data])
+    visuals = Visuals(plot, report, inputs=[model, *data])
     fitted = moved(load_model(model), device, scheduler)
     if task_of(fitted) is Task.novelty:
         raise ValueError(f"{model} detects novelty, which has no true labels to be scored on; use predict.")
@@ -50,24 +54,36 @@ def evaluate(
         if target is None and fitted.schema_.target is None:
             raise ValueError(f"{model} was fitted on labels kept apart from its table; name them with --target.")
         truth = file.origin.target if target else None
-        scores = score(fitted, file, truth)
-        if not isinstance(scores, Residuals):
+        scored = score(fitted, file, truth, ranks=True)
+        if not isinstance(scores := scored.scores, Residuals):
             _check_labels(scores, fitted, file.origin.name)
+        notes = _on_training_rows(scored, fitted, file_name(file.origin.name))
         if visuals:
             from separatrix.cli.drawings import evaluation_panels
             from separatrix.views.html.evaluation import evaluation_page
 
-            panels, notes = evaluation_panels(fitted, file, truth, scores)
+            panels, remarks = evaluation_panels(fitted, scored, truth)
             title = f"{model.name} on {file_name(file.origin.name)}"
-            visuals.write(panels, lambda: evaluation_page(scores, title, panels, notes))
-    if isinstance(scores, Residuals):
-        as_text, for_programs = residuals_text(scores), residuals_json(scores)
-    else:
-        as_text, for_programs = evaluation_text(scores), evaluation_json(scores)
+            visuals.write(panels, lambda: evaluation_page(scores, title, panels, notes + remarks))
     if as_json:
-        print(for_programs)
+        print(to_json(scores_document(scores)))
     else:
-        show(as_text)
+        show(residuals_text(scores) if isinstance(scores, Residuals) else evaluation_text(scores))
+    for warning in notes:
+        note(warning, "Warning")
+    note_missed_class(scores)
+
+
+def _on_training_rows(scored: Scored, model: "TableModel", place: str) -> list[str]:
+    from separatrix.tables.fingerprint import share_seen
+
+    if (seen := share_seen(scored.fingerprint, model.schema_.fingerprint)) < MOSTLY:
+        return []
+    which = "The rows" if seen == 1 else f"About {seen:.0%} of the rows"
+    return [
+        f"{which} of {place} are training rows of this model, so these scores are too good. Evaluate on other rows, "
+        "or go by the held-out score that fit prints."
+    ]
 
 
 def _check_labels(scores: "Evaluation", model: "TableModel", place: str) -> None:

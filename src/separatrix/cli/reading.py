@@ -8,9 +8,9 @@ import typer
 from separatrix.cli.flags import Text, Texts, assignments, given, panel
 
 Data = Annotated[
-    str,
+    list[str],
     typer.Argument(
-        metavar="DATA", help="A table or LIBSVM file, a folder or 'pattern' of them, or - for standard input."
+        metavar="DATA", help="Tables or LIBSVM files, a folder or 'pattern' of them, or - for standard input."
     ),
 ]
 
@@ -22,7 +22,9 @@ class Reading:
     """Each field is a flag, and an option of ``read_table``. None leaves the choice to the reader."""
 
     ignore: Annotated[Texts, _flag("--ignore", "COL", "Leave a column out. Repeatable.")] = None
-    kinds: Annotated[Texts, _flag("--kind", "COL=KIND", "number, date, boolean, category or text. Repeatable.")] = None
+    kinds: Annotated[
+        Texts, _flag("--kind", "COL=KIND", "number, date, boolean, category or text. COL may be q*. Repeatable.")
+    ] = None
     format: Annotated[Text, _flag("--input-format", "NAME", "csv, tsv, excel, parquet, json, arff or libsvm.")] = None
     sheet: Annotated[Text, _flag("--sheet", "NAME", "The workbook's sheet; by default the first.")] = None
     encoding: Annotated[Text, _flag("--encoding", "NAME", "The text encoding, such as cp1251 or shift_jis.")] = None
@@ -34,6 +36,9 @@ class Reading:
     date_order: Annotated[Text, _flag("--date-order", "ORDER", "dmy or mdy, for dates such as 01/02/2024.")] = None
     missing: Annotated[Texts, _flag("--missing", "TEXT", "Another spelling of a missing cell. Repeatable.")] = None
     keep: Annotated[Texts, _flag("--keep", "TEXT", "A spelling such as NA that is a real value. Repeatable.")] = None
+    skip_bad_rows: Annotated[
+        bool | None, _flag("--skip-bad-rows", None, "Leave out rows with no label or the wrong number of cells.")
+    ] = None
 
     def options(self) -> dict[str, Any]:
         """The flags that were given, as keyword arguments for ``read_table``."""

@@ -85,6 +85,8 @@ def read_more(data: str, first: Examples, reading: Reading, max_rows: int) -> Ex
 
 
 def _read(data: str, reading: Reading, max_rows: int, target: str | None = None) -> Cells:
+    if reading.skip_bad_rows:
+        raise ValueError("A worked solution uses every row, so solve has no --skip-bad-rows; mend the rows instead.")
     cells = read_cells(data, max_rows=max_rows + 1, target=target, **reading.options())
     if len(cells.rows) > max_rows:
         raise ValueError(

@@ -49,7 +49,7 @@ def _for_classes(parameters: dict[str, Any], file: "TableFile", table: "Table", 
     classes = list(dict.fromkeys(class_labels(table, target).tolist()))
     require_two_classes(classes, file, target)
     if isinstance(weights := parameters.get("class_weight"), dict):
-        return parameters | {"class_weight": _by_class(weights, classes, table.where(column=target))}
+        return parameters | {"class_weight": by_class(weights, classes, table.where(column=target), "--class-weight")}
     return parameters
 
 
@@ -68,19 +68,19 @@ def _for_numbers(parameters: dict[str, Any], file: "TableFile", table: "Table", 
     return parameters
 
 
-def _by_class(weights: dict[str, float], classes: list[Any], place: str) -> dict[Any, float]:
+def by_class(weights: dict[str, float], classes: list[Any], place: str, flag: str) -> dict[Any, float]:
     """Typed labels are text, while the classes may be numbers."""
     import numpy as np
 
     from separatrix.tables.labels import known_labels
 
-    by_class = {}
+    named = {}
     for typed, weight in weights.items():
         (label,) = known_labels(np.array([typed]), np.array(classes)).tolist()
         if label not in classes:
-            raise ValueError(f"--class-weight names {quoted(typed)}, but {place} has only {listed(classes, 20)}.")
-        by_class[label] = weight
-    return by_class
+            raise ValueError(f"{flag} names {quoted(typed)}, but {place} has only {listed(classes, 20)}.")
+        named[label] = weight
+    return named
 
 
 def with_named_columns(parameters: dict[str, Any], file: "TableFile") -> dict[str, Any]:

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from separatrix.cli.advice import note_if_guessing, note_missed_class
 from separatrix.cli.cluster import Scheduler, on_cluster
 from separatrix.cli.console import note, show
+from separatrix.cli.costs import Costs, typed_costs
 from separatrix.cli.data import open_data
 from separatrix.cli.device import check_device
 from separatrix.cli.estimators import (
+    NAMES,
     Model,
     ModelFlag,
     NbFlags,
@@ -20,29 +23,24 @@ from separatrix.cli.estimators import (
     TaskFlag,
     parameters_for,
     replaced_by_nu,
-    svm_class,
 )
 from separatrix.cli.flags import AsJson, given, with_groups
-from separatrix.cli.folding import FoldCount, Seed
+from separatrix.cli.folding import FoldCount, Folding, Scoring, Seed, check_scoring
+from separatrix.cli.job import Job
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
-from separatrix.cli.scoring import note_if_guessing, score
+from separatrix.cli.scoring import score
 from separatrix.cli.solving import without_python_advice
-from separatrix.cli.target import Target, for_target, target_of, with_named_columns
+from separatrix.cli.target import Target, for_target
 from separatrix.cli.visuals import PlotFile, ReportFile, Visuals, file_name
 
 if TYPE_CHECKING:
     from separatrix.selection.results import Tuning
-    from separatrix.tables.reader import TableFile
 
 MOST_SETTINGS = 10_000
 # How each parameter that --grid may name is read; its own flag's checks then apply.
 SEARCHABLE = {"C": float, "gamma": str, "nu": float, "epsilon": float, "degree": int, "coef0": float, "alpha": str}
-SCORINGS = {
-    Task.classification: ("accuracy", "balanced_accuracy", "f1_macro", "matthews_corrcoef", "roc_auc", "neg_log_loss"),
-    Task.regression: ("r2", "neg_mean_absolute_error", "neg_root_mean_squared_error"),
-}
 
 
 @with_groups
@@ -57,9 +55,8 @@ def tune(
     grid: Annotated[
         list[str] | None, typer.Option(metavar="NAME=X,Y,...", help="The values to try, as in C=1,10,100. Repeatable.")
     ] = None,
-    scoring: Annotated[
-        str | None, typer.Option(metavar="NAME", help="accuracy or r2 (default), balanced_accuracy, roc_auc, ...")
-    ] = None,
+    scoring: Scoring = None,
+    cost: Costs = None,
     folds: FoldCount = 5,
     seed: Seed = 0,
     as_json: AsJson = False,
@@ -67,43 +64,54 @@ def tune(
     report: ReportFile = None,
     scheduler: Scheduler = None,
     *,
+    folding: Folding,
     svm: SvmFlags,
     nb: NbFlags,
     reading: Reading,
 ) -> None:
     """Search for the best C and gamma, or alpha, by cross-validation. A parameter given by its own flag stays fixed."""
-    if task not in SCORINGS:
-        raise ValueError(f"--task {task} has no labels to score a setting by; use fit, and choose --nu yourself.")
-    if scoring is not None and scoring not in SCORINGS[task]:
-        raise ValueError(f"There is no --scoring {scoring!r} for {task}; use one of {', '.join(SCORINGS[task])}.")
+    check_scoring(scoring, task)
+    if costs := typed_costs(cost, task):
+        scoring = scoring or "roc_auc"  # Costs set the threshold, which leaves the model only to order the rows.
     parameters, axes = _settings(grid or [], model, svm, nb, task)
     check_device(svm.device, scheduler)
-    if scoring == "neg_log_loss" and model is Model.svm:
-        parameters["probability"] = True
-    visuals = Visuals(plot, report, inputs=[data], output=output)
+    visuals = Visuals(plot, report, inputs=data, output=output)
     with contextlib.ExitStack() as stack:
-        stream = stack.enter_context(output_file(output, [data])) if output else None
+        stream = stack.enter_context(output_file(output, data)) if output else None
         stack.enter_context(on_cluster(scheduler))
         stack.enter_context(announcing_compilation())
-        file = stack.enter_context(open_data(data, reading, target=target))
+        file = stack.enter_context(open_data(data, folding.reading(reading), target=target))
 
         from separatrix.formats.model_file import write_model
-        from separatrix.selection.folds import Shuffled
         from separatrix.views.tuning import tuning_json, tuning_text
 
-        tuning = _search(file, model, task, parameters, axes, Shuffled(folds, seed), scoring)
+        with progress_bar("Loading") as progress:
+            table, cv = folding.deal(file.read(progress), reading, folds, seed)
+        job = Job.of(model, task, parameters, costs, file, table, cv)
+        if scoring == "neg_log_loss" and model is Model.svm:
+            job.estimator.set_params(probability="calibrated")
+        tuning = _search(job, axes, scoring)
+        best = (
+            dataclasses.replace(job, estimator=tuning.best_estimator_.estimator).fit()
+            if costs
+            else tuning.best_estimator_
+        )
+        scored = score(best, file)
+        note_if_guessing(scored.scores, best, file)
         if stream:
-            write_model(tuning.best_estimator_, stream)
+            best.schema_ = dataclasses.replace(best.schema_, fingerprint=scored.fingerprint)
+            write_model(best, stream)
     if as_json:
         print(tuning_json(tuning))
     else:
         show(tuning_text(tuning, output))
+    note_missed_class(scored.scores)
     if visuals:
         from separatrix.views.figures.tuning import tuning_panel
         from separatrix.views.html.searches import tuning_page
 
         panels = [tuning_panel(tuning)] if plot or tuning.surface else []
-        title = f"Tuning {'an SVM' if model is Model.svm else 'Naive Bayes'} on {file_name(file.origin.name)}"
+        title = f"Tuning {NAMES[model]} on {file_name(file.origin.name)}"
         visuals.write(panels, lambda: tuning_page(tuning, title, panels))
 
 
@@ -138,37 +146,22 @@ def _settings(
     return parameters, {name: [parameters[name]] for name in flags if name in SEARCHABLE} | axes
 
 
-def _search(
-    file: "TableFile",
-    model: Model,
-    task: Task,
-    parameters: dict[str, Any],
-    axes: dict[str, list[Any]],
-    cv: Any,
-    scoring: str | None,
-) -> "Tuning":
+def _search(job: Job, axes: dict[str, list[Any]], scoring: str | None) -> "Tuning":
     from separatrix.models import TableModel
-    from separatrix.naive_bayes import NaiveBayes
+    from separatrix.selection.metrics import scorer_for
     from separatrix.selection.tuning import tuned
 
-    target = target_of(file)
-    with progress_bar("Loading") as progress:
-        table = file.read(progress)
-    parameters = with_named_columns(for_target(parameters, task, file, table), file)
+    table, is_svm = job.table, hasattr(job.estimator, "kernel")
     epsilons = {
-        for_target({"epsilon": typed}, task, file, table)["epsilon"]: typed for typed in axes.get("epsilon", ())
+        for_target({"epsilon": typed}, job.task, job.file, table)["epsilon"]: typed for typed in axes.get("epsilon", ())
     }
     axes = axes | ({"epsilon": list(epsilons)} if epsilons else {})
-    if scoring == "roc_auc" and len(set(table[target].tolist())) > 2:
-        raise ValueError(
-            f"--scoring roc_auc needs two classes, but {table.where(column=target)} has more; use f1_macro."
-        )
-    estimator = (svm_class(task, parameters) if model is Model.svm else NaiveBayes)(**parameters)
+    scorer = scoring and scorer_for(scoring, job.truth, table.where(column=job.target), by_probability=not is_svm)
     with progress_bar("Searching") as progress, without_python_advice():
-        tuning = tuned(TableModel(estimator), table, target, None, cv, scoring, progress, fixed=axes)
-    if model is Model.svm and tuning.best_estimator_.estimator_.certificate_.stop != "converged":
+        tuning = tuned(TableModel(job.estimator), table, job.target, None, job.cv, scorer, progress, fixed=axes)
+    tuning = dataclasses.replace(tuning, scoring=scoring or tuning.scoring)
+    if is_svm and tuning.best_estimator_.estimator_.certificate_.stop != "converged":
         note("the best model's fit stopped short of the optimum; raise --max-time, or lower C.")
-    note_if_guessing(score(tuning.best_estimator_, file), tuning.best_estimator_, file)
     return _in_typed_units(tuning, epsilons) if epsilons else tuning
 
 

@@ -6,6 +6,8 @@ from typing import Any
 # A name on the left is part of the file format for ever; the class on the right may move.
 CLASSES = {
     "TableModel": "separatrix.models:TableModel",
+    "CostSensitive": "separatrix.models:CostSensitive",
+    "Logistic": "separatrix.models.logistic:Logistic",
     "table.Encoder": "separatrix.tables.encoder:Encoder",
     "table.Schema": "separatrix.tables.schema:Schema",
     "table.Tokeniser": "separatrix.tables.tokeniser:Tokeniser",

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from separatrix.models.costs import CostSensitive, inside_out, without_costs
 from separatrix.models.table_model import TableModel, adopt
 from separatrix.tables.column import Kind
 from separatrix.tables.names import default_names
@@ -13,7 +14,10 @@ from separatrix.tables.table import Origin
 
 def as_table_model(estimator: Any) -> TableModel:
     """Nothing is encoded: the estimator gets its columns by name if it was fitted on names, else by position."""
-    schema = estimator.record.layout.schema if hasattr(estimator, "columns_") else None
+    if isinstance(estimator, CostSensitive) and isinstance(estimator.estimator_, TableModel):
+        return inside_out(estimator)
+    learner = without_costs(estimator)
+    schema = learner.record.layout.schema if hasattr(learner, "columns_") else None
     if schema is None or schema.sparse_width is not None:
         given = tuple(getattr(estimator, "feature_names_in_", ()))
         # Only LIBSVM data can be wider than the limit, and they have no names.

@@ -39,7 +39,7 @@ from separatrix.tables.table import Table
 Model = TypeVar("Model", bound="TableModel")
 
 
-def _estimator_has(method: str) -> Callable[[Any], bool]:
+def estimator_has(method: str) -> Callable[[Any], bool]:
     return lambda model: hasattr(getattr(model, "estimator_", model.estimator), method)
 
 
@@ -128,25 +128,25 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         predicted = self._ask("predict", X)
         return predicted if self.target_scale_ is None else self.target_scale_.unscaled(predicted)
 
-    @available_if(_estimator_has("predict_proba"))  # type: ignore[untyped-decorator]
+    @available_if(estimator_has("predict_proba"))  # type: ignore[untyped-decorator]
     @lazy_on_dask
     def predict_proba(self, X: Any) -> Array:
         """The estimator's probabilities, shape (rows, classes)."""
         return self._ask("predict_proba", X)
 
-    @available_if(_estimator_has("predict_log_proba"))  # type: ignore[untyped-decorator]
+    @available_if(estimator_has("predict_log_proba"))  # type: ignore[untyped-decorator]
     @lazy_on_dask
     def predict_log_proba(self, X: Any) -> Array:
         """The logarithm of ``predict_proba``."""
         return self._ask("predict_log_proba", X)
 
-    @available_if(_estimator_has("decision_function"))  # type: ignore[untyped-decorator]
+    @available_if(estimator_has("decision_function"))  # type: ignore[untyped-decorator]
     @lazy_on_dask
     def decision_function(self, X: Any) -> Array:
         """The estimator's decision values for the encoded rows."""
         return self._ask("decision_function", X)
 
-    @available_if(_estimator_has("explain"))  # type: ignore[untyped-decorator]
+    @available_if(estimator_has("explain"))  # type: ignore[untyped-decorator]
     def explain(self, X: Any, top: int = 5) -> tuple[Any, ...]:
         """The estimator's explanation of each row. An SVM's lists ``top`` rows each way, and adds ``column_shares``."""
         from separatrix.models.explanation import explained
@@ -301,6 +301,7 @@ def adopt(
 def _left_out(estimator: Any, schema: Schema, encoder: Encoder | None) -> frozenset[str]:
     if encoder is not None:
         return frozenset(schema.names).difference(part.column for part in encoder.parts)
+    estimator = getattr(estimator, "estimator_", estimator)  # It may be wrapped in costs.
     families = getattr(estimator, "columns_", {}).values()  # Sparse data have these, but no names.
     return frozenset(name for name, family in zip(schema.names, families, strict=False) if family == "ignore")
 

@@ -1,12 +1,15 @@
 """The rows, labels and folds that a search or a comparison works on."""
 
+import contextlib
 import numbers
-from dataclasses import dataclass
+import re
+import warnings
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
-from sklearn.model_selection import KFold, StratifiedKFold, check_cv
+from sklearn.model_selection import GroupKFold, KFold, StratifiedGroupKFold, StratifiedKFold, check_cv
 from sklearn.utils import _safe_indexing, get_tags, indexable
 from sklearn.utils.multiclass import type_of_target
 
@@ -14,13 +17,15 @@ from separatrix._labels import label_array
 from separatrix._rows import row_count
 from separatrix._sparse import require_well_formed
 from separatrix._types import Floats, Ints
-from separatrix._wording import listed, quoted
-from separatrix.kernels.geometry import is_sparse
+from separatrix._wording import counted, listed, quoted
+from separatrix.models.splits import fold_rows
 from separatrix.models.table_model import TableModel, target_key, training_labels, training_schema
 from separatrix.tables.convert import as_table
 from separatrix.tables.table import Table
 
 Split = tuple[Ints, Ints]
+
+_MOST_STRATIFIED_GROUPS = 2000  # Dealing more is slow, and so many even out by themselves.
 
 
 @dataclass(frozen=True)
@@ -32,10 +37,75 @@ class Shuffled:
 
 
 @dataclass(frozen=True, eq=False)
+class ByColumn:
+    """As ``cv``: folds that keep together the rows that share a value.
+
+    If ``is_ordered``, each fold is predicted from all earlier values, and the earliest rows are only trained on.
+    """
+
+    keys: Ints  # The rank of each row's value.
+    folds: int
+    seed: int = 0
+    is_ordered: bool = False
+
+    @classmethod
+    def of(cls, table: Table, name: str, folds: int, seed: int, *, is_ordered: bool) -> "ByColumn":
+        column, flag = table.column(name), "--order-by" if is_ordered else "--group"
+        if column.missing.any():
+            place = table.where(int(column.missing.argmax()), name)
+            raise ValueError(
+                f"{place} is missing, but {flag} needs a value in every row; fill it in, or remove the row."
+            )
+        # Periods such as 2024-03 or 2024Q1 are in order as text.
+        shapes = {re.sub(r"\d", "0", str(level)) for level in column.levels}
+        if is_ordered and not column.is_numeric and not (len(shapes) == 1 and shapes.pop().startswith("0000")):
+            raise ValueError(
+                f"{table.where(column=name)} holds {listed(column.levels, 3)}, but --order-by needs numbers or dates."
+            )
+        keys = np.unique(column.values, return_inverse=True)[1]
+        if (values := int(keys.max()) + 1) < folds + is_ordered:
+            fewer = f"Use --cv {values - is_ordered}, or" if values - is_ordered > 1 else "Instead"
+            raise ValueError(
+                f"{table.where(column=name)} has only {counted(values, 'value' if is_ordered else 'group')}, too few "
+                f"for {folds} folds. {fewer} give {flag} another column."
+            )
+        return cls(keys, folds, seed, is_ordered)
+
+    def within(self, rows: Ints) -> "ByColumn":
+        """The same kind of folds among some of the rows, and as many as they allow."""
+        keys = np.unique(self.keys[rows], return_inverse=True)[1]
+        return replace(self, keys=keys, folds=min(self.folds, int(keys.max()) + 1 - self.is_ordered))
+
+    def splits(self, classes: Any = None) -> list[Split]:
+        """Given each row's class, groups are dealt so that the folds have about the same shares of them."""
+        if self.folds < 2 - self.is_ordered:
+            return []
+        if self.is_ordered:
+            return self._in_order()
+        groups = np.random.default_rng(self.seed).permutation(self.keys.max() + 1)[self.keys]
+        if classes is not None and self.keys.max() < _MOST_STRATIFIED_GROUPS:
+            with contextlib.suppress(ValueError), warnings.catch_warnings(action="ignore"):  # A class may be rare.
+                splits = list(StratifiedGroupKFold(self.folds).split(groups, classes, groups))
+                if all(test.size for _, test in splits):
+                    return splits
+        return list(GroupKFold(self.folds).split(groups, groups=groups))
+
+    def _in_order(self) -> list[Split]:
+        """``TimeSeriesSplit``'s folds, except that no value is both trained on and held out."""
+        for values in (np.sort(self.keys), np.unique(self.keys)):  # Even in rows if that can be, or else in values.
+            starts = values[values.size - values.size // (self.folds + 1) * np.arange(self.folds, 0, -1)]
+            if (np.diff(starts, prepend=0) > 0).all():
+                break
+        fold = np.searchsorted(starts, self.keys, side="right")
+        return [(np.flatnonzero(fold < k), np.flatnonzero(fold == k)) for k in range(1, self.folds + 1)]
+
+
+@dataclass(frozen=True, eq=False)
 class Folds:
     X: Any  # Without the target.
     y: Any
     splits: list[Split]
+    place: str = "y"  # Where the labels are, for messages.
 
     @classmethod
     def of(cls, estimator: Any, X: Any, y: Any, cv: Any) -> "Folds":
@@ -49,7 +119,7 @@ class Folds:
             raise ValueError(f"cv must pick rows by their positions, from 0 to {rows - 1}, but {error}.") from error
         if not splits or not all(train.size and test.size for train, test in splits):
             raise ValueError("cv gave no folds, or a fold with no rows; give pairs of training and held-out rows.")
-        return cls(X, y, splits)
+        return cls(X, y, splits, place)
 
     @property
     def are_complements(self) -> bool:
@@ -62,10 +132,7 @@ class Folds:
         return self.X.weights if isinstance(self.X, Table) else None
 
     def rows(self, estimator: Any, rows: Ints, train: Ints) -> Any:
-        """Some rows of X as ``estimator`` takes them: a precomputed kernel keeps the training rows' columns."""
-        if get_tags(estimator).input_tags.pairwise:
-            return (self.X if is_sparse(self.X) else np.asarray(self.X))[np.ix_(rows, train)]
-        return self.take(rows)
+        return fold_rows(estimator, self.X, rows, train)
 
     def take(self, rows: Ints) -> Any:
         return self.X[rows] if isinstance(self.X, Table) else _safe_indexing(self.X, rows)
@@ -100,6 +167,8 @@ def _features_and_labels(estimator: Any, X: Any, y: Any) -> tuple[Any, Any, str]
 
 
 def _splitter(cv: Any, y: Any, rows: int, classifies: bool, place: str) -> Any:
+    if isinstance(cv, ByColumn):
+        return check_cv(cv.splits(y if classifies else None))
     count = cv.folds if isinstance(cv, Shuffled) else 5 if cv is None else cv
     if not isinstance(count, numbers.Number):
         return check_cv(cv, y, classifier=classifies)

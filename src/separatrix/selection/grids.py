@@ -12,11 +12,13 @@ from separatrix._rows import row_count
 from separatrix.kernels.geometry import is_sparse
 from separatrix.kernels.standard import RBF, Laplacian
 from separatrix.linear.base import LinearMachine
+from separatrix.models.costs import without_costs
+from separatrix.models.logistic import Logistic
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.naive_bayes.mixed import NaiveBayes
 from separatrix.selection.folds import Folds
 from separatrix.selection.ledger import Ledger, Parameters, identity, short_name
-from separatrix.selection.results import Surface
+from separatrix.selection.results import Surface, unwrapped
 from separatrix.selection.wrappers import Wrapper
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.inputs import checked_rows, rows_for
@@ -51,13 +53,20 @@ def candidates_of(grid: Any) -> list[Parameters]:
 def prefixed(estimator: Any, parameters: Parameters) -> Parameters:
     """The parameters as ``estimator.set_params`` takes them. A wrapped model's may lack their prefix."""
     prefix, own = Wrapper.of(estimator).prefix, estimator.get_params()
-    return {name if name.partition("__")[0] in own else prefix + name: value for name, value in parameters.items()}
+
+    def in_full(name: str) -> str:
+        wrappers = ("", prefix, f"{prefix}estimator__", "estimator__estimator__")  # Costs add a layer.
+        return next((each for each in wrappers if each + name.partition("__")[0] in own), prefix) + name
+
+    return {in_full(name): value for name, value in parameters.items()}
 
 
 def default_grid(estimator: Any, folds: Folds) -> Grid:
     """Keyed by the inner model's own names."""
-    wrapper = Wrapper.of(estimator)
-    model = wrapper.inner
+    wrapper = Wrapper.of(without_costs(estimator))
+    model = without_costs(wrapper.inner)
+    if isinstance(model, Logistic):
+        return {"C": _steps(1.0, range(-3, 4))}
     if not isinstance(model, BaseNaiveBayes | KernelMachine | LinearMachine) or folds.y is None:
         raise ValueError(
             f"There is no default grid for {type(model).__module__.partition('.')[0]}'s {type(model).__name__}, only "
@@ -151,7 +160,7 @@ def _surface(ledger: Ledger, axes: dict[str, list[Any]]) -> Surface:
     for candidate, mean in zip(ledger.candidates, ledger.means, strict=True):
         if candidate.keys() >= axes.keys():
             scores[place_of(candidate)] = np.fmax(scores[place_of(candidate)], mean)
-    names = tuple(name.removeprefix("estimator__") for name in axes)
+    names = tuple(unwrapped(name) for name in axes)
     return Surface(names, tuple(map(tuple, axes.values())), scores, place_of(ledger.candidates[ledger.best]))
 
 

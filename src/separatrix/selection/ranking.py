@@ -1,13 +1,13 @@
 """How well a classifier ranks rows, and how far its probabilities can be taken at their word."""
 
-import copy
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from sklearn.metrics import auc, roc_curve
+from sklearn.metrics import auc, precision_recall_curve, roc_curve
 
-from separatrix._types import Array, Floats, Ints
+from separatrix._types import Array, Bools, Floats, Ints
+from separatrix.models.calibration import decision_values
 from separatrix.selection.uncertainty import share
 
 BINS = 10
@@ -22,6 +22,21 @@ class Roc:
     false_positives: Floats
     true_positives: Floats
     area: float
+
+
+@dataclass(frozen=True, eq=False)
+class PrecisionRecall:
+    """One class against the other, as the threshold rises."""
+
+    label: Any
+    precision: Floats
+    recall: Floats
+    share: float  # Of the rows that belong to the class, which is the precision of a guess.
+
+    @classmethod
+    def of(cls, label: Any, belongs: Bools, scores: Floats) -> "PrecisionRecall":
+        precision, recall, _ = precision_recall_curve(belongs, scores, drop_intermediate=True)
+        return cls(label, precision, recall, float(belongs.mean()))
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,12 +66,7 @@ def class_scores(model: Any, X: Any) -> Floats:
         return np.asarray(model.predict_proba(X))
     if not hasattr(model, "decision_function"):
         raise ValueError(f"{type(model).__name__} gives neither probabilities nor decision values, so it has no curve.")
-    estimator = getattr(model, "estimator_", model)
-    if getattr(estimator, "decision_function_shape", None) == "ovo":
-        by_class = copy.copy(estimator).set_params(decision_function_shape="ovr")
-        return class_scores(by_class, X if estimator is model else model.prepare(X))
-    values = np.asarray(model.decision_function(X))
-    return np.column_stack([-values, values]) if values.ndim == 1 else values
+    return decision_values(model, X)
 
 
 def roc_curves(truth: Array, classes: Array, scores: Floats) -> tuple[Roc, ...]:

@@ -8,6 +8,11 @@ from separatrix._notebook import Tabulated
 from separatrix._types import Floats, Ints
 
 
+def unwrapped(parameter: str) -> str:
+    """Its name without the prefixes that a `TableModel` and a `CostSensitive` give it."""
+    return parameter.removeprefix("estimator__").removeprefix("estimator__")
+
+
 @dataclass(frozen=True, eq=False)
 class Surface:
     """A search's mean scores over one or two parameters. Each cell is the best over any other parameters.
@@ -59,7 +64,7 @@ class LearningCurve:
 
 @dataclass(frozen=True, eq=False)
 class ModelResult:
-    """One model's scores on held-out rows."""
+    """One model's scores on held-out rows. Those that are for classes are NaN in a regression."""
 
     name: str
     kind: str  # "baseline", "generative", "discriminative", or "other".
@@ -70,8 +75,12 @@ class ModelResult:
     seconds: float  # To encode, fit and predict one fold.
     training_rows: int  # In one fold. Fewer than `Comparison.training_rows` if the model was capped.
     fold_accuracies: Floats = field(repr=False)
-    behind: Estimate  # The best model's accuracy less this one's, on the same rows.
+    behind: Estimate  # The best model's score less this one's, on the same rows.
     curve: LearningCurve | None = field(repr=False)
+    score: float  # What the models are ranked by: the accuracy, unless `Comparison.scoring` says otherwise.
+    score_interval: tuple[float, float]
+    rmse: float  # These two are NaN for a classifier.
+    mae: float
 
     @property
     def ties_with_best(self) -> bool:
@@ -92,15 +101,16 @@ class Crossing:
 
 @dataclass(frozen=True, eq=False)
 class Comparison(Tabulated, Mapping[str, ModelResult]):
-    """The outcome of `compare`: a mapping from each model's name to its result, the most accurate first."""
+    """The outcome of `compare`: a mapping from each model's name to its result, the best first."""
 
     results: tuple[ModelResult, ...]
     rows: int
-    classes: tuple[Any, ...]
+    classes: tuple[Any, ...]  # Empty in a regression.
     folds: int
     training_rows: int  # In one fold.
-    crossings: tuple[Crossing, ...]  # The most accurate discriminative model's comes first.
+    crossings: tuple[Crossing, ...]  # The best discriminative model's comes first.
     failures: Mapping[str, str] = field(default_factory=dict)  # Why each model that has no result could not be fitted.
+    scoring: str = "accuracy"
 
     @property
     def best(self) -> ModelResult:

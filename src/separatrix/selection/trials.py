@@ -1,4 +1,4 @@
-"""Fits each contender on each fold, at each training size, and keeps what it got right."""
+"""Fits each contender on each fold, at each training size, and keeps what it predicted."""
 
 import contextlib
 import functools
@@ -10,29 +10,34 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.utils.validation import has_fit_parameter
 
 from separatrix._cluster.workers import Workers
 from separatrix._threads import single_threaded_blas
-from separatrix._types import Bools, Floats, Ints
+from separatrix._types import Bools, Ints
+from separatrix._warnings import warn
 from separatrix.selection.contenders import Contender
 from separatrix.selection.curves import dealt
 from separatrix.selection.folds import Folds
 from separatrix.selection.ledger import Progress
+from separatrix.selection.metrics import Predictions, scores_by_class
 from separatrix.selection.spreading import client_for
 from separatrix.selection.wrappers import encoded
 from separatrix.tables.table import Table
-
-_LEAST_PROBABILITY = 1e-15  # Or one row that a model rules out would make its log loss infinite.
 
 
 class Trial(NamedTuple):
     """One model on one fold's held-out rows."""
 
     rows: Ints
-    right: Bools
-    loss: Floats
+    found: Predictions  # With scores only at the full training size.
+    has_probabilities: bool
     seconds: float
+
+    @property
+    def right(self) -> Bools:
+        return self.found.right
 
 
 class _Sample:
@@ -60,13 +65,13 @@ class _Sample:
         weights = self._folds.weights if has_fit_parameter(model, "sample_weight") else None
         weighted = {} if weights is None else {"sample_weight": weights[self._train]}
         model.fit(X_train, self._folds.y[self._train], **weighted)
-        right = model.predict(X_test) == truth
+        predicted = model.predict(X_test)
         seconds += time.perf_counter() - began
-        loss = np.full(truth.size, np.nan)
-        if is_main and hasattr(model, "predict_proba"):
-            given = (model.predict_proba(X_test) * (truth[:, None] == model.classes_)).sum(axis=1)
-            loss = -np.log(np.maximum(given, _LEAST_PROBABILITY))
-        return Trial(self._test, right, loss, seconds)
+        classes = np.unique(self._folds.y) if is_classifier(model) else None
+        scores = scores_by_class(model, X_test, classes) if is_main and classes is not None else None
+        return Trial(
+            self._test, Predictions(truth, predicted, classes, scores), hasattr(model, "predict_proba"), seconds
+        )
 
 
 Trials = dict[int | None, list[Trial]]  # One for each fold, by training size. None is the main score.
@@ -99,8 +104,10 @@ class _Contest:
             sample = samples.setdefault(rows, _Sample(self.folds, chosen, test))
             try:
                 # Logistic regression's products are too small to gain from threads.
-                with single_threaded_blas(), warnings.catch_warnings(action=None if size is None else "ignore"):
+                with single_threaded_blas(), warnings.catch_warnings(record=True, action="always") as said:
                     outcomes[contender.name] = sample.trial(contender, is_main=size is None)
+                for each in said if size is None else ():
+                    warn(f"{contender.name}: {each.message}", each.category)
             except ValueError as error:
                 outcomes[contender.name] = error
         return outcomes
@@ -112,7 +119,8 @@ def run_trials(
     trials: dict[str, Trials] = {contender.name: defaultdict(list) for contender in contenders}
     errors: dict[str, ValueError] = {}
     rng = np.random.default_rng(0)
-    contest = _Contest(contenders, folds, [dealt(train, folds.y, rng) for train, _ in folds.splits])
+    strata = folds.y if is_classifier(contenders[0].model) else np.zeros(len(folds.y))
+    contest = _Contest(contenders, folds, [dealt(train, strata, rng) for train, _ in folds.splits])
     # Small sizes go first, so that loading compiled code is not timed as fitting.
     schedule = list(itertools.product(range(len(folds.splits)), (*sizes, None)))
     rounds = (_Round(fold, size, [name for name in trials if name not in errors]) for fold, size in schedule)

@@ -16,7 +16,7 @@ from separatrix.selection.folds import Folds
 from separatrix.selection.grids import Grid, candidates_of, default_grid, prefixed, rising_ends, surface_of, widened
 from separatrix.selection.judging import Judge
 from separatrix.selection.ledger import Ledger, Parameters, Progress
-from separatrix.selection.results import Tuning
+from separatrix.selection.results import Tuning, unwrapped
 from separatrix.selection.search import configured
 from separatrix.selection.spreading import searching
 from separatrix.svm.ignored_input import IgnoredInputWarning
@@ -97,7 +97,7 @@ def tuned(
         rows=row_count(folds.X),
         seconds=time.perf_counter() - began,
         surface=surface_of(ledger),
-        at_edge=tuple(name.removeprefix("estimator__") for name in rising_ends(ledger)),
+        at_edge=tuple(unwrapped(name) for name in rising_ends(ledger)),
     )
 
 

@@ -1,5 +1,8 @@
 """95% intervals for what held-out rows measure."""
 
+from collections.abc import Callable, Sequence
+from typing import Any
+
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
@@ -37,3 +40,25 @@ def across_folds(hits: Floats, fold_accuracies: Floats) -> Estimate:
     rows, folds = share(hits), fold_accuracies.size
     half = float(stdtrit(folds - 1, 0.975) * fold_accuracies.std(ddof=1) / np.sqrt(folds)) if folds > 1 else 0.0
     return Estimate(rows.value, max(min(rows.low, rows.value - half), 0.0), min(max(rows.high, rows.value + half), 1.0))
+
+
+def without_each_fold(score: Callable[[Any], float], folds: Sequence[Any]) -> tuple[float, Floats]:
+    """The score of all the folds' `Predictions` together, and of all but each in turn."""
+    whole, fold = folds[0].joined(folds), np.repeat(np.arange(len(folds)), [len(each) for each in folds])
+    others = [score(whole[fold != number]) for number in range(len(folds))] if len(folds) > 1 else []
+    return score(whole), np.array(others)
+
+
+def jackknife(value: float, without: Floats, most: float = np.inf) -> Estimate:
+    """Student's interval for any score, from how it moves ``without`` each fold. It cannot exceed ``most``.
+
+    For a mean over equal folds, it is the usual interval of their means:
+
+    >>> found = jackknife(2.0, np.array([2.5, 2.0, 1.5]))  # The folds score 1, 2 and 3.
+    >>> round(found.high - found.value, 3)  # 4.303 / √3
+    2.484
+    """
+    without = without[np.isfinite(without)]
+    folds = without.size
+    half = float(stdtrit(folds - 1, 0.975) * np.sqrt((folds - 1) * without.var())) if folds > 1 else 0.0
+    return Estimate(value, value - half, min(value + half, most))

@@ -53,7 +53,7 @@ def read_cells(source: Any, *, max_rows: int | None = None, **given: Any) -> Cel
     layout = tuple(all_names[position] for position in used) if named else default_names(len(used))
     given_target = options.target
     target = grid.target if given_target is None else layout[position_of(given_target, layout, file.name, named=named)]
-    ignored = positions_of(options.ignore, layout, file.name)
+    ignored = set(positions_of(options.ignore, layout, file.name))
     ignored |= grid.ignored(layout, {target})
     if grid.has_row_names and target != layout[0]:
         ignored.add(0)

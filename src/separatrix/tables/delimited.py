@@ -142,6 +142,7 @@ class _Parser:
         from pyarrow import csv as arrow_csv
 
         names, data, missing = [str(i) for i in range(self.width)], text.encode(), self.options.missing_words
+        missing = frozenset([""]) if self.options.verbatim else missing
         try:
             block = arrow_csv.read_csv(
                 pa.py_buffer(data),
@@ -176,15 +177,17 @@ class _Parser:
                 continue
             number += 1
             if len(row) < width or not is_blank(row[width:]):
-                raise self._ragged(row, number, line + reader.line_num - 1)
+                if not self.options.skip_bad_rows:
+                    raise self._ragged(row, number, line + reader.line_num - 1)
+                row = [min(self.options.missing_words - {""})] * width  # For `SkippingFile` to leave out.
             yield row[:width]
 
     def _ragged(self, row: Row, number: int, line: int) -> ValueError:
         may_be_named = number == 1 and len(row) == self.width + 1
         return ValueError(
             f"{self.source.name}, row {number} (line {line}) has {counted(len(row), 'cell')}, but the table has "
-            f"{self.width} columns. Mend the row, quoting any cell that holds the delimiter; or check --delimiter, "
-            "--quote and --skip."
+            f"{self.width} columns. Mend the row, quoting any cell that holds the delimiter; check --delimiter, "
+            "--quote and --skip; or pass --skip-bad-rows."
             + " If each row begins with its name, add a name for those to the header."
             * may_be_named
         )

@@ -3,6 +3,7 @@
 import glob
 import os
 import re
+import stat
 from typing import Any
 
 # Markers such as _SUCCESS, checksums, drafts, and the locks that Excel puts beside an open workbook.
@@ -31,6 +32,21 @@ def files_named(source: Any) -> list[str] | None:
     files = sorted(filter(lambda name: not os.path.isdir(name), _without_markers(found)), key=_natural_order)
     if not files:
         raise ValueError(lack)
+    return files
+
+
+def all_files_named(sources: list[Any]) -> list[str]:
+    """The files of several names, folders or patterns, in the order given."""
+    if not sources or not all(isinstance(each, str | os.PathLike) and each != "-" for each in sources):
+        raise ValueError("Several files must each be named by a path; standard input or an open file is read alone.")
+    files = [file for each in sources for file in files_named(each) or [os.path.expanduser(each)]]
+    seen: set[tuple[int, int]] = set()
+    for file in files if sources[1:] else ():
+        if not stat.S_ISREG((status := os.stat(file)).st_mode):
+            raise ValueError(f"{file} is a pipe or a device, which can be read only alone; save it as a file.")
+        if (identity := (status.st_dev, status.st_ino)) in seen:
+            raise ValueError(f"{file} is named twice, so its rows would count twice; name it once.")
+        seen.add(identity)
     return files
 
 

@@ -31,7 +31,7 @@ def target_values(column: Column, origin: Origin) -> Array:
         others = f", as in {counted(len(gaps) - 1, 'later row')}" if len(gaps) > 1 else ""
         raise ValueError(
             f"{origin.where(int(gaps[0]), column.name)}: the target is missing{others}. "
-            "Fill it in or remove such rows; if the cell is a real label, pass --keep with its spelling."
+            "Fill it in, or pass --skip-bad-rows; if the cell is a real label, pass --keep with its spelling."
         )
     return (column.as_category() if column.kind == "date" else column).to_numpy()
 

@@ -1,6 +1,7 @@
 """Column names, and finding the column that a user means."""
 
 import difflib
+import fnmatch
 import numbers
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
@@ -94,8 +95,19 @@ def tidy(cell: str) -> str:
     return cell if cell.isascii() else unicodedata.normalize("NFC", cell).replace("\xa0", " ").strip("\ufeff\u200b")
 
 
-def positions_of(keys: Iterable[Key], names: Sequence[str], source: str) -> set[int]:
-    """Like ``position_of``, where a key that is no name may list several with commas."""
-    known = set(map(folded, names))
+def positions_of(keys: Iterable[Key], names: Sequence[str], source: str, *, named: bool = True) -> list[int]:
+    """Like ``position_of``, where a key that is no name may list several with commas, or be a pattern with * and ?.
+
+    >>> positions_of(["age,q*"], ["Q1", "Q2", "age"], "survey.csv")
+    [2, 0, 1]
+    """
+    known, positions = set(map(folded, names)), []
     groups = (key.split(",") if isinstance(key, str) and folded(key) not in known else [key] for key in keys)
-    return {position_of(key, names, source) for group in groups for key in group}
+    for key in (key for group in groups for key in group):
+        if not isinstance(key, str) or folded(key) in known or {"*", "?"}.isdisjoint(key):
+            positions.append(position_of(key, names, source, named=named))
+        elif matches := [at for at, name in enumerate(names) if fnmatch.fnmatchcase(folded(name), folded(key))]:
+            positions += matches
+        else:
+            raise ValueError(f"No column of {source} matches {quoted(key)}. The columns are {listed(names, 20)}.")
+    return list(dict.fromkeys(positions))

@@ -43,12 +43,14 @@ class ReadOptions:
     ignore: Sequence[Key] = ()
     target: Key | None = None
     like: "Schema | None" = None
+    skip_bad_rows: bool = False
+    verbatim: bool = field(default=False, repr=False)  # Not public: whether batches have their ``cells``.
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Self:
         known = [option.name for option in fields(cls)]
         for name in given.keys() - known:
-            raise ValueError(f"{name!r} is not a reading option; the options are {', '.join(known)}.")
+            raise ValueError(f"{name!r} is not a reading option; the options are {', '.join(known[:-1])}.")
         options = {name: value for name, value in given.items() if value is not None}
         for name in ("missing", "keep", "ignore"):
             if isinstance(options.get(name), str | numbers.Number):

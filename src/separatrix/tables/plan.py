@@ -82,12 +82,15 @@ class PlannedColumn:
 class Plan:
     origin: Origin
     columns: tuple[PlannedColumn, ...]
+    verbatim: tuple[int, ...] = ()  # The positions of the columns whose cells a table is to keep.
 
     def table(self, block: CellBlock, first_row: int) -> Table:
         origin = replace(self.origin, first_row=first_row)
         groups = parallel_map(lambda column: column.columns(block, origin), self.columns, block.threads)
         weights = None if block.weights is None else row_weights(block.weights, origin)
-        return Table((column for group in groups for column in group), origin, weights=weights)
+        table = Table((column for group in groups for column in group), origin, weights=weights)
+        table.cells = [block.columns[position] for position in self.verbatim]
+        return table
 
     def summary(self) -> tuple[ColumnSummary, ...]:
         return tuple(
@@ -134,12 +137,14 @@ class Planner:
         named = grid.header is not None
         layout = tuple(self.surveys[position].name for position in used) if named else default_names(len(used))
         target = self._target(layout, named)
-        ignored = positions_of(options.ignore, layout, source)
+        ignored = set(positions_of(options.ignore, layout, source))
         if target in ignored and options.target is not None:
             raise ValueError(f"{quoted(layout[target or 0])} is the target; take it out of --ignore.")
         if grid.has_row_names and len(self.origin.files) > 1:
             ignored |= {0} - {target}  # Each file counts from 1 again, so they would not pass for identifiers.
-        stated = {position_of(key, layout, source, named=named): kind for key, kind in options.kinds.items()}
+        stated = {
+            at: kind for key, kind in options.kinds.items() for at in positions_of([key], layout, source, named=named)
+        }
         kinds: dict[int, Kind] = {} if like is None else like.kinds_at(layout, named)
         ignored |= grid.ignored(layout, {layout[index] for index in (*stated, *kinds, target) if index is not None})
         unsettled = set(range(len(layout))) - {target, *ignored, *kinds, *(i for i in stated if stated[i] != "number")}
@@ -176,7 +181,7 @@ class Planner:
             date_order=order,
             notes=tuple(filter(None, (self._lookalikes(column) for column in columns if like is None))),
         )
-        return Plan(origin, columns)
+        return Plan(origin, columns, tuple(used) if options.verbatim else ())
 
     def _vector_length(self, position: int, name: str) -> int | None:
         like = self.options.like

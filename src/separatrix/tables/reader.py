@@ -10,7 +10,7 @@ from scipy import sparse
 
 from separatrix.tables.column import Column
 from separatrix.tables.detect import format_of, with_grid
-from separatrix.tables.folders import files_named
+from separatrix.tables.folders import all_files_named, files_named
 from separatrix.tables.grid import Grid
 from separatrix.tables.libsvm import sparse_blocks
 from separatrix.tables.options import ReadOptions
@@ -26,11 +26,12 @@ KEPT_BYTES = 64 * 2**20  # A file with no more cells than this is parsed only on
 def read_table(source: Any, **options: Any) -> Table:
     """Read CSV, TSV, a workbook, Parquet, JSON, ARFF or LIBSVM data, plain or compressed.
 
-    ``source`` is a path, an open file, "-" for standard input, or a folder or pattern of files with the same columns.
+    ``source`` is a path, an open file, "-" for standard input, or a list, folder or pattern of files that are alike.
     The format, dialect, header and column kinds are found from the content; what is ambiguous raises a ValueError that
     names the option to settle it. The options are
     ``format``, ``sheet``, ``encoding``, ``delimiter``, ``quote``, ``header``, ``skip``, ``decimal``, ``date_order``,
-    ``missing``, ``keep``, ``kinds``, ``ignore``, ``target`` and ``like`` (a fitted model's ``schema_``).
+    ``missing``, ``keep``, ``kinds``, ``ignore``, ``target``, ``skip_bad_rows`` and
+    ``like`` (a fitted model's ``schema_``).
 
     >>> import io
     >>> read_table(io.StringIO("fruit;kg;ripe\\nplum;1,5;yes\\npear;;no\\n"))
@@ -44,13 +45,31 @@ def read_table(source: Any, **options: Any) -> Table:
         return file.read()
 
 
-def open_table(source: Any, progress: Progress | None = None, *, on: Any = None, **options: Any) -> "TableFile":
-    """A file, or the files of a folder or pattern, which the Dask client ``on`` may survey."""
-    if (files := files_named(source)) is None:
-        return TableFile(source, progress, **options)
-    from separatrix.tables.file_set import FileSet
+def open_table(
+    source: Any, progress: Progress | None = None, *, on: Any = None, needs_labels: bool = True, **options: Any
+) -> "TableFile":
+    """A file, or the files of a list, folder or pattern, which the Dask client ``on`` may survey.
 
-    return FileSet(os.fspath(source), files, progress, on, **options)
+    Unless the caller ``needs_labels``, a row without one is not among the bad rows.
+    """
+    sources = list(source) if isinstance(source, list | tuple) else [source]
+    if len(sources) == 1 and files_named(sources[0]) is None:
+        file = TableFile(sources[0], progress, **options)
+    else:
+        from separatrix.tables.file_set import FileSet
+
+        files = all_files_named(sources)
+        name = os.fspath(sources[0]) + (f" and {len(sources) - 1:,} more" if sources[1:] else "")
+        file = FileSet(name, files, progress, on, **options)
+    if not options.get("skip_bad_rows"):
+        return file
+    from separatrix.tables.skipping import SkippingFile
+
+    try:
+        return SkippingFile(file, needs_labels=needs_labels)
+    except BaseException:
+        file.close()
+        raise
 
 
 class TableFile:
@@ -103,16 +122,7 @@ class TableFile:
             raise ValueError(f"{self.origin.name} changed while it was being read; run the command again.")
 
     def read(self, progress: Progress | None = None) -> Table:
-        parts = list(self.batches(progress))
-        if len(parts) == 1:
-            return parts[0]
-        matrices = [part.sparse for part in parts if part.sparse is not None]
-        rows = sparse.vstack(matrices, format="csr") if matrices else None
-        weights = None
-        if any(part.weights is not None for part in parts):
-            weights = np.concatenate([np.ones(len(part)) if part.weights is None else part.weights for part in parts])
-        columns = map(_joined, zip(*(part.columns for part in parts), strict=True))
-        return Table(columns, self.origin, sparse=rows, weights=weights)
+        return stacked(list(self.batches(progress)), self.origin)
 
     def _first_pass(self, blocks: Callable[[], Iterator[Any]], progress: Progress | None) -> Iterator[Any]:
         self._blocks, self.rows, size = blocks, 0, 0
@@ -143,6 +153,19 @@ class TableFile:
     def _adopt(self, plan: Plan | SparsePlan) -> None:
         self.origin = replace(plan.origin, notes=(*self._source.notes, *plan.origin.notes))
         self.plan = replace(plan, origin=self.origin)
+
+
+def stacked(parts: Sequence[Table], origin: Origin) -> Table:
+    """Batches of one file, or rows of them, as one table."""
+    if len(parts) == 1:
+        return parts[0]
+    matrices = [part.sparse for part in parts if part.sparse is not None]
+    rows = sparse.vstack(matrices, format="csr") if matrices else None
+    weights = None
+    if any(part.weights is not None for part in parts):
+        weights = np.concatenate([np.ones(len(part)) if part.weights is None else part.weights for part in parts])
+    columns = map(_joined, zip(*(part.columns for part in parts), strict=True))
+    return Table(columns, origin, sparse=rows, weights=weights)
 
 
 def _joined(parts: Sequence[Column]) -> Column:

@@ -27,6 +27,7 @@ class Schema:
     unused: frozenset[str] = frozenset()  # Features that the model left out, which later tables may lack.
     vectors: tuple[tuple[str, int], ...] = ()  # The name and length of each. Its components are among ``names``.
     zero_if_absent: tuple[str, ...] = ()  # The keys that records leave out to say False or 0.
+    fingerprint: tuple[int, ...] = ()  # Of the training rows, where a command fitted the model.
 
     @classmethod
     def of(cls, table: Table, target: Key | None = None) -> Self:
@@ -193,12 +194,16 @@ class Schema:
 
     def _state(self) -> dict[str, Any]:
         state = {key: value for key, value in asdict(self).items() if key != "unused"}  # The model knows those.
-        optional = {"vectors": dict(state.pop("vectors")), "zero_if_absent": state.pop("zero_if_absent")}
+        optional = {
+            "vectors": dict(state.pop("vectors")),
+            **{key: state.pop(key) for key in ("zero_if_absent", "fingerprint")},
+        }
         return state | {key: value for key, value in optional.items() if value}
 
     @classmethod
     def _from_state(cls, state: dict[str, Any]) -> Self:
         sequences: dict[str, Any] = {key: tuple(state[key]) for key in ("names", "kinds", "layout")}
+        sequences["fingerprint"] = tuple(map(int, state.get("fingerprint", ())))
         sequences["vectors"] = tuple(dict(state.get("vectors", {})).items())
         schema = cls(**state | sequences)
         names = set(schema.names)

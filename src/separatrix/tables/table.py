@@ -33,12 +33,15 @@ class Origin:
     base: int | None = None  # The LIBSVM index of the first sparse feature.
     files: tuple[tuple[int, str], ...] = ()  # Of a table made of several: each one's first row and name.
     vectors: Mapping[str, int] = field(default_factory=dict)  # The length of each, whose columns are name[0], ...
+    skipped: tuple[int, ...] = ()  # The source's rows that were left out as bad, in order.
 
     def where(self, row: int | None = None, column: str | None = None) -> str:
         """The place of a cell, for a message. ``row`` counts from 0 within the batch, and is shown from 1."""
         place = self.name
         if row is not None:
             row += self.first_row
+            for gone in self.skipped:
+                row += gone <= row
             start, name = self.files[bisect.bisect(self.files, (row + 1,)) - 1] if self.files else (0, self.name)
             place = f"{name}, row {row - start + 1}"
         return place + ("" if column is None else f", column {quoted(column)}")
@@ -80,6 +83,7 @@ class Table:
         origin = origin or Origin()
         self.origin = origin if origin.layout else replace(origin, layout=self.names)
         self.sparse, self.weights = sparse, weights
+        self.cells: list[Any] = []  # Of a batch read verbatim: each of the file's columns as typed, in Arrow.
         self._dense = dense
 
     @property
@@ -147,6 +151,30 @@ class Table:
         for position, column in enumerate(self.columns):
             matrix[position] = column.numbers
         return matrix.T
+
+    def to_pandas(self) -> Any:
+        """The columns as a data frame, with categories as ``category`` and truth values as ``boolean``.
+
+        LIBSVM features are named by their index, and stay sparse.
+        """
+        try:
+            import pandas as pd
+        except ImportError as error:
+            raise ImportError("to_pandas needs pandas; install it with: pip install pandas") from error
+
+        def typed(column: Column) -> Any:
+            if column.kind == "category":
+                return pd.Categorical.from_codes(column.values, column.levels.tolist())
+            if column.kind == "boolean":
+                return pd.arrays.BooleanArray(column.values == 1, column.missing)
+            return column.to_numpy()
+
+        frame = pd.DataFrame({column.name: typed(column) for column in self.columns}, index=range(len(self)))
+        if self.sparse is None:
+            return frame
+        indices = np.arange(self.sparse.shape[1]) + (self.origin.base or 0)
+        # pandas 3 takes the absent cells for NaN.
+        return pd.concat([frame, pd.DataFrame.sparse.from_spmatrix(self.sparse, columns=indices).fillna(0)], axis=1)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         matrix = self.to_matrix()

@@ -10,52 +10,72 @@ from separatrix.selection.results import Comparison, Crossing, ModelResult
 from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import grid, lines, name
 from separatrix.views.text import percent, printable
+from separatrix.views.tuning import score_name, score_text
 
-HEADING = "Model", "Accuracy", "95% interval", "Balanced", "Log loss", "Time"
-METHOD = (
-    "Each row is predicted by a model that was not trained on it. The intervals are Wilson's, over those rows; two "
-    "models are told apart by the rows on which they disagree. Balanced accuracy weighs every class equally, log loss "
-    "judges the probabilities (lower is better), and time is for one fold. No model was tuned."
+_HELD_OUT = "Each row is predicted by a model that was not trained on it."
+_BY_ROWS = "The intervals are Wilson's, over those rows; two models are told apart by the rows on which they disagree."
+_BY_FOLDS = "The intervals, and whether two models differ, come from how the score moves with each fold left out."
+_OF_CLASSES = (
+    "Balanced accuracy weighs every class equally, log loss judges the probabilities (lower is better), and time"
 )
+
+
+def comparison_method(comparison: Comparison) -> str:
+    intervals = _BY_ROWS if comparison.scoring == "accuracy" else _BY_FOLDS
+    return (
+        f"{_HELD_OUT} {intervals} {_OF_CLASSES if comparison.classes else 'Time'} is for one fold. No model was tuned."
+    )
+
+
+def guess_text(comparison: Comparison) -> str:
+    """What the baseline does, after "guessing"."""
+    return "the commonest class" if comparison.classes else "the mean"
+
+
+def scope_text(comparison: Comparison) -> list[str]:
+    classes = [counted(len(comparison.classes), "class", "classes")] * bool(comparison.classes)
+    return [counted(comparison.rows, "row"), *classes]
 
 
 def _sentence_name(model: str) -> str:
     """Our own names as they read inside a sentence."""
-    usual = {"Linear SVM": "the linear SVM", "RBF SVM": "the RBF SVM", "Logistic regression": "logistic regression"}
+    usual = {"Linear SVM": "the linear SVM", "RBF SVM": "the RBF SVM"}
+    usual |= {own: own.lower() for own in ("Logistic regression", "Ridge regression")}
     return usual.get(model, printable(model))
 
 
 def _sentence(words: str) -> str:
-    return words[0].upper() + words[1:] if words.startswith(("the ", "logistic regression")) else words
+    return (
+        words[0].upper() + words[1:] if words.startswith(("the ", "logistic regression", "ridge regression")) else words
+    )
 
 
 def _joined(results: list[ModelResult]) -> str:
     return listing(_sentence_name(result.name) for result in results)
 
 
-def _interval(result: ModelResult) -> str:
-    return " to ".join(map(percent, result.interval))
-
-
 def comparison_summary(comparison: Comparison) -> list[str]:
     """The answer, and then what qualifies it, in plain sentences."""
     baseline = next((result for result in comparison.results if result.kind == "baseline"), None)
     best, *others = [result for result in comparison.results if result is not baseline] or [comparison.best]
+    scoring, guess = comparison.scoring, f"always guessing {guess_text(comparison)}"
     if baseline is not None and baseline is not best and baseline.ties_with_best:
-        sentences = [
-            f"No model clearly beats always guessing the commonest class, which gets {percent(baseline.accuracy)}."
-        ]
+        sentences = [f"No model clearly beats {guess}, which gets {score_text(baseline.score, scoring)}."]
     else:
-        against = f", against {percent(baseline.accuracy)} for always guessing the commonest class" if baseline else ""
+        against = f", against {score_text(baseline.score, scoring)} for {guess}" if baseline else ""
+        claim = (
+            "is the most accurate: {} of" if scoring == "accuracy" else f"has the best {score_name(scoring)}: {{}} on"
+        )
         sentences = [
-            f"{_sentence_name(best.name)} is the most accurate: {percent(best.accuracy)} of held-out rows{against}."
+            f"{_sentence_name(best.name)} {claim.format(score_text(best.score, scoring))} held-out rows{against}."
         ]
         if tied := [result for result in others if result.ties_with_best]:
             sentences.append(f"{_joined(tied)} {'is' if len(tied) == 1 else 'are'} so close that it could be chance.")
-        elif others:
+        elif others and not math.isnan(others[0].score):
             gap, second = 100 * others[0].behind.value, _sentence_name(others[0].name)
-            sentences.append(f"Its lead of {gap:.{1 if gap >= 0.1 else 2}f} points over {second} is more than chance.")
-        sentences += map(_crossing_text, comparison.crossings[:1])
+            lead = f"{gap:.{1 if gap >= 0.1 else 2}f} points" if scoring == "accuracy" else f"{gap / 100:.2g}"
+            sentences.append(f"Its lead of {lead} over {second} is more than chance.")
+        sentences += map(_crossing_text, comparison.crossings[: scoring == "accuracy"])
     if capped := [result for result in comparison.results if result.training_rows < comparison.training_rows]:
         sentences.append(
             f"{_joined(capped)} learnt from only {capped[0].training_rows:,} of a fold's {comparison.training_rows:,} "
@@ -78,28 +98,36 @@ def _crossing_text(crossing: Crossing) -> str:
     }[crossing.verdict]
 
 
-def comparison_rows(comparison: Comparison) -> list[tuple[str, ...]]:
-    """The cells under ``HEADING``."""
-    return [
-        (
-            result.name,
-            percent(result.accuracy),
-            _interval(result),
-            percent(result.balanced_accuracy),
-            "-" if math.isnan(result.log_loss) else f"{result.log_loss:.3f}",
-            f"{result.seconds:.2f} s" if result.seconds >= 0.005 else "<0.01 s",
-        )
-        for result in comparison.results
-    ]
+def comparison_table(comparison: Comparison) -> tuple[list[str], list[list[str]], str]:
+    """The heading, the cells and their alignment."""
+    scoring = comparison.scoring
+
+    def cells(result: ModelResult) -> dict[str, str]:
+        ranked = score_name(scoring)
+        interval = " to ".join(score_text(end, scoring) for end in result.score_interval)
+        own = {
+            "Model": result.name,
+            ranked[0].upper() + ranked[1:]: score_text(result.score, scoring),
+            "95% interval": interval,
+        }
+        if comparison.classes:
+            own |= {"Accuracy": percent(result.accuracy), "Balanced": percent(result.balanced_accuracy)}
+            own["Log loss"] = "-" if math.isnan(result.log_loss) else f"{result.log_loss:.3f}"
+        else:
+            own |= {"RMSE": f"{result.rmse:.5g}", "MAE": f"{result.mae:.5g}"}
+        return own | {"Time": f"{result.seconds:.2f} s" if result.seconds >= 0.005 else "<0.01 s"}
+
+    rows = [cells(result) for result in comparison.results]
+    return list(rows[0]), [list(row.values()) for row in rows], "<" + ">" * (len(rows[0]) - 1)
 
 
 def comparison_text(comparison: Comparison) -> Text:
     answer, *remarks = comparison_summary(comparison)
-    rows = ([name(row[0]), *map(Text, row[1:])] for row in comparison_rows(comparison))
-    sizes = counted(comparison.rows, "row"), counted(len(comparison.classes), "class", "classes")
-    title = f"{', '.join(sizes)}, {counted(comparison.folds, 'fold')}:"
-    parts = [Text(answer, "bold"), *remarks, "", title, grid(HEADING, rows, "<>>>>>"), *_curves_text(comparison)]
-    return lines(*parts, "", Text(METHOD, "dim"))
+    heading, cells, align = comparison_table(comparison)
+    table = grid(heading, ([name(row[0]), *map(Text, row[1:])] for row in cells), align)
+    title = f"{', '.join(scope_text(comparison))}, {counted(comparison.folds, 'fold')}:"
+    parts = [Text(answer, "bold"), *remarks, "", title, table, *_curves_text(comparison)]
+    return lines(*parts, "", Text(comparison_method(comparison), "dim"))
 
 
 def _curves_text(comparison: Comparison) -> list[Text | str]:
@@ -121,7 +149,7 @@ def _curves_text(comparison: Comparison) -> list[Text | str]:
         "",
         "Accuracy by number of training rows:",
         table,
-        *(_sentence(_crossing_text(c)) for c in comparison.crossings[1:]),
+        *(_sentence(_crossing_text(c)) for c in comparison.crossings[comparison.scoring == "accuracy" :]),
     ]
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -85,6 +85,10 @@ def column_contest(explanation: "SVMExplanation", top: int) -> Contest | None:
     shares = getattr(explanation, "column_shares", None)
     if not hasattr(explanation, "column_shares") and explanation.shares is not None:
         shares = {f"feature {j + 1}": share for j, share in nonzero_entries(explanation.shares)}
+    if moves := getattr(explanation, "moves", None):
+        terms = _largest([Term(column, "", move) for column, move in moves.items()], top)
+        contest = _of_svm(explanation, terms, ("Column", ""), "How far each column moves it from a blank row.")
+        return replace(contest, terms=(Term("(blank row)", "", getattr(explanation, "blank", 0.0)), *terms))
     if shares is None:
         return None
     terms = _largest([Term(column, "", share) for column, share in shares.items()], top)
@@ -139,6 +143,10 @@ def _of_svm(explanation: "SVMExplanation", terms: Sequence[Term], heading: tuple
     if explanation.rival is None:
         unit = "score (0 is the boundary)"
         return Contest("familiar", "novel", every, heading, "score", unit, remark, any_units=True)
+    if getattr(explanation, "is_log_odds", False):
+        return Contest(
+            explanation.prediction, explanation.rival, every, heading, "posterior", "natural log odds", remark
+        )
     unit = "decision value (0 is the boundary, 1 the margin)"
     return Contest(explanation.prediction, explanation.rival, every, heading, "decision value", unit, remark)
 

@@ -1,5 +1,6 @@
 """An evaluation, for the terminal and as JSON."""
 
+import dataclasses
 import math
 from collections.abc import Iterator
 from typing import Any
@@ -10,33 +11,89 @@ from rich.text import Text
 from separatrix._wording import counted
 from separatrix.selection.evaluation import Evaluation
 from separatrix.selection.residuals import Residuals
-from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import grid, lines, name
-from separatrix.views.text import percent
+from separatrix.views.text import named, percent
 
 MAX_CONFUSION_CLASSES = 30  # With more, the table gives way to a list of its largest errors.
 LISTED_CONFUSIONS = 20
+CLASS_HEADING = "Class", "Rows", "Precision", "Recall", "F1"
+THRESHOLD_HEADING = "Threshold", "Rows", "Precision", "Recall", "Cost a row"
 
 
 def accuracy_text(scores: Evaluation) -> Text:
     return Text.assemble((percent(scores.accuracy), "bold"), f" ({scores.correct:,} of {counted(scores.rows, 'row')})")
 
 
-def _by_class(scores: Evaluation) -> Iterator[tuple[Any, int, float, float]]:
-    return zip(scores.labels, scores.support, scores.precision, scores.recall, strict=True)
+def _by_class(scores: Evaluation) -> Iterator[tuple[Any, int, float, float, float]]:
+    return zip(scores.labels, scores.support, scores.precision, scores.recall, scores.f1, strict=True)
+
+
+def class_rows(scores: Evaluation) -> list[tuple[Any, ...]]:
+    """The cells under ``CLASS_HEADING``."""
+    return [
+        (label, f"{rows:,}", percent(precision), percent(recall), _ratio(f1))
+        for label, rows, precision, recall, f1 in _by_class(scores)
+    ]
+
+
+def _ratio(score: float) -> str:
+    return "-" if math.isnan(score) else f"{score:.3f}"
+
+
+def ranking_text(scores: Evaluation) -> str:
+    """The scores that a large class does not sway."""
+    parts, ranking = [f"Macro F1 {_ratio(scores.f1_macro)}"], scores.ranking
+    if ranking is not None and not math.isnan(ranking.roc_auc):
+        parts.append(f"ROC AUC {ranking.roc_auc:.3f}")
+        if ranking.positive is not None:
+            parts.append(
+                f"average precision {ranking.average_precision:.3f} for {named(scores.labels[ranking.positive])}"
+            )
+        if ranking.rows < scores.rows:
+            parts[-1] += f" (on a sample of {ranking.rows:,} rows)"
+    return ", ".join(parts) + "."
+
+
+def cost_text(scores: Evaluation) -> str:
+    return f"{scores.cost:.4g} a row, against {scores.baseline_cost:.4g} for always guessing the cheapest label."
+
+
+def threshold_rows(scores: Evaluation) -> tuple[str, list[tuple[str, ...]]]:
+    """What the table under ``THRESHOLD_HEADING`` shows, and its cells. It has none without costs and two classes."""
+    ranking = scores.ranking
+    if ranking is None or ranking.positive is None:
+        return "", []
+    title = (
+        f"Predicting {named(scores.labels[ranking.positive])} above each probability (* is what the costs call for):"
+    )
+    return title, [
+        (
+            "*" * each.chosen + percent(each.threshold),
+            f"{each.rows:,}",
+            percent(each.precision),
+            percent(each.recall),
+            f"{each.cost:#.4g}",
+        )
+        for each in ranking.thresholds
+    ]
+
+
+def thresholds_text(scores: Evaluation) -> list[Text | str]:
+    title, rows = threshold_rows(scores)
+    marked = ([Text(cell, "bold" * row[0].startswith("*")) for cell in row] for row in rows)
+    return ["", title, grid(THRESHOLD_HEADING, marked, ">>>>>")] if rows else []
 
 
 def evaluation_text(scores: Evaluation) -> Text:
-    per_class = (
-        (name(label), f"{rows:,}", percent(precision), percent(recall))
-        for label, rows, precision, recall in _by_class(scores)
-    )
     return lines(
         Text.assemble("Accuracy: ", accuracy_text(scores)),
+        ranking_text(scores),
+        *([] if scores.costs is None else [f"Cost: {cost_text(scores)}"]),
         "",
-        grid(("Class", "Rows", "Precision", "Recall"), per_class, "<>>>"),
+        grid(CLASS_HEADING, ([name(label), *cells] for label, *cells in class_rows(scores)), "<>>>>"),
         "",
         _confusion_table(scores) if len(scores.labels) <= MAX_CONFUSION_CLASSES else _largest_confusions(scores),
+        *thresholds_text(scores),
     )
 
 
@@ -58,11 +115,20 @@ def _largest_confusions(scores: Evaluation) -> Text:
     return lines("Commonest confusions (--json has the whole table):", grid(("True", "Predicted", "Rows"), rows, "<<>"))
 
 
-def evaluation_json(scores: Evaluation) -> str:
-    keys = "label", "rows", "precision", "recall"
+def scores_document(scores: Evaluation | Residuals) -> dict[str, Any]:
+    """What ``evaluate --json`` prints."""
+    if isinstance(scores, Residuals):
+        return {"rmse": scores.rmse, "mae": scores.mae, "r2": scores.r2, "rows": scores.rows}
+    keys, ranking = ("label", "rows", "precision", "recall", "f1"), scores.ranking
+    document: dict[str, Any] = {"accuracy": scores.accuracy, "rows": scores.rows, "correct": scores.correct}
+    document |= {"f1_macro": scores.f1_macro, "roc_auc": None if ranking is None else ranking.roc_auc}
+    if ranking is not None and ranking.positive is not None:
+        document |= {"average_precision": ranking.average_precision, "positive": scores.labels[ranking.positive]}
+    if scores.costs is not None:
+        thresholds = [dataclasses.asdict(each) for each in (ranking.thresholds if ranking else ())]
+        document |= {"cost": scores.cost, "thresholds": thresholds}
     classes = [dict(zip(keys, values, strict=True)) for values in _by_class(scores)]
-    totals = {"accuracy": scores.accuracy, "rows": scores.rows, "correct": scores.correct}
-    return to_json(totals | {"classes": classes, "confusion": scores.confusion})
+    return document | {"classes": classes, "confusion": scores.confusion}
 
 
 def r2_text(scores: Residuals) -> str:
@@ -75,7 +141,3 @@ def residuals_text(scores: Residuals) -> Text:
         f"MAE:  {scores.mae:.5g}",
         f"R²:   {r2_text(scores)}",
     )
-
-
-def residuals_json(scores: Residuals) -> str:
-    return to_json({"rmse": scores.rmse, "mae": scores.mae, "r2": scores.r2, "rows": scores.rows})

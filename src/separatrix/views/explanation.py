@@ -1,7 +1,7 @@
 """Why a row got its label, as evidence bars in the terminal."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
@@ -14,15 +14,19 @@ from separatrix.views.contest import (
     predicted_number,
     ranked_classes,
 )
+from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import BAR_WIDTH, bars, grid, lines, name
-from separatrix.views.text import printable
+from separatrix.views.text import percent, printable
 
 if TYPE_CHECKING:
+    from separatrix.models.costs import CostExplanation
     from separatrix.models.explanation import TableExplanation
     from separatrix.naive_bayes.explanation import Explanation
 
 LISTED_CLASSES = 5
 LISTED_VETOES = 5
+COSTS_HEADING = "Class", "Probability", "Expected cost of choosing it"
+WITHOUT_COSTS = "Without costs, it"  # The subject of the estimator's own explanation.
 
 
 def naive_bayes_text(explanation: "Explanation", title: str, top: int) -> Text:
@@ -50,13 +54,45 @@ def naive_bayes_text(explanation: "Explanation", title: str, top: int) -> Text:
 
 
 def svm_text(explanation: "TableExplanation", title: str, top: int) -> Text:
-    """The decision value against the closest rival: by column for a linear kernel, and by training row for any."""
+    """The decision value against the closest rival: by column, and then by training row."""
     parts = _svm_verdict(explanation, title)
     for contest in contests_of(explanation, top):
-        is_by_column = contest.heading[0] == "Column"
-        parts += ["", "Each column's share:" if is_by_column else "The training rows that pull hardest each way:"]
-        parts.append(_sum(contest))
+        by_row = contest.heading[0] != "Column"
+        parts += [
+            "",
+            "The training rows that pull hardest each way:" if by_row else contest.remark[:-1] + ":",
+            _sum(contest),
+        ]
     return lines(*parts)
+
+
+def costs_rows(costs: "CostExplanation") -> list[tuple[Any, str, str]]:
+    """The cells under ``COSTS_HEADING``, the cheapest label first."""
+    order = costs.expected_costs.argsort(kind="stable")[:LISTED_CLASSES].tolist()
+    return [(costs.classes.tolist()[k], percent(costs.proba[k]), f"{costs.expected_costs[k]:#.3g}") for k in order]
+
+
+def costs_text(costs: "CostExplanation", title: str) -> Text:
+    rows = ((name(label), share, cost) for label, share, cost in costs_rows(costs))
+    return lines(_verdict(title, costs.prediction), "", grid(COSTS_HEADING, rows, "<>>"), "")
+
+
+def explanation_json(explanation: Any, costs: "CostExplanation | None", row: int, top: int) -> str:
+    is_alone = hasattr(explanation, "classes") and len(explanation.classes) < 2
+    sums = [
+        {
+            "by": contest.heading[0].lower(),
+            "for": contest.best,
+            "against": contest.rival,
+            "total": contest.total,
+            "terms": [term._asdict() for term in contest.terms],
+        }
+        for contest in ([] if is_alone else contests_of(explanation, top))
+    ]
+    document = {"row": row, "prediction": (costs or explanation).prediction, "sums": sums}
+    if costs is not None:
+        document |= {"classes": costs.classes, "proba": costs.proba, "expected_costs": costs.expected_costs}
+    return to_json(document)
 
 
 def _svm_verdict(explanation: "TableExplanation", title: str) -> list[Text | str]:
@@ -66,6 +102,12 @@ def _svm_verdict(explanation: "TableExplanation", title: str) -> list[Text | str
         finding = ("novel" if explanation.prediction < 0 else "like the training rows", "bold")
         score = f"Its score is {explanation.decision:+.4g} (0 is the boundary; the lower, the more novel)."
         return [Text.assemble(printable(title), " is ", finding, "."), score]
+    if explanation.is_log_odds:
+        odds = f"The natural log of the odds is {explanation.decision:+.3f} against "
+        return [
+            _verdict(title, explanation.prediction),
+            Text.assemble(odds, name(explanation.rival), ", the closest rival."),
+        ]
     decision = f"The decision value is {explanation.decision:+.3f} against "
     return [
         _verdict(title, explanation.prediction),

@@ -1,8 +1,9 @@
-"""What ``fit`` says: how each column was read and used, the model, its score and its certificate."""
+"""What ``fit`` says: its held-out score, how each column was read and used, the model and its certificate."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,12 +16,22 @@ from separatrix.selection.residuals import Residuals
 from separatrix.tables.encoder import OneHot, Part, TfIdf
 from separatrix.tables.names import component_names, gathered_names
 from separatrix.tables.table import ColumnSummary, Origin
-from separatrix.views.evaluation import accuracy_text, r2_text
+from separatrix.views.evaluation import (
+    accuracy_text,
+    cost_text,
+    r2_text,
+    ranking_text,
+    scores_document,
+    thresholds_text,
+)
+from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import grid, lines, name
-from separatrix.views.text import percent, printable
+from separatrix.views.text import named, percent, printable
 
 if TYPE_CHECKING:
     from separatrix.models import TableModel
+    from separatrix.selection.held_out import HeldOut
+    from separatrix.selection.leaks import Leak
 
 Scores = Evaluation | Residuals | Novelties
 
@@ -35,22 +46,83 @@ STOPPED = {
 }
 
 
+@dataclass(frozen=True)
+class Findings:
+    scores: Scores  # On the training rows.
+    held_out: "HeldOut | None" = None
+    folding: str = ""  # How the folds were dealt, or why there were none.
+    leaks: "Sequence[Leak]" = ()
+
+
 def fit_report(
-    model: "TableModel", origin: Origin, columns: Sequence[ColumnSummary], scores: Scores, saved: Path | None
+    model: "TableModel", origin: Origin, columns: Sequence[ColumnSummary], found: Findings, saved: Path | None
 ) -> Text:
-    estimator = model.estimator_
-    is_svm = hasattr(estimator, "certificate_")
+    estimator, scores, held = _learner(model), found.scores, found.held_out
     return lines(
+        *([] if held is None else [*_held_out(held, found.folding), ""]),
         f"Read {counted(scores.rows, 'row')} from {printable(origin.name)}.",
         "",
         _columns(model, origin, columns),
         "",
         *([_topic("Classes", _classes(scores))] if isinstance(scores, Evaluation) else []),
-        _topic("Model", *(_svm(model) if is_svm else [f"Naive Bayes, alpha = {estimator.alpha:g}"])),
-        _fit(scores),
-        *([_topic("Certificate", *_certificate(estimator))] if is_svm else []),
+        _topic("Model", *_model(model)),
+        _fit(scores, is_only_score=held is None),
+        *([_topic("Held out", f"Not scored, as {printable(found.folding)}")] if held is None and found.folding else []),
+        *([_topic("Certificate", *_certificate(estimator))] if hasattr(estimator, "certificate_") else []),
         _topic("Saved", printable(saved) if saved else "No; add -o MODEL.spx to keep the model."),
     )
+
+
+def fit_json(found: Findings) -> str:
+    held = found.held_out
+    return to_json(
+        {
+            "held_out": held and scores_document(held.scores),
+            "folds": held and held.folds,
+            "interval": held and (held.estimate.low, held.estimate.high),
+            "rows": found.scores.rows,
+            "leaks": {leak.column: leak.score for leak in found.leaks},
+        }
+    )
+
+
+def _learner(model: "TableModel") -> Any:
+    """The estimator, without any costs around it."""
+    return getattr(model.estimator_, "estimator_", model.estimator_)
+
+
+def _held_out(held: "HeldOut", dealing: str) -> list[Text | str]:
+    scores, (low, high) = held.scores, (held.estimate.low, held.estimate.high)
+    method = f"From {held.folds} folds {printable(dealing)}."
+    if isinstance(scores, Residuals):
+        interval = "" if math.isnan(scores.r2) else f" (95% interval {low:.3f} to {high:.3f})"
+        errors = f"RMSE {scores.rmse:.5g}, MAE {scores.mae:.5g}. Guessing the mean gets RMSE {scores.baseline:.5g}."
+        return [_topic("Held out", Text.assemble((f"R² {r2_text(scores)}", "bold"), f"{interval}. {method}"), errors)]
+    accuracy = Text.assemble(
+        (f"Accuracy {percent(scores.accuracy)}", "bold"), f" (95% interval {percent(low)} to {percent(high)}). {method}"
+    )
+    details = [f"Guessing the commonest class gets {percent(scores.baseline)}.", ranking_text(scores)]
+    if scores.ranking is not None and (k := scores.ranking.positive) is not None:
+        details.append(
+            f"It finds {scores.confusion[k, k]:,} of the {scores.support[k]:,} rows of {named(scores.labels[k])}: "
+            f"recall {percent(scores.recall[k])}, precision {percent(scores.precision[k])}."
+        )
+    details += [] if scores.costs is None else [f"Mistakes cost {cost_text(scores)}"]
+    return [_topic("Held out", accuracy, *details), *thresholds_text(scores)]
+
+
+def _model(model: "TableModel") -> Iterator[str]:
+    estimator = _learner(model)
+    weighted = ", weighted classes" * (getattr(estimator, "class_weight", None) is not None)
+    if hasattr(estimator, "support_"):
+        yield from _svm(model)
+    elif hasattr(estimator, "alpha"):
+        yield f"Naive Bayes, alpha = {estimator.alpha:g}{weighted}"
+    else:
+        yield f"Logistic regression, C = {estimator.C:g}{weighted}"
+    if estimator is not model.estimator_:
+        costs = ", ".join(f"{named(label)} costs {cost:g}" for label, cost in model.estimator_.costs.items())
+        yield f"It picks the cheapest label by calibrated probabilities: missing {costs}."
 
 
 def _topic(title: str, first: Text | str, *more: str) -> Text:
@@ -58,7 +130,7 @@ def _topic(title: str, first: Text | str, *more: str) -> Text:
     return lines(heading, *(" " * TOPIC_WIDTH + line for line in more))
 
 
-def _fit(scores: Scores) -> Text:
+def _fit(scores: Scores, *, is_only_score: bool) -> Text:
     if isinstance(scores, Novelties):
         share = (percent(scores.novel / scores.rows), "bold")
         found = Text.assemble(share, f" ({scores.novel:,} of {counted(scores.rows, 'row')}) of the training rows")
@@ -67,10 +139,11 @@ def _fit(scores: Scores) -> Text:
     if isinstance(scores, Residuals):
         rmse = (f"RMSE {scores.rmse:.5g}", "bold")
         errors = Text.assemble(rmse, f", MAE {scores.mae:.5g}, R² {r2_text(scores)} on the training rows")
-        return _topic("Error", errors, f"Guessing the mean gets RMSE {scores.baseline:.5g}.", caveat.format("worse"))
+        remarks = [f"Guessing the mean gets RMSE {scores.baseline:.5g}.", caveat.format("worse")]
+        return _topic("Error", errors, *remarks * is_only_score)
     accuracy = Text.assemble(accuracy_text(scores), " on the training rows")
     baseline = f"Guessing the commonest class gets {percent(scores.baseline)}."
-    return _topic("Accuracy", accuracy, baseline, caveat.format("lower"))
+    return _topic("Accuracy", accuracy, *[baseline, caveat.format("lower")] * is_only_score)
 
 
 def _classes(scores: Evaluation) -> str:
@@ -98,7 +171,11 @@ def _columns(model: "TableModel", origin: Origin, columns: Sequence[ColumnSummar
         read[vector], uses[vector] = read[parts[0]], how.replace("standardised", "on one scale")
     layout = gathered_names(origin.layout, origin.vectors)
     for column in layout:
-        detail, use = (read[column].detail, uses[column]) if column in read else ("", "left out: ignored")
+        detail, use = (
+            (read[column].detail, uses.get(column, "left out: deals the folds"))
+            if column in read
+            else ("", "left out: ignored")
+        )
         alike[detail, use, column if len(layout) <= LISTED_COLUMNS else None].append(column)
     rows: list[Sequence[Text | str]] = []
     for (detail, use, _), group in alike.items():
@@ -110,7 +187,7 @@ def _columns(model: "TableModel", origin: Origin, columns: Sequence[ColumnSummar
 
 def _uses(model: "TableModel") -> dict[Any, str]:
     if model.encoder_ is None:
-        return {column: _family(family) for column, family in getattr(model.estimator_, "columns_", {}).items()}
+        return {column: _family(family) for column, family in getattr(_learner(model), "columns_", {}).items()}
     left_out = {column: f"left out: {reason}" for column, reason in model.encoder_.left_out.items()}
     return left_out | {part.column: _encoding(part) for part in model.encoder_.parts}
 
@@ -130,12 +207,12 @@ def _family(family: Any) -> str:
 
 
 def _sparse_use(model: "TableModel") -> str:
-    blocks = model.estimator_.record.layout.blocks if hasattr(model.estimator_, "columns_") else ()
+    blocks = _learner(model).record.layout.blocks if hasattr(_learner(model), "columns_") else ()
     return ", ".join(sorted({block.name for block in blocks})) or "given"
 
 
 def _formulation(model: "TableModel") -> Iterator[str]:
-    svm = model.estimator_
+    svm = _learner(model)
     if hasattr(svm, "nu"):
         yield f"nu = {svm.nu:g}"
     if hasattr(svm, "C"):
@@ -146,7 +223,7 @@ def _formulation(model: "TableModel") -> Iterator[str]:
 
 
 def _svm(model: "TableModel") -> Iterator[str]:
-    svm = model.estimator_
+    svm = _learner(model)
     settings = [f"SVM with {'an' if svm.kernel == 'rbf' else 'a'} {KERNEL_NAMES.get(svm.kernel, svm.kernel)} kernel"]
     settings += _formulation(model)
     if svm.kernel != "linear":

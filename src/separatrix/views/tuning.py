@@ -9,13 +9,14 @@ import numpy as np
 from rich.text import Text
 
 from separatrix._wording import counted, listing
-from separatrix.selection.results import Surface, Tuning
+from separatrix.selection.results import Surface, Tuning, unwrapped
 from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import grid, lines, name
 from separatrix.views.text import percent, printable
 
 _SHARES = ("accuracy", "balanced_accuracy")
-_BOUNDED = ("r2", "roc_auc", "f1_macro", "matthews_corrcoef")
+_NAMES = {"r2": "R²", "roc_auc": "ROC AUC", "f1": "F1", "f1_macro": "macro F1"}
+_BOUNDED = ("r2", "roc_auc", "f1", "f1_macro", "average_precision", "matthews_corrcoef")
 
 
 def value_text(value: Any) -> str:
@@ -30,7 +31,7 @@ def value_text(value: Any) -> str:
 
 
 def score_name(scoring: str) -> str:
-    return "R²" if scoring == "r2" else scoring.replace("_", " ")
+    return _NAMES.get(scoring, scoring.replace("_", " "))
 
 
 def score_text(score: float, scoring: str) -> str:
@@ -40,7 +41,7 @@ def score_text(score: float, scoring: str) -> str:
 
 
 def _short(parameters: dict[str, Any]) -> dict[str, Any]:
-    return {key.removeprefix("estimator__"): value for key, value in parameters.items()}
+    return {unwrapped(key): value for key, value in parameters.items()}
 
 
 def _fold_scores(tuning: Tuning) -> Any:

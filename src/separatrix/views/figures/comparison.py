@@ -6,6 +6,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
 
 from separatrix.selection.results import Comparison, ModelResult
+from separatrix.views.comparison import guess_text
 from separatrix.views.figures.canvas import Panel
 from separatrix.views.figures.labels import (
     Entry,
@@ -19,44 +20,46 @@ from separatrix.views.figures.labels import (
     round_ticks,
 )
 from separatrix.views.palette import BLUE, MUTED, VERMILION, look
-from separatrix.views.text import percent
+from separatrix.views.tuning import score_name, score_text
 
 
 def comparison_panels(comparison: Comparison) -> list[Panel]:
     return [ranking_panel(comparison), *([learning_panel(comparison)] if has_curves(comparison) else [])]
 
 
-def _contenders(comparison: Comparison) -> tuple[list[ModelResult], str]:
+def _contenders(comparison: Comparison, scoring: str = "accuracy") -> tuple[list[ModelResult], str]:
     """The results, less a baseline so far behind that it would squeeze the others together, and a word on that."""
-    models = [result for result in comparison.results if result.kind != "baseline"]
+    models, is_ranked = [result for result in comparison.results if result.kind != "baseline"], scoring != "accuracy"
     for baseline in (result for result in comparison.results if result.kind == "baseline" and models):
-        low, high = min(model.interval[0] for model in models), max(model.interval[1] for model in models)
-        if low - baseline.accuracy > high - low:
-            return models, f"Guessing the commonest class gets {percent(baseline.accuracy)}."
+        ends = [end for model in models for end in (model.score_interval if is_ranked else model.interval)]
+        if min(ends) - (score := baseline.score if is_ranked else baseline.accuracy) > max(ends) - min(ends):
+            return models, f"Guessing {guess_text(comparison)} gets {score_text(score, scoring)}."
     return list(comparison.results), ""
 
 
 def ranking_panel(comparison: Comparison) -> Panel:
-    height = max(3.0, 1.6 + 0.34 * len(comparison))
-    return Panel(functools.partial(draw_ranking, comparison), "The accuracy of each model", 6.2, height)
+    height, title = max(3.0, 1.6 + 0.34 * len(comparison)), f"The {score_name(comparison.scoring)} of each model"
+    return Panel(functools.partial(draw_ranking, comparison), title, 6.2, height)
 
 
 def draw_ranking(comparison: Comparison, ax: Axes) -> None:
-    results, remark = _contenders(comparison)
+    scoring, measure = comparison.scoring, score_name(comparison.scoring)
+    results, remark = _contenders(comparison, scoring)
     for line, result in enumerate(results):
         colour, marker = (BLUE, "o") if result.ties_with_best else (VERMILION, "s")
-        ax.plot(result.interval, [line, line], color=colour, linewidth=2.5, alpha=0.45)
-        ax.plot(result.accuracy, line, marker, color=colour, clip_on=False)
-        number_at_right(ax, line, percent(result.accuracy), 44)
+        ax.plot(result.score_interval, [line, line], color=colour, linewidth=2.5, alpha=0.45)
+        ax.plot(result.score, line, marker, color=colour, clip_on=False)
+        number_at_right(ax, line, score_text(result.score, scoring), 44)
     labels = [plain(result.name, 28) for result in results]
     ax.set_yticks(range(len(labels)), labels)
-    ax.set(ylim=(len(labels) - 0.5, -0.5), xlabel="accuracy on held-out rows")
-    ax.set_xlim(max(ax.get_xlim()[0], 0), min(ax.get_xlim()[1], 1.005))
+    ax.set(ylim=(len(labels) - 0.5, -0.5), xlabel=f"{measure} on held-out rows")
     round_ticks(ax.xaxis, 5)
-    percent_ticks(ax.xaxis)
+    if scoring.endswith("accuracy"):
+        ax.set_xlim(max(ax.get_xlim()[0], 0), min(ax.get_xlim()[1], 1.005))
+        percent_ticks(ax.xaxis)
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="x")
-    heading(ax, "Accuracy", "Lines are 95% intervals.", remark, indent=label_inches(labels))
+    heading(ax, measure[0].upper() + measure[1:], "Lines are 95% intervals.", remark, indent=label_inches(labels))
     if not all(result.ties_with_best for result in results):
         legend(ax, [(mark(marker="o", color=BLUE), "best, or tied"), (mark(marker="s", color=VERMILION), "behind")])
 

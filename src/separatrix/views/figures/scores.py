@@ -1,4 +1,4 @@
-"""How well a model does on labelled rows: confusions, ROC curves, calibration, or predictions against the truth."""
+"""How well a model does on labelled rows: confusions, curves, costs, or predictions against the truth."""
 
 import functools
 from collections.abc import Sequence
@@ -23,11 +23,11 @@ from separatrix.views.figures.labels import (
     plain,
     room,
 )
-from separatrix.views.palette import BLUE, MUTED, RULE, look
+from separatrix.views.palette import BLUE, GREEN, INK, MUTED, RULE, VERMILION, look
 from separatrix.views.text import named, percent
 
 if TYPE_CHECKING:
-    from separatrix.selection.ranking import Calibration, Roc
+    from separatrix.selection.ranking import Calibration, PrecisionRecall, Roc
     from separatrix.selection.residuals import Residuals
 
 MAX_NAMED = 30  # With more classes, the matrix shows those with the most errors.
@@ -92,6 +92,54 @@ def draw_roc(curves: Sequence["Roc"], ax: Axes) -> None:
     legend(ax, [*entries, (mark(linestyle=":", color=MUTED), "chance: 0.5")])
 
 
+def precision_recall_panel(curve: "PrecisionRecall", scores: Evaluation) -> Panel:
+    return Panel(functools.partial(draw_precision_recall, curve, scores), "Precision against recall", 4.9, 5.4)
+
+
+def draw_precision_recall(curve: "PrecisionRecall", scores: Evaluation, ax: Axes) -> None:
+    assert scores.ranking is not None
+    k = scores.labels.index(curve.label)
+    ax.plot(curve.recall, curve.precision, color=BLUE, linewidth=1.8, drawstyle="steps-post")
+    (own,) = ax.plot(scores.recall[k], scores.precision[k], "s", color=VERMILION, clip_on=False)
+    _unit_square(ax, "recall", "precision", chance=(curve.share, curve.share))
+    heading(
+        ax,
+        "Precision and recall",
+        f"Of {named(curve.label)}. Average precision is {scores.ranking.average_precision:.3f}.",
+    )
+    legend(ax, [(own, "as predicted"), (mark(linestyle=":", color=MUTED), f"chance: {percent(curve.share)}")])
+
+
+def threshold_panel(scores: Evaluation) -> Panel:
+    return Panel(functools.partial(draw_thresholds, scores), "Cost, precision and recall by threshold", 4.9, 5.4)
+
+
+def draw_thresholds(scores: Evaluation, ax: Axes) -> None:
+    assert scores.ranking is not None
+    assert scores.ranking.positive is not None
+    points, label = scores.ranking.thresholds, named(scores.labels[scores.ranking.positive])
+    levels, unit = [each.threshold for each in points], max(each.cost for each in points) or 1.0
+    curves = {
+        "precision": ([each.precision for each in points], BLUE, "o"),
+        "recall": ([each.recall for each in points], GREEN, "^"),
+        "cost": ([each.cost / unit for each in points], VERMILION, "s"),
+    }
+    entries: list[Entry] = [
+        (ax.plot(levels, values, color=colour, marker=marker, markersize=4)[0], word)
+        for word, (values, colour, marker) in curves.items()
+    ]
+    entries += [(ax.axvline(each.threshold, color=INK, linestyle=":"), "chosen") for each in points if each.chosen]
+    ax.set(xlim=(0, 1), ylim=(-0.025, 1.025), xlabel=f"threshold on the probability of {plain(label)}")
+    ax.secondary_yaxis("right", (lambda at: np.asarray(at) * unit, lambda at: np.asarray(at) / unit)).set_ylabel(
+        "cost a row"
+    )
+    for axis in (ax.xaxis, ax.yaxis):
+        percent_ticks(axis)
+    ax.grid(True)
+    heading(ax, "Cost by threshold", f"The model's mistakes cost {scores.cost:.4g} a row.")
+    legend(ax, entries)
+
+
 def calibration_panel(curve: "Calibration") -> Panel:
     return Panel(functools.partial(draw_calibration, curve), "Calibration", 4.9, 5.4)
 
@@ -129,8 +177,8 @@ def draw_predictions(actual: Floats, predicted: Floats, scores: "Residuals", tar
     legend(ax, [(mark(linestyle=":", color=MUTED), "perfect")])
 
 
-def _unit_square(ax: Axes, across: str, up: str) -> None:
-    ax.plot([0, 1], [0, 1], color=MUTED, linestyle=":", linewidth=1.2, zorder=1)
+def _unit_square(ax: Axes, across: str, up: str, chance: tuple[float, float] = (0, 1)) -> None:
+    ax.plot([0, 1], chance, color=MUTED, linestyle=":", linewidth=1.2, zorder=1)
     ax.set(xlim=(-0.025, 1.025), ylim=(-0.025, 1.025), xlabel=across, ylabel=up, aspect="equal")
     for axis in (ax.xaxis, ax.yaxis):
         percent_ticks(axis)

@@ -8,7 +8,15 @@ import numpy as np
 from separatrix._wording import counted
 from separatrix.selection.evaluation import Evaluation
 from separatrix.selection.residuals import Residuals
-from separatrix.views.evaluation import r2_text
+from separatrix.views.evaluation import (
+    CLASS_HEADING,
+    THRESHOLD_HEADING,
+    class_rows,
+    cost_text,
+    r2_text,
+    ranking_text,
+    threshold_rows,
+)
 from separatrix.views.html.page import Grid, Page, Section
 from separatrix.views.text import named, percent
 
@@ -17,7 +25,7 @@ if TYPE_CHECKING:
 
 TERMS = (
     "Precision is the share of the rows predicted as a class that belong to it. Recall is the share of a class's rows "
-    "that are found."
+    "that are found. F1 is their harmonic mean."
 )
 
 
@@ -30,19 +38,22 @@ def evaluation_page(
             f"The root mean squared error is {scores.rmse:.4g}, against {scores.baseline:.4g} for always guessing the "
             f"mean. R² is {r2_text(scores)}.",
         ]
-        return Page(title, Section(text=answer), [Section(panels=panels)])
+        return Page(title, Section(text=answer), [Section(text=notes, panels=panels)])
     answer = [
         f"The model labels {percent(scores.accuracy)} of the rows correctly: {scores.correct:,} of {scores.rows:,}.",
         f"Always guessing the commonest class would get {percent(scores.baseline)}. {_commonest_error(scores)}",
+        ranking_text(scores),
+        *([] if scores.costs is None else [f"Its mistakes cost {cost_text(scores)}"]),
     ]
-    rows = [
-        (label, f"{count:,}", percent(precision), percent(recall))
-        for label, count, precision, recall in zip(
-            scores.labels, scores.support, scores.precision, scores.recall, strict=True
-        )
+    sections = [
+        Section("Right and wrong", notes, panels),
+        Section("By class", [TERMS], grid=Grid(CLASS_HEADING, class_rows(scores), "<>>>>")),
     ]
-    by_class = Section("By class", [TERMS], grid=Grid(("Class", "Rows", "Precision", "Recall"), rows, "<>>>"))
-    return Page(title, Section(text=answer), [Section("Right and wrong", notes, panels), by_class])
+    what, rows = threshold_rows(scores)
+    if rows:
+        marked = next((at for at, row in enumerate(rows) if row[0].startswith("*")), None)
+        sections.append(Section("By threshold", [what], grid=Grid(THRESHOLD_HEADING, rows, ">>>>>", marked)))
+    return Page(title, Section(text=answer), sections)
 
 
 def _commonest_error(scores: Evaluation) -> str:

@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING
 from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
 from separatrix.svm.explanation import Explanation as SVMExplanation
 from separatrix.views.contest import ALL_VETOED, Contest, contests_of, is_regression, predicted_number, ranked_classes
+from separatrix.views.explanation import COSTS_HEADING, WITHOUT_COSTS, costs_rows
 from separatrix.views.html.page import Grid, Page, Section
+from separatrix.views.importance import CAVEAT, importance_rows, importance_summary
 from separatrix.views.text import named, printable
 
 if TYPE_CHECKING:
+    from separatrix.models.costs import CostExplanation
+    from separatrix.selection.importance import Importance
     from separatrix.views.figures.canvas import Panel
 
 Explanation = BayesExplanation | SVMExplanation
@@ -19,13 +23,24 @@ LISTED_CLASSES = 10
 LISTED_VETOES = 5
 
 
-def explanation_page(explanation: Explanation, subject: str, top: int, panels: Sequence["Panel"]) -> Page:
+def explanation_page(
+    explanation: Explanation, subject: str, top: int, panels: Sequence["Panel"], costs: "CostExplanation | None" = None
+) -> Page:
     """``panels`` has a figure for each of the explanation's contests."""
-    answer, *sections = explanation_sections(explanation, subject, top)
+    answer, *sections = explanation_sections(explanation, subject if costs is None else WITHOUT_COSTS, top)
     sections[: len(panels)] = [
         replace(section, panels=[panel]) for section, panel in zip(sections, panels, strict=False)
     ]
+    if costs is not None:
+        cheapest = f"{subject} is predicted as {named(costs.prediction)}, the label of least expected cost."
+        answer = Section(text=[cheapest, *answer.text])
+        sections.insert(0, Section("Costs", grid=Grid(COSTS_HEADING, costs_rows(costs), "<>>", marked=0)))
     return Page(f"{subject}, explained", answer, sections)
+
+
+def importance_page(found: "Importance", title: str, top: int, panels: Sequence["Panel"]) -> Page:
+    table = Grid(("Column", "Fall", "Spread"), importance_rows(found, top), "<>>")
+    return Page(title, Section(text=importance_summary(found)), [Section("By column", [CAVEAT], panels, table)])
 
 
 def explanation_sections(explanation: Explanation, subject: str, top: int) -> list[Section]:
@@ -52,6 +67,8 @@ def _svm_verdict(explanation: SVMExplanation, subject: str) -> list[str]:
         return [f"{subject} is predicted as {predicted_number(explanation)}."]
     if explanation.rival is None:
         return [f"{subject} is {'novel' if explanation.prediction < 0 else 'like the training rows'}."]
+    if getattr(explanation, "is_log_odds", False):
+        return [f"{subject} is predicted as {named(explanation.prediction)}, ahead of {named(explanation.rival)}."]
     where = "clear of the margin" if explanation.decision >= 1 else "within the margin"
     return [
         f"{subject} is predicted as {named(explanation.prediction)}.",

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from separatrix._wording import counted
-from separatrix.selection.results import Comparison, Tuning
-from separatrix.views.comparison import HEADING, METHOD, comparison_rows, comparison_summary
+from separatrix.selection.results import Comparison, Tuning, unwrapped
+from separatrix.views.comparison import comparison_method, comparison_summary, comparison_table, scope_text
 from separatrix.views.html.page import Grid, Page, Section
 from separatrix.views.tuning import score_name, score_text, tuning_summary, value_text
 
@@ -35,7 +35,7 @@ def tuning_sections(tuning: Tuning) -> list[Section]:
         )
         rows.append([*(value_text(results["params"][index].get(key, "")) for key in keys), *scores])
     header = [
-        *(key.removeprefix("estimator__") for key in keys),
+        *(unwrapped(key) for key in keys),
         f"Mean {score_name(tuning.scoring)}",
         "Worst fold",
         "Best fold",
@@ -53,11 +53,10 @@ def comparison_page(comparison: Comparison, title: str, panels: Sequence["Panel"
     sections = [Section("The models", scores.text, panels[:1], scores.grid)]
     if panels[1:]:
         sections.append(Section("With fewer rows", panels=panels[1:]))
-    return Page(title, answer, [*sections, Section("Method", [METHOD])])
+    return Page(title, answer, [*sections, Section("Method", [comparison_method(comparison)])])
 
 
 def comparison_sections(comparison: Comparison) -> list[Section]:
-    sizes = counted(comparison.rows, "row"), counted(len(comparison.classes), "class", "classes")
-    scope = f"{' of '.join(sizes)}, in {counted(comparison.folds, 'fold')}."
-    grid = Grid(HEADING, comparison_rows(comparison), "<>>>>>", marked=0)
+    scope = f"{' of '.join(scope_text(comparison))}, in {counted(comparison.folds, 'fold')}."
+    grid = Grid(*comparison_table(comparison), marked=0)
     return [Section(text=comparison_summary(comparison)), Section(text=[scope], grid=grid)]
