@@ -52,20 +52,25 @@ class _Loop(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 
 class _Helper(_Loop):
-    """Only ever copied into its callers. Numba would also optimise it, and emit machine code that nothing runs."""
-
-    def _optimize_final_module(self) -> None:
-        pass
+    """Only ever copied into its callers. Numba would also emit machine code that nothing runs."""
 
     def _finalize_final_module(self) -> None:
         self._finalize_dynamic_globals()
         self._finalized = True
 
 
+class _Borrower(_Helper):
+    """Optimised only inside its callers, which suits explicit vectors. Loops that LLVM must vectorise would lose."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+
 class _Compiler(compiler.Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Any) -> Any:
         _deliver_signals()
-        library = _Helper if self.state.flags.no_cpython_wrapper else _Loop
+        flags = self.state.flags
+        library = _Loop if not flags.no_cpython_wrapper else _Helper if flags.nrt else _Borrower
         self.state.library = library(_codegen(), function.__qualname__)
         self.state.library.enable_object_caching()
         return super().compile_extra(function)

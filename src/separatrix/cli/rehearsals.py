@@ -15,7 +15,7 @@ from separatrix._types import Array, Floats
 from separatrix.engine.cpu.loops.batches import smo_steps_for
 from separatrix.engine.cpu.loops.kernel_rows import sweep_for
 from separatrix.engine.cpu.loops.sweeps import gather, mirror
-from separatrix.engine.rows import read_only
+from separatrix.engine.rows import MANY_COLUMNS, read_only
 from separatrix.kernels import RBF, Laplacian
 from separatrix.linear.descent import Descent
 from separatrix.linear.joint import JointLoss
@@ -78,6 +78,7 @@ def _kinds_of_row() -> None:
     _use(svm.SVC(kernel=RBF(0.1) + Laplacian(0.1)), dense[:1200, :3])
     _use(svm.SVC(kernel="linear", C=0.1), sparse.csr_array(kinds[-1]))
     _use(svm.SVC(kernel="linear", C=0.1), sparse.csr_array(kinds[-1][:300]), classes=20)
+    _use(svm.SVC(kernel=Laplacian(0.1)), sparse.eye_array(40, 2 * MANY_COLUMNS, format="csr"))
 
 
 def _local() -> None:
