@@ -10,11 +10,13 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from racing import lead, race
 from scipy.optimize import linprog
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.datasets import load_svmlight_file
 from sklearn.exceptions import ConvergenceWarning
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.metrics import log_loss
 from sklearn.svm import LinearSVC
 from svm import MODULES
@@ -52,6 +54,17 @@ def sparse_rbf(folder: Path, peers: list[str]) -> None:
         show(f"sparse RBF, {name}", race({each: partial(model.fit, rows[each], y) for each, model in models.items()}))
 
 
+def many_classes(folder: Path, peers: list[str]) -> None:
+    """banking77's intents, each split into its longer and shorter requests."""
+    frame = pd.read_csv(folder / "banking77_train.csv.gz").sample(frac=1, random_state=0)
+    texts, intents = frame.iloc[:, 0], pd.factorize(frame.iloc[:, 1])[0]
+    y = 2 * intents + (texts.str.len() > texts.str.len().groupby(intents).transform("median")).to_numpy()
+    X = TfidfVectorizer().fit_transform(texts)
+    model = SVC(kernel="linear", decision_function_shape="ovo").fit(X[4500:], y[4500:])
+    calls = {"separatrix": model.predict, "scoring every pair": model.decision_function}
+    show(f"predicting {model.classes_.size} classes", race({each: partial(f, X[:4500]) for each, f in calls.items()}))
+
+
 def verdicts(folder: Path, peers: list[str]) -> None:
     def ours(X: np.ndarray, sign: np.ndarray) -> bool:
         with contextlib.suppress(NotSeparableError):
@@ -81,7 +94,7 @@ def probabilities(folder: Path, peers: list[str]) -> None:
 
 
 def main() -> None:
-    races = {each.__name__: each for each in (linear, sparse_rbf, verdicts, probabilities)}
+    races = {each.__name__: each for each in (linear, sparse_rbf, many_classes, verdicts, probabilities)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--only", nargs="+", default=list(races), choices=races)
