@@ -30,7 +30,7 @@ Scoring = Annotated[
     typer.Option("--scoring", metavar="NAME", help="accuracy or r2 (default), f1, roc_auc, average_precision, ..."),
 ]
 FoldCount = Annotated[int, typer.Option("--folds", "--cv", metavar="N", min=2, help="Parts to hold out in turn.")]
-Seed = Annotated[int, typer.Option(metavar="N", min=0, max=2**32 - 1, help="Another seed deals other folds.")]
+Seed = Annotated[int, typer.Option("--seed", metavar="N", min=0, max=2**32 - 1, help="Another seed deals other folds.")]
 
 
 def check_scoring(scoring: str | None, task: Task) -> None:
