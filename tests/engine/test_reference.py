@@ -16,7 +16,7 @@ from sklearn.datasets import load_digits
 from sklearn.exceptions import ConvergenceWarning
 
 from separatrix._warmup import compiling
-from separatrix.engine.directions import directions_of
+from separatrix.engine.expansion import Expansion
 from separatrix.kernels import RBF, FeatureMap, Linear
 from separatrix.selection import tune
 from separatrix.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
@@ -125,5 +125,6 @@ def test_w_keeps_its_digits_where_the_classes_nearly_cancel(stored):
     X, weights = 1e9 + 1e6 * random.normal(size=(20, 3)), 1e4 * random.random(20)
     X, weights = np.vstack([X, X + random.normal(size=X.shape) * 1e-3]), np.r_[weights, -weights]
     exact = (weights[:20].astype(np.longdouble) @ (X[:20] - X[20:])).astype(float)
-    found = directions_of(stored(X), sparse.csr_array(weights[:, None]), balanced=True)
-    assert_allclose(sparse.csr_array(found).toarray()[0], exact, rtol=1e-10)
+    weights = sparse.csr_array(weights[:, None])
+    for found in both_ways(lambda: Expansion(Linear(), stored(X), weights, balanced=True).directions):
+        assert_allclose(sparse.csr_array(found).toarray()[0], exact, rtol=1e-10)

@@ -16,6 +16,7 @@ import numpy as np
 from separatrix._devices import on_host
 from separatrix._progress import Watch
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.directions import accurate_product
 from separatrix.engine.problem import Dual, Precision, Stop, Variables
 from separatrix.engine.rows import row_moments
 from separatrix.kernels.standard import Linear
@@ -173,6 +174,10 @@ class Backend:
     def moments(self, X: Any, origin: float) -> tuple[Floats, Floats]:
         """Each row's sum and sum of squares, with every cell measured from ``origin``."""
         return row_moments(X, origin)
+
+    def accurate_product(self, weights: Matrix, rows: Matrix) -> Matrix:
+        """weights' @ rows, to float64's last digit or nearly."""
+        return accurate_product(weights, rows)
 
 
 @functools.cache

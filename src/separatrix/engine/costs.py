@@ -18,6 +18,7 @@ NUMPY_VALUE = 2e-8  # A kernel value, beside its columns.
 NUMPY_COLUMN = {"product": 5e-11, "difference": 1e-9}  # One dense column of it.
 NUMPY_ENTRY = {"product": 1e-9, "difference": 4e-8}  # One sparse entry.
 NUMPY_STEP, NUMPY_VARIABLE = 5e-5, 2e-8  # An SMO step of a list of problems, and each variable's part in it.
+NUMPY_TERM = 5e-7  # A sparse entry's part in the accurate sums for w.
 NUMPY_PROBLEM = 1.5e-3  # Steering one problem, with its Newton steps.
 NUMPY_MATRIX_BYTES = 64 << 20  # A kernel matrix this small is stored, whatever the cache's size.
 

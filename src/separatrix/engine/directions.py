@@ -1,11 +1,15 @@
 """w = Σ weight · row for explicit features. Two classes' sums nearly cancel, so a plain product would lose digits."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import sparse
 
 from separatrix._types import Floats, Matrix
 from separatrix.engine.rows import centre_for, measured_from, narrowed, spread_over
 from separatrix.kernels.geometry import dense, is_sparse
+
+Product = Callable[[Matrix, Matrix], Matrix]
 
 _MANY_CELLS = 200_000
 _CANCELLATION = 1e5  # Up to here, a plain product keeps eleven digits of f.
@@ -27,7 +31,7 @@ def _split(A: Matrix, bits: int) -> list[Matrix]:
     return [sparse.csr_array((part, A.indices, A.indptr), A.shape) if is_sparse(A) else part for part in (*parts, rest)]
 
 
-def _accurate_product(weights: Matrix, rows: Matrix) -> Matrix:
+def accurate_product(weights: Matrix, rows: Matrix) -> Matrix:
     """weights' @ rows, with some 40 more bits than float64 has (Ozaki, Ogita, Oishi and Rump, 2012).
 
     The leading parts are so short that their products, and the sums of those, are exact.
@@ -37,21 +41,28 @@ def _accurate_product(weights: Matrix, rows: Matrix) -> Matrix:
     return (w0 @ x0 + (w0 @ x1 + w1 @ x0)) + (w0 @ x2 + w1 @ (x1 + x2) + w2 @ rows)
 
 
-def _weighted_sums(weights: Matrix, rows: Matrix, centre: Floats | None) -> Matrix:
+def _weighted_sums(weights: Matrix, rows: Matrix, centre: Floats | None, product: Product) -> Matrix:
     # A vote can hang on w's last digit where rows repeat or are sparse, so only a large dense product may be plain.
     if rows.size > _MANY_CELLS and not is_sparse(shifted := measured_from(rows, centre)):
         w, sizes = weights.T @ shifted, _largest_by_column(shifted)
         if (abs(weights).sum(axis=0) * (sizes @ sizes) <= _CANCELLATION * (abs(w) @ sizes)).all():
             return w
-    w = _accurate_product(weights, rows)
+    w = product(weights, rows)
     if centre is None:
         return w
-    drift = dense(_accurate_product(weights, np.ones((rows.shape[0], 1))))
+    drift = dense(accurate_product(weights, np.ones((rows.shape[0], 1))))
     return w - (sparse.csr_array(drift) @ sparse.csr_array(centre[None]) if is_sparse(w) else drift * centre)
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def directions_of(features: Matrix, weights: Matrix, *, balanced: bool = False, centre: Floats | None = None) -> Matrix:
+def directions_of(
+    features: Matrix,
+    weights: Matrix,
+    *,
+    balanced: bool = False,
+    centre: Floats | None = None,
+    product: Product = accurate_product,
+) -> Matrix:
     """weights' @ (features - centre): each output's w as a row, sparse if the features are.
 
     Rounding leaves the sum of ``balanced`` weights near zero, not at it. A far origin would magnify that, so the rows
@@ -63,5 +74,5 @@ def directions_of(features: Matrix, weights: Matrix, *, balanced: bool = False, 
     if is_sparse(features):  # Memory must not grow with the columns that sparse rows leave unused.
         used = np.unique(features.indices) if centre is None else np.union1d(features.indices, centre.nonzero()[0])
         rows, centre = narrowed(features, used), None if centre is None else np.append(centre[used], 0.0)
-    w = _weighted_sums(weights, rows, centre_for(rows) if balanced else centre)
+    w = _weighted_sums(weights, rows, centre_for(rows) if balanced else centre, product)
     return dense(w) if used is None else spread_over(w, used, features.shape[1])

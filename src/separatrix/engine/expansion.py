@@ -12,10 +12,12 @@ from scipy import sparse
 from separatrix._rows import cut, row_count, take_rows
 from separatrix._threads import parallel_map
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine import costs
 from separatrix.engine.directions import directions_of
 from separatrix.engine.plan import backend_on, prediction_seconds
 from separatrix.engine.problem import Precision
 from separatrix.kernels.forms import explicit_features
+from separatrix.kernels.geometry import is_sparse
 
 # Takes the values of some rows, a row per output, and bounds on their errors: a row per output, or one for all. The
 # rows of values may be padded. It gives one entry per row.
@@ -78,7 +80,9 @@ class Expansion:
         assert transform is not None
         if self.given_directions is not None:
             return self.given_directions
-        return directions_of(transform(self.sources), self.weights, balanced=self.balanced)
+        features = transform(self.sources)
+        backend = backend_on("cpu", (lambda: costs.NUMPY_TERM * features.nnz) if is_sparse(features) else None)
+        return directions_of(features, self.weights, balanced=self.balanced, product=backend.accurate_product)
 
     @functools.cached_property
     def _row_seconds(self) -> float | None:

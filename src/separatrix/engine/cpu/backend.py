@@ -1,21 +1,27 @@
 """Hands each request of the solver to the part of this back end that the plan names."""
 
-import numpy as np
+import itertools
 
-from separatrix._types import Floats, Ints
+import numpy as np
+from scipy import sparse
+
+from separatrix._types import Floats, Ints, Matrix
 from separatrix.engine import costs
 from separatrix.engine.backend import Backend, Descent, Sum, end_to_end, sums_for
 from separatrix.engine.cpu.batched import Batched, Pools
 from separatrix.engine.cpu.descent import WorkingSets
 from separatrix.engine.cpu.gram import CpuGram, merged
 from separatrix.engine.cpu.linear import Features
+from separatrix.engine.cpu.loops.features import FeatureRows, add_rows
 from separatrix.engine.cpu.many_linear import ManyLinear
 from separatrix.engine.cpu.predictor import CpuPredictor
 from separatrix.engine.cpu.symmetry import own_sums
 from separatrix.engine.expansion import Expansion, Predictor
 from separatrix.engine.plan import Plan, batch_rows_for
 from separatrix.engine.problem import Dual, Precision, Variables
+from separatrix.engine.rows import read_only
 from separatrix.kernels.forms import explicit_features
+from separatrix.kernels.geometry import is_sparse
 
 _ROUGH = 1e-9  # An error bound above it is worth a sum through w, which has next to none.
 
@@ -81,4 +87,16 @@ def _predictor(expansion: Expansion) -> Predictor:
     return ManyLinear(expansion) if explicit_features(expansion.kernel) else CpuPredictor(expansion)
 
 
-BACKEND = Backend(_Gram, _predictor)
+class _Backend(Backend):
+    def accurate_product(self, weights: Matrix, rows: Matrix) -> Matrix:
+        if not is_sparse(rows) or weights.shape[1] * rows.shape[1] > costs.BLOCK_VALUES:
+            return super().accurate_product(weights, rows)
+        by_output, w = sparse.csc_array(weights), np.zeros((weights.shape[1], rows.shape[1]))
+        parts = read_only(rows.data, np.float64), read_only(rows.indptr, np.int64), read_only(rows.indices, np.int32)
+        features, index = FeatureRows(*parts, np.empty(0), rows.shape[1]), by_output.indices.astype(np.int64)
+        for own, (first, stop) in zip(w, itertools.pairwise(by_output.indptr), strict=True):
+            add_rows(features, index[first:stop], by_output.data[first:stop], own)
+        return sparse.csr_array(w)
+
+
+BACKEND = _Backend(_Gram, _predictor)
