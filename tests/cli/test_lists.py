@@ -76,6 +76,11 @@ def test_bad_rows_are_skipped_on_request_and_named(kind, run, refused, write):
     assert [line[:3] for line in predicted] == ["1.5", "9.5", "2.5", "3.5", "4.5"]  # To predict, no label is needed.
 
 
+def test_a_ragged_row_does_not_make_decimal_commas_the_delimiter():
+    text = "kg;y\n" + "1,5;a\n2,5;b\n" * 5 + "3,5;a;extra\n"
+    assert read_table(io.StringIO(text), skip_bad_rows=True)["kg"].tolist() == [1.5, 2.5] * 5
+
+
 def test_messages_keep_the_numbers_of_rows_after_skipped_ones(refused, write):
     data = write("d.csv", "x,g,y", "1,p,", "2,p,a", "3,,b")
     assert "row 3, column 'g' is missing" in refused("fit", data, "-t", "y", "--group", "g", "--skip-bad-rows")

@@ -74,27 +74,30 @@ def dialect_of(head: str, delimiter: str | None, options: ReadOptions, suffix: s
     """The dialect under which most of the first rows have one width. A title or a ragged row only loses its vote."""
     quote = {None: '"', "none": None}.get(options.quote, options.quote)
 
-    def agreement(mark: str) -> tuple[float, int]:
+    def agreement(mark: str) -> tuple[float, int, bool]:
         dialect = _quoting(head, Dialect(mark, quote), options)
         rows = list(itertools.islice(dialect.reader(head), HEAD_ROWS))
         if lacks_row_names_heading(rows, head, dialect):
-            return 1.0, len(rows[0]) + 1
+            return 1.0, len(rows[0]) + 1, False
         split = [row for row in rows if not (is_blank(row) or is_fence(row) or (len(row) == 1 and row[0][0] == "#"))]
         wide = [row for row in split if len(row) > 1]
-        if len(wide) > 1 and len(wide) == len(split) - 1 and len(split[0]) == 1:
-            split = wide  # A title.
+        if has_title := len(wide) > 1 and len(wide) == len(split) - 1 and len(split[0]) == 1:
+            split = wide
         width = usual_width(wide) if wide else 1
         share = (len(wide) + sum(len(row) == width for row in wide)) / (2 * len(split) or 1)
-        return share, width
+        return share, width, has_title
 
     if delimiter is None and _QUOTED_WORDS.match(head) and agreement(" ")[0] > 0.95:
         delimiter = " "
     if delimiter is None:
         scores = {mark: agreement(mark) for mark in "\t;,|" if mark in head}
         # Commas and bars occur inside cells far more often than tabs and semicolons, so they lose ties.
-        delimiter = max(
-            scores, key=lambda mark: (scores[mark][0], mark == "\t", mark == ";", scores[mark][1]), default=ONE_COLUMN
-        )
+        # A decimal comma in every row makes the header look like a title, which is less likely than a few ragged rows.
+        ranks = {
+            mark: (share - 0.1 * title, mark == "\t", mark == ";", width)
+            for mark, (share, width, title) in scores.items()
+        }
+        delimiter = max(ranks, key=ranks.__getitem__, default=ONE_COLUMN)
         share = scores.get(delimiter, (0, 0))[0]
         if options.like is not None and len(options.like.names) == 1:
             delimiter = ONE_COLUMN if share < 0.9 or (suffix in (".tsv", ".txt") and delimiter == ",") else delimiter
