@@ -199,6 +199,13 @@ def test_explain_ranks_the_columns(has_labels, run, ask, fitted, staff):
     assert run("explain", model, "new.csv").out.startswith("The model leans most on pay")
 
 
+def test_labels_of_one_known_class_cannot_score_the_columns(ask, fitted, staff):
+    model = fitted("staff.csv", "-t", "left", "--model", "logistic", "--no-cv", "--class-weight", "balanced")
+    staff.replace({"left": {"yes": "retired"}}).to_csv("new.csv", index=False)
+    found = ask("explain", model, "new.csv")
+    assert (found["has_labels"], next(iter(found["importance"]))) == (False, "pay")
+
+
 def test_explain_ranks_sparse_features_with_a_figure(ask, fitted, write):
     data = write("d", *(f"{row % 2} 1:{row % 7 + 1} 3:{1 + 9 * (row % 2)}" for row in range(40)))
     found = ask("explain", fitted(data, "--model", "logistic"), data, "--plot", "p.svg", "--report", "r.html")

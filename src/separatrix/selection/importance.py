@@ -50,7 +50,10 @@ def importance(
     """``features`` are matched to the model's columns. A column that is encoded as many is shuffled as one."""
     names, shuffled, untried = (_of_columns if features.sparse is None else _of_features)(model, features)
     answer = model.decision_function if is_outlier_detector(model) else model.predict
-    has_labels = truth is not None and len(set(truth.tolist())) > 1
+    if not names:
+        raise ValueError("The model uses no column, so there are none to rank; fit it on columns that vary.")
+    values = set() if truth is None else set(truth.tolist())
+    has_labels = len(values.intersection(model.classes_.tolist()) if is_classifier(model) else values) > 1
     if truth is None or not has_labels:
         truth = answer(features)
     if len(set(truth.tolist())) < 2:

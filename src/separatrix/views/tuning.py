@@ -37,7 +37,7 @@ def score_name(scoring: str) -> str:
 def score_text(score: float, scoring: str) -> str:
     if scoring in _SHARES or math.isnan(score):
         return percent(score)
-    return f"{score:.3f}" if scoring in _BOUNDED else f"{score:.4g}"
+    return f"{score:z.3f}" if scoring in _BOUNDED else f"{score:.4g}"
 
 
 def _short(parameters: dict[str, Any]) -> dict[str, Any]:
