@@ -15,7 +15,7 @@ import numpy as np
 import pyarrow as pa
 from scipy import sparse
 
-from separatrix import SVC, NaiveBayes, TableModel, cli, load, naive_bayes, read_table, save, svm
+from separatrix import SVC, NaiveBayes, TableModel, TextClassifier, cli, load, naive_bayes, read_table, save, svm
 from separatrix.formats import load_libsvm
 from separatrix.formats.model_file import VERSION
 from separatrix.kernels import RBF, FeatureMap, Kernel, Laplacian, Linear, Polynomial, Sigmoid
@@ -79,6 +79,7 @@ def from_python():
             NOTES, LABELS
         ),
         "scripts-encoded": TableModel(SVC(kernel="linear"), text={0: {"ngrams": 2}}).fit(SCRIPTS, LABELS),
+        "scripts-text": TextClassifier(probability=True).fit(SCRIPTS, LABELS),
         "sparse-bayes": NaiveBayes().fit(ROWS["sparse"], LABELS),
         "sparse-linear": SVC(kernel="linear").fit(ROWS["sparse"], LABELS),
         "sparse-multinomial": naive_bayes.MultinomialNB(alpha=np.arange(1.0, 5)).fit(ROWS["sparse"], LABELS),
@@ -117,6 +118,7 @@ def from_commands():
     commands = {
         "orders-svm": "fit orders -t kind --probability",
         "orders-bayes": "fit orders -t kind --model nb",
+        "orders-text": "fit orders -t kind --model text",
         "orders-regression": "fit orders -t price --task regression --nu 0.5",
         "orders-novelty": "fit orders --task novelty --ignore note --nu 0.6 --gamma 0.002",
         "orders-tuned": "tune orders -t kind --kernel linear --grid C=0.5,2",

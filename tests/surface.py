@@ -20,7 +20,7 @@ import typer
 from sklearn.base import BaseEstimator
 
 import separatrix
-from separatrix import SVC, NaiveBayes, NotSeparableError, TableModel, exact, read_table
+from separatrix import SVC, NaiveBayes, NotSeparableError, TableModel, TextClassifier, exact, read_table
 from separatrix.cli.app import app
 from separatrix.cli.libsvm import predict, scale, train
 from separatrix.formats import export_onnx
@@ -35,6 +35,7 @@ HEADER = """\
 # Arguments read POSITION:NAME=DEFAULT, and FLAG:CHOICE is a value that a flag takes.
 """
 X, Y = np.arange(24.0).reshape(12, 2), np.arange(12) // 6
+TEXTS = ["low"] * 6 + ["high"] * 6
 
 
 def promised():
@@ -90,7 +91,7 @@ def fitted_attributes(kind):
     """With named columns and the linear kernel, a model has them all."""
     wrapped = {TableModel: (SVC(),), CostSensitive: (SVC(), {})}.get(kind, ())
     model = kind(kernel="linear") if hasattr(kind, "kernel") else kind(*wrapped)
-    model.fit(pd.DataFrame(X, columns=["a", "b"]), Y)
+    model.fit(TEXTS if kind is TextClassifier else pd.DataFrame(X, columns=["a", "b"]), Y)
     return {name for name in dir(model) if name.endswith("_") and not name.startswith("_")}
 
 
@@ -162,6 +163,7 @@ def results():
         "models.TableModel.target_scale_": TableModel(separatrix.svm.SVR()).fit(X, Y).target_scale_,
         "models.TableModel.explain().each": pulled,
         "models.CostSensitive.explain().each": CostSensitive(NaiveBayes(), {}).fit(X, Y).explain(X[:1])[0],
+        "text.TextClassifier.explain().each": TextClassifier().fit(TEXTS, Y).explain(TEXTS[:1])[0],
         "exact.svm().result": line,
         "exact.svm().add().result": line.add([[1]], [1]),
         "exact.naive_bayes().result": counted,

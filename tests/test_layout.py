@@ -11,7 +11,7 @@ import separatrix
 
 SOURCE = Path(separatrix.__file__).parent
 ORDER = [
-    *["tables", "kernels", "engine", "svm", "linear", "naive_bayes", "models"],
+    *["tables", "kernels", "engine", "svm", "linear", "naive_bayes", "text", "models"],
     *["planes", "exact", "selection", "formats", "views", "playground", "cli"],
 ]
 

@@ -14,3 +14,4 @@ from .svm import SVC as SVC
 from .svm import NotSeparableError as NotSeparableError
 from .tables import Table as Table
 from .tables import read_table as read_table
+from .text import TextClassifier as TextClassifier

@@ -14,6 +14,7 @@ from separatrix.cli.flags import Number, Text, Texts, assignments, given, panel
 class Model(enum.StrEnum):
     svm = "svm"
     nb = "nb"
+    text = "text"
     logistic = "logistic"
 
 
@@ -24,7 +25,10 @@ class Task(enum.StrEnum):
 
 
 ModelFlag = Annotated[
-    Model, typer.Option(help="A support vector machine, Naive Bayes or logistic regression.", case_sensitive=False)
+    Model,
+    typer.Option(
+        help="A support vector machine, Naive Bayes, an SVM for text, or logistic regression.", case_sensitive=False
+    ),
 ]
 TaskFlag = Annotated[
     Task, typer.Option(help="Predict a label or a number, or find rows unlike the training rows.", case_sensitive=False)
@@ -45,8 +49,17 @@ KERNELS = {
 }
 
 # The flags of an SVM that other models take too.
-SHARED = {Model.nb: ("class_weight",), Model.logistic: ("C", "class_weight", "probability")}
-NAMES = {Model.svm: "an SVM", Model.nb: "Naive Bayes", Model.logistic: "logistic regression"}
+SHARED = {
+    Model.nb: ("class_weight",),
+    Model.text: ("C", "class_weight", "probability", "jobs"),
+    Model.logistic: ("C", "class_weight", "probability"),
+}
+NAMES = {
+    Model.svm: "an SVM",
+    Model.nb: "Naive Bayes",
+    Model.text: "an SVM for text",
+    Model.logistic: "logistic regression",
+}
 
 _svm = panel("With --model svm")
 _nb = panel("With --model nb")
@@ -56,7 +69,8 @@ _nb = panel("With --model nb")
 class SvmFlags:
     kernel: Annotated[Text, _svm("--kernel", "NAME", "rbf (default), linear, poly, laplacian or sigmoid.")] = None
     C: Annotated[
-        Number, _svm("-C --C", "X", "The cost of an error (default 1), also for logistic; inf is a hard margin.")
+        Number,
+        _svm("-C --C", "X", "The cost of an error (default 1), also for text and logistic; inf is a hard margin."),
     ] = None
     nu: Annotated[Number, _svm("--nu", "X", "At most this share of rows are errors, or novel (default 0.05).")] = None
     epsilon: Annotated[
@@ -146,11 +160,13 @@ def parameters_for(model: Model, svm: SvmFlags, nb: NbFlags, task: Task = Task.c
                 raise ValueError(f"{_flag(name)} belongs to --model {owner}, not {model}; drop it, or change --model.")
     if model is Model.svm:
         return svm.parameters(task)
-    if svm.probability and svm.class_weight:
+    if model is Model.logistic and svm.probability and svm.class_weight:
         raise ValueError("--class-weight tilts the probabilities of logistic regression; use --cost, which does not.")
     if math.isinf(svm.C or 0):
-        raise ValueError("-C inf is a hard margin, which is for an SVM; give logistic regression a finite -C.")
+        raise ValueError(f"-C inf is a hard margin, which is for --model svm; give {NAMES[model]} a finite -C.")
     shared = {name: value for name, value in svm.parameters().items() if name in ("C", "class_weight")}
+    if model is Model.text:
+        return shared | {"probability": bool(svm.probability), "n_jobs": svm.jobs}
     return shared | nb.parameters()
 
 
@@ -163,6 +179,10 @@ def estimator_for(model: Model, task: Task, parameters: dict[str, Any]) -> Any:
         from separatrix.naive_bayes import NaiveBayes
 
         return NaiveBayes(**parameters)
+    if model is Model.text:
+        from separatrix.text import TextClassifier
+
+        return TextClassifier(**parameters)
     if model is Model.logistic:
         from separatrix.models.logistic import MAX_ITER, Logistic
 

@@ -79,7 +79,7 @@ def _explain_model(
         if task is Task.classification:
             require_shared_labels(truth, model.classes_, file.origin.name)
     with progress_bar("Shuffling") as progress:
-        found = importance(model, model.schema_.match(rows), truth, progress)
+        found = importance(model, model.schema_.match(rows), truth, progress, top)
     if visuals:
         from separatrix.views.figures.importance import importance_panel
         from separatrix.views.html.explanation import importance_page

@@ -24,6 +24,7 @@ from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
 from separatrix.cli.scoring import novel_rows, score
 from separatrix.cli.target import Target
+from separatrix.cli.text import TextFlags, note_if_mostly_text
 from separatrix.cli.visuals import PlotColumns, PlotFile, Visuals, typed_columns
 
 if TYPE_CHECKING:
@@ -47,10 +48,12 @@ def fit(
     folding: Folding,
     svm: SvmFlags,
     nb: NbFlags,
+    text: TextFlags,
     reading: Reading,
 ) -> None:
     """Train a model on a file, and report how well it does on rows held out and how it read each column."""
     parameters, costs = parameters_for(model, svm, nb, task), typed_costs(cost, task)
+    text_options = text.options(model)
     check_device(svm.device, scheduler)
     is_asked = scoring.is_asked(folding, has_labels=task is not Task.novelty)
     if task is Task.novelty and target is not None:
@@ -77,8 +80,10 @@ def fit(
         if streams and skipped is None and len(table) < file.rows:
             table = file.read()
         table, cv = folding.deal(table, reading, scoring.cv or FOLDS, scoring.seed)
-        job = Job.of(model, task, parameters, costs, file, table, cv)
+        job = Job.of(model, task, parameters, costs, file, table, cv, text_options)
         folds = job.folds(is_strict=True) if is_asked else None  # Before the fit, so that a mistake is found soon.
+        if task is Task.classification and model is not Model.text:
+            note_if_mostly_text(table)
         with _drawing_witness(visuals, file, columns):
             fitted = job.fit_in_passes() if streams else job.fit()
         if task is Task.novelty:

@@ -13,6 +13,7 @@ from separatrix.cli.estimators import Model, Task, estimator_for
 from separatrix.cli.progress import progress_bar
 from separatrix.cli.solving import watched_solver
 from separatrix.cli.target import by_class, for_target, require_two_classes, target_of, with_named_columns
+from separatrix.cli.text import by_text_column
 
 if TYPE_CHECKING:
     from separatrix._types import Array, Ints
@@ -32,6 +33,7 @@ class Job:
     file: "TableFile"
     table: "Table"  # All the rows or, for a model that streams, the first.
     cv: "Shuffled | ByColumn"
+    text: dict[str, Any] | None  # The options of the text columns, for a model that has them encoded.
 
     @classmethod
     def of(
@@ -43,6 +45,7 @@ class Job:
         file: "TableFile",
         table: "Table",
         cv: "Shuffled | ByColumn",
+        text_options: dict[str, Any],
     ) -> Self:
         """``parameters`` and ``costs`` name labels and columns as they were typed."""
         from separatrix.tables.labels import class_labels
@@ -65,7 +68,12 @@ class Job:
                 if model is Model.svm:
                     # Unweighted, an SVM gives up on a rare class, and its scores then put the rows in no useful order.
                     parameters = {"class_weight": "balanced"} | parameters
-        return cls(estimator_for(model, task, with_named_columns(parameters, file)), task, costs, file, table, cv)
+        parameters = with_named_columns(parameters, file)
+        text = by_text_column(text_options, table, families := parameters.get("columns", {}))
+        if text and model is Model.nb:
+            parameters = parameters | {"columns": families | dict.fromkeys(text, ("text", text_options))}
+            text = {}
+        return cls(estimator_for(model, task, parameters), task, costs, file, table, cv, text or None)
 
     @property
     def target(self) -> str | None:
@@ -82,7 +90,8 @@ class Job:
     def _unfitted(self, estimator: Any, rows: "Ints") -> "TableModel":
         from separatrix.models import TableModel
 
-        return TableModel(with_costs(estimator, self.costs, self.cv, self.truth, rows) if self.costs else estimator)
+        learner = with_costs(estimator, self.costs, self.cv, self.truth, rows) if self.costs else estimator
+        return TableModel(learner, text=self.text)
 
     def fit(self) -> "TableModel":
         import numpy as np

@@ -33,6 +33,7 @@ from separatrix.cli.reading import Data, Reading
 from separatrix.cli.scoring import score
 from separatrix.cli.solving import without_python_advice
 from separatrix.cli.target import Target, for_target
+from separatrix.cli.text import TextFlags
 from separatrix.cli.visuals import PlotFile, ReportFile, Visuals, file_name
 
 if TYPE_CHECKING:
@@ -67,6 +68,7 @@ def tune(
     folding: Folding,
     svm: SvmFlags,
     nb: NbFlags,
+    text: TextFlags,
     reading: Reading,
 ) -> None:
     """Search for the best C and gamma, or alpha, by cross-validation. A parameter given by its own flag stays fixed."""
@@ -74,6 +76,7 @@ def tune(
     if costs := typed_costs(cost, task):
         scoring = scoring or "roc_auc"  # Costs set the threshold, which leaves the model only to order the rows.
     parameters, axes = _settings(grid or [], model, svm, nb, task)
+    text_options = text.options(model)
     check_device(svm.device, scheduler)
     visuals = Visuals(plot, report, inputs=data, output=output)
     with contextlib.ExitStack() as stack:
@@ -87,9 +90,11 @@ def tune(
 
         with progress_bar("Loading") as progress:
             table, cv = folding.deal(file.read(progress), reading, folds, seed)
-        job = Job.of(model, task, parameters, costs, file, table, cv)
+        job = Job.of(model, task, parameters, costs, file, table, cv, text_options)
         if scoring == "neg_log_loss" and model is Model.svm:
             job.estimator.set_params(probability="calibrated")
+        elif scoring == "neg_log_loss" and model is Model.text:
+            job.estimator.set_params(probability=True)
         tuning = _search(job, axes, scoring)
         best = (
             dataclasses.replace(job, estimator=tuning.best_estimator_.estimator).fit()
@@ -151,14 +156,15 @@ def _search(job: Job, axes: dict[str, list[Any]], scoring: str | None) -> "Tunin
     from separatrix.selection.metrics import scorer_for
     from separatrix.selection.tuning import tuned
 
-    table, is_svm = job.table, hasattr(job.estimator, "kernel")
+    table, is_svm = job.table, hasattr(job.estimator, "kernel") or hasattr(job.estimator, "top_phrases")
     epsilons = {
         for_target({"epsilon": typed}, job.task, job.file, table)["epsilon"]: typed for typed in axes.get("epsilon", ())
     }
     axes = axes | ({"epsilon": list(epsilons)} if epsilons else {})
     scorer = scoring and scorer_for(scoring, job.truth, table.where(column=job.target), by_probability=not is_svm)
     with progress_bar("Searching") as progress, without_python_advice():
-        tuning = tuned(TableModel(job.estimator), table, job.target, None, job.cv, scorer, progress, fixed=axes)
+        model = TableModel(job.estimator, text=job.text)
+        tuning = tuned(model, table, job.target, None, job.cv, scorer, progress, fixed=axes)
     tuning = dataclasses.replace(tuning, scoring=scoring or tuning.scoring)
     if is_svm and tuning.best_estimator_.estimator_.certificate_.stop != "converged":
         note("the best model's fit stopped short of the optimum; raise --max-time, or lower C.")

@@ -24,6 +24,7 @@ CLASSES = {
     "ComplementNB": "separatrix.naive_bayes:ComplementNB",
     "GaussianNB": "separatrix.naive_bayes:GaussianNB",
     "MultinomialNB": "separatrix.naive_bayes:MultinomialNB",
+    "TextClassifier": "separatrix.text:TextClassifier",
     "kernel.FeatureMap": "separatrix.kernels:FeatureMap",
     "kernel.Laplacian": "separatrix.kernels:Laplacian",
     "kernel.Linear": "separatrix.kernels:Linear",

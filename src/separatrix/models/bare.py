@@ -10,6 +10,7 @@ from separatrix.tables.names import default_names
 from separatrix.tables.options import MAX_COLUMNS
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Origin
+from separatrix.text.classifier import TextClassifier
 
 
 def as_table_model(estimator: Any) -> TableModel:
@@ -18,6 +19,8 @@ def as_table_model(estimator: Any) -> TableModel:
         return inside_out(estimator)
     learner = without_costs(estimator)
     schema = learner.record.layout.schema if hasattr(learner, "columns_") else None
+    if isinstance(learner, TextClassifier):
+        schema = learner.record.schema
     if schema is None or schema.sparse_width is not None:
         given = tuple(getattr(estimator, "feature_names_in_", ()))
         # Only LIBSVM data can be wider than the limit, and they have no names.

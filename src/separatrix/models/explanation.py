@@ -20,6 +20,7 @@ from separatrix.tables.labels import TargetScale
 from separatrix.tables.names import vector_of
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
+from separatrix.text.classifier import TextClassifier
 
 if TYPE_CHECKING:
     from separatrix.models.table_model import TableModel
@@ -45,6 +46,8 @@ def explained(model: "TableModel", estimator: Any, rows: Any, top: int) -> tuple
     if isinstance(estimator, CostSensitive):
         reasons = explained(model, estimator.estimator_, rows, top)
         return tuple(replace(cost, reasons=why) for cost, why in zip(estimator.explain(rows), reasons, strict=True))
+    if isinstance(estimator, TextClassifier):
+        return estimator.explain(rows)
     if isinstance(estimator, BaseNaiveBayes):
         return tuple(_with_feature_names(each, model) for each in estimator.explain(rows))
     sources = model.schema_.names if model.encoder_ is None else model.encoder_.sources

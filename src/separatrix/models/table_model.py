@@ -35,6 +35,7 @@ from separatrix.tables.names import Key, gathered_names, position_of
 from separatrix.tables.partitioned import Partitioned
 from separatrix.tables.schema import Schema
 from separatrix.tables.table import Table
+from separatrix.text.classifier import TextClassifier
 
 Model = TypeVar("Model", bound="TableModel")
 
@@ -78,7 +79,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             )
         if isinstance(X, InPasses):
             return self._fit_in_passes(X.example, y, X.batches)
-        if is_dask(X) and self.reads_tables:
+        if is_dask(X) and self.reads_tables and hasattr(self.estimator, "partial_fit"):
             tables = Partitioned.of(Partitions(X, y, sample_weight))
             return self._fit_in_passes(tables.blank, target_key(self, tables.blank, y), tables)
         X, y, sample_weight = gathered(X, y, sample_weight)
@@ -302,6 +303,8 @@ def _left_out(estimator: Any, schema: Schema, encoder: Encoder | None) -> frozen
     if encoder is not None:
         return frozenset(schema.names).difference(part.column for part in encoder.parts)
     estimator = getattr(estimator, "estimator_", estimator)  # It may be wrapped in costs.
+    if isinstance(estimator, TextClassifier):
+        return estimator.record.schema.unused
     families = getattr(estimator, "columns_", {}).values()  # Sparse data have these, but no names.
     return frozenset(name for name, family in zip(schema.names, families, strict=False) if family == "ignore")
 

@@ -65,8 +65,10 @@ def compare(
     cv = Shuffled(int(cv)) if isinstance(cv, int | np.integer) else cv
     folds = Folds.of(reader if is_piped else TableModel(reader), X, y, cv)
     score = score_function(scoring, folds.y, folds.place)
-    usual = usual_contenders if classifies else usual_regressors
-    contenders = usual() if own is None else own_contenders(own, folds.X)
+    if own is None:
+        contenders = usual_contenders(as_table(folds.X)) if classifies else usual_regressors()
+    else:
+        contenders = own_contenders(own, folds.X)
     if any(isinstance(contender.model, Pipeline) for contender in contenders):
         folds = _in_own_frame(folds, X)
     classes, curves = tuple(np.unique(folds.y).tolist()) if classifies else (), curves and classifies

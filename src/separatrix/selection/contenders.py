@@ -21,6 +21,8 @@ from separatrix.svm.parameters import CALIBRATED
 from separatrix.svm.regression import SVR
 from separatrix.svm.svc import SVC
 from separatrix.tables.convert import as_table
+from separatrix.tables.table import Table
+from separatrix.text.classifier import TextClassifier
 
 MOST_SVM_ROWS = 30_000  # An SVM's time grows with the square of its rows.
 
@@ -41,28 +43,34 @@ class Contender:
             return "baseline"
         if isinstance(model, BaseNaiveBayes) or type(model).__name__.endswith("NB"):
             return "generative"
-        is_known = isinstance(model, KernelMachine | LogisticRegression) or type(model).__name__.endswith("SVC")
+        is_known = isinstance(model, KernelMachine | LogisticRegression | TextClassifier) or type(
+            model
+        ).__name__.endswith("SVC")
         return "discriminative" if is_known else "other"
 
     @property
     def needs_matrix(self) -> bool:
         return not isinstance(
-            without_costs(self.model), TableModel | NaiveBayes | DummyClassifier | DummyRegressor | Pipeline
+            without_costs(self.model),
+            TableModel | NaiveBayes | TextClassifier | DummyClassifier | DummyRegressor | Pipeline,
         )
 
     def unfitted(self, *, needs_probabilities: bool) -> Any:
         model = clone(self.model)
         # Calibration costs more than the fit, and changes no prediction.
-        return model.set_params(probability=False) if type(model) is SVC and not needs_probabilities else model
+        is_spared = type(model) in (SVC, TextClassifier) and not needs_probabilities
+        return model.set_params(probability=False) if is_spared else model
 
 
-def usual_contenders() -> list[Contender]:
+def usual_contenders(table: Table) -> list[Contender]:
+    has_text = any(column.kind == "text" for column in table.columns)
     return [
         Contender("Majority class", DummyClassifier(strategy="prior")),
         Contender("Naive Bayes", NaiveBayes()),
         Contender("Logistic regression", LogisticRegression(max_iter=MAX_ITER), encodes=True),
         Contender("Linear SVM", SVC(kernel="linear", probability=CALIBRATED), encodes=True, most_rows=MOST_SVM_ROWS),
         Contender("RBF SVM", SVC(probability=CALIBRATED), encodes=True, most_rows=MOST_SVM_ROWS),
+        *([Contender("Text SVM", TextClassifier(probability=True))] if has_text else []),
     ]
 
 

@@ -24,6 +24,7 @@ from separatrix.svm.base import KernelMachine
 from separatrix.svm.inputs import checked_rows, rows_for
 from separatrix.svm.training import Training
 from separatrix.tables.labels import TargetScale
+from separatrix.text.classifier import TextClassifier
 
 Grid = dict[str, list[Any]]
 
@@ -65,6 +66,8 @@ def default_grid(estimator: Any, folds: Folds) -> Grid:
     """Keyed by the inner model's own names."""
     wrapper = Wrapper.of(without_costs(estimator))
     model = without_costs(wrapper.inner)
+    if isinstance(model, TextClassifier):
+        return {"C": _steps(1.0, range(-2, 3))}
     if isinstance(model, Logistic):
         return {"C": _steps(1.0, range(-3, 4))}
     if not isinstance(model, BaseNaiveBayes | KernelMachine | LinearMachine) or folds.y is None:

@@ -1,7 +1,7 @@
 """Which columns a model leans on: how far its score falls when one of them is shuffled."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +11,13 @@ from sklearn.base import is_classifier, is_outlier_detector
 from sklearn.inspection import permutation_importance
 
 from separatrix._types import Array, Ints
+from separatrix.models.costs import without_costs
 from separatrix.models.explanation import sparse_name
 from separatrix.models.table_model import TableModel
 from separatrix.selection.metrics import Predictions, roc_auc, scores_by_class
 from separatrix.tables.names import gathered_names, vector_of
 from separatrix.tables.table import Table
+from separatrix.text.classifier import TextClassifier
 
 MOST_COLUMNS = 1000
 _PREDICTIONS = 150_000  # Rows times columns times shuffles, where the limits below allow it.
@@ -37,6 +39,7 @@ class Importance:
     rows: int
     has_labels: bool  # Without them, the model is scored against its own answers.
     untried: int  # Columns past the limit.
+    phrases: Mapping[Any, Mapping[str, float]]  # Each class's most telling ones, for a model of text.
 
 
 def rows_wanted(model: TableModel) -> int:
@@ -45,9 +48,12 @@ def rows_wanted(model: TableModel) -> int:
 
 
 def importance(
-    model: TableModel, features: Table, truth: Array | None, progress: Callable[[float], None]
+    model: TableModel, features: Table, truth: Array | None, progress: Callable[[float], None], top: int = 10
 ) -> Importance:
-    """``features`` are matched to the model's columns. A column that is encoded as many is shuffled as one."""
+    """``features`` are matched to the model's columns. A column that is encoded as many is shuffled as one.
+
+    ``top`` is the number of phrases for each class.
+    """
     names, shuffled, untried = (_of_columns if features.sparse is None else _of_features)(model, features)
     answer = model.decision_function if is_outlier_detector(model) else model.predict
     if not names:
@@ -80,7 +86,9 @@ def importance(
         found = permutation_importance(model, order, truth, scoring=score, n_repeats=shuffles, random_state=0)
     columns = map(ColumnImportance, names, found.importances_mean.tolist(), found.importances_std.tolist())
     ranked = tuple(sorted(columns, key=lambda each: -each.drop))
-    return Importance(ranked, "roc_auc" if is_classifier(model) else "r2", done[0], len(features), has_labels, untried)
+    learner, scoring = without_costs(model.estimator_), "roc_auc" if is_classifier(model) else "r2"
+    phrases = learner.top_phrases(top) if isinstance(learner, TextClassifier) else {}
+    return Importance(ranked, scoring, done[0], len(features), has_labels, untried, phrases)
 
 
 Shuffler = tuple[

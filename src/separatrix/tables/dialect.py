@@ -15,6 +15,7 @@ from functools import cached_property
 from typing import Any
 
 from separatrix.tables.grid import HEAD_ROWS, Row, is_blank, is_value, usual_width
+from separatrix.tables.names import folded
 from separatrix.tables.options import MAX_LINE_BYTES, ReadOptions
 
 ONE_COLUMN = "\x1f"  # A delimiter that text does not hold.
@@ -87,6 +88,9 @@ def dialect_of(head: str, delimiter: str | None, options: ReadOptions, suffix: s
         share = (len(wide) + sum(len(row) == width for row in wide)) / (2 * len(split) or 1)
         return share, width, has_title
 
+    needed = () if options.like is None else options.like.needed
+    if delimiter is None and len(needed) == 1 and folded(head.partition("\n")[0]) == folded(needed[0]):
+        delimiter = ONE_COLUMN  # The header is just the model's one column, so spaces and commas are part of its cells.
     if delimiter is None and _QUOTED_WORDS.match(head) and agreement(" ")[0] > 0.95:
         delimiter = " "
     if delimiter is None:

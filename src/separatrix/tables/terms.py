@@ -22,6 +22,7 @@ Result = TypeVar("Result")
 BATCH_CHARACTERS = 9_000_000  # A thread needs about 250 MB for so many.
 FEW_CHARACTERS = 4000  # Up to here, plain Python is done before the arrays would be set up.
 _THREAD_CHARACTERS = 2**17  # Fewer do not repay a thread.
+_SHARES = 16
 _FEW_GROUPS = 3  # Up to here, a product with each group is sooner than one with a sparse matrix.
 
 
@@ -52,7 +53,7 @@ class TermCounts:
             return names, _tallied(places, codes, (rows.stop - rows.start, len(names))), rows
 
         names, counts, rows = zip(*_map_batches(count, texts, tokeniser), strict=True)
-        distinct, codes = coded(pa.chunked_array(names))
+        distinct, codes = _united(names)
         terms = np.split(codes, np.cumsum([len(each) for each in names[:-1]], dtype=np.int64))
         return cls(distinct, list(map(_Batch, counts, terms, rows)))
 
@@ -123,12 +124,13 @@ def inverse_frequency(rows_with_term: Floats, rows: float) -> Floats:
     return 1 + np.log((1 + rows) / (1 + rows_with_term))
 
 
-def weighted(counts: Matrix, weights: Floats) -> Matrix:
-    """(1 + log count) * the term's weight, with each row scaled to length 1. It overwrites the counts."""
+def weighted(counts: Matrix, weights: Floats, *, once: bool = False) -> Matrix:
+    """(1 + log count) * the term's weight, with each row scaled to length 1. It overwrites the counts.
+
+    With ``once``, every count is taken as 1.
+    """
     values, sizes = counts.data, np.diff(counts.indptr)
-    np.log(values, out=values)
-    values += 1
-    values *= weights[counts.indices]
+    values[:] = weights[counts.indices] if once else weights[counts.indices] * (1 + np.log(values))
     lengths = np.sqrt(np.add.reduceat(values * values, counts.indptr[:-1][sizes > 0]))
     values /= np.where(lengths > 0, lengths, 1).repeat(sizes[sizes > 0])
     return counts
@@ -201,6 +203,26 @@ def _map_batches(work: Callable[[slice], Result], texts: Sequence[str], tokenise
     threads = max(1, min(thread_count(None), total // _THREAD_CHARACTERS))
     rounds = total // (size * threads) + 1
     return parallel_map(work, in_groups(texts, total // (rounds * threads) + 1), threads)
+
+
+def _united(parts: Sequence[Any]) -> tuple[Any, Array]:
+    """The distinct names in these arrays, and the position of each name of each array among them."""
+    if len(parts) == 1:
+        return parts[0], np.arange(len(parts[0]), dtype=np.int32)
+    # Equal names have equal lengths, so threads can share the work by length, each with a smaller hash table.
+    names = pa.concat_arrays(parts)
+    share_of = pc.binary_length(names).to_numpy().astype(np.uint8) % _SHARES
+
+    def unite(share: int) -> tuple[Ints, Any, Ints]:
+        places = np.flatnonzero(share_of == share)
+        return places, *coded(pa.chunked_array([names.take(places)]))
+
+    shares = parallel_map(unite, range(_SHARES), thread_count(None))
+    codes, first = np.empty(len(names), np.int32), 0
+    for places, distinct, own in shares:
+        codes[places] = first + own
+        first += len(distinct)
+    return pa.concat_arrays([distinct for _, distinct, _ in shares]), codes
 
 
 def _tallied(rows: Ints, columns: Ints, shape: tuple[int, int]) -> Matrix:

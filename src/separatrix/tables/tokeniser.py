@@ -139,7 +139,9 @@ def saved_tokeniser(state: Mapping[str, Any], old_rules: str) -> Tokeniser:
 
 def are_pieces(names: Any) -> Bools:
     """Which of these terms are pieces of words. A star that is punctuation stands alone."""
-    return np.asarray(pc.match_substring_regex(names, r"^\*[^ ]|[^ ]\*$").to_numpy(zero_copy_only=False))
+    has_star = pc.and_not(pc.or_(pc.starts_with(names, "*"), pc.ends_with(names, "*")), pc.equal(names, "*"))
+    is_run = pc.or_(pc.starts_with(names, "* "), pc.ends_with(names, " *"))
+    return np.asarray(pc.and_not(has_star, is_run).to_numpy(zero_copy_only=False))
 
 
 def _is_count(value: Any, most: float) -> bool:

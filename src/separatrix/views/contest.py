@@ -81,7 +81,10 @@ def bayes_contest(explanation: BayesExplanation, top: int) -> Contest:
 
 
 def column_contest(explanation: "SVMExplanation", top: int) -> Contest | None:
-    """The decision value by column or feature, where the kernel allows it."""
+    """The decision value by column, feature or phrase, where the kernel allows it."""
+    if (phrases := getattr(explanation, "phrase_shares", None)) is not None:
+        terms = _largest([Term(f'"{phrase}"', "", share) for phrase, share in phrases.items()], top)
+        return _of_svm(explanation, terms, ("Phrase", ""), "Each phrase's share.")
     shares = getattr(explanation, "column_shares", None)
     if not hasattr(explanation, "column_shares") and explanation.shares is not None:
         shares = {f"feature {j + 1}": share for j, share in nonzero_entries(explanation.shares)}

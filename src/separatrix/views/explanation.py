@@ -57,7 +57,7 @@ def svm_text(explanation: "TableExplanation", title: str, top: int) -> Text:
     """The decision value against the closest rival: by column, and then by training row."""
     parts = _svm_verdict(explanation, title)
     for contest in contests_of(explanation, top):
-        by_row = contest.heading[0] != "Column"
+        by_row = contest.heading[0] == "Training row"
         parts += [
             "",
             "The training rows that pull hardest each way:" if by_row else contest.remark[:-1] + ":",
@@ -102,7 +102,7 @@ def _svm_verdict(explanation: "TableExplanation", title: str) -> list[Text | str
         finding = ("novel" if explanation.prediction < 0 else "like the training rows", "bold")
         score = f"Its score is {explanation.decision:+.4g} (0 is the boundary; the lower, the more novel)."
         return [Text.assemble(printable(title), " is ", finding, "."), score]
-    if explanation.is_log_odds:
+    if getattr(explanation, "is_log_odds", False):
         odds = f"The natural log of the odds is {explanation.decision:+.3f} against "
         return [
             _verdict(title, explanation.prediction),

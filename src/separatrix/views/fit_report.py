@@ -16,6 +16,7 @@ from separatrix.selection.residuals import Residuals
 from separatrix.tables.encoder import OneHot, Part, TfIdf
 from separatrix.tables.names import component_names, gathered_names
 from separatrix.tables.table import ColumnSummary, Origin
+from separatrix.text.classifier import TOLERANCE, TextClassifier
 from separatrix.views.evaluation import (
     accuracy_text,
     cost_text,
@@ -116,6 +117,11 @@ def _model(model: "TableModel") -> Iterator[str]:
     weighted = ", weighted classes" * (getattr(estimator, "class_weight", None) is not None)
     if hasattr(estimator, "support_"):
         yield from _svm(model)
+    elif isinstance(estimator, TextClassifier):
+        lexicon = estimator.record.lexicon
+        kinds = "words, pairs of words and pieces of words" if lexicon.tokeniser.char_ngrams else "words and pairs"
+        yield f"Linear SVM for text, C = {estimator.C:g}{weighted}"
+        yield f"{counted(len(lexicon.names), 'term')}: {kinds}" + "; calibrated probabilities" * estimator.probability
     elif hasattr(estimator, "alpha"):
         yield f"Naive Bayes, alpha = {estimator.alpha:g}{weighted}"
     else:
@@ -186,6 +192,8 @@ def _columns(model: "TableModel", origin: Origin, columns: Sequence[ColumnSummar
 
 
 def _uses(model: "TableModel") -> dict[Any, str]:
+    if isinstance(_learner(model), TextClassifier):
+        return dict.fromkeys(model.schema_.names, "left out: not text") | dict.fromkeys(model.schema_.needed, "text")
     if model.encoder_ is None:
         return {column: _family(family) for column, family in getattr(_learner(model), "columns_", {}).items()}
     left_out = {column: f"left out: {reason}" for column, reason in model.encoder_.left_out.items()}
@@ -240,6 +248,11 @@ def _svm(model: "TableModel") -> Iterator[str]:
 
 
 def _certificate(svm: Any) -> tuple[Text | str, *tuple[str, ...]]:
+    if isinstance(svm, TextClassifier):
+        measures = f"Duality gap {svm.certificate_.gap:.2g} over all rows (tolerance {TOLERANCE:g})."
+        if svm.certificate_.stop == "converged":
+            return Text("Optimal.", "bold green"), measures
+        return Text.assemble(("Not optimal.", "bold red"), " Try a smaller -C."), measures
     certificate, tol = svm.certificate_, svm.tol
     measures = f"Worst violation {certificate.violation:.2g} (tolerance {tol:g})"
     indefinite = math.isnan(certificate.gap)

@@ -1,6 +1,6 @@
 """Which columns a model leans on, for the terminal and as JSON."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from separatrix.selection.importance import Importance
 
 CAVEAT = "Columns that say the same thing hide each other, and a column that predicts need not be a cause."
+PHRASES_HEADING = ("Class", "Most telling phrases")
 _NAMED = 3
 
 
@@ -33,6 +34,10 @@ def importance_rows(found: "Importance", top: int) -> list[tuple[str, str, str]]
     return [(each.column, f"{each.drop:z.4f}", f"±{each.spread:.4f}") for each in found.columns[:top]]
 
 
+def phrase_rows(found: "Importance") -> list[tuple[Any, str]]:
+    return [(label, "  ".join(f'"{printable(each, 40)}"' for each in own)) for label, own in found.phrases.items()]
+
+
 def importance_text(found: "Importance", top: int) -> Text:
     answer, *remarks = importance_summary(found)
     longest = max(found.columns[0].drop, 0) or 1
@@ -42,7 +47,9 @@ def importance_text(found: "Importance", top: int) -> Text:
     )
     more = [f"  and {len(found.columns) - top:,} more; see --top."] * (len(found.columns) > top)
     table = grid(("Column", "Fall", "Spread", ""), rows, "<>><")
-    return lines(Text(answer, "bold"), *remarks, "", table, *more, "", Text(CAVEAT, "dim"))
+    by_class = [(name(label), phrases) for label, phrases in phrase_rows(found)]
+    telling: list[Text | str] = [grid(PHRASES_HEADING, by_class, "<<"), ""] if by_class else []
+    return lines(*telling, Text(answer, "bold"), *remarks, "", table, *more, "", Text(CAVEAT, "dim"))
 
 
 def importance_json(found: "Importance") -> str:
@@ -51,5 +58,6 @@ def importance_json(found: "Importance") -> str:
             "importance": {each.column: each.drop for each in found.columns},
             "spread": {each.column: each.spread for each in found.columns},
             **{key: getattr(found, key) for key in ("scoring", "score", "rows", "has_labels")},
+            **({"phrases": {str(label): own for label, own in found.phrases.items()}} if found.phrases else {}),
         }
     )

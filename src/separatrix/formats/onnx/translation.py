@@ -16,6 +16,7 @@ from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.svm.base import KernelMachine
 from separatrix.tables.names import gathered_names
 from separatrix.tables.schema import Schema
+from separatrix.text.classifier import TextClassifier
 
 
 def program_for(model: Any) -> Program:
@@ -40,6 +41,8 @@ def program_for(model: Any) -> Program:
 def _estimator_of(model: Any) -> KernelMachine | BaseNaiveBayes:
     estimator = getattr(model, "estimator_", model.estimator) if type(model) is TableModel else model
     name = type(estimator).__name__
+    if isinstance(estimator, TextClassifier):
+        raise ValueError(f"Cannot export a {name}: ONNX has no operator that splits text into words as it does.")
     if not isinstance(estimator, KernelMachine | BaseNaiveBayes):
         raise ValueError(
             f"Cannot export a {name}: only separatrix's own SVM and Naive Bayes estimators can be, bare or in a "

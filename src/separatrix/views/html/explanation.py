@@ -9,7 +9,7 @@ from separatrix.svm.explanation import Explanation as SVMExplanation
 from separatrix.views.contest import ALL_VETOED, Contest, contests_of, is_regression, predicted_number, ranked_classes
 from separatrix.views.explanation import COSTS_HEADING, WITHOUT_COSTS, costs_rows
 from separatrix.views.html.page import Grid, Page, Section
-from separatrix.views.importance import CAVEAT, importance_rows, importance_summary
+from separatrix.views.importance import CAVEAT, PHRASES_HEADING, importance_rows, importance_summary, phrase_rows
 from separatrix.views.text import named, printable
 
 if TYPE_CHECKING:
@@ -40,7 +40,10 @@ def explanation_page(
 
 def importance_page(found: "Importance", title: str, top: int, panels: Sequence["Panel"]) -> Page:
     table = Grid(("Column", "Fall", "Spread"), importance_rows(found, top), "<>>")
-    return Page(title, Section(text=importance_summary(found)), [Section("By column", [CAVEAT], panels, table)])
+    telling = [Section("By class", grid=Grid(PHRASES_HEADING, phrase_rows(found), "<<"))] if found.phrases else []
+    return Page(
+        title, Section(text=importance_summary(found)), [*telling, Section("By column", [CAVEAT], panels, table)]
+    )
 
 
 def explanation_sections(explanation: Explanation, subject: str, top: int) -> list[Section]:
@@ -84,7 +87,7 @@ def _strongest(contest: Contest) -> str:
         if helpful := [term for term in terms if sign * term.weight > 0]:
             term = max(helpful, key=lambda term: abs(term.weight))
             source = printable(term.source, 60) + f" ({term.detail})" * (contest.heading[1] == "Value")
-            source = source if contest.heading[0] == "Column" else f"training {source}"
+            source = f"training {source}" if contest.heading[0] == "Training row" else source
             sentences.append(f"The strongest evidence for {contest.side(label)} is {source}.")
     return " ".join(sentences)
 
