@@ -51,7 +51,7 @@ def splits(folder, name):
 
 
 class FastText:
-    """With its default settings, on text in lower case with the punctuation set apart, as its tutorial prepares it."""
+    """Pairs of words and 25 epochs, on text in lower case with the punctuation set apart. Its defaults underfit."""
 
     def fit(self, texts, labels):
         import fasttext
@@ -60,7 +60,8 @@ class FastText:
             order = np.random.default_rng(0).permutation(len(texts))  # It reads the rows in order.
             lines = (f"__label__{labels[row]} {self._line(texts[row])}\n" for row in order)
             Path(folder, "train").write_text("".join(lines), encoding="utf-8")
-            self.model = fasttext.train_supervised(f"{folder}/train", thread=thread_count(None), verbose=0)
+            settings = {"wordNgrams": 2, "epoch": 25, "lr": 0.5, "dim": 50, "bucket": 10**6, "verbose": 0}
+            self.model = fasttext.train_supervised(f"{folder}/train", thread=thread_count(None), **settings)
         return self
 
     def predict(self, texts):
@@ -94,7 +95,8 @@ def main():
         answers = race({who: functools.partial(fits[who].result.predict, texts) for who in fits}, arguments.rounds)
         for who, make in makers.items():
             right = [answers[who].result == labels, *(make().fit(*a).predict(b[0]) == b[1] for a, b in others)]
-            one = min(timeit.repeat(functools.partial(fits[who].result.predict, [texts[0][:100]]), number=20)) / 20
+            singles = (functools.partial(fits[who].result.predict, [text[:100]]) for text in texts[:200])
+            one = np.median([timeit.timeit(predict, number=1) for predict in singles])
             print(
                 f"{name:10} {who:13} {np.concatenate(right).mean():.2%}  fit {fits[who].seconds:.2f} s  "
                 f"predict {answers[who].seconds:.3f} s  one text {1000 * one:.2f} ms",

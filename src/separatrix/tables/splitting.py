@@ -52,6 +52,7 @@ class Words(NamedTuple):
     """The words of some texts, in the order of reading."""
 
     distinct: list[str]
+    roles: Array  # Of each of those: LETTER for an ordinary word, UNSPACED for a character, and so on.
     codes: Ints  # Into ``distinct``.
     rows: Ints  # The text that each word is in.
     touches: Bools  # Whether the word and the one before it are characters side by side in a script without spaces.
@@ -68,27 +69,25 @@ def split_all(texts: Sequence[str], *, punctuation: bool) -> Words:
         roles.append(cut.roles)
         touches.append(cut.touches)
     distinct, codes = coded(pa.chunked_array(words, pa.large_binary()))
-    is_end = np.concatenate(roles) == END
+    is_end = (all_roles := np.concatenate(roles)) == END
     rows, is_word = np.cumsum(is_end, dtype=np.int32), ~is_end
     # Each group starts with an END, which therefore has code 0.
     spelt = " ".encode(_ENCODING).join(distinct.to_pylist()).decode(_ENCODING).split(" ")[1:]
-    return Words(spelt, codes[is_word] - 1, rows[is_word] - 1, np.concatenate(touches)[is_word])
+    role_of = np.zeros(len(distinct), np.uint8)
+    role_of[codes] = all_roles
+    return Words(spelt, role_of[1:], codes[is_word] - 1, rows[is_word] - 1, np.concatenate(touches)[is_word])
 
 
-def split(text: str, *, punctuation: bool = False) -> tuple[list[str], list[bool]]:
-    """One text's words, and `Words.touches`.
+def split(text: str, *, punctuation: bool = False) -> tuple[list[str], list[int], list[bool]]:
+    """One text's words, their roles, and `Words.touches`.
 
     >>> split("Don't use C++ 😡, खाना 很好")[0]
     ["don't", 'use', 'c++', '😡', 'खाना', '很', '好']
     """
     cut = _cut([text], punctuation)
     normal, edges = cut.points.tobytes().decode(_ENCODING), cut.edges.tolist()
-    return [normal[edges[piece] : edges[piece + 1]] for piece in cut.kept[1:].tolist()], cut.touches[1:].tolist()
-
-
-def first_roles(words: Sequence[str]) -> Array:
-    """LETTER for an ordinary word, UNSPACED for a character of a script without spaces, and others for the rest."""
-    return _roles(code_points("".join([word[0] for word in words])))
+    words = [normal[edges[piece] : edges[piece + 1]] for piece in cut.kept[1:].tolist()]
+    return words, cut.roles[1:].tolist(), cut.touches[1:].tolist()
 
 
 def code_points(text: str) -> Array:

@@ -4,7 +4,7 @@ import functools
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Self, TypeVar
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 import pyarrow as pa
@@ -182,7 +182,8 @@ class Lexicon:
         ends = [0]
         for text in texts:
             found = Counter(map(self.position_of.get, self.tokeniser.terms(text)))
-            known = sorted(position for position in found if position is not None)
+            found.pop(None, None)
+            known = sorted(cast("Counter[int]", found))
             columns += known
             counts += map(found.__getitem__, known)
             ends.append(len(columns))

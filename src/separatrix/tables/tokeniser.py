@@ -1,5 +1,7 @@
 """The terms of a text, which models count: its words, runs of words, and pieces of words."""
 
+import functools
+import itertools
 import numbers
 import re
 from collections.abc import Iterator, Mapping, Sequence
@@ -12,7 +14,7 @@ import pyarrow.compute as pc
 
 from separatrix._types import Array, Bools, Ints
 from separatrix._wording import listed, quoted
-from separatrix.tables.splitting import LETTER, UNSPACED, Words, code_points, coded, first_roles, split, split_all
+from separatrix.tables.splitting import LETTER, UNSPACED, Words, code_points, coded, split, split_all
 
 OPTIONS = ("ngrams", "char_ngrams", "max_terms")
 LONGEST_NGRAM = 8
@@ -84,26 +86,25 @@ class Tokeniser:
 
     def terms(self, text: str) -> list[str]:
         """Each term as often as it occurs. For much text, `occurrences` finds the same terms sooner."""
-        return [term for term, _ in self.terms_and_sources(text)]
+        phrases, pieces = self.phrases_and_pieces(text)
+        return list(itertools.chain(phrases, *(own for _, own in pieces)))
 
-    def terms_and_sources(self, text: str) -> list[tuple[str, str]]:
-        """Each term with what a reader sees of it in the text: the term itself, or the word that it is a piece of."""
+    def phrases_and_pieces(self, text: str) -> tuple[list[str], list[tuple[str, tuple[str, ...]]]]:
+        """The words and runs of words, and each word that has pieces with those."""
         if self.rules in _OLD_WORDS:
-            return [(word, word) for word in _OLD_WORDS[self.rules].findall(text.lower())]
-        words, touches = split(text, punctuation=self.punctuation)
-        roles = first_roles(words).tolist()
-        tails = [" " * (not roles[i - 1] == roles[i] == UNSPACED) + word for i, word in enumerate(words)]
-        found = [(word, word) for word in words]
-        for length in range(2, self.ngrams + 2):
-            for i in range(len(words) - length + 1):
-                if length <= self.ngrams or all(touches[i + 1 : i + length]):
-                    run = words[i] + "".join(tails[i + 1 : i + length])
-                    found.append((run, run))
-        if self.char_ngrams is not None:
-            lengths = range(self.char_ngrams[0], self.char_ngrams[1] + 1)
-            for word in (word for word, role in zip(words, roles, strict=True) if role == LETTER):
-                found += [(piece, word) for piece in _pieces(word, lengths)]
-        return found
+            return _OLD_WORDS[self.rules].findall(text.lower()), []
+        words, roles, touches = split(text, punctuation=self.punctuation)
+        tails = [word if roles[i - 1] == roles[i] == UNSPACED else f" {word}" for i, word in enumerate(words)]
+        phrases, runs = words.copy(), words
+        for length in range(2, self.ngrams + 1 + any(touches)):
+            runs = [run + tail for run, tail in zip(runs, tails[length - 1 :], strict=False)]
+            phrases += [run for i, run in enumerate(runs) if length <= self.ngrams or all(touches[i + 1 : i + length])]
+        if self.char_ngrams is None:
+            return phrases, []
+        lengths = range(self.char_ngrams[0], self.char_ngrams[1] + 1)
+        return phrases, [
+            (word, _pieces(word, lengths)) for word, role in zip(words, roles, strict=True) if role == LETTER
+        ]
 
     def occurrences(self, texts: Sequence[str]) -> Occurrences:
         if self.rules in _OLD_WORDS:
@@ -148,11 +149,14 @@ def _is_count(value: Any, most: float) -> bool:
     return isinstance(value, numbers.Integral) and not isinstance(value, bool) and 1 <= int(value) <= most
 
 
-def _pieces(word: str, lengths: range) -> list[str]:
+@functools.lru_cache(4096)  # Common words recur from one text to the next.
+def _pieces(word: str, lengths: range) -> tuple[str, ...]:
     """Neither the whole word, which is a term already, nor a start or an end alone."""
-    padded, size = f" {word} ", len(word) + 2
-    pieces = (padded[i : i + length] for length in lengths if length < size for i in range(size - length + 1))
-    return [f"*{piece}*".replace("* ", "").replace(" *", "") for piece in pieces if piece != " "]
+    pieces: list[str] = []
+    for length in lengths:
+        inner = [f"*{word[i : i + length]}*" for i in range(len(word) - length + 1)]
+        pieces += (f"{word[: length - 1]}*", *inner, f"*{word[1 - length :]}") if 1 < length < len(word) + 2 else inner
+    return tuple(pieces)
 
 
 def _joined(parts: Sequence[Occurrences]) -> Occurrences:
@@ -204,12 +208,12 @@ def _runs(items: Occurrences, is_tight: Bools, longest: int, touches: Bools | No
 
 def _word_runs(words: Words, longest: int) -> Iterator[Occurrences]:
     items = Occurrences(pa.array(words.distinct, STRING), words.codes, words.rows)
-    return _runs(items, first_roles(words.distinct) == UNSPACED, longest, words.touches)
+    return _runs(items, words.roles == UNSPACED, longest, words.touches)
 
 
 def _all_pieces(words: Words, shortest: int, longest: int) -> Occurrences:
     """`_pieces` of each distinct word, repeated wherever the word occurs."""
-    chosen = np.flatnonzero(first_roles(words.distinct) == LETTER)
+    chosen = np.flatnonzero(words.roles == LETTER)
     padded = [f" {words.distinct[code]} " for code in chosen.tolist()]
     points, codes = _ranked(code_points("".join(padded)).astype(np.int64))
     owners = chosen.repeat(np.fromiter(map(len, padded), np.int64, len(padded)))

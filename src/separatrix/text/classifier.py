@@ -171,7 +171,9 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         coef, intercept = _by_class(record.coef[row.indices]), _by_class(record.intercept)
         terms = lexicon.names.take(row.indices).to_pylist()
         share_of = dict(zip(terms, (row.data * (coef[:, best] - coef[:, rival])).tolist(), strict=True))
-        found = [pair for pair in lexicon.tokeniser.terms_and_sources(text) if pair[0] in share_of]
+        phrases, pieces = lexicon.tokeniser.phrases_and_pieces(text)
+        sources = [*zip(phrases, phrases, strict=True), *((piece, word) for word, own in pieces for piece in own)]
+        found = [(term, phrase) for term, phrase in sources if term in share_of]
         times, shares = Counter(term for term, _ in found), defaultdict[str, float](float)
         for term, phrase in found:
             shares[phrase] += share_of[term] / times[term]
