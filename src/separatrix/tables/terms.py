@@ -110,13 +110,13 @@ def commonest(names: Any, frequency: Array, most: int | None) -> Ints:
 
     That order also settles ties, so the choice does not depend on the order of the rows.
     """
-    kept: Ints = np.flatnonzero(frequency > 0)
+    kept = np.flatnonzero(frequency > 0)
     if most is not None and most < len(kept):
         kept = np.flatnonzero(frequency >= np.partition(frequency, -most)[-most])
     kept = kept[pc.sort_indices(names.take(kept)).to_numpy()]
     if most is not None and most < len(kept):
         kept = kept[np.sort(np.argsort(-frequency[kept], kind="stable")[:most])]
-    return kept
+    return np.asarray(kept)
 
 
 def inverse_frequency(rows_with_term: Floats, rows: float) -> Floats:
@@ -172,7 +172,8 @@ class Lexicon:
 
     def map_counts(self, use: Callable[[Matrix], Result], texts: Sequence[str]) -> list[Result]:
         """What ``use`` makes of each batch of `count`, which is never held whole."""
-        if len(texts) <= 16 and sum(map(len, texts)) <= FEW_CHARACTERS:
+        # A batch hashes every known term anew, and in plain Python a text costs as much as 100 more characters.
+        if sum(map(len, texts)) + 100 * len(texts) <= max(FEW_CHARACTERS, len(self.names) // 16):
             return [use(self._count_few(texts))]
         return _map_batches(lambda rows: use(self._count_batch(texts[rows])), texts, self.tokeniser)
 

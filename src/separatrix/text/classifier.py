@@ -172,11 +172,14 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         terms = lexicon.names.take(row.indices).to_pylist()
         share_of = dict(zip(terms, (row.data * (coef[:, best] - coef[:, rival])).tolist(), strict=True))
         phrases, pieces = lexicon.tokeniser.phrases_and_pieces(text)
-        sources = [*zip(phrases, phrases, strict=True), *((piece, word) for word, own in pieces for piece in own)]
-        found = [(term, phrase) for term, phrase in sources if term in share_of]
-        times, shares = Counter(term for term, _ in found), defaultdict[str, float](float)
-        for term, phrase in found:
-            shares[phrase] += share_of[term] / times[term]
+        found = [(phrase, phrase, count) for phrase, count in Counter(phrases).items() if phrase in share_of]
+        for (word, own), count in Counter(pieces).items():
+            found += [(piece, word, count) for piece in own if piece in share_of]
+        times, shares = Counter[str](), defaultdict[str, float](float)
+        for term, _, count in found:
+            times[term] += count
+        for term, phrase, count in found:
+            shares[phrase] += share_of[term] * count / times[term]
         base, total, labels = float(intercept[best] - intercept[rival]), sum(shares.values()), self.classes_.tolist()
         ranked = dict(sorted(shares.items(), key=lambda item: -abs(item[1])))
         return TextExplanation(labels[best], labels[rival], base + total, base, (), (), total, None, ranked)
