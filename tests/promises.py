@@ -156,7 +156,7 @@ def check_model(case, folder, warned):
     if np.isfinite(
         certificate.violation
     ):  # A hard margin that gave up on its units keeps w apart from the multipliers.
-        assert (abs(values[probes] - truth) <= rounding).all(), "f is not the kernel expansion"
+        assert (abs(values[probes] - truth) <= rounding).all(), f"f is not the kernel expansion; {certificate}"
         assert (abs(values_of(model, case.X[probes[-5:]]) - truth[-5:]) <= rounding[-5:]).all()
     check_predictions(model, case.X, values, np.median(rounding, axis=0) / 1000)
     check_predictions(model, case.X[probes[-5:]], values[probes[-5:]], rounding[-5:] / 1000)

@@ -114,3 +114,16 @@ def test_a_hard_margin_in_unlike_units_keeps_a_sparse_w(tmp_path):
     with pytest.warns(ConvergenceWarning, match="precision"):
         save(SVC(kernel="linear", C=math.inf).fit(X, sign), tmp_path / "model.spx")
     assert (sign * load(tmp_path / "model.spx").decision_function(X)).min() == pytest.approx(1)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_gradients_past_every_scale_end_in_a_warning(seed):
+    """They outweigh the constant that bars a variable, or a lane of padding, from the next SMO step."""
+    X, _ = blobs(151, 5, seed=seed)
+    with pytest.warns(ConvergenceWarning):
+        SVR(kernel="poly", gamma=10, max_iter=3000).fit(X + 1.7e12, np.r_[1e20, X[1:, 0] / 1000])
+
+
+def test_the_default_gamma_is_that_of_the_same_cells_near_zero():
+    X, y = column(0, 0.25, 0.5, 2, 3.25), [0, 0, 0, 1, 1]
+    assert_allclose(SVC().fit(X + 2.0**48, y).decision_function(X + 2.0**48), SVC().fit(X, y).decision_function(X))

@@ -36,6 +36,7 @@ def _factor(kernel: Floats, roundoff: float) -> Floats | None:
     return None
 
 
+@np.errstate(divide="ignore", invalid="ignore", over="ignore")  # A step that is not finite is not taken.
 def newton_steps(block: Values, part: Variables, limit: int) -> int:
     """Head for the minimum over the free variables, pinning each one that meets a bound. Returns the steps taken.
 
@@ -71,25 +72,24 @@ def newton_steps(block: Values, part: Variables, limit: int) -> int:
     for member in members:
         constrain(member.astype(np.float64))
     moving, steps = np.ones(free.size, bool), 0
-    with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
-        while steps < limit:
-            steps += 1
-            step = dtrsv(factor, whitened) * moving
-            for member in members:  # Rounding must not leak out of the equality constraint.
-                movers = member & moving
-                step -= movers * (step @ movers / max(np.count_nonzero(movers), 1))
-            bound = np.where(step > 0, upper, lower)
-            reach = np.where(step != 0, (bound - coef) / step, np.inf)
-            blocker = int(reach.argmin())
-            length = min(1.0, float(reach[blocker]))
-            if not np.isfinite(step @ step):
-                break
-            coef = np.where(reach <= length * (1 + 1e-12), bound, coef + length * step)
-            if length == 1:
-                break
-            moving[blocker] = False
-            whitened *= 1 - length
-            constrain(np.eye(1, free.size, blocker)[0])
+    while steps < limit:
+        steps += 1
+        step = dtrsv(factor, whitened) * moving
+        for member in members:  # Rounding must not leak out of the equality constraint.
+            movers = member & moving
+            step -= movers * (step @ movers / max(np.count_nonzero(movers), 1))
+        bound = np.where(step > 0, upper, lower)
+        reach = np.where(step != 0, (bound - coef) / step, np.inf)
+        blocker = int(reach.argmin())
+        length = min(1.0, float(reach[blocker]))
+        if not np.isfinite(step @ step):
+            break
+        coef = np.where(reach <= length * (1 + 1e-12), bound, coef + length * step)
+        if length == 1:
+            break
+        moving[blocker] = False
+        whitened *= 1 - length
+        constrain(np.eye(1, free.size, blocker)[0])
     coef = np.clip(coef, lower, upper)
     block.add(free, part.coef[free] - coef, part.neg_gradient, part.error)
     part.coef[free] = coef

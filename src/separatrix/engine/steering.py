@@ -65,7 +65,7 @@ class Stall:
     def note(self, violation: float, gain: float, futility: float = 0.0) -> None:
         """After a round. One whose gain is more than rounding counts as stale only by the share ``futility``."""
         self._gained += gain
-        self._stale += 1.0 if gain <= 1e-15 * self._gained else futility
+        self._stale += futility if gain > 1e-15 * self._gained else 1.0  # An overflow is no gain.
         if violation < 0.99 * self._least:
             self._stale = 0.0
         self._least = min(self._least, violation)

@@ -95,10 +95,22 @@ def _widest(pair: Pair, hulls: _Hulls, gram: Gram, limits: Limits) -> Solution:
     return dataclasses.replace(solution, steps=solution.steps + hulls.nearest.steps)
 
 
-def _cancels(coef: Floats, features: Matrix) -> bool:
-    """Whether the two means agree in each column, by the size of their own cells. One sentinel can set the radius."""
-    coef = np.where(np.abs(coef) > 10 * _TOUCHING, coef, 0.0)
-    return bool((np.abs(coef @ features) <= 1000 * _TOUCHING * (np.abs(coef) @ abs(features))).all())
+def _means(pair: Pair, weights: Floats) -> Floats:
+    """The weights with the classes' signs, and a sum of 1 in each class."""
+    side = (pair.sign > 0).astype(np.int64)
+    return np.asarray(pair.sign * weights / np.bincount(side, weights)[side])
+
+
+def _distance(coef: Floats, features: Matrix) -> float:
+    """Between two means in the features' own units, as a share of the radius."""
+    radius2 = float((features * features).sum(axis=1).max())
+    return math.sqrt(np.sum((coef @ features) ** 2) / (radius2 or 1.0))
+
+
+def _meet(coef: Floats, features: Matrix) -> bool:
+    """One sentinel can set the radius, so the means must also agree in each column, by the size of their own cells."""
+    each_agrees = np.abs(coef @ features) <= 1000 * _TOUCHING * (np.abs(coef) @ abs(features))
+    return bool(each_agrees.all()) and _distance(coef, features) <= _TOUCHING
 
 
 def _twins(pair: Pair, coef: Floats, training: Training) -> Ints | None:
@@ -114,33 +126,31 @@ def _refuse_if_meeting(pair: Pair, hulls: _Hulls, training: Training, features: 
     names = f"classes {pair.labels[0]!r} and {pair.labels[1]!r}"
     if hulls.apart:
         return
-    twins = _twins(pair, hulls.nearest.coef, training) if features is None else None
-    if twins is None and hulls.distance > WITNESS_TOLERANCE:
-        training.diagnoses[pair.labels] = (
-            f"The fit stopped ({hulls.nearest.certificate.stop}) before it could decide whether a hard margin "
-            f"separates {names}, so its boundary is not to be trusted. Any margin is at most "
-            f"{hulls.distance / 2:.1g} of the data's radius. Use a finite C."
-        )
-        return
-    weights = np.abs(hulls.nearest.coef) if twins is None else np.isin(pair.row, twins) * 1.0
-    for side in (pair.sign > 0, pair.sign < 0):
-        weights[side] /= weights[side].sum()
-    witness = np.zeros(training.rows)
-    witness[pair.row] = weights
-    certain = True
-    if features is not None and hulls.distance <= _TOUCHING and _cancels(weights * pair.sign, features):
-        verdict = f"No hard margin separates {names}: their convex hulls meet"
-    elif twins is not None:
+    weights = np.abs(hulls.nearest.coef)
+    coef, without_dust, certain = _means(pair, weights), _means(pair, weights * (weights > 10 * _TOUCHING)), True
+    distance = hulls.distance if features is None else max(hulls.distance, _distance(coef, features))
+    if features is not None and hulls.distance <= _TOUCHING and _meet(without_dust, features):
+        coef, verdict = without_dust, f"No hard margin separates {names}: their convex hulls meet"
+    elif features is None and (twins := _twins(pair, coef, training)) is not None:
+        coef = pair.sign * np.isin(pair.row, twins)
         verdict = (
             f"No hard margin separates {names}: the kernel cannot tell the rows at positions {twins[0]} and {twins[1]} "
             "apart (counting from 0), and their labels differ"
         )
-    else:
+    elif distance <= WITNESS_TOLERANCE:
         certain = False
         verdict = (
             f"No hard margin that float64 can resolve separates {names}: their convex hulls are within "
             f"{WITNESS_TOLERANCE:g} of the data's radius of each other, too close to decide whether they touch"
         )
+    else:
+        training.diagnoses[pair.labels] = (
+            f"The fit stopped ({hulls.nearest.certificate.stop}) before it could decide whether a hard margin "
+            f"separates {names}, so its boundary is not to be trusted. Any margin is at most "
+            f"{distance / 2:.1g} of the data's radius. Use a finite C."
+        )
+        return
+    witness = np.bincount(pair.row, np.abs(coef), training.rows).astype(np.float64)
     raise NotSeparableError(f"{verdict}. Use a finite C, or another kernel.", witness, pair.labels, certain)
 
 

@@ -141,6 +141,7 @@ def cell_variance(X: Matrix, weights: Floats, backend: Backend) -> float:
         mean, square = (float(share @ moment[used]) for moment in backend.moments(X, 0.0))
         variance = square - mean * mean
         if not mean * mean < 4 * variance:  # The difference would lose digits.
-            variance = float(share @ backend.moments(X, mean)[1][used])
+            slip, square = (float(share @ moment[used]) for moment in backend.moments(X, mean))
+            variance = square - slip * slip  # The mean itself is rounded.
     # The mean of equal cells can be a rounding away from them.
     return 0.0 if variance <= (1e-15 * mean) * (1e-15 * mean) < np.inf else variance

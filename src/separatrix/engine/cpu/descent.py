@@ -138,7 +138,8 @@ class _Problem:
         active.coef[moved] = part.coef[among_chosen]
         if moved.size:
             rows.add(Moves(moved, drop, is_free[among_chosen]), active.neg_gradient, active.error)
-        return -float(drop @ (before + active.neg_gradient[moved])) / 2, is_free
+        with np.errstate(over="ignore", invalid="ignore"):
+            return -float(drop @ (before + active.neg_gradient[moved])) / 2, is_free
 
     def _improve(self, block: Block, part: Variables, goal: float) -> None:
         """Solve a working set for a bounded time, by SMO steps and, where those are slow, Newton steps."""

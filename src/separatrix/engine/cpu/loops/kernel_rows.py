@@ -85,7 +85,7 @@ def _likeliest(score: Array, chosen: Ints) -> int:
         best = zeros(score, 2) + 2 * BARRED
         for k in range(0, score.size, lanes(score, 2)):
             best = larger(tagged(load(score, k, 2), k), best)
-        if largest(best) < 1e-3:
+        if not largest(best) >= 1e-3:
             return count
         poke(chosen, count, tag_of(largest(best)))
     return chosen.size
@@ -123,6 +123,8 @@ def compute_rows(row_source: RowSource, kernel_rows: KernelRows, needed: int, sc
             k,
             peek(score, k) if max(peek(kernel_rows.start, k), peek(kernel_rows.cache.start, k)) < 0 else BARRED,
         )
+    for k in range(rows.rows, score.size):  # An enormous gradient outweighs the bar that the padding has already.
+        poke(score, k, BARRED)
     # Wide sparse targets are spread out afresh in each sweep, so there the few take that role, and fill one panel.
     swapped = rows.starts.size > 0 and rows.panels.size == 0
     chosen = np.empty(step if swapped else row_source.batch, np.int64)

@@ -99,7 +99,7 @@ def smo_steps(
         if steps == limit or effort > _PATIENCE:
             break
         i = j = needed = tag_of(largest(best))
-        top, can_move = peek(neg_gradient, i), largest(best) > BARRED / 2 and i < size
+        top, can_move = peek(neg_gradient, min(i, size - 1)), largest(best) > BARRED / 2 and i < size
         row_i = peek(kernel_rows.start, i) if can_move else 0  # Otherwise a padding lane may have won.
         if can_move and row_i >= 0:
             poke(tops, group, top)
@@ -110,7 +110,8 @@ def smo_steps(
                 widest = larger(gap, widest)
                 best = larger(tagged(gap * gap / curvature, k), best)
             j = needed = tag_of(largest(best))
-            can_move = largest(widest) > 1 and peek(can_fall, masks + j) == 0 and peek(neg_gradient, j) < top
+            can_move = largest(widest) > 1 and j < size  # After an overflow, a tag may be any number.
+            can_move = can_move and peek(can_fall, masks + j) == 0 and peek(neg_gradient, j) < top
         row_j = peek(kernel_rows.start, needed) if can_move else 0
         if can_move and row_j < 0:
             if peek(kernel_rows.cache.start, needed) >= 0:
