@@ -93,7 +93,7 @@ class Training:
         self.gram = self.backend.gram(self.kernel, self.narrowed(X), used if balanced else None, *resources)
         self.limits = Limits(
             tol=float(estimator.tol),
-            max_steps=None if estimator.max_iter == -1 else int(estimator.max_iter),
+            max_steps=None if estimator.max_iter == -1 else min(int(estimator.max_iter), sys.maxsize),
             shrinking=bool(estimator.shrinking),
             polish=is_small and estimator.tol <= costs.POLISHING_TOL,
         )
