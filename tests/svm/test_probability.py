@@ -88,3 +88,10 @@ def test_calibrated_risks_match_the_rate_despite_class_weights():
     assert tilted.predict_proba(new)[:, 1].mean() > 2 * truth.mean()
     assert model.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=0.01)
     assert_array_equal(model.predict(new), tilted.predict(new))
+
+
+def test_a_hard_margin_has_the_probabilities_of_a_C_that_no_row_reaches():
+    y = np.repeat([0, 1, 2], [12, 20, 16])
+    X = np.random.default_rng(0).normal(size=(48, 2)) + np.array([[0, 0], [9, 0], [30, 20]])[y]
+    hard, soft = (SVC(kernel="linear", C=C, probability=True).fit(X, y) for C in (math.inf, 1e3))
+    assert_allclose(hard.predict_proba(X), soft.predict_proba(X), atol=1e-6)

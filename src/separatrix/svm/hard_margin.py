@@ -74,12 +74,12 @@ def _sharpened(hulls: _Hulls, sign: Floats, features: Matrix) -> _Hulls:
     if hulls.apart or not _TOUCHING < hulls.distance <= 10 * WITNESS_TOLERANCE or used.size * features.shape[1] > 1e6:
         return hulls
     system = np.vstack([dense(features[used]).T, sign[used] > 0, sign[used] < 0])
-    goal, alive, best = np.r_[np.zeros(features.shape[1]), 1, -1], np.ones(used.size, bool), coef[used]
+    goal, kept, best = np.r_[np.zeros(features.shape[1]), 1, -1], np.ones(used.size, bool), coef[used]
     while True:
-        best[alive] += np.linalg.lstsq(system[:, alive], goal - system @ best)[0]
+        best[kept] += np.linalg.lstsq(system[:, kept], goal - system @ best)[0]
         if not (crossed := best * sign[used] < 0).any():
             break
-        best[crossed], alive = 0.0, alive & ~crossed
+        best[crossed], kept = 0.0, kept & ~crossed
     distance = float(np.linalg.norm(goal - system @ best))
     if distance >= hulls.distance:
         return hulls
@@ -159,6 +159,7 @@ def _spreads(features: Matrix) -> Floats:
     return np.where(spreads > 0, spreads, 1.0)
 
 
+@np.errstate(over="ignore")
 def _on_features(pair: Pair, training: Training) -> Solution:
     """Whether a plane exists does not depend on the columns' units, so it is decided with all columns of one size."""
     features, width = training.gram.features()[pair.row], training.gram.features().shape[1]
@@ -176,9 +177,11 @@ def _on_features(pair: Pair, training: Training) -> Solution:
     verdict, even_gram = approach(spreads, training.limits)
     verdict = _sharpened(verdict, pair.sign, even_gram.features())
     _refuse_if_meeting(pair, verdict, training, as_given)
+    # The multipliers grow as 1 / size², so at extreme sizes they would overflow on the way. A power of two is exact.
+    size = 1.0 if 1e-30 < spreads.max() < 1e30 else 2.0 ** math.frexp(spreads.max())[1]
     # The widest margin does depend on the units. If they are too unlike for float64, each try halves their logarithms.
     for kept in (1.0, 0.5, 0.25, 0.125, 0.0):
-        divisors, limits = spreads ** (1 - kept), training.limits
+        divisors, limits = spreads ** (1 - kept) * size**kept, training.limits
         steps, is_unlike = _GAMBLE_STEPS + 20 * verdict.nearest.steps, (spreads.max() / spreads.min()) ** kept > _UNLIKE
         if is_gamble := is_unlike and steps < limits.step_budget(pair.row.size):
             limits = limits._replace(max_steps=steps)
@@ -193,8 +196,13 @@ def _on_features(pair: Pair, training: Training) -> Solution:
     projection = features @ w
     if verdict.apart and not projection[pair.sign > 0].min() > projection[pair.sign < 0].max():
         w = verdict.nearest.coef @ even_gram.features() / spreads
-    elif kept == 1:
-        return dataclasses.replace(solution, bias=solution.bias - w @ shift)
+    elif kept == 1 and np.isfinite(coef := solution.coef / size / size).all():
+        # The expansion and the bias move to the centre that the fit's other problems use.
+        bias, expansion = solution.bias - w @ shift, solution.expansion + w @ shift
+        squared_norm, objective = solution.squared_norm / size / size, solution.objective / size / size
+        return dataclasses.replace(
+            solution, coef=coef, bias=bias, expansion=expansion, squared_norm=squared_norm, objective=objective
+        )
     # The boundary is right, but the multipliers belong to other units, so they certify nothing here.
     projection = features @ w
     low, high = projection[pair.sign > 0].min(), projection[pair.sign < 0].max()
@@ -204,7 +212,7 @@ def _on_features(pair: Pair, training: Training) -> Solution:
     return dataclasses.replace(
         solution,
         bias=np.array([bias - w @ shift]),
-        expansion=stretch * projection,
+        expansion=stretch * projection + w @ shift,
         squared_norm=float(w @ w),
         certificate=Certificate(math.inf, math.nan, stop),
         direction=np.bincount(used, w, width).astype(np.float64),
