@@ -51,7 +51,8 @@ class _Gram(CpuGram):
         if not self.bands or (self.evaluator.keeps_w and len(dual.problems) == 1):
             return one_by_one(at)
         values, bound = self._pools.expansion(dual, weights, at)
-        if self.evaluator.keeps_w and (is_rough := ~(bound <= _ROUGH)).any():
+        # The bounds never fall far below the roundoff, so beside tiny kernel values they are all rough.
+        if self.squares is not None and (is_rough := ~(bound <= _ROUGH * min(self.squares.max(), 1.0))).any():
             values[is_rough], bound[is_rough] = one_by_one(at[is_rough])
         return values, bound
 

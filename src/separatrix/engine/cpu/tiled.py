@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix._vectors import EXP2_ROUNDINGS
 from separatrix.engine.certificate import noise_share
 from separatrix.engine.cpu.evaluator import (
     EMPTY_BLOCK,
@@ -22,7 +23,6 @@ from separatrix.engine.cpu.loops import tiles
 from separatrix.engine.cpu.loops.kernel_rows import RowSource, sweep_for
 from separatrix.engine.cpu.loops.operands import Operand
 from separatrix.engine.cpu.loops.sweeps import NO_SUMS, SUM_ROUNDINGS, Sums, sweep, sweep_outputs
-from separatrix.engine.cpu.loops.vectors import EXP2_ROUNDINGS
 from separatrix.engine.problem import ROUNDOFF, UNBOUNDED, Precision
 from separatrix.engine.rows import is_mostly_zeros, may_densify
 from separatrix.kernels.forms import LINEAR, Curve, ScalarForm
@@ -209,6 +209,8 @@ class _OfProduct(Tiled):
             self.has_float32 = bool(largest < 1e3)
         elif typical > 1e-6 and largest < 1e6:
             self.has_float32, self.size, self._least = True, max(float(typical), 1.0), float(lengths.mean()) / 100
+        elif typical <= 1e-6:  # The bound must shrink with the values, or it would hide a margin as small as they are.
+            self._least = float(lengths.mean()) / 100
         return self, self.prepared(data, squares)
 
 
