@@ -199,3 +199,10 @@ print("ymm" in any_outside.inspect_asm(any_outside.signatures[0]))
     running = [subprocess.Popen([sys.executable, "-c", code], env=kind, stdout=subprocess.PIPE) for kind in kinds]
     assert [process.communicate()[0].strip() for process in running] == [b"True", b"False"]
     assert len(files(tmp_path / "shared")) == 2
+
+
+def test_a_change_to_the_vector_arithmetic_outdates_the_loops_that_use_it(package):
+    (package / "loops/caller.py").write_text("from separatrix._vectors import peek")
+    for source in ("", "# changed"):
+        (package / "_vectors.py").write_text(source)
+        assert [compiles(), compiles()] == [True, False]

@@ -21,7 +21,7 @@ from separatrix._processor import processor
 
 _PACKAGE = Path(__file__).parent
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-_IMPORT = re.compile(r"^from (separatrix\.[a-z][\w.]*) import", re.MULTILINE)
+_IMPORT = re.compile(r"^from (separatrix\.(?:[a-z][\w.]*|_vectors)) import", re.MULTILINE)
 _COMPILES = re.compile(r"^from (separatrix\._compiled|numba\S*) import", re.MULTILINE)
 # Numba's settings that change the machine code.
 _SETTINGS = ("BOUNDSCHECK", "DEBUGINFO", "LOOP_VECTORIZE", "OPT", "SLP_VECTORIZE")

@@ -5,7 +5,7 @@ import pytest
 from numba import njit
 from numba.core import config
 
-from separatrix.engine.cpu.loops.vectors import REGISTER_BYTES, load, load_column, peek, poke, store, total, zeros
+from separatrix._vectors import REGISTER_BYTES, load, load_column, peek, poke, store, total, zeros
 from separatrix.naive_bayes.loops.intrinsics import add_four_multiples
 
 SIZE, LANES = 32, REGISTER_BYTES // 8

@@ -11,10 +11,10 @@ from scipy import sparse
 
 from separatrix import SVC
 from separatrix._progress import Watch
+from separatrix._vectors import HAS_INTEGER_PRODUCTS
 from separatrix.engine.cpu.backend import BACKEND
 from separatrix.engine.cpu.evaluators import evaluator_for
 from separatrix.engine.cpu.grid import Grid
-from separatrix.engine.cpu.loops.vectors import HAS_INTEGER_PRODUCTS
 from separatrix.kernels import RBF, Laplacian, Polynomial, Sigmoid
 
 

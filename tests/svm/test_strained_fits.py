@@ -12,6 +12,7 @@ from sklearn.base import clone
 from sklearn.exceptions import ConvergenceWarning
 
 from separatrix import NotSeparableError, load, save
+from separatrix._warmup import compiling
 from separatrix.kernels import RBF, Laplacian, Linear
 from separatrix.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
@@ -127,3 +128,26 @@ def test_gradients_past_every_scale_end_in_a_warning(seed):
 def test_the_default_gamma_is_that_of_the_same_cells_near_zero():
     X, y = column(0, 0.25, 0.5, 2, 3.25), [0, 0, 0, 1, 1]
     assert_allclose(SVC().fit(X + 2.0**48, y).decision_function(X + 2.0**48), SVC().fit(X, y).decision_function(X))
+
+
+@pytest.mark.parametrize("when", ["never", "always"])
+@pytest.mark.parametrize(
+    ("model", "scale"),
+    [
+        *((SVC(kernel="linear", C=math.inf), scale) for scale in (1e-152, 1e150)),
+        *((NuSVC(kernel="linear"), scale) for scale in (1e-8, 1e-100, 1e-145)),
+        (NuSVC(kernel="poly", degree=3, gamma=1), 1e-5),
+    ],
+    ids=repr,
+)
+def test_a_boundary_that_has_no_units_is_found_as_quickly_in_any(model, scale, when):
+    (X, y), model = blobs(48, classes=3, spread=0.1), clone(model).set_params(max_iter=2000, tol=1e-9)
+    with compiling(when):
+        expected = model.fit(X, y).decision_function(X)
+        assert_allclose(model.fit(X * scale, y).decision_function(X * scale), expected, atol=1e-7)
+    assert model.n_iter_.max() < 500
+
+
+@pytest.mark.parametrize("model", [SVC(), SVC(C=math.inf), NuSVC(), SVR()], ids=repr)
+def test_max_iter_may_be_any_integer(model):
+    assert clone(model).set_params(max_iter=10**20).fit(*blobs(20, spread=0.1)).certificate_.stop == "converged"

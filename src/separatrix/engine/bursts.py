@@ -76,9 +76,8 @@ class _Problem:
         if self.measure() > burst.goal and not self.steps.reason_to_stop(self.rounds, self.gram.watch):
             self.newton.spend(self, v)
             self.measure()
-        with np.errstate(over="ignore", invalid="ignore"):
-            with np.errstate(over="ignore", invalid="ignore"):
-                gain = max(0.0, float((v.coef - coef) @ (v.neg_gradient + neg_gradient)) / 2)  # Less is only rounding.
+        with np.errstate(over="ignore", invalid="ignore"), np.errstate(over="ignore", invalid="ignore"):
+            gain = max(0.0, float((v.coef - coef) @ (v.neg_gradient + neg_gradient)) / 2)  # Less is only rounding.
         # Short bursts count a little whatever they gain, as they would take for ever to use up the steps.
         self.stall.note(self.violation, gain, futility=0.1 * (taken.steps < min(_FEW_STEPS, burst.steps)))
 

@@ -4,8 +4,8 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled
 from separatrix._types import Floats, Ints
+from separatrix._vectors import peek, poke
 from separatrix.engine.cpu.loops.features import FeatureRows, add_row, dot_row, prefetch_row
-from separatrix.engine.cpu.loops.vectors import peek, poke
 from separatrix.linear.losses import RowLoss
 
 _FIRM = 0.5  # Of the typical violation. A row that drops out too soon comes back after the next certificate.

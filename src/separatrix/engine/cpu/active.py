@@ -7,13 +7,13 @@ import numpy as np
 
 from separatrix._rows import cut
 from separatrix._types import Array, Bools, Floats, Ints
+from separatrix._vectors import MOST_TAGGED
 from separatrix.engine import costs
 from separatrix.engine.cpu.block import Block
 from separatrix.engine.cpu.evaluator import Side, new_block, row_starts
 from separatrix.engine.cpu.gram import CpuGram, merged, target_pieces
 from separatrix.engine.cpu.loops.kernel_rows import RowCache
 from separatrix.engine.cpu.loops.sweeps import Sums, gather, sweep_stored
-from separatrix.engine.cpu.loops.vectors import MOST_TAGGED
 from separatrix.engine.cpu.symmetry import square
 from separatrix.engine.plan import KernelRows, kernel_rows_for
 from separatrix.engine.problem import Dual, Precision, Variables

@@ -3,6 +3,7 @@
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints
+from separatrix._vectors import MOST_TAGGED
 from separatrix.engine import costs
 from separatrix.engine.backend import Outcome
 from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, new_block, row_starts
@@ -11,7 +12,6 @@ from separatrix.engine.cpu.loops.batches import Aims, Pool, descend_each, expand
 from separatrix.engine.cpu.loops.calls import Callee
 from separatrix.engine.cpu.loops.kernel_rows import no_row_source
 from separatrix.engine.cpu.loops.sweeps import mirror
-from separatrix.engine.cpu.loops.vectors import MOST_TAGGED
 from separatrix.engine.cpu.symmetry import square
 from separatrix.engine.plan import Plan
 from separatrix.engine.problem import ROUNDOFF, Dual, Precision, Variables

@@ -3,12 +3,12 @@
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints
+from separatrix._vectors import MOST_TAGGED
 from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, Side, new_block, row_starts
 from separatrix.engine.cpu.gram import CpuGram
 from separatrix.engine.cpu.loops.kernel_rows import KernelRows, RowCache, no_row_source
 from separatrix.engine.cpu.loops.smo import smo_steps
 from separatrix.engine.cpu.loops.sweeps import Sums, sweep_stored
-from separatrix.engine.cpu.loops.vectors import MOST_TAGGED
 from separatrix.engine.cpu.symmetry import fill_square
 from separatrix.engine.problem import ROUNDOFF, Precision, Variables
 

@@ -10,11 +10,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix._vectors import HAS_INTEGER_PRODUCTS
 from separatrix.engine.cpu.evaluator import Evaluator, Side
 from separatrix.engine.cpu.layout import MOST_SLIP, DenseLayout, GridLayout, grid_step
 from separatrix.engine.cpu.loops import tiles
 from separatrix.engine.cpu.loops.kernel_rows import RowSource
-from separatrix.engine.cpu.loops.vectors import HAS_INTEGER_PRODUCTS
 from separatrix.engine.cpu.tiled import LEAST_TYPICAL, SAFE_SQUARE, ByProducts, Tiled, rbf_scale
 from separatrix.engine.problem import ROUNDOFF, Precision
 from separatrix.engine.rows import is_mostly_zeros

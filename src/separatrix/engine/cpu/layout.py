@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix._vectors import REGISTER_BYTES
 from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, new_block
 from separatrix.engine.cpu.loops.operands import (
     STRIP,
@@ -18,7 +19,6 @@ from separatrix.engine.cpu.loops.operands import (
     squared_distances,
 )
 from separatrix.engine.cpu.loops.tiles import COLUMNS_AT_ONCE
-from separatrix.engine.cpu.loops.vectors import REGISTER_BYTES
 from separatrix.engine.problem import Precision
 from separatrix.engine.rows import (
     MANY_COLUMNS,

@@ -20,7 +20,8 @@ def smo(v: Variables, kernel_row: Callable[[Ints], Floats], diagonal: Floats, go
     coef, lower, upper, neg_gradient, _, group = v
     each, steps, groups = np.arange(len(coef)), np.zeros(len(coef), np.int64), group.max() + 1
     # Duplicate rows have zero curvature; the floor sends their step to the edge of the box.
-    flattest = np.abs(diagonal).max(axis=1, keepdims=True, initial=1e-280) * ROUNDOFF[np.float64]
+    largest = np.abs(diagonal).max(axis=1, keepdims=True)
+    flattest = np.where(largest > 1e-307, largest, 1e-30) * ROUNDOFF[np.float64]
     # Groups take turns. In each turn, the other variables have bounds that let them neither rise nor fall.
     bounds = [(np.where(group == g, lower, np.inf), np.where(group == g, upper, -np.inf)) for g in range(groups)]
     turn = idle_turns = 0

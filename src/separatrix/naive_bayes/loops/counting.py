@@ -4,9 +4,9 @@ import numpy as np
 
 from separatrix._compiled import compiled
 from separatrix._types import Floats, Ints
+from separatrix._vectors import prefetch
 from separatrix.naive_bayes.loops.decoding import bin_of, find_levels, presence_of
 from separatrix.naive_bayes.loops.forms import COUNT, MEAN, ORIGIN, SCATTER, SparseRows
-from separatrix.naive_bayes.loops.intrinsics import prefetch
 
 
 @compiled
@@ -67,7 +67,7 @@ def count_sparse_totals(rows: SparseRows, label: Ints, weight: Floats, totals: F
     for i in range(label.size):
         if i + 2 < label.size:
             for k in range(np.uint64(starts[i + 2]), np.uint64(starts[i + 3])):
-                prefetch(totals, label[i + 2], columns[k])
+                prefetch(totals, label[i + 2] * totals.shape[1] + columns[k])
         w, c = weight[i], np.uint64(label[i])
         for k in range(np.uint64(starts[i]), np.uint64(starts[i + 1])):
             if values[k] == values[k]:

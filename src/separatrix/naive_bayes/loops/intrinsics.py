@@ -1,4 +1,4 @@
-"""Two of the processor's instructions that Numba does not offer: the prefetch hint, and a sum of four at once."""
+"""A sum of four at once, whatever the width of the processor's registers. Numba does not offer it."""
 
 from typing import Any
 
@@ -9,7 +9,6 @@ from numba.extending import intrinsic
 
 from separatrix._compiled import check_bounds
 
-READ, KEEP_IN_ALL_CACHES, DATA = 0, 3, 1
 FOUR_FLOATS = ir.VectorType(ir.DoubleType(), 4)
 
 
@@ -19,23 +18,9 @@ def _address(context: Any, builder: Any, signature: Any, arguments: Any, places:
     kind = signature.args[table]
     array = context.make_array(kind)(context, builder, arguments[table])
     where = [context.cast(builder, arguments[i], signature.args[i], types.intp) for i in indices]
-    if count:
-        for axis, size in enumerate(cgutils.unpack_tuple(builder, array.shape)):
-            check_bounds(context, builder, where[axis], count if axis == kind.ndim - 1 else 1, size)
+    for axis, size in enumerate(cgutils.unpack_tuple(builder, array.shape)):
+        check_bounds(context, builder, where[axis], count if axis == kind.ndim - 1 else 1, size)
     return cgutils.get_item_pointer(context, builder, kind, array, where)
-
-
-def _prefetch(typing_context: Any, table: Any, row: Any, column: Any) -> Any:
-    """Start loading ``table[row, column]`` into cache. It changes no result, and cannot fault."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        address = builder.bitcast(_address(context, builder, signature, arguments, (0, 1, 2), 0), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(hint, [address, *map(cgutils.int32_t, (READ, KEEP_IN_ALL_CACHES, DATA))])
-        return context.get_dummy_value()
-
-    return types.void(table, row, column), generate
 
 
 def _add_four_multiples(typing_context: Any, sums: Any, scale: Any, table: Any, row: Any, first: Any) -> Any:
@@ -58,5 +43,4 @@ def _add_four_multiples(typing_context: Any, sums: Any, scale: Any, table: Any, 
     return types.void(sums, scale, table, row, first), generate
 
 
-prefetch = intrinsic(_prefetch)
 add_four_multiples = intrinsic(_add_four_multiples)

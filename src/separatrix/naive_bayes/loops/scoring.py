@@ -9,9 +9,10 @@ import numpy as np
 
 from separatrix._compiled import compiled, inlined
 from separatrix._types import Floats
+from separatrix._vectors import prefetch
 from separatrix.naive_bayes.loops.decoding import find_levels, presence_of
 from separatrix.naive_bayes.loops.forms import SparseRows
-from separatrix.naive_bayes.loops.intrinsics import add_four_multiples, prefetch
+from separatrix.naive_bayes.loops.intrinsics import add_four_multiples
 
 TILE = 128
 LOOK_AHEAD = 32
@@ -118,10 +119,10 @@ def score_sparse_linear(rows: SparseRows, weights: Floats, scores: Floats) -> No
         if sums.size:
             sums[:] = 0.0
             for k in range(start, stop):
-                coming, value = columns[min(k + np.uint64(LOOK_AHEAD), last)], values[k]
-                prefetch(weights, coming, classes - 1)
+                coming, value = columns[min(k + np.uint64(LOOK_AHEAD), last)] * weights.shape[1], values[k]
+                prefetch(weights, coming + classes - 1)
                 for first in range(0, sums.size if abs(value) > 0.0 else 0, 4):
-                    prefetch(weights, coming, first)
+                    prefetch(weights, coming + first)
                     add_four_multiples(sums, value, weights, columns[k], first)
             for first in range(sums.size):
                 scores[i, first] += sums[first]
@@ -129,7 +130,7 @@ def score_sparse_linear(rows: SparseRows, weights: Floats, scores: Floats) -> No
             a, b, c, _ = _four_classes(sums.size, classes)
             sum_a = sum_b = sum_c = 0.0
             for k in range(start, stop):
-                prefetch(weights, columns[min(k + np.uint64(LOOK_AHEAD), last)], a)
+                prefetch(weights, columns[min(k + np.uint64(LOOK_AHEAD), last)] * weights.shape[1] + np.int64(a))
                 value, j = values[k], np.uint64(columns[k])
                 if abs(value) > 0.0:
                     sum_a += value * weights[j, a]

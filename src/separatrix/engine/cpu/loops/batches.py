@@ -7,13 +7,13 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled, inlined
 from separatrix._types import Array, Bools, Floats, Ints
+from separatrix._vectors import lanes, peek, poke
 from separatrix.engine.cpu.loops.calls import Callee, call, callee, types_of
 from separatrix.engine.cpu.loops.kernel_rows import KernelRows, RowCache, RowSource, no_row_source
 from separatrix.engine.cpu.loops.kkt import kkt_violation, objective_and_gap, violating
 from separatrix.engine.cpu.loops.operands import STRIP, Operand, aligned
 from separatrix.engine.cpu.loops.smo import smo_steps
 from separatrix.engine.cpu.loops.sweeps import Sums, gather, sweep_stored
-from separatrix.engine.cpu.loops.vectors import lanes, peek, poke
 from separatrix.engine.problem import Variables
 
 _ROUND_GOAL = 0.03  # Of the violation. After each round, fewer variables are violating.

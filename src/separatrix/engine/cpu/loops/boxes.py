@@ -4,11 +4,11 @@ import numpy as np
 
 from separatrix._compiled import compiled
 from separatrix._types import Array, Floats, Ints
+from separatrix._vectors import fma, lanes, larger, load, peek, poke, store, zeros
 from separatrix.engine.cpu.loops.calls import call
 from separatrix.engine.cpu.loops.kernel_rows import RowSource
 from separatrix.engine.cpu.loops.operands import PANEL, Operand
 from separatrix.engine.cpu.loops.sweeps import Sums
-from separatrix.engine.cpu.loops.vectors import fma, lanes, larger, load, peek, poke, store, zeros
 
 RUN = 12  # Sources that share a box, and rows in a leaf of the tree.
 _SAMPLE = 32

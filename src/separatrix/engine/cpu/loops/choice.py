@@ -4,7 +4,7 @@ import numpy as np
 
 from separatrix._compiled import compiled, inlined
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.cpu.loops.vectors import peek, poke
+from separatrix._vectors import peek, poke
 from separatrix.engine.problem import Variables
 
 _BINS = 256

@@ -6,7 +6,7 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.cpu.loops.vectors import (
+from separatrix._vectors import (
     fma,
     lanes,
     load,
@@ -43,10 +43,10 @@ def dot_row(rows: FeatureRows, row: int, w: Floats) -> float:
             product += peek(rows.values, stop - 1) * peek(w, peek(rows.columns, stop - 1))
         return product + other
     at, step = row * rows.width, lanes(w, 2)
-    whole, sums = rows.width // step * step, zeros(w, 2)
-    for k in range(0, whole, step):
+    vectorised, sums = rows.width // step * step, zeros(w, 2)
+    for k in range(0, vectorised, step):
         sums = fma(load_like(rows.values, at + k, sums) - load(rows.centre, k, 2), load(w, k, 2), sums)
-    for k in range(whole, rows.width):
+    for k in range(vectorised, rows.width):
         product += (peek(rows.values, at + k) - peek(rows.centre, k)) * peek(w, k)
     return product + float(total(sums))
 

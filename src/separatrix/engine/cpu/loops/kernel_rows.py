@@ -7,11 +7,11 @@ import numpy as np
 
 from separatrix._compiled import borrowing, inlined
 from separatrix._types import Array, Ints
+from separatrix._vectors import lanes, larger, largest, load, peek, poke, tag_of, tagged, zeros
 from separatrix.engine.cpu.loops.calls import Callee, call, callee, types_of
 from separatrix.engine.cpu.loops.operands import PANEL, Operand, aligned, copy_target
 from separatrix.engine.cpu.loops.sweeps import NO_SUMS, Sums, sweep
 from separatrix.engine.cpu.loops.tiles import Formula
-from separatrix.engine.cpu.loops.vectors import lanes, larger, largest, load, peek, poke, tag_of, tagged, zeros
 
 BARRED = -1e30  # Added to a variable's score to rule it out. `tagged` needs it finite.
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from separatrix._compiled import compiled
 from separatrix._types import Bools, Floats
-from separatrix.engine.cpu.loops.vectors import peek
+from separatrix._vectors import peek
 from separatrix.engine.problem import Variables
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.cpu.loops.vectors import peek, poke
+from separatrix._vectors import peek, poke
 from separatrix.engine.cpu.loops.votes import UNSURE
 
 

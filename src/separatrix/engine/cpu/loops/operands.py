@@ -6,7 +6,7 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled, inlined
 from separatrix._types import Array, Floats, Ints
-from separatrix.engine.cpu.loops.vectors import (
+from separatrix._vectors import (
     REGISTER_BYTES,
     REGISTER_COUNT,
     fma,
@@ -115,16 +115,16 @@ def spread_out(values: Array, starts: Ints, columns: Array, width: int) -> Array
 def squared_distances(X: Array, centre: Floats) -> Floats:
     """From each row to the centre."""
     width, step = X.shape[1], lanes(centre, 1)
-    squares, row, whole = np.empty(X.shape[0]), np.empty(width), width // step * step
+    squares, row, vectorised = np.empty(X.shape[0]), np.empty(width), width // step * step
     for r in range(squares.size):
-        for k in range(whole):
+        for k in range(vectorised):
             poke(row, k, peek(X, r * width + k))
         sums = zeros(row, 1)
-        for k in range(0, whole, step):
+        for k in range(0, vectorised, step):
             shifted = load(row, k, 1) - load(centre, k, 1)
             sums = fma(shifted, shifted, sums)
         square = total(sums)
-        for k in range(whole, width):
+        for k in range(vectorised, width):
             rest = peek(X, r * width + k) - peek(centre, k)
             square += rest * rest
         squares[r] = square
@@ -148,9 +148,9 @@ def on_grid(X: Array, origin: Floats, step: float, reach: int, out: Array) -> tu
         square, miss = zeros(row, 2), zeros(row, 2)
         for k in range(0, padded, part):
             exact = load(row, k, 2)
-            whole = larger(0.0 - larger(rounder - (exact + rounder), -reach), -reach)
-            square, miss = fma(whole, whole, square), fma(exact - whole, exact - whole, miss)
-            store(row, k, whole)
+            integer = larger(0.0 - larger(rounder - (exact + rounder), -reach), -reach)
+            square, miss = fma(integer, integer, square), fma(exact - integer, exact - integer, miss)
+            store(row, k, integer)
         for k in range(width):
             poke(out, r * out.shape[1] + k, np.int32(peek(row, k)))
         squares[r], misses[r] = total(square), total(miss)

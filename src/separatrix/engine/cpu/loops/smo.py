@@ -4,9 +4,7 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled
 from separatrix._types import Array
-from separatrix.engine.cpu.loops.kernel_rows import BARRED, KernelRows, RowSource, compute_rows, pick
-from separatrix.engine.cpu.loops.operands import aligned
-from separatrix.engine.cpu.loops.vectors import (
+from separatrix._vectors import (
     fma,
     lanes,
     larger,
@@ -19,6 +17,8 @@ from separatrix.engine.cpu.loops.vectors import (
     tagged,
     zeros,
 )
+from separatrix.engine.cpu.loops.kernel_rows import BARRED, KernelRows, RowSource, compute_rows, pick
+from separatrix.engine.cpu.loops.operands import aligned
 from separatrix.engine.problem import Variables
 
 _PATIENCE = 2e9  # Multiply-adds spent on kernel rows in one call, during which Ctrl-C waits.
@@ -66,15 +66,18 @@ def smo_steps(
     origins, tops = np.empty(groups), aligned(groups, kernel)
     for group in range(groups):
         origins[group], tops[group] = -np.inf, 0.0
-    scale = 1e-30
+    scale = 0.0
     for k in range(size):
-        diagonal[k] = kernel_rows.diagonal[k]
         scale = max(scale, abs(kernel_rows.diagonal[k]))
         _mark(part, k, can_rise, can_fall, width)
         origins[part.group[k]] = max(
             origins[part.group[k]], part.neg_gradient[k] if part.coef[k] < part.upper[k] else -np.inf
         )
+    # Curvatures are compared in units of the largest kernel value, so that tiny ones cannot make a gain overflow.
+    scale = scale if scale > 4 * np.finfo(kernel.dtype).tiny else 1e-30
+    per_scale = 1 / scale
     for k in range(size):
+        diagonal[k] = kernel_rows.diagonal[k] * per_scale
         if origins[part.group[k]] == -np.inf:
             origins[part.group[k]] = part.neg_gradient[k]
         neg_gradient[k] = (part.neg_gradient[k] - origins[part.group[k]]) * (1 / goal)
@@ -106,9 +109,9 @@ def smo_steps(
             best, widest, own = zeros(kernel, 2), zeros(kernel, 2), peek(diagonal, i)
             for k in range(0, width, step):
                 gap = larger(top - load(neg_gradient, k, 2) + load(can_fall, masks + k, 2), 0.0)
-                curvature = larger(fma(-2.0, load(kernel, row_i + k, 2), load(diagonal, k, 2) + own), flattest)
+                curvature = fma(-2 * per_scale, load(kernel, row_i + k, 2), load(diagonal, k, 2) + own)
                 widest = larger(gap, widest)
-                best = larger(tagged(gap * gap / curvature, k), best)
+                best = larger(tagged(gap * gap / larger(curvature, roundoff), k), best)
             j = needed = tag_of(largest(best))
             can_move = largest(widest) > 1 and j < size  # After an overflow, a tag may be any number.
             can_move = can_move and peek(can_fall, masks + j) == 0 and peek(neg_gradient, j) < top

@@ -6,9 +6,9 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled, inlined
 from separatrix._types import Array, Floats, Ints
+from separatrix._vectors import fma, lanes, load, load_column, magnitude, peek, poke, store, zeros
 from separatrix.engine.cpu.loops.operands import PANEL, Operand, aligned
 from separatrix.engine.cpu.loops.tiles import TILE_ROWS, Formula, close_panel, fill_tile, new_scratch, open_panel
-from separatrix.engine.cpu.loops.vectors import fma, lanes, load, load_column, magnitude, peek, poke, store, zeros
 
 SUM_ROUNDINGS = TILE_ROWS + 2  # A term's relative error from being summed, in units of roundoff.
 
@@ -118,7 +118,7 @@ def gather(matrix: Array, rows: Ints, columns: Ints, out: Array, at: Ints) -> No
 
 @compiled
 def mirror(matrix: Array, top: int, bottom: int, left: int, right: int) -> None:
-    """Copy a block to its place across the diagonal. Its height must be a whole number of registers."""
+    """Copy a block to its place across the diagonal. Its height must be a multiple of a register's lanes."""
     width = matrix.shape[1]
     for first in range(top, bottom, lanes(matrix, 2)):
         for column in range(left, right):

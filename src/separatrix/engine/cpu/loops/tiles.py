@@ -10,8 +10,7 @@ import numpy as np
 
 from separatrix._compiled import borrowing, inlined
 from separatrix._types import Array, Ints
-from separatrix.engine.cpu.loops.operands import PANEL, STRIP, Operand, aligned
-from separatrix.engine.cpu.loops.vectors import (
+from separatrix._vectors import (
     HAS_INTEGER_PRODUCTS,
     REGISTER_BYTES,
     exp2,
@@ -28,6 +27,7 @@ from separatrix.engine.cpu.loops.vectors import (
     where_less,
     zeros,
 )
+from separatrix.engine.cpu.loops.operands import PANEL, STRIP, Operand, aligned
 
 TILE_ROWS = 48
 # So much of a strip fits in L1 beside the tile. Summing such runs apart also bounds the rounding error by their length.

@@ -12,7 +12,7 @@ UNSURE = -1
 def sure_winners(values: Array, intercept: Floats, error: Floats, order: Ints, orientation: float) -> Ints:
     """The class with the most votes, the first in ``order`` on a tie; `UNSURE` if an error could change that.
 
-    ``values`` has a line per pair and a column per row; ``error`` has those, or one line for all pairs.
+    ``values`` has shape (pairs, rows). So has ``error``, or (1, rows) if one bound serves all pairs.
     """
     classes, count = order.size, error.shape[1]
     sure, possible = np.zeros((classes, count), np.int32), np.zeros((classes, count), np.int32)

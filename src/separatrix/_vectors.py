@@ -1,7 +1,7 @@
 """Explicit vector arithmetic for compiled code.
 
-LLVM does not vectorise a floating-point maximum, an exponential or a register tile by itself. A `Vector` is a whole
-number of this processor's registers; it takes ``+ - * /``, and a scalar operand stands for a vector of copies.
+LLVM does not vectorise a floating-point maximum, an exponential or a register tile by itself. A `Vector` is one or
+more of this processor's registers; it takes ``+ - * /``, and a scalar operand stands for a vector of copies.
 """
 
 import functools
@@ -180,6 +180,8 @@ def load_like(typing: Any, array: Any, at: Any, like: Any) -> Any:
 
 @_primitive
 def prefetch(typing: Any, array: Any, at: Any) -> Any:
+    """Start loading ``array.flat[at]`` into the cache. It changes no result."""
+
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
         address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
         kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
@@ -262,8 +264,9 @@ def from_integer(typing: Any, sums: Any) -> Any:
     """The value of the 32-bit integers in each lane: one in float32, and the sum of two in float64."""
 
     def emit(builder: Any, sums: Any) -> Any:
-        whole, each = _as_integers(builder, sums, 32), _bit_width(sums) // 32
-        parts = [_lanes_of(builder, whole, whole, range(first, whole.type.count, each)) for first in range(each)]
+        integers, each = _as_integers(builder, sums, 32), _bit_width(sums) // 32
+        count = integers.type.count
+        parts = [_lanes_of(builder, integers, integers, range(first, count, each)) for first in range(each)]
         return functools.reduce(builder.fadd, [builder.sitofp(part, sums.type) for part in parts])
 
     return _elementwise(emit, sums)
@@ -362,9 +365,9 @@ def exp2(typing: Any, exponent: Any) -> Any:
         power = _filled(x, coefficients[-1])
         for coefficient in coefficients[-2::-1]:
             power = _call(builder, "fmuladd", power, fraction, _filled(x, coefficient))
-        whole = _bits(builder, shifted)
+        integer = _bits(builder, shifted)
         value = builder.bitcast(
-            builder.add(_bits(builder, power), builder.shl(whole, _filled(whole, mantissa))), x.type
+            builder.add(_bits(builder, power), builder.shl(integer, _filled(integer, mantissa))), x.type
         )
         # In float64 a clamped value must be exactly 0, or it would decide ties. In float32 the error bound covers it.
         return builder.fsub(value, _filled(x, 2.0**floor)) if mantissa == 52 else value
