@@ -157,6 +157,11 @@ def test_bad_input_is_named_and_leaves_the_model_as_it_was(X, message, tickets):
     assert model.predict(NEW).tolist() == TEAMS
 
 
+def test_it_says_when_no_term_tells_the_classes_apart():
+    with pytest.warns(UserWarning, match="ignores its input"):
+        TextClassifier().fit(["same words", "same words"], [0, 1])
+
+
 def test_it_works_in_searches(tickets, examples):
     assert cross_val_score(clone(TextClassifier(C=2)), *tickets, cv=3).mean() > 0.8
     assert tune(TextClassifier(), *tickets, cv=3).best_score_ > 0.8

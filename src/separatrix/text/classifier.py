@@ -17,6 +17,7 @@ from separatrix._cluster.partitions import gathered
 from separatrix._labels import accuracy
 from separatrix._threads import thread_count, using_threads
 from separatrix._types import Array, Bools, Floats, Ints
+from separatrix._warnings import warn
 from separatrix._weights import checked_weights
 from separatrix._wording import quoted
 from separatrix.engine.problem import Certificate
@@ -114,6 +115,8 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
             slope = fitted_slope(held_out_scores, codes, weight) if self.probability else None
             weights, _, svm = self._solved(counts, codes, weight, classes.factors)
+        if not weights.any():
+            warn("No term is likelier in one class than in another, so the model ignores its input; check the labels.")
         coef, once = np.ascontiguousarray(svm.coef_.T), counts_once(len(classes.labels))
         record = FittedText(schema, Lexicon(counts.names, tokeniser), weights, once, coef, svm.intercept_, slope)
         self.record, self.classes_, self.certificate_ = record, classes.labels, svm.certificate_
