@@ -24,7 +24,10 @@ def pytest_configure(config):
     package, names, _ = json.loads(os.environ[_SETTINGS])
     ours, theirs = (importlib.import_module(f"{owner}.{package}") for owner in ("separatrix", "sklearn"))
     for name in names:
-        setattr(theirs, name, getattr(ours, name))
+        # One test file imports a function from the module that defines it.
+        defining = [sys.modules[getattr(theirs, name).__module__]] if name.islower() else []
+        for module in (theirs, *defining):
+            setattr(module, name, getattr(ours, name))
 
 
 def pytest_runtest_logreport(report):
@@ -49,11 +52,11 @@ def outcomes(package, names, modules, *options):
         return json.loads(results.read_text(encoding="utf-8"))
 
 
-def assert_only(expected, results):
+def assert_only(expected, results, least=100):
     """``expected`` maps a reason to the tests that fail for it, named without their parameters."""
     listed = {name for names in expected.values() for name in names}
     failures = {name: failure for name, failure in results.items() if failure}
     unlisted = {name: failure for name, failure in failures.items() if name.partition("[")[0] not in listed}
     assert not unlisted, unlisted
     assert {name.partition("[")[0] for name in failures} == listed  # Which also shows that the swap took.
-    assert len(results) - len(failures) > 100
+    assert len(results) - len(failures) > least

@@ -30,7 +30,7 @@ FAILURES = {
         "test_svc_nusvc_probA_probB_deprecated",
     ],
 }
-NOT_LIBLINEAR = "not (linearsv or liblinear or linear_svm or crammer or dual_auto)"  # We have no LinearSVC.
+NOT_LIBLINEAR = "not (linearsv or liblinear or linear_svm or crammer or dual_auto)"  # Those are under tests/linear.
 
 
 def test_the_svm_tests():

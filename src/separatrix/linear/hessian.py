@@ -8,6 +8,7 @@ from scipy import linalg
 
 from separatrix._progress import Watch
 from separatrix._types import Array, Floats
+from separatrix.kernels.geometry import dense
 from separatrix.linear.rows import CALL, FLOP, Rows
 
 Operator = Callable[[Floats], Floats]
@@ -28,7 +29,7 @@ def _cholesky(gram: Floats, ridge: float) -> tuple[Floats, bool]:
         matrix = gram.copy()
         np.fill_diagonal(matrix, np.abs(gram.diagonal()) * (1 + rise) + ridge)
         with contextlib.suppress(np.linalg.LinAlgError):
-            factor = np.linalg.cholesky(matrix).T
+            factor = np.asarray(np.linalg.cholesky(matrix).T, np.float64)
             return factor, bool(rise or (factor.diagonal() ** 2 < 1e-13 * matrix.diagonal()).any())
     raise OverflowError
 
@@ -78,13 +79,13 @@ class Hessian:
         self._gram: Floats | None = None
         self._curvature = np.zeros(rows.count)  # Behind ``_gram``.
         self.peaks = np.zeros(rows.width)  # The highest that its diagonal has been, which sets its rounding errors.
-        self._iterates = True  # Until that has once cost more than factoring.
+        self._iterates = rows.width > NARROW  # Until that has once cost more than factoring.
 
     def solve(self, curvature: Floats, gradient: Floats, accuracy: float) -> Floats:
         rows, active = self._rows, np.flatnonzero(curvature > 0)
         if not active.size:
             return gradient
-        by_columns = factoring_time(rows, min(active.size, np.count_nonzero(curvature != self._curvature)))
+        by_columns = factoring_time(rows, min(active.size, int(np.count_nonzero(curvature != self._curvature))))
         by_rows = active.size**2 * (active.size * FLOP / 2 + 10 + min(rows.width * FLOP, rows.row_time))
         if active.size > LARGEST_FACTOR or rows.width <= NARROW:
             by_rows = np.inf
@@ -130,7 +131,7 @@ class Hessian:
         for index in np.array_split(active, -(-active.size // _QR_ROWS)):
             self._watch.check()
             block = rows.take(index).transposed(np.arange(rows.width), np.sqrt(curvature[index]))
-            factor = np.linalg.qr(np.vstack([factor, (block.toarray() if rows.is_sparse else block).T]), mode="r")
+            factor = np.asarray(np.linalg.qr(np.vstack([factor, dense(block).T]), mode="r"))
         return factor
 
     def _by_rows(self, curvature: Floats, active: Array, gradient: Floats) -> Floats:

@@ -14,7 +14,9 @@ from separatrix.linear.problem import EXACT, MOST_EXTRA, Limits, Solution, origi
 from separatrix.linear.rows import Rows
 
 _FEWEST_ENTERING = 150  # Otherwise the working set is at most three times the columns in use.
-_DAMPING = 1e-12  # Of the Hessian's diagonal. Dependent columns then give a long step, which ends where a weight is 0.
+# Shares of the Hessian's diagonal that are added to it. Dependent columns then give a long step, which ends where a
+# weight is 0. More damping keeps rounding from choosing among equal optima, and less serves nearly dependent columns.
+_FIRST_DAMPING, _LEAST_DAMPING = 1e-6, 1e-12
 _MOST_PASSES = 200
 _MOST_FACES = 100
 _LENGTHS = 0.5 ** np.arange(60)
@@ -42,8 +44,9 @@ def proximal_newton(rows: Rows, loss: RowLoss, limits: Limits, *, compiles: bool
         working, curvature, iterations = _working_set(w, gradient), loss.curvature(multipliers), iterations + 1
         is_whole = np.count_nonzero(np.abs(gradient) > 1) <= working.size
         start, slopes = w[working], gradient[working]
+        damping = max(_FIRST_DAMPING * 0.3**iterations, _LEAST_DAMPING)
         if rows.width <= NARROW:
-            gram = hessian.gram(curvature)[np.ix_(working, working)] + np.diag(_DAMPING * hessian.peaks[working])
+            gram = hessian.gram(curvature)[np.ix_(working, working)] + np.diag(damping * hessian.peaks[working])
             aim = _by_active_set(gram, slopes, start, start, limits)
         else:
             block = active_rows.transposed(working, np.sqrt(curvature[active]))
@@ -53,7 +56,7 @@ def proximal_newton(rows: Rows, loss: RowLoss, limits: Limits, *, compiles: bool
                 aim, is_well_conditioned = _by_descent(block, slopes, start, accuracy, iterations)
             if not (is_well_conditioned or (compiles and is_large)):
                 gram = (block @ block.T).toarray() if rows.is_sparse else block @ block.T
-                aim = _by_active_set(gram + np.diag(_DAMPING * gram.diagonal()), slopes, start, aim, limits)
+                aim = _by_active_set(gram + np.diag(damping * gram.diagonal()), slopes, start, aim, limits)
         step = np.zeros(rows.width)
         step[working] = aim - start
         change, promised = rows.times(step), slopes @ (aim - start) + (np.abs(aim) - np.abs(start)).sum()

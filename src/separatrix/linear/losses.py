@@ -38,8 +38,10 @@ class RowLoss(NamedTuple):
 
     def sampled(self, index: Array) -> Self:
         """Some rows, made to weigh about as much as all of them."""
-        scaled = (each[index] * (self.cost.size / index.size) for each in (self.cost, self.lower, self.upper))
-        return self._make((self.target[index], *scaled, self.epsilon, self.is_squared))
+        cost, lower, upper = (
+            each[index] * (self.cost.size / index.size) for each in (self.cost, self.lower, self.upper)
+        )
+        return self._replace(target=self.target[index], cost=cost, lower=lower, upper=upper)
 
     @property
     def scale(self) -> float:

@@ -79,7 +79,7 @@ def newton(rows: Rows, loss: Loss, system: System, start: Solution, limits: Limi
         gradient, iterations = w - total, iterations + 1
         accuracy = 0.0 if limits.goal <= EXACT and best.gap < 1e-4 else 0.1
         step = -system.solve(smooth.curvature(multipliers), gradient, accuracy)
-        change, gain = rows.times(step), -np.vdot(gradient, step)
+        change, gain = rows.times(step), -float(np.vdot(gradient, step))
         if gain < limits.tol * primal and np.vdot(gradient, gradient) > limits.goal * primal:
             # Large columns magnify the multipliers' rounding errors in X'b. The step has measured those errors.
             corrected = smooth.corrected(multipliers, change)

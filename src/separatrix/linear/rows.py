@@ -13,6 +13,7 @@ from scipy import sparse
 
 from separatrix._threads import parallel_map
 from separatrix._types import Array, Floats, Matrix
+from separatrix.kernels.geometry import is_sparse
 
 # Rough times in nanoseconds. Only their ratios matter: they choose among methods that all reach the optimum.
 FLOP = 0.04  # In a matrix product or a factorisation.
@@ -26,9 +27,10 @@ _PARTIAL_SUMS = 2**22  # Entries that the partial sums of one total may hold tog
 
 def _row_range(matrix: Matrix, start: int, stop: int) -> Matrix:
     """``matrix[start:stop]``, which SciPy would copy."""
-    if not sparse.issparse(matrix):
+    if not is_sparse(matrix):
         return matrix[start:stop]
-    part, starts = sparse.csr_array((stop - start, matrix.shape[1])), matrix.indptr[start : stop + 1]
+    part: Matrix = sparse.csr_array((stop - start, int(matrix.shape[1])), dtype=np.float64)
+    starts = matrix.indptr[start : stop + 1]
     entries = slice(starts[0], starts[-1])
     part.data, part.indices, part.indptr = matrix.data[entries], matrix.indices[entries], starts - starts[0]
     return part
@@ -47,7 +49,7 @@ class Rows:
     def __init__(self, matrix: Matrix, constant: float, threads: int = 1) -> None:
         self.matrix, self.constant, self.threads = matrix, constant, threads
         self.count, self.width = int(matrix.shape[0]), int(matrix.shape[1]) + 1
-        self.is_sparse, self.entries = bool(sparse.issparse(matrix)), int(matrix.size)
+        self.is_sparse, self.entries = is_sparse(matrix), int(matrix.size)
         self._filled = self.entries / max(self.count, 1) + 1
         self.row_time = self._filled * (_SPARSE_ENTRY if self.is_sparse else _DENSE_ENTRY)
         self.visit_time = 2.5 * self.row_time + 60  # In coordinate descent.
