@@ -18,6 +18,11 @@ class Model(enum.StrEnum):
     logistic = "logistic"
 
 
+class Penalty(enum.StrEnum):
+    l2 = "l2"
+    l1 = "l1"
+
+
 class Task(enum.StrEnum):
     classification = "classification"
     regression = "regression"
@@ -38,7 +43,7 @@ NOVELTY_NU = 0.05  # The library's default of 0.5 would call half of the trainin
 UNUSED = {
     Task.classification: ("epsilon",),
     Task.regression: ("class_weight", "probability"),
-    Task.novelty: ("C", "epsilon", "class_weight", "probability"),
+    Task.novelty: ("C", "epsilon", "class_weight", "probability", "penalty"),
 }
 KERNELS = {
     "rbf": ("gamma",),
@@ -68,6 +73,9 @@ _nb = panel("With --model nb")
 @dataclasses.dataclass(frozen=True)
 class SvmFlags:
     kernel: Annotated[Text, _svm("--kernel", "NAME", "rbf (default), linear, poly, laplacian or sigmoid.")] = None
+    penalty: Annotated[
+        Penalty | None, _svm("--penalty", "NAME", "A linear SVM: l2, or l1 to drop columns.", case_sensitive=False)
+    ] = None
     C: Annotated[
         Number,
         _svm("-C --C", "X", "The cost of an error (default 1), also for text and logistic; inf is a hard margin."),
@@ -92,7 +100,9 @@ class SvmFlags:
         """Keyword arguments for the class that `estimator_for` picks, with class labels and epsilon still as typed."""
         self._check_formulation(task)
         parameters: dict[str, Any] = ({"nu": NOVELTY_NU} if task is Task.novelty else {}) | given(self)
-        kernel = parameters["kernel"] = "rbf" if self.kernel is None else self.kernel.lower()
+        kernel = parameters["kernel"] = (
+            self.kernel.lower() if self.kernel is not None else "linear" if self.penalty else "rbf"
+        )
         if kernel not in KERNELS:
             raise ValueError(f"There is no --kernel {self.kernel!r}; use one of {', '.join(KERNELS)}.")
         for name in ("gamma", "degree", "coef0"):
@@ -114,7 +124,7 @@ class SvmFlags:
         if self.jobs == 0:
             raise ValueError("--jobs 0 is not valid; use 1 or more, or leave it out for all cores.")
         parameters["n_jobs"], parameters["device"] = parameters.pop("jobs", None), (self.device or Device.cpu).value
-        return parameters
+        return parameters if self.penalty is None else _for_linear(parameters, task)
 
     def _check_formulation(self, task: Task) -> None:
         for name in UNUSED[task]:
@@ -130,6 +140,20 @@ class SvmFlags:
             amount(f"{self.epsilon:g}", "--epsilon")
         if task is Task.regression and math.isinf(self.C or 0):
             raise ValueError("-C inf is a hard margin, which is for classification; give regression a finite -C.")
+
+
+def _for_linear(parameters: dict[str, Any], task: Task) -> dict[str, Any]:
+    """For LinearSVC and LinearSVR, which are told from the others by having no kernel."""
+    usual = {"kernel": "linear", "device": "cpu", "nu": None, "probability": None, "max_time": None}
+    for name, value in usual.items():
+        if parameters.pop(name, value) != value:
+            raise ValueError(f"--penalty is the linear SVM, which takes no such {_flag(name)}; drop one of the two.")
+    if math.isinf(parameters.get("C", 0)):
+        raise ValueError("--penalty needs a finite -C; for a hard margin, use --kernel linear instead.")
+    penalty = Penalty(parameters.pop("penalty"))
+    if task is Task.regression and penalty is Penalty.l1:
+        raise ValueError("--penalty l1 is for classification; use --penalty l2.")
+    return parameters if task is Task.regression else parameters | {"penalty": penalty.value}
 
 
 @dataclasses.dataclass(frozen=True)
@@ -195,6 +219,8 @@ def _svm_class(task: Task, parameters: dict[str, Any]) -> Any:
 
     if task is Task.novelty:
         return svm.OneClassSVM
+    if "kernel" not in parameters:
+        return svm.LinearSVR if task is Task.regression else svm.LinearSVC
     plain, with_nu = (svm.SVR, svm.NuSVR) if task is Task.regression else (svm.SVC, svm.NuSVC)
     return with_nu if "nu" in parameters else plain
 

@@ -77,6 +77,8 @@ def tune(
         scoring = scoring or "roc_auc"  # Costs set the threshold, which leaves the model only to order the rows.
     parameters, axes = _settings(grid or [], model, svm, nb, task)
     text_options = text.options(model)
+    if scoring == "neg_log_loss" and svm.penalty:
+        raise ValueError("--scoring neg_log_loss needs probabilities, which --penalty does not give; use another.")
     check_device(svm.device, scheduler)
     visuals = Visuals(plot, report, inputs=data, output=output)
     with contextlib.ExitStack() as stack:
@@ -156,7 +158,7 @@ def _search(job: Job, axes: dict[str, list[Any]], scoring: str | None) -> "Tunin
     from separatrix.selection.metrics import scorer_for
     from separatrix.selection.tuning import tuned
 
-    table, is_svm = job.table, hasattr(job.estimator, "kernel") or hasattr(job.estimator, "top_phrases")
+    table, is_svm = job.table, any(hasattr(job.estimator, name) for name in ("kernel", "loss", "top_phrases"))
     epsilons = {
         for_target({"epsilon": typed}, job.task, job.file, table)["epsilon"]: typed for typed in axes.get("epsilon", ())
     }

@@ -115,7 +115,7 @@ def _held_out(held: "HeldOut", dealing: str) -> list[Text | str]:
 def _model(model: "TableModel") -> Iterator[str]:
     estimator = _learner(model)
     weighted = ", weighted classes" * (getattr(estimator, "class_weight", None) is not None)
-    if hasattr(estimator, "support_"):
+    if hasattr(estimator, "certificate_"):
         yield from _svm(model)
     elif isinstance(estimator, TextClassifier):
         lexicon = estimator.record.lexicon
@@ -232,6 +232,12 @@ def _formulation(model: "TableModel") -> Iterator[str]:
 
 def _svm(model: "TableModel") -> Iterator[str]:
     svm = _learner(model)
+    extras = ["weighted classes"] * (getattr(svm, "class_weight", None) is not None)
+    if not hasattr(svm, "kernel"):
+        yield ", ".join([f"Linear SVM with the {getattr(svm, 'penalty', 'l2').upper()} penalty", *_formulation(model)])
+        used = int(svm.coef_.reshape(-1, svm.n_features_in_).any(axis=0).sum())
+        yield ", ".join([f"weights for {used:,} of {counted(svm.n_features_in_, 'feature')}", *extras])
+        return
     settings = [f"SVM with {'an' if svm.kernel == 'rbf' else 'a'} {KERNEL_NAMES.get(svm.kernel, svm.kernel)} kernel"]
     settings += _formulation(model)
     if svm.kernel != "linear":
@@ -241,7 +247,6 @@ def _svm(model: "TableModel") -> Iterator[str]:
     if svm.kernel in ("poly", "sigmoid"):
         settings.append(f"coef0 = {svm.coef0:g}")
     yield ", ".join(settings)
-    extras = ["weighted classes"] * (getattr(svm, "class_weight", None) is not None)
     if getattr(svm, "wants_probabilities", False):
         extras.append("probabilities" if svm.record.ignored_input else "calibrated probabilities")
     yield ", ".join([counted(len(svm.support_), "support vector"), *extras])
@@ -257,11 +262,13 @@ def _certificate(svm: Any) -> tuple[Text | str, *tuple[str, ...]]:
     measures = f"Worst violation {certificate.violation:.2g} (tolerance {tol:g})"
     indefinite = math.isnan(certificate.gap)
     measures += "." if indefinite else f", duality gap {certificate.gap:.2g}."
+    is_linear = not hasattr(svm, "kernel")
+    measures = f"Duality gap {certificate.gap:.2g} (tolerance {tol:g})." if is_linear else measures
     if certificate.stop != "converged":
         advice = STOPPED[certificate.stop].format("a smaller -C" if hasattr(svm, "C") else "a larger --nu")
         return Text.assemble(("Not optimal.", "bold red"), " ", advice), measures
     checked = " The optimality conditions were checked on every row."
-    if svm.record.ignored_input:
+    if not svm.coef_.any() if is_linear else svm.record.ignored_input:
         verdict = f"{'Stationary' if indefinite else 'Optimal'}, but the model ignores its input."
         return Text.assemble((verdict, "bold yellow"), " The note says where, and what to try."), measures
     if indefinite:
