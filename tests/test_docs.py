@@ -44,12 +44,13 @@ def assert_printed(claims, printed):
 def test_the_examples_run(page, examples, tmp_path, monkeypatch, capsys):
     shutil.copytree(examples, tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MLFLOW_DISABLE_TELEMETRY", "true")
     names, printed = {}, ""
     for language, code in BLOCK.findall(page.read_text(encoding="utf-8")):
         assert language in ("python", "sh", "text", "text output")
         if language == "python":
-            if "import onnxruntime" in code:
-                pytest.importorskip("onnxruntime")
+            for optional in re.findall(r"^import (onnxruntime|mlflow)", code, re.MULTILINE):
+                pytest.importorskip(optional)
             exec(compile(code, page.name, "exec"), names)
             assert_printed(CLAIM.findall(code), printed := capsys.readouterr().out)
         elif language == "sh":

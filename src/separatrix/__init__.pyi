@@ -5,6 +5,8 @@ from . import naive_bayes as naive_bayes
 from . import selection as selection
 from . import svm as svm
 from . import views as views
+from ._patching import patch_sklearn as patch_sklearn
+from ._patching import unpatch_sklearn as unpatch_sklearn
 from ._warmup import compiling as compiling
 from .formats import load as load
 from .formats import save as save

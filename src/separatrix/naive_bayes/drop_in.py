@@ -12,6 +12,7 @@ from sklearn.utils.validation import validate_data
 
 from separatrix._cluster.partitions import Partitions, gathered, is_dask
 from separatrix._labels import distinct_labels
+from separatrix._patching import replaced_class
 from separatrix._sparse import require_well_formed
 from separatrix._types import Floats, Matrix
 from separatrix._wording import listed
@@ -28,6 +29,14 @@ from separatrix.tables.table import Table
 
 class DropIn(BaseNaiveBayes):
     _family: ClassVar[type[Family]]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        # After patch_sklearn, pickle finds this class where a model of scikit-learn's own names its class.
+        if "_sklearn_version" in state and (original := replaced_class(type(self))) is not None:
+            self.__class__ = original
+            self.__setstate__(state)
+        else:
+            super().__setstate__(state)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn from ``X`` of shape (rows, columns), where NaN is missing. A weight of k is k copies of a row."""

@@ -1,8 +1,10 @@
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
+from sklearn.preprocessing import FunctionTransformer, StandardScaler
 
 from separatrix import SVC, NaiveBayes, TableModel
 from separatrix.formats import export_onnx
@@ -15,6 +17,11 @@ REVIEWS = {"stars": [1.5, 2, 4, 5], "review": ["bad in every way", "not good at 
 class Bent(RBF):
     def _matrix(self, X, Z):
         return super()._matrix(X, Z) ** 2
+
+
+class Doubling(StandardScaler):
+    def transform(self, X):
+        return 2 * super().transform(X)
 
 
 class Contrary(SVC):
@@ -31,7 +38,15 @@ class Contrary(SVC):
         (lambda: SVC(kernel=lambda a, b: a @ b.T).fit(X, Y), "a function as the kernel.*separatrix.kernels"),
         (lambda: SVC(kernel=Linear() + Bent()).fit(X, Y), "the kernel Bent.*separatrix.kernels"),
         (lambda: Contrary().fit(X, Y), "Contrary: a subclass"),
-        (lambda: make_pipeline(SVC()).fit(X, Y), "Pipeline"),
+        (lambda: make_pipeline(StandardScaler(), SVC()), "not fitted"),
+        (lambda: make_pipeline(StandardScaler(), LogisticRegression()).fit(X, Y), "step 'logisticregression', a Log"),
+        (lambda: make_pipeline(StandardScaler(), TableModel(SVC())).fit(X, Y), "step 'tablemodel'.*the only step"),
+        (lambda: make_pipeline(TfidfVectorizer(), SVC()).fit(REVIEWS["review"], Y), "step 'tfidfvectorizer'.*texts"),
+        (
+            lambda: make_pipeline(make_union(StandardScaler(), FunctionTransformer(np.sqrt)), SVC()).fit(X, Y),
+            "step 'featureunion__functiontransformer', a FunctionTransformer.*Apply it yourself",
+        ),
+        (lambda: make_pipeline(Doubling(), SVC()).fit(X, Y), "step 'doubling', a Doubling"),
         (lambda: TableModel(LogisticRegression()).fit(X, Y), "LogisticRegression"),
         (lambda: TableModel(SVC()).fit(REVIEWS, Y), "text in column 'review'.*--ignore 'review'"),
         (lambda: NaiveBayes().fit(REVIEWS, Y), "text in column 'review'.*--ignore 'review'"),

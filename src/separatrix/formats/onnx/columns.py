@@ -30,7 +30,7 @@ class MatrixColumns:
         return self.matrix if is_all else self.matrix.take(list(positions))
 
     def codes(self, position: int, levels: Sequence[Any]) -> Value:
-        return _number_codes(self.numbers([position]), levels)
+        return number_codes(self.numbers([position]), levels)
 
 
 @dataclass(frozen=True)
@@ -61,11 +61,11 @@ class TableColumns:
         name, kind = self.schema.names[position], self.schema.kinds[position]
         if kind == "date":
             seconds = (self._number(position).new_axis(1) * float(SECONDS_PER_DAY)).op("Round")
-            return _number_codes(seconds, np.array(levels, dtype="datetime64[s]").astype(np.int64).tolist())
+            return number_codes(seconds, np.array(levels, dtype="datetime64[s]").astype(np.int64).tolist())
         if kind == "boolean":
-            return _number_codes(self._number(position).new_axis(1), [truth_of(level) for level in levels])
+            return number_codes(self._number(position).new_axis(1), [truth_of(level) for level in levels])
         if kind == "number" or (levels and not any(isinstance(level, str | bool) for level in levels)):
-            return _number_codes(self._number(position).new_axis(1), levels)
+            return number_codes(self._number(position).new_axis(1), levels)
         if not can_match_loosely(levels):
             self.program.notes.append(
                 f"Column {quoted(name)} has {len(levels):,} categories, too many for the file to forgive letter case "
@@ -129,7 +129,7 @@ def encoded(table: TableColumns, encoder: Encoder) -> MatrixColumns:
     return MatrixColumns(graph.side_by_side(blocks).take(order), len(order))
 
 
-def _number_codes(column: Value, levels: Sequence[Any]) -> Value:
+def number_codes(column: Value, levels: Sequence[Any]) -> Value:
     """Codes for a matrix of one column."""
     column.graph.reserve(len(levels) + 2)
     is_missing = column.is_nan()

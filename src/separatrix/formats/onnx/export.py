@@ -12,8 +12,9 @@ def export_onnx(model: Any, path: str | os.PathLike[str]) -> Signature:
     """Write a fitted SVM or Naive Bayes model as an ONNX file, and return the file's inputs and outputs.
 
     A ``TableModel`` takes its encoding with it, and has an input for each column that it uses. So does a ``NaiveBayes``
-    fitted on a table. The others take one float64 matrix, ``X``. What ONNX cannot compute as the model does, such as
-    the words of a text column, raises ValueError and leaves ``path`` as it was.
+    fitted on a table. A scikit-learn ``Pipeline`` that ends in one of these estimators takes its steps with it, and has
+    such inputs if it chooses columns by name or reads strings. The others take one float64 matrix, ``X``. What ONNX
+    cannot compute as the model does, such as the words of a text, raises ValueError and leaves ``path`` as it was.
 
     >>> import tempfile
     >>> from separatrix import SVC

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto, compose, helper, numpy_helper
 
 from separatrix._types import Array, Matrix
 from separatrix.kernels.geometry import dense
@@ -71,6 +71,19 @@ class Graph:
 
     def side_by_side(self, blocks: Sequence["Value"]) -> "Value":
         return blocks[0] if len(blocks) == 1 else self.op("Concat", *blocks, axis=1)
+
+    def inlined_outputs(self, other: onnx.GraphProto, X: "Value") -> dict[str, "Value"]:
+        """Take in a finished graph that has one input. Returns its outputs, by their old names."""
+        renamed = compose.add_prefix_graph(other, f"{next(self.names)}/")
+        self._bytes += sum(constant.ByteSize() for constant in renamed.initializer)
+        self.nodes += [helper.make_node("Identity", [X.name], [renamed.input[0].name]), *renamed.node]
+        self.constants += renamed.initializer
+        return {old.name: Value(self, new.name) for old, new in zip(other.output, renamed.output, strict=True)}
+
+    def inlined(self, other: onnx.GraphProto, X: "Value") -> "Value":
+        """For a graph that has one output too."""
+        (output,) = self.inlined_outputs(other, X).values()
+        return output
 
     def _stored(self, array: Array) -> "Value":
         self.require_room(array.nbytes)

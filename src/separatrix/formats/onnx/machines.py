@@ -12,6 +12,7 @@ from separatrix.formats.onnx.program import Program
 from separatrix.formats.onnx.similarity import features, similarities
 from separatrix.kernels.forms import LINEAR, PRECOMPUTED, FeatureForm, form_of
 from separatrix.kernels.geometry import dense
+from separatrix.linear.base import LinearMachine, functions_of
 from separatrix.svm.base import KernelMachine
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.fitted import FittedSVM
@@ -27,12 +28,30 @@ def write_machine(program: Program, model: KernelMachine, X: Value, scale: Targe
     if isinstance(model, PairwiseClassifier):
         _write_classifier(program, model, values)
     elif is_regressor(model):
-        values = values if scale is None else values * scale.spread + scale.centre
-        program.output("prediction", values.take(0), "the predicted number")
+        _write_prediction(program, values, scale)
     else:
         is_usual = values.take(0) > 0.0
         program.label(is_usual.astype("int64"), np.array([-1, 1]), "1 for a usual row, -1 for a novel one")
         program.output("decision", values.take(0), "positive for a usual row")
+
+
+def write_linear(program: Program, model: LinearMachine, X: Value, scale: TargetScale | None) -> None:
+    coef, intercept = functions_of(model)
+    values = X @ coef.T + intercept
+    values = values.refusing(~values.is_finite(), "the scores overflow on some row: scale it as in training")
+    if is_regressor(model):
+        _write_prediction(program, values, scale)
+    elif intercept.size == 1:
+        program.label((values.take(0) > 0.0).astype("int64"), model.classes_)
+        program.output("decision", values.take(0), f"positive for {quoted(program.classes[1])}")
+    else:
+        program.label(values.argmax(), model.classes_)
+        program.output("decision", values, "the score of each class", intercept.size)
+
+
+def _write_prediction(program: Program, values: Value, scale: TargetScale | None) -> None:
+    values = values if scale is None else values * scale.spread + scale.centre
+    program.output("prediction", values.take(0), "the predicted number")
 
 
 def _expansion(record: FittedSVM, X: Value, width: int) -> Value:
