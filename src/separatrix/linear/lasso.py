@@ -7,10 +7,10 @@ Each step minimises |w|₁ plus the loss's quadratic model, a lasso problem, ove
 import numpy as np
 
 from separatrix._types import Bools, Floats, Ints, Matrix
+from separatrix.kernels.geometry import dense
 from separatrix.linear.hessian import LARGEST_FACTOR, NARROW, Hessian, inverse_of
 from separatrix.linear.losses import RowLoss
-from separatrix.linear.newton import PATIENCE
-from separatrix.linear.problem import EXACT, MOST_EXTRA, Limits, Solution, origin
+from separatrix.linear.problem import EXACT, Limits, Solution, Stopping, origin
 from separatrix.linear.rows import Rows
 
 _FEWEST_ENTERING = 150  # Otherwise the working set is at most three times the columns in use.
@@ -23,49 +23,61 @@ _LENGTHS = 0.5 ** np.arange(60)
 
 
 def proximal_newton(rows: Rows, loss: RowLoss, limits: Limits, *, compiles: bool) -> Solution:
-    hessian, best = Hessian(rows, limits.watch), origin(loss, rows.width)
-    w, scores, iterations, idle, extra, is_well_conditioned = best.w, loss.zeros(), 0, 0, 0, compiles
-    accuracy = np.inf
+    best, model, stopping = origin(loss, rows.width), _Model(rows, limits, compiles), Stopping(limits)
+    w, scores, iterations, earlier = best.w, loss.zeros(), 0, np.inf
     while True:
-        limits.report(best.gap)
-        multipliers = loss.multipliers(scores)
-        active = np.flatnonzero(multipliers != 0)
-        if rows.width <= NARROW or active.size == rows.count:
-            active, active_rows = slice(None), rows
-        else:
-            active_rows = rows.take(active)
-        gradient, primal = -active_rows.weighted_sum(multipliers[active]), np.abs(w).sum() + loss.value(scores)
+        multipliers, primal = loss.multipliers(scores), np.abs(w).sum() + loss.value(scores)
+        gradient = model.move_to(multipliers, loss.curvature(multipliers))
         feasible = multipliers / max(np.abs(gradient).max(), 1.0)
-        before, best = best, best.improved(w, primal, feasible, loss.dual(feasible))
-        is_idle = iterations and best.primal > before.primal * (1 - EXACT) and not best.gap < 0.9 * before.gap
-        idle, extra = idle + 1 if is_idle else 0, extra + (best.gap <= limits.tol)
-        if best.gap <= limits.goal or iterations >= limits.max_iter or idle >= PATIENCE or extra > MOST_EXTRA:
+        best = best.improved(w, primal, feasible, loss.dual(feasible))
+        if stopping.is_due(best.gap, iterations, has_gained=primal < earlier * (1 - EXACT)):
             break
-        working, curvature, iterations = _working_set(w, gradient), loss.curvature(multipliers), iterations + 1
-        is_whole = np.count_nonzero(np.abs(gradient) > 1) <= working.size
-        start, slopes = w[working], gradient[working]
-        damping = max(_FIRST_DAMPING * 0.3**iterations, _LEAST_DAMPING)
-        if rows.width <= NARROW:
-            gram = hessian.gram(curvature)[np.ix_(working, working)] + np.diag(damping * hessian.peaks[working])
-            aim = _by_active_set(gram, slopes, start, start, limits)
-        else:
-            block = active_rows.transposed(working, np.sqrt(curvature[active]))
-            aim, is_large = start, working.size > LARGEST_FACTOR
-            if compiles and (is_well_conditioned or is_large):
-                accuracy = min(0.003 * _squared_violation(slopes, start), 0.1 * accuracy if is_whole else np.inf)
-                aim, is_well_conditioned = _by_descent(block, slopes, start, accuracy, iterations)
-            if not (is_well_conditioned or (compiles and is_large)):
-                gram = (block @ block.T).toarray() if rows.is_sparse else block @ block.T
-                aim = _by_active_set(gram + np.diag(damping * gram.diagonal()), slopes, start, aim, limits)
-        step = np.zeros(rows.width)
-        step[working] = aim - start
-        change, promised = rows.times(step), slopes @ (aim - start) + (np.abs(aim) - np.abs(start)).sum()
+        iterations, earlier = iterations + 1, primal
+        step = model.step(w, gradient, iterations)
+        change, promised = rows.times(step), gradient @ step + (np.abs(w + step) - np.abs(w)).sum()
         for length in _LENGTHS:
             trial, trial_scores = w + length * step, scores + length * change
             if np.abs(trial).sum() + loss.value(trial_scores) <= primal * (1 + EXACT) + 0.01 * length * promised:
                 w, scores = trial, trial_scores
                 break
     return best._replace(primal=float(np.abs(best.w).sum() + loss.value(rows.times(best.w))), iterations=iterations)
+
+
+class _Model:
+    """The loss's quadratic model. With few columns its Hessian is kept; with many, only the rows that have a loss."""
+
+    def __init__(self, rows: Rows, limits: Limits, compiles: bool) -> None:
+        self._rows, self._limits, self._compiles, self._hessian = rows, limits, compiles, Hessian(rows, limits.watch)
+        self._descends, self._accuracy = compiles, np.inf  # Descent serves until it once runs out of passes.
+
+    def move_to(self, multipliers: Floats, curvature: Floats) -> Floats:
+        """Returns the gradient there."""
+        self._active, self._curvature = self._rows, curvature
+        if self._rows.width > NARROW and (active := np.flatnonzero(multipliers != 0)).size < self._rows.count:
+            self._active, self._curvature, multipliers = self._rows.take(active), curvature[active], multipliers[active]
+        return -self._active.weighted_sum(multipliers)
+
+    def step(self, w: Floats, gradient: Floats, iteration: int) -> Floats:
+        """To the minimum of the model plus the penalty, or most of the way."""
+        working, damping = _working_set(w, gradient), max(_FIRST_DAMPING * 0.3**iteration, _LEAST_DAMPING)
+        start, slopes, step = w[working], gradient[working], np.zeros(w.size)
+        if self._rows.width <= NARROW:
+            gram = self._hessian.gram(self._curvature)[np.ix_(working, working)]
+            gram += np.diag(damping * self._hessian.peaks[working])
+            step[working] = _by_active_set(gram, slopes, start, start, self._limits) - start
+            return step
+        block, aim = self._active.transposed(working, np.sqrt(self._curvature)), start
+        must_descend = self._compiles and working.size > LARGEST_FACTOR
+        if self._descends or must_descend:
+            # Once no column is left out, each step must also be finer than the last, or a long column's noise wins.
+            is_whole = np.count_nonzero(np.abs(gradient) > 1) <= working.size
+            self._accuracy = min(0.003 * _squared_violation(slopes, start), self._accuracy / 10 if is_whole else np.inf)
+            aim, self._descends = _by_descent(block, slopes, start, self._accuracy, iteration)
+        if not (self._descends or must_descend):
+            gram = dense(block @ block.T)
+            aim = _by_active_set(gram + np.diag(damping * gram.diagonal()), slopes, start, aim, self._limits)
+        step[working] = aim - start
+        return step
 
 
 def _working_set(w: Floats, gradient: Floats) -> Ints:
@@ -95,6 +107,7 @@ def _by_descent(block: Matrix, gradient: Floats, w: Floats, accuracy: float, see
     ridge = 1e-6 * (descent.squares[descent.squares > 0].min(initial=1e300) if descent.squares.any() else 1.0)
     loss = RowLoss.of_targets(ridge * w - gradient, np.full(w.size, 0.5 / ridge), 1.0, squared=True)
     aim, most, goal = w.copy(), _MOST_PASSES * w.size, accuracy / (2 * ridge)
+    # The loop measures its goal in duals, so it is given one that is too large for any step to change.
     visits = descent.passes(loss, aim, np.zeros(block.shape[1] + 1), np.arange(w.size), 1e150, goal / 1e150, most, seed)
     return aim, visits < most
 

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from separatrix._types import Floats
-from separatrix.linear.problem import EXACT, MOST_EXTRA, Limits, Loss, Solution
+from separatrix.linear.problem import EXACT, Limits, Loss, Solution, Stopping
 from separatrix.linear.rows import Rows
 
 _SHARPENING = 4.0
@@ -21,8 +21,7 @@ _BLUNTEST, _SHARPEST = (
     0.06,
     1e10,
 )  # For residuals of about 1. Beyond that, rounding in the scores would swamp the multipliers.
-_MOST_LEVERAGE = 100.0
-PATIENCE = 4  # Steps that gain nothing, before rounding is blamed.
+_MOST_LEVERAGE = 100.0  # At the start: how many times over a multiplier's step may move its own row's score.
 
 
 class System(Protocol):
@@ -31,7 +30,7 @@ class System(Protocol):
     def solve(self, curvature: Any, gradient: Floats, accuracy: float) -> Floats: ...
 
 
-def step_length(slope: Callable[[float], float], first: float) -> float:
+def _step_length(slope: Callable[[float], float], first: float) -> float:
     """Near the minimum of a convex function whose slope at 0 is ``first``, a negative number. At most 1."""
     if (last := slope(1.0)) <= -1e-3 * first:
         return 1.0
@@ -52,26 +51,23 @@ def _first_sharpness(rows: Rows, loss: Loss) -> float:
 
 def newton(rows: Rows, loss: Loss, system: System, start: Solution, limits: Limits) -> Solution:
     """Go on from ``start`` until the gap, the iterations or float64 run out."""
-    w, scores, best = start.w, rows.times(start.w), start
+    w, scores, best, stopping = start.w, rows.times(start.w), start, Stopping(limits)
     sharpness = _first_sharpness(rows, loss)
     smooth = loss.smoothed(start.multipliers, sharpness)
-    iterations, gain, earlier, idle, extra = start.iterations, math.inf, 0.0, 0, 0
+    iterations, gain, earlier, has_sharpened = start.iterations, math.inf, 0.0, False
     while True:
         multipliers, value = smooth.multipliers(scores), loss.value(scores)
         total, linear_part = rows.weighted_sum(multipliers), loss.dual(multipliers)
         primal, dual = np.vdot(w, w) / 2 + value, linear_part - np.vdot(total, total) / 2
-        before, best = best, best.improved(w, primal, multipliers, dual)
-        limits.report(best.gap)
-        idle = idle + 1 if gain <= EXACT * primal and not best.gap < 0.9 * before.gap else 0
-        extra += best.gap <= limits.tol
-        if best.gap <= limits.goal or iterations >= limits.max_iter or idle >= PATIENCE or extra > MOST_EXTRA:
+        best = best.improved(w, primal, multipliers, dual)
+        if stopping.is_due(best.gap, iterations, has_gained=gain > EXACT * primal or has_sharpened):
             break
         # The gap is this, which only smoothing causes, plus half the square of the gradient.
-        from_smoothing = value - linear_part + np.vdot(multipliers, scores)
+        from_smoothing, has_sharpened = value - linear_part + np.vdot(multipliers, scores), False
         if smooth is not loss and from_smoothing > max(10 * gain, 0.3 * limits.goal * primal):
             # Sharpness speeds the multipliers, but costs digits, so it rises only while they are slow.
             if from_smoothing > 0.1 * earlier and sharpness * loss.scale < _SHARPEST:
-                sharpness, idle = sharpness * _SHARPENING, 0
+                sharpness, has_sharpened = sharpness * _SHARPENING, True
             earlier = from_smoothing
             smooth = loss.smoothed(multipliers, sharpness)
             multipliers = smooth.multipliers(scores)
@@ -86,7 +82,7 @@ def newton(rows: Rows, loss: Loss, system: System, start: Solution, limits: Limi
             total = rows.weighted_sum(corrected)
             best = best.improved(best.w, best.primal, corrected, loss.dual(corrected) - np.vdot(total, total) / 2)
         if gain > 0:
-            length = step_length(_slope_along(smooth, w, step, scores, change), -gain)
+            length = _step_length(_slope_along(smooth, w, step, scores, change), -gain)
             w, scores = w + length * step, scores + length * change
     # The scores were kept by updates, and the certificate must be about w itself.
     primal = np.vdot(best.w, best.w) / 2 + loss.value(rows.times(best.w))

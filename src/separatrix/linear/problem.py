@@ -9,7 +9,8 @@ from separatrix._progress import Watch
 from separatrix._types import Floats
 
 EXACT = 1e-14  # A relative duality gap at the level of rounding.
-MOST_EXTRA = 40  # Steps that may be spent on the way from tol to the goal.
+_MOST_EXTRA = 40  # Steps that may be spent on the way from tol to the goal.
+_PATIENCE = 4  # Steps that gain nothing, before rounding is blamed.
 
 
 class Limits(NamedTuple):
@@ -43,6 +44,22 @@ class Solution(NamedTuple):
             raise OverflowError
         best = self._replace(w=w, primal=float(primal)) if primal <= self.primal * (1 + EXACT) else self
         return best._replace(multipliers=multipliers, dual=float(dual)) if dual > self.dual else best
+
+
+class Stopping:
+    """Decides, before each Newton step, whether to take it."""
+
+    def __init__(self, limits: Limits) -> None:
+        self._limits, self._gap, self._idle, self._extra = limits, math.inf, 0, 0
+
+    def is_due(self, gap: float, iterations: int, *, has_gained: bool) -> bool:
+        """``has_gained`` says whether the last step achieved anything that the gap may not show yet."""
+        limits = self._limits
+        limits.report(gap)
+        self._idle = 0 if has_gained or gap < 0.9 * self._gap else self._idle + 1
+        self._gap, self._extra = gap, self._extra + (gap <= limits.tol)
+        is_spent = iterations >= limits.max_iter or self._idle >= _PATIENCE or self._extra > _MOST_EXTRA
+        return gap <= limits.goal or is_spent
 
 
 class Loss(Protocol):
