@@ -10,7 +10,9 @@ from separatrix.svm import LinearSVC, LinearSVR
 @pytest.mark.parametrize("target", ["species", "sex"])
 def test_a_linear_classifier_goes_through_every_command(run, penguins, target):
     pd.read_csv(penguins).dropna().to_csv(data := "whole.csv", index=False)
-    report = run("fit", data, "-t", target, "--penalty", "L1", "-C", "0.1", "--cv", 2, "-o", "m.spx", "--plot", "m.png").out
+    report = run(
+        "fit", data, "-t", target, "--penalty", "L1", "-C", "0.1", "--cv", 2, "-o", "m.spx", "--plot", "m.png"
+    ).out
     assert "Linear SVM with the L1 penalty, C = 0.1" in report
     assert "Optimal." in report
     assert load("m.spx").estimator_.get_params() == LinearSVC("l1", C=0.1).get_params()

@@ -115,13 +115,13 @@ def _held_out(held: "HeldOut", dealing: str) -> list[Text | str]:
 def _model(model: "TableModel") -> Iterator[str]:
     estimator = _learner(model)
     weighted = ", weighted classes" * (getattr(estimator, "class_weight", None) is not None)
-    if hasattr(estimator, "certificate_"):
-        yield from _svm(model)
-    elif isinstance(estimator, TextClassifier):
+    if isinstance(estimator, TextClassifier):
         lexicon = estimator.record.lexicon
         kinds = "words, pairs of words and pieces of words" if lexicon.tokeniser.char_ngrams else "words and pairs"
         yield f"Linear SVM for text, C = {estimator.C:g}{weighted}"
         yield f"{counted(len(lexicon.names), 'term')}: {kinds}" + "; calibrated probabilities" * estimator.probability
+    elif hasattr(estimator, "certificate_"):
+        yield from _svm(model)
     elif hasattr(estimator, "alpha"):
         yield f"Naive Bayes, alpha = {estimator.alpha:g}{weighted}"
     else:
