@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.dummy import DummyRegressor
+from sklearn.model_selection import PredefinedSplit
 from sklearn.utils.estimator_checks import check_estimator
 
 from separatrix import SVC, NaiveBayes, TableModel, load, read_table, save
@@ -68,6 +69,13 @@ def test_a_class_of_one_row_and_a_precomputed_kernel():
     X, y = np.arange(11.0)[:, None], [0] * 5 + [1] * 5 + [2]
     model = CostSensitive(SVC(kernel="precomputed"), {}).fit(X @ X.T, y)
     assert model.predict(X[[0, 8]] @ X.T).tolist() == [0, 1]
+
+
+def test_a_class_that_lies_in_one_fold_is_still_predicted():
+    X, y = np.arange(60.0)[:, None], np.repeat([0, 1, 2], 20)
+    fold = np.where(y == 2, 2, np.arange(60) % 3)
+    model = CostSensitive(GaussianNB(), {}, cv=PredefinedSplit(fold)).fit(X, y)
+    assert model.predict([[10], [30], [50]]).tolist() == [0, 1, 2]
 
 
 @pytest.mark.parametrize("is_outside", [False, True])

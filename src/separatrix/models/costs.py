@@ -90,9 +90,11 @@ class CostSensitive(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
                     model = _fitted(self.estimator, fold_rows(whole, X, train, train), *known)
                 rows.append(test)
                 scores.append(raw_scores(model, fold_rows(whole, X, test, train)))
-        if not rows:  # There are too few to spare any.
-            rows.append(np.flatnonzero(codes >= 0))
-            scores.append(raw_scores(whole, X)[rows[0]])
+        # A class of one row, or of one group, is never held out. Without rows here it would never be predicted.
+        scored = [code for part in rows for code in np.unique(codes[part])]
+        if (unscored := np.flatnonzero((codes >= 0) & ~np.isin(codes, scored))).size:
+            rows.append(unscored)
+            scores.append(raw_scores(whole, fold_rows(whole, X, unscored, np.arange(codes.size))))
         held = np.concatenate(rows)
         self._calibrators = fit_calibrators(np.vstack(scores), codes[held], weight[held])
         self.estimator_, self.costs_ = whole, costs
