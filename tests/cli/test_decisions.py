@@ -122,6 +122,7 @@ def test_evaluate_warns_of_training_rows_in_any_order_and_not_of_others(run, fit
     staff[300:].to_csv("other.csv", index=False)
     assert "The rows of same.parquet are training rows" in run("evaluate", model, "same.parquet").err
     assert re.search(r"About 7\d% of the rows of staff.csv are training rows", run("evaluate", model, "staff.csv").err)
+    assert "memorised" in run("explain", model, "same.parquet").err
     assert "training rows" not in run("evaluate", model, "other.csv").err
 
 

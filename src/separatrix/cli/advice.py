@@ -13,9 +13,11 @@ if TYPE_CHECKING:
     from separatrix.selection.evaluation import Evaluation
     from separatrix.selection.leaks import Leak
     from separatrix.selection.residuals import Residuals
+    from separatrix.tables.fingerprint import Fingerprint
     from separatrix.tables.reader import TableFile
 
 LISTED_LEAKS = 5
+MANY_TRAINING_ROWS = 0.3  # A smaller share could be rows that happen to be alike.
 LEAST_GAIN_OVER_GUESSING = 1.2  # As a factor; with two classes, a balanced accuracy of 60%.
 LEAST_R2 = 0.05
 
@@ -65,3 +67,13 @@ def note_if_guessing(scores: "Evaluation | Residuals", model: "TableModel", file
             f"the model does little or no better than guessing, even on its training rows. {columns} may tell nothing "
             f"about {quoted(schema.target)}; add other columns, or try another --model or --kernel."
         )
+
+
+def on_training_rows(rows: "Fingerprint", model: "TableModel", place: str, consequence: str) -> list[str]:
+    """A warning, if many of the rows are ones that the model was trained on."""
+    from separatrix.tables.fingerprint import share_seen
+
+    if (seen := share_seen(rows, model.schema_.fingerprint)) < MANY_TRAINING_ROWS:
+        return []
+    which = "The rows" if seen == 1 else f"About {seen:.0%} of the rows"
+    return [f"{which} of {place} are training rows of this model, so {consequence}"]

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from separatrix._wording import listed
-from separatrix.cli.advice import note_missed_class
+from separatrix.cli.advice import note_missed_class, on_training_rows
 from separatrix.cli.cluster import Scheduler, on_cluster
 from separatrix.cli.console import note, show
 from separatrix.cli.data import ModelFile, load_model, open_for
@@ -14,14 +14,14 @@ from separatrix.cli.estimators import Task, task_of
 from separatrix.cli.flags import AsJson, with_groups
 from separatrix.cli.progress import announcing_compilation
 from separatrix.cli.reading import Data, Reading
-from separatrix.cli.scoring import Scored, score
+from separatrix.cli.scoring import score
 from separatrix.cli.visuals import PlotFile, ReportFile, Visuals, file_name
 
 if TYPE_CHECKING:
     from separatrix.models import TableModel
     from separatrix.selection.evaluation import Evaluation
 
-MOSTLY = 0.3  # A smaller share of training rows could be rows that happen to be alike.
+TOO_GOOD = "these scores are too good. Evaluate on other rows, or go by the held-out score that fit prints."
 
 Truth = Annotated[
     str | None, typer.Option("--target", "-t", metavar="COL", help="The true labels, if not where training had them.")
@@ -57,7 +57,7 @@ def evaluate(
         scored = score(fitted, file, truth, ranks=True)
         if not isinstance(scores := scored.scores, Residuals):
             _check_labels(scores, fitted, file.origin.name)
-        notes = _on_training_rows(scored, fitted, file_name(file.origin.name))
+        notes = on_training_rows(scored.fingerprint, fitted, file_name(file.origin.name), TOO_GOOD)
         if visuals:
             from separatrix.cli.drawings import evaluation_panels
             from separatrix.views.html.evaluation import evaluation_page
@@ -72,18 +72,6 @@ def evaluate(
     for warning in notes:
         note(warning, "Warning")
     note_missed_class(scores)
-
-
-def _on_training_rows(scored: Scored, model: "TableModel", place: str) -> list[str]:
-    from separatrix.tables.fingerprint import share_seen
-
-    if (seen := share_seen(scored.fingerprint, model.schema_.fingerprint)) < MOSTLY:
-        return []
-    which = "The rows" if seen == 1 else f"About {seen:.0%} of the rows"
-    return [
-        f"{which} of {place} are training rows of this model, so these scores are too good. Evaluate on other rows, "
-        "or go by the held-out score that fit prints."
-    ]
 
 
 def _check_labels(scores: "Evaluation", model: "TableModel", place: str) -> None:

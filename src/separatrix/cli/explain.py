@@ -1,11 +1,13 @@
 """``separatrix explain``."""
 
 from dataclasses import replace
+from functools import reduce
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from separatrix._wording import counted
+from separatrix.cli.advice import on_training_rows
 from separatrix.cli.console import note, show
 from separatrix.cli.data import ModelFile, load_model, open_for
 from separatrix.cli.estimators import Task, task_of
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 LISTED_TERMS = 20
 LISTED_PULLS = 5
+MEMORISED = "a column may rank high only because the model memorised it. Other labelled rows give a truer ranking."
 FEWEST_TO_SHUFFLE = 4  # A shorter file holds rows to be explained, and not a sample.
 
 
@@ -62,13 +65,15 @@ def _explain_model(
     model: "TableModel", file: "TableFile", title: str, top: int | None, visuals: Visuals, as_json: bool
 ) -> None:
     from separatrix.selection.importance import importance, rows_wanted
+    from separatrix.tables.fingerprint import combined, fingerprint_of
     from separatrix.tables.labels import require_shared_labels
     from separatrix.tables.reader import stacked
     from separatrix.views.importance import importance_json, importance_text
 
     share, truth, top = rows_wanted(model) / file.rows, None, top or LISTED_TERMS
     with progress_bar("Sampling") as progress:
-        rows = stacked([batch[sampled(batch, share)] for batch in file.batches(progress)], file.origin)
+        parts = [(each[sampled(each, share)], fingerprint_of(each, model.schema_)) for each in file.batches(progress)]
+    rows, fingerprint = stacked([part for part, _ in parts], file.origin), reduce(combined, (mark for _, mark in parts))
     target, task = file.origin.target, task_of(model)
     if (
         task is not Task.novelty
@@ -90,6 +95,8 @@ def _explain_model(
         print(importance_json(found))
     else:
         show(importance_text(found, top))
+    for remark in on_training_rows(fingerprint, model, file.origin.name, MEMORISED):
+        note(remark)
 
 
 def _explain_row(
