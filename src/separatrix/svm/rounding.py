@@ -22,7 +22,8 @@ def _largest_terms(features: Matrix, record: FittedSVM, functions: Ints) -> floa
         used = np.unique(features.indices)
         features, directions = narrowed(features, used), narrowed(directions, used)
     spans = np.split(by_function.indices, by_function.indptr[1:-1])
-    return max(dots(abs(features[rows]), abs(directions[[at]])).max(initial=0.0) for at, rows in enumerate(spans))
+    terms = (dots(abs(features[rows]), abs(directions[[at]])) for at, rows in enumerate(spans))
+    return max(float(each.max(initial=0.0)) for each in terms)
 
 
 @np.errstate(over="ignore", invalid="ignore")
