@@ -238,7 +238,7 @@ def test_mistakes_exit_with_one_as_in_libsvm_and_keep_the_earlier_output(line, m
         ("", [], "d has no rows"),
         ("", ["1 1:1", "", "# Note", "1:2"], "d, line 4: there is no label"),
         ("", ["1 1:1", "yes 1:2"], "d, line 2: 'yes' is not a numeric label; write each line as"),
-        ("", ["1,0.5,2"], "d, line 1: '1,0.5,2' is not a numeric label"),
+        ("", ["1,0.5,2"], "d, line 1 has several labels ('1,0.5,2')"),
         ("", ["1 1:1", "2 1:nan"], "d, line 2: '1:nan' has no finite value"),
         ("", ["1 1:1", "", "1.7 1:2"], "d, line 3: the label 1.7 is not a whole number"),
         ("-t 4", ["1 1:1 2:0", "2 1:0 2:1"], "d, line 1: index 0 is missing"),

@@ -49,8 +49,9 @@ def _has_only_islands(model: Any, squared_norms: Floats) -> bool:
     """Where k(x, x) = 1 and all other kernel values vanish, |w|² is the sum of the squared coefficients."""
     if type(model.record.kernel) not in (RBF, Laplacian) or model.support_.size < _FEWEST_ISLANDS:
         return False
-    coef = model.dual_coef_.data if is_sparse(model.dual_coef_) else model.dual_coef_
-    return bool(abs(squared_norms.sum() - (diagonal := np.vdot(coef, coef))) < 1e-6 * diagonal)
+    coef = model.dual_coef_.data if is_sparse(model.dual_coef_) else model.dual_coef_.ravel("K")
+    diagonal = np.einsum("i,i", coef, coef)  # BLAS would leave its threads spinning on our cores.
+    return bool(abs(squared_norms.sum() - diagonal) < 1e-6 * diagonal)
 
 
 def _flat(model: Any, X: Any, squared_norms: Floats, within: float) -> tuple[Ints, Floats, Floats]:

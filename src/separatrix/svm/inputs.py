@@ -138,10 +138,10 @@ def cell_variance(X: Matrix, weights: Floats, backend: Backend) -> float:
     used = weights > 0
     share = weights[used] / weights.sum() / X.shape[1]
     with np.errstate(over="ignore", invalid="ignore"):
-        mean, square = (float(share @ moment[used]) for moment in backend.moments(X, 0.0))
+        mean, square = (float((share * moment[used]).sum()) for moment in backend.moments(X, 0.0))
         variance = square - mean * mean
         if not mean * mean < 4 * variance:  # The difference would lose digits.
-            slip, square = (float(share @ moment[used]) for moment in backend.moments(X, mean))
+            slip, square = (float((share * moment[used]).sum()) for moment in backend.moments(X, mean))
             variance = square - slip * slip  # The mean itself is rounded.
     # The mean of equal cells can be a rounding away from them.
     return 0.0 if variance <= (1e-15 * mean) * (1e-15 * mean) < np.inf else variance
