@@ -8,7 +8,8 @@ import math
 
 import numpy as np
 
-from separatrix._types import Array, Bools, Floats
+from separatrix._types import Array, Bools, Floats, Ints
+from separatrix.engine import costs
 from separatrix.engine.backend import Gram
 from separatrix.engine.problem import ROUNDOFF, UNBOUNDED, Dual, Limits, Solutions, Variables
 from separatrix.engine.segments import Segments
@@ -115,13 +116,35 @@ def _relative_gap(v: Variables, problems: Segments, bias: Floats, squared_norm: 
     return np.where(shortfall < 1, np.maximum(gap, 0.0) / larger, 1.0)
 
 
+def _relevant(dual: Dual, v: Variables, groups: Segments) -> Ints | None:
+    """The variables that could add to a certificate; None if leaving out the rest would save little.
+
+    One at zero adds nothing if its -G is surely on its own side of every free variable's.
+    """
+    is_support = v.coef != 0
+    if is_support.size < costs.SIFTED_VARIABLES or 3 * np.count_nonzero(is_support) > is_support.size:
+        return None
+    support = is_support.nonzero()[0]
+    free = support[v.take(support).free]
+    if not (pieces := groups.among(free)).sizes.all():
+        return None
+    low, high = pieces.min(v.neg_gradient[free] - v.error[free]), pieces.max(v.neg_gradient[free] + v.error[free])
+    middle, reach = groups.spread(low / 2 + high / 2), groups.spread(high / 2 - low / 2)
+    relevant = (is_support | ~(dual.sign * (middle - v.neg_gradient) > reach + v.error)).nonzero()[0]
+    return relevant if 2 * relevant.size < is_support.size else None
+
+
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")
 def certify(dual: Dual, v: Variables, gram: Gram, limits: Limits, negligible: Floats, failure: Array) -> Solutions:
     """The present state, with its certificates and no steps counted. ``failure`` is the verdict if one is above tol."""
-    problems, groups, drift = dual.problems, dual.groups(), np.zeros(1)
+    drift = np.zeros(1)
+    if limits.certify and gram.is_balanced and gram.squares is not None:
+        drift = _without_drift(dual, v, gram.squares, NEGLIGIBLE * limits.tol)
+    whole, everyone = dual, v
+    if (relevant := _relevant(dual, v, dual.groups())) is not None:
+        dual, v = dual.over(relevant, dual.problems.among(relevant)), v.take(relevant)
+    problems, groups = dual.problems, dual.groups()
     if limits.certify:
-        if gram.is_balanced and gram.squares is not None:
-            drift = _without_drift(dual, v, gram.squares, NEGLIGIBLE * limits.tol)
         _refine(dual, v, groups, gram, negligible)
     violation = kkt_violation(v, groups, v.error if limits.certify else None) + drift
     violation[np.isnan(violation)] = np.inf
@@ -130,10 +153,13 @@ def certify(dual: Dual, v: Variables, gram: Gram, limits: Limits, negligible: Fl
     squared_norm = problems.sum(v.coef * expansion)
     objective = squared_norm / 2 - problems.sum(v.coef * at_zero)
     gap = _relative_gap(v, problems, groups.spread(bias), squared_norm, objective)
+    if relevant is not None:
+        everyone.neg_gradient[relevant], everyone.error[relevant] = v.neg_gradient, v.error
+        expansion = whole.neg_gradient_at_zero() - everyone.neg_gradient
     return Solutions(
-        coef=v.coef,
+        coef=everyone.coef,
         expansion=expansion,
-        error=v.error,
+        error=everyone.error,
         bias=bias.reshape(len(problems), -1),
         squared_norm=squared_norm,
         objective=objective,
@@ -141,6 +167,6 @@ def certify(dual: Dual, v: Variables, gram: Gram, limits: Limits, negligible: Fl
         violation=violation,
         gap=gap if gram.traits.definite else np.full(gap.size, np.nan),
         stop=np.where(violation <= limits.tol, "converged", failure),
-        problems=problems,
+        problems=whole.problems,
         directions={},
     )

@@ -9,6 +9,7 @@ the sizes that are compiled into a loop stand beside it.
 HEADROOM = 0.8  # Of tol. Descending a little past it spares most second certificates.
 WIDE_GAP = 10.0  # Times tol. A wider relative duality gap is worth another descent.
 FURTHER_STEPS = 100_000  # For a goal below tol, beyond twice the steps that tol took.
+SIFTED_VARIABLES = 5000  # From here, a certificate first leaves out the variables that cannot matter.
 SMALL_FIT, SMALL_SEARCH = 2000, 1000  # Rows. Polishing more would take noticeably long.
 POLISHING_TOL = 1e-3  # A looser tol asks for no polish.
 ROUGH_TOL = 0.02  # For models that only score held-out rows, where it is lost in the sampling noise.

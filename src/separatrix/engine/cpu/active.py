@@ -69,7 +69,7 @@ class ActiveRows:
         return carried, self.working_set_size - carried.size
 
     def _neighbourhood(self, places: Ints, v: Variables, squares: Floats) -> Ints:
-        """Under a local kernel only neighbours interact. Of the free and violating variables, the run that violates most."""
+        """Under a local kernel only neighbours interact: the run of free or violating ones that violates most."""
         run, size = (v.free | (squares > 0)).nonzero()[0], int(self.working_set_size * (1 - costs.DISTANT_SHARE))
         if run.size <= size:
             return run

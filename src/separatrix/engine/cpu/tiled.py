@@ -77,7 +77,7 @@ class Tiled(Evaluator):
     def _operand(self, rows: _Rows, index: Ints, as_targets: bool, precision: Precision) -> Operand:
         values, starts, columns, panels, width = self.layout.pack(rows.data, index, self.scale, as_targets, precision)
         return Operand(
-            values, starts, columns, panels, rows.offsets[index].astype(precision, copy=False), index.size, width
+            values, starts, columns, panels, rows.offsets.take(index).astype(precision, copy=False), index.size, width
         )
 
     def sources(self, data: _Rows, index: Ints, precision: Precision) -> Side:
@@ -90,7 +90,7 @@ class Tiled(Evaluator):
         return data.source_error[index]
 
     def target_error(self, data: _Rows, index: Ints, precision: Precision) -> Floats:
-        return data.target_roundings[index] * ROUNDOFF[precision]
+        return data.target_roundings.take(index) * ROUNDOFF[precision]
 
     def row_source(self, data: _Rows, index: Ints, targets: Side) -> tuple[RowSource, Floats]:
         # A tile is six kernel rows tall. Wide targets come from a slow cache, so each pass over them must do more.
@@ -129,7 +129,8 @@ class _Exponential(Tiled):
     def target_error(self, data: _Rows, index: Ints, precision: Precision) -> Floats:
         # The bound is first-order. Its factor 1.1 covers the rest while it is small; beyond, it vouches for nothing.
         error_factor = super().target_error(data, index, precision)
-        return np.where(error_factor < 0.022, error_factor, UNBOUNDED * ROUNDOFF[precision])
+        error_factor[~(error_factor < 0.022)] = UNBOUNDED * ROUNDOFF[precision]
+        return error_factor
 
 
 class ByProducts(_Exponential):

@@ -16,7 +16,7 @@ _SAMPLE = 32
 
 @compiled
 def tree_order(X: Array) -> Ints:
-    """The rows in the order of a k-d tree's leaves. A node is halved along the column in which a sample spreads most."""
+    """The rows in the order of a k-d tree's leaves. A node is halved along the column where a sample spreads most."""
     count, width = X.shape
     order, pending, ends = np.empty(count, np.int64), np.empty(count + 2, np.int64), np.empty((2, width))
     for r in range(count):
