@@ -127,9 +127,9 @@ Method = Callable[[Sequence[RowLoss | JointLoss]], list[Solution]]
 
 
 def _side_by_side(rows: Rows, solve: Callable[[int], Solution], count: int, watch: Watch) -> list[Solution]:
-    """As many at once as there is memory for. Each spreads its own products over the threads that are left."""
+    """Two at once, or more if there is memory. Each spreads its own products over the threads that are left."""
     scratch = 6 * rows.entries + 40 * min(rows.width, LARGEST_FACTOR) ** 2
-    threads = min(rows.threads, max(int(_SCRATCH_BYTES / scratch), 1)) if rows.entries > _THREAD_ENTRIES else 1
+    threads = min(rows.threads, max(int(_SCRATCH_BYTES / scratch), 2)) if rows.entries > _THREAD_ENTRIES else 1
 
     def counted(k: int) -> Solution:
         with np.errstate(all="ignore"):
