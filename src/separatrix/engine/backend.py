@@ -166,8 +166,8 @@ class Backend:
     def why_unavailable(self) -> str | None:
         return None
 
-    def rows(self, X: Any, checks: Checks, n_jobs: int | None, *, whole: bool) -> Any:
-        """A user's rows as it reads them: all at once if ``whole``, or else perhaps in pieces."""
+    def rows(self, X: Any, checks: Checks, n_jobs: int | None, *, at_once: bool) -> Any:
+        """A user's rows as it reads them: all of them if ``at_once``, or else perhaps in pieces."""
         checks.refuse_non_finite(X := checks.converted(on_host(X)))
         return X
 

@@ -14,8 +14,6 @@ from separatrix.engine.problem import UNBOUNDED, Dual, Precision, Stop, Variable
 from separatrix.engine.shrinking import Shrinker
 from separatrix.engine.steering import NewtonBudget, Stall, Steps
 
-_FEW_STEPS = 100
-
 
 class Burst(NamedTuple):
     """A request to lower one problem's violation to ``goal``, in place, within so many steps."""
@@ -43,9 +41,9 @@ class _Problem:
         self.gram, self.shrinker, self.steps = gram, Shrinker(dual, v, gram, np.float64), Steps()
         self.newton, self.stall = NewtonBudget(newton_overhead), Stall(v, dual.scale()[0], costs.STALE_BURSTS)
         self.rounds, self.first_violation = 0, 0.0
-        self.stall.restart(self.measure())
+        self.stall.restart(self._update_violation())
 
-    def measure(self) -> float:
+    def _update_violation(self) -> float:
         self.violation = float(kkt_violation(self.shrinker.active, self.shrinker.dual.groups())[0])
         self.first_violation = max(self.first_violation, self.violation)
         return self.violation
@@ -56,7 +54,7 @@ class _Problem:
         stop = stop or ("precision" if self.stall.is_reached else None)
         if stop is None or not self.shrinker.wake():
             return stop
-        self.stall.restart(self.measure())
+        self.stall.restart(self._update_violation())
         return self.verdict(goal) if stop == "converged" else stop
 
     def shrink(self) -> None:
@@ -73,13 +71,13 @@ class _Problem:
         v, self.rounds = burst.v, taken.rounds
         self.steps.taken += taken.steps
         self.newton.earn(taken.nanoseconds)
-        if self.measure() > burst.goal and not self.steps.reason_to_stop(self.rounds, self.gram.watch):
+        if self._update_violation() > burst.goal and not self.steps.reason_to_stop(self.rounds, self.gram.watch):
             self.newton.spend(self, v)
-            self.measure()
-        with np.errstate(over="ignore", invalid="ignore"), np.errstate(over="ignore", invalid="ignore"):
+            self._update_violation()
+        with np.errstate(over="ignore", invalid="ignore"):
             gain = max(0.0, float((v.coef - coef) @ (v.neg_gradient + neg_gradient)) / 2)  # Less is only rounding.
         # Short bursts count a little whatever they gain, as they would take for ever to use up the steps.
-        self.stall.note(self.violation, gain, futility=0.1 * (taken.steps < min(_FEW_STEPS, burst.steps)))
+        self.stall.note(self.violation, gain, futility=0.1 * (taken.steps < min(costs.SHORT_BURST, burst.steps)))
 
     def among(self, positions: Ints) -> Floats:
         return self.gram.among(self.shrinker.dual.row[positions])
@@ -121,7 +119,7 @@ class BurstDescent(ABC):
             before = [(burst.v.coef.copy(), burst.v.neg_gradient.copy()) for burst in bursts]
             for problem, burst, taken, state in zip(problems.values(), bursts, self.smo(bursts), before, strict=True):
                 problem.conclude(burst, taken, *state)
-        # A whole pass is cheap here, so the certificate trusts none of the gradient that the steps have kept.
+        # Computing it again is cheap here, so the certificate trusts none of the gradient that the steps kept.
         self._v.error[self._dual.problems.spread(outcome.steps > 0)] = UNBOUNDED
         self._gram.watch.advance(0.0, float(outcome.violation.max()))
         return outcome

@@ -11,6 +11,8 @@ WIDE_GAP = 10.0  # Times tol. A wider relative duality gap is worth another desc
 FURTHER_STEPS = 100_000  # For a goal below tol, beyond twice the steps that tol took.
 SIFTED_VARIABLES = 5000  # From here, a certificate first leaves out the variables that cannot matter.
 SMALL_FIT, SMALL_SEARCH = 2000, 1000  # Rows. Polishing more would take noticeably long.
+MOST_SETBACKS = 3  # Tries that do not halve the violation, before rounding is blamed.
+SHORT_BURST = 100  # Steps. A burst that ends sooner, short of its goal, counts towards a stall.
 POLISHING_TOL = 1e-3  # A looser tol asks for no polish.
 ROUGH_TOL = 0.02  # For models that only score held-out rows, where it is lost in the sampling noise.
 
@@ -21,6 +23,7 @@ NUMPY_ENTRY = {"product": 1e-9, "difference": 4e-8}  # One sparse entry.
 NUMPY_STEP, NUMPY_VARIABLE = 5e-5, 2e-8  # An SMO step of a list of problems, and each variable's part in it.
 NUMPY_TERM = 5e-7  # A sparse entry's part in the accurate sums for w.
 NUMPY_PROBLEM = 1.5e-3  # Steering one problem, with its Newton steps.
+NUMPY_BLOCK_ROWS = 256  # Of a kernel matrix, computed at once.
 NUMPY_MATRIX_BYTES = 64 << 20  # A kernel matrix this small is stored, whatever the cache's size.
 
 # Threads.
@@ -69,6 +72,7 @@ STALE_ROUNDS, STALE_BURSTS = 12, 3  # Without progress, before rounding is blame
 SPARE_BYTES = 16 << 20  # What whole blocks may take, however small the cache is.
 LEAST_CACHED_ROWS = 128
 STORED_PAIRS = 45  # A stored row spans all classes, so with more pairs most of it is of no use to each.
+GRID_COLUMNS = 48  # For integer products. With fewer, the exponential takes as long as the product.
 WIDE_COST = 90.0  # Above it, using a value twice is worth the trouble.
 ALWAYS_KEPT_COST = 180.0  # Above it, even the rows of variables at a bound are cached.
 GATHER_COST, MIRROR_COST = 250.0, 12.0  # Of picking a scattered value from a long row, and of copying a symmetric one.

@@ -1,4 +1,4 @@
-"""w = Σ weight · row for explicit features. Two classes' sums nearly cancel, so a plain product would lose digits."""
+"""w = Σ weight · row for explicit features. Two classes' sums nearly cancel, so a float64 product would lose digits."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,7 @@ from separatrix.kernels.geometry import dense, is_sparse
 Product = Callable[[Matrix, Matrix], Matrix]
 
 _MANY_CELLS = 200_000
-_CANCELLATION = 1e5  # Up to here, a plain product keeps eleven digits of f.
+_CANCELLATION = 1e5  # Up to here, a float64 product keeps eleven digits of f.
 
 
 def _largest_by_column(A: Matrix) -> Floats:
@@ -20,7 +20,7 @@ def _largest_by_column(A: Matrix) -> Floats:
 
 
 def _split(A: Matrix, bits: int) -> list[Matrix]:
-    """Three matrices that add up to A exactly. In each column, the first two hold whole multiples of one unit, of at
+    """Three matrices that add up to A exactly. In each column, the first two hold integer multiples of one unit, of at
     most ``bits`` bits."""
     rest = A.data if is_sparse(A) else A
     exponent = np.frexp(_largest_by_column(A))[1]

@@ -21,7 +21,7 @@ class Shrinker:
     """For one problem. ``active`` is a compact copy of some of its variables, which `wake` writes back."""
 
     def __init__(self, dual: Dual, v: Variables, gram: Gram, precision: Precision) -> None:
-        self.dual, self.active = self._whole, self._everyone = dual, v
+        self.dual, self.active = self._full_dual, self._everyone = dual, v
         self._gram, self._precision = gram, precision
         self._frozen: list[_Frozen] = []
 
@@ -42,7 +42,7 @@ class Shrinker:
         if not (frozen := self._frozen):
             return False
         self._write_back(frozen[-1].others)
-        self.dual, self.active, self._frozen = self._whole, self._everyone, []
+        self.dual, self.active, self._frozen = self._full_dual, self._everyone, []
         for members, others, their_coef in frozen:
             drop = np.zeros(self.dual.row.size)
             drop[others] = their_coef - self.active.coef[others]

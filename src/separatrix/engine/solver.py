@@ -17,8 +17,6 @@ from separatrix.engine.problem import Dual, Limits, Solution, Solutions, Variabl
 from separatrix.engine.starts.linear import head_start
 from separatrix.engine.starts.wolfe import nearest_weights
 
-_MOST_SETBACKS = 3
-
 
 class _Course(NamedTuple):
     """What the solver keeps of each problem between its tries."""
@@ -89,7 +87,7 @@ def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, co
         solutions = _certified(dual, v, gram, limits, course, outcome)
         is_slow, has_failed = outcome.stop == "slow", solutions.stop == "precision"
         is_setback = _note_setbacks(course, solutions, has_failed & ~is_slow, outcome.stop == "precision")
-        resume = is_slow | (has_failed & (course.setbacks < _MOST_SETBACKS))
+        resume = is_slow | (has_failed & (course.setbacks < costs.MOST_SETBACKS))
         resume |= _aim_further(course, solutions, plan, gram)
         if not resume.any():
             break

@@ -50,7 +50,7 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
     def _solve(self, pairs: Pairs, training: Training) -> Solutions: ...
 
     @abstractmethod
-    def _solve_folds(self, pairs: list[Pair], whole: list[Solution], training: Training) -> list[Solution]:
+    def _solve_folds(self, pairs: list[Pair], full: list[Solution], training: Training) -> list[Solution]:
         """The same problems with some rows' weights at zero, from their solutions with all the rows."""
 
     def _check_pairs(self, pairing: Pairing) -> None:

@@ -71,10 +71,10 @@ def _adding_up(alpha: Floats, upper: Floats, total: float) -> Floats:
     order, goal = (order, upper) if missing > 0 else (order[::-1], np.zeros(alpha.size))
     room, alpha = np.abs(goal - alpha)[order], alpha.copy()
     # A rounding's worth left over would make one multiplier free, and that one would then set the intercept.
-    whole = int(np.searchsorted(np.cumsum(room), abs(missing) + _SLIVER * total, side="right"))
-    alpha[order[:whole]] = goal[order[:whole]]
-    if whole < order.size and abs(rest := total - alpha.sum()) > _SLIVER * total:
-        alpha[order[whole]] = np.clip(alpha[order[whole]] + rest, 0.0, upper[order[whole]])
+    settled = int(np.searchsorted(np.cumsum(room), abs(missing) + _SLIVER * total, side="right"))
+    alpha[order[:settled]] = goal[order[:settled]]
+    if settled < order.size and abs(rest := total - alpha.sum()) > _SLIVER * total:
+        alpha[order[settled]] = np.clip(alpha[order[settled]] + rest, 0.0, upper[order[settled]])
     return alpha
 
 

@@ -27,8 +27,8 @@ from separatrix.svm.pairing import Pair
 from separatrix.svm.training import Training
 
 WITNESS_TOLERANCE = 1e-7  # Of the rows' radius in feature space. Kernel values hold squares, so 1e-8 is all rounding.
-_UNLIKE, _GAMBLE_STEPS = 1e4, 1_500_000  # Columns so unlike in size get only so many steps before the next try.
 _TOUCHING = 1e-13  # The same for explicit features, whose means can be compared directly.
+_UNLIKE, _GAMBLE_STEPS = 1e4, 1_500_000  # Columns so unlike in size get only so many steps before the next try.
 _THIN = 1e6  # The square of the rows' radius over the margin.
 
 

@@ -77,9 +77,9 @@ def _converted(estimator: Any, X: Any, reset: bool, sorts: bool) -> Matrix:
         _check_names(estimator, X, reset)
         X = X.to_matrix()
         X = X if X.dtype == np.float32 else X.astype(np.float64, copy=False)
-    is_plain = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in (np.float64, np.float32)
-    # scikit-learn's checks take longer than predicting a row does, and a plain array of the right width needs none.
-    if is_plain and names_are_checked and (reset or X.shape[1] == estimator.n_features_in_):
+    is_float_array = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in (np.float64, np.float32)
+    # scikit-learn's checks take longer than predicting a row does, and a float array of the right width needs none.
+    if is_float_array and names_are_checked and (reset or X.shape[1] == estimator.n_features_in_):
         estimator.n_features_in_ = X.shape[1]
     else:
         require_well_formed(X)
@@ -103,7 +103,7 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool, device: str = "cpu", so
         lambda X: _converted(estimator, X, reset, sorts),
         lambda X: refuse_non_finite(X, getattr(estimator, "feature_names_in_", None)),
     )
-    return backend_on(device).rows(X, checks, estimator.n_jobs, whole=reset)
+    return backend_on(device).rows(X, checks, estimator.n_jobs, at_once=reset)
 
 
 def required_backend(model: Any) -> Backend:

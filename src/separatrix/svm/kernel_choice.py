@@ -36,7 +36,7 @@ def _squares_cells(model: Any) -> bool:
 
 
 def resolve_kernel(model: Any, gamma: float) -> Any:
-    """A kernel object, a plain callable or `PRECOMPUTED`."""
+    """A kernel object, any other callable or `PRECOMPUTED`."""
     if isinstance(model.kernel, Kernel):
         names = getattr(model, "feature_names_in_", None)
         return bound(copy.deepcopy(model.kernel), None if names is None else list(names))

@@ -70,12 +70,12 @@ class NuSVC(PairwiseClassifier):
         )
         return unproved(solution)
 
-    def _solve_folds(self, pairs: list[Pair], whole: list[Solution], training: Training) -> list[Solution]:
+    def _solve_folds(self, pairs: list[Pair], full: list[Solution], training: Training) -> list[Solution]:
         limits, hopeful = (
             training.rough_limits,
             [at for at, p in enumerate(pairs) if p.labels not in training.diagnoses],
         )
-        found = self._widest([pairs[at] for at in hopeful], training, limits, [whole[at] for at in hopeful])
+        found = self._widest([pairs[at] for at in hopeful], training, limits, [full[at] for at in hopeful])
         solutions = dict(zip(hopeful, found, strict=True))
         return [solutions.get(at) or self._stand_in(pair, training, limits)[0] for at, pair in enumerate(pairs)]
 

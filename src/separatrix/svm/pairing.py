@@ -57,7 +57,7 @@ class Solved(NamedTuple):
     """What a batch adds to the model. It is light enough to come back from a cluster."""
 
     numbers: Ints  # Of its pairs.
-    cells: tuple[Ints, Ints]  # Of LIBSVM's table, by line and data row.
+    cells: tuple[Ints, Ints]  # Of LIBSVM's table (see pairs.py): the table's row, and the data row.
     coef: Floats
     figures: Floats  # Rows of intercepts, squared norms, objectives, steps and, for probabilities, A and B.
     certificate: Certificate

@@ -1,7 +1,7 @@
 """One-against-one bookkeeping. Pairs run (0, 1), (0, 2), ..., (1, 2), ..., and the first of each is positive.
 
 ``dual_coef`` is LIBSVM's table, with a column per support vector: against class j, a vector of class i has its
-coefficient in line j - 1 if i < j, and in line j otherwise.
+coefficient in row j - 1 of the table if i < j, and in row j otherwise.
 """
 
 from typing import Any
@@ -41,7 +41,7 @@ def weights_by_pair(dual_coef: Matrix, per_class: Array) -> sparse.csr_array:
     data, pair = np.empty(starts[-1]), np.empty(starts[-1], index)
     for run in cut(count, 1 + _CELLS_AT_ONCE // classes):
         block, span = dense(dual_coef[:, run]).T, slice(starts[run.start], starts[run.stop])
-        vector, line = block.nonzero()
+        vector, slot = block.nonzero()
         mine = own[run][vector]
-        data[span], pair[span] = block[vector, line], pair_number(mine, line + (line >= mine), classes)
+        data[span], pair[span] = block[vector, slot], pair_number(mine, slot + (slot >= mine), classes)
     return sparse.csr_array((data, pair, starts), shape=(count, pairs))

@@ -64,7 +64,7 @@ def _not_negative(value: Any) -> bool:
     return _is_number(value) and 0 <= value < math.inf
 
 
-def _whole(least: int) -> Callable[[Any], bool]:
+def _integer(least: int) -> Callable[[Any], bool]:
     return lambda value: isinstance(value, Integral) and int(value) >= least
 
 
@@ -91,7 +91,7 @@ _RULES: dict[str, Rule] = {
         lambda value: _among(value, *KERNEL_NAMES) or (callable(value) and not isinstance(value, type)),
         f"one of {', '.join(map(repr, KERNEL_NAMES))}, a kernel object such as RBF(), or a function of two matrices",
     ),
-    "degree": (_whole(0), "a whole number that is not negative"),
+    "degree": (_integer(0), "a whole number that is not negative"),
     "gamma": (
         lambda value: _among(value, "scale", "auto") or _not_negative(value),
         "'scale', 'auto' or a number that is not negative",
@@ -100,15 +100,17 @@ _RULES: dict[str, Rule] = {
     "tol": (_positive, "a positive number"),
     "cache_size": (_positive, "a positive number of megabytes"),
     "class_weight": (_valid_class_weight, "None, 'balanced' or a dict from label to a weight that is not negative"),
-    "verbose": (lambda value: isinstance(value, np.bool_) or _whole(0)(value), "True, False or a whole number"),
-    "max_iter": (_whole(-1), "a whole number of steps, or -1 for the default limit"),
+    "verbose": (lambda value: isinstance(value, np.bool_) or _integer(0)(value), "True, False or a whole number"),
+    "max_iter": (_integer(-1), "a whole number of steps, or -1 for the default limit"),
     "max_time": (
         lambda value: value is None or (_is_number(value) and value > 0),
         "a positive number of seconds, or None",
     ),
     "decision_function_shape": one_of("ovr", "ovo"),
     "random_state": (
-        lambda value: value is None or isinstance(value, np.random.RandomState) or (_whole(0)(value) and value < 2**32),
+        lambda value: (
+            value is None or isinstance(value, np.random.RandomState) or (_integer(0)(value) and value < 2**32)
+        ),
         "None, a whole number from 0 to 2**32 - 1, or a RandomState",
     ),
     "device": one_of(*DEVICES),
@@ -125,7 +127,7 @@ LINEAR_RULES: dict[str, Rule] = _RULES | {
     "dual": (lambda value: _FLAG[0](value) or _among(value, "auto"), "True, False or 'auto'"),
     "fit_intercept": _FLAG,
     "intercept_scaling": (_positive, "a positive number"),
-    "max_iter": (_whole(0), "a whole number that is not negative"),
+    "max_iter": (_integer(0), "a whole number that is not negative"),
 }
 
 

@@ -22,13 +22,14 @@ def fold_numbers(codes: Ints, random_state: np.random.RandomState) -> Ints:
 
 
 def held_out_values(
-    pairs: list[Pair], whole: list[Solution], folds: Ints, solve: Callable[[list[Pair], list[Solution]], list[Solution]]
+    pairs: list[Pair], full: list[Solution], folds: Ints, solve: Callable[[list[Pair], list[Solution]], list[Solution]]
 ) -> list[Floats]:
     """Each row's decision value from a model that has not seen it. A class's only row is never held out.
 
-    ``solve`` gets the pairs with the held rows' weights at zero. They stay in, unable to move, to get their values.
+    ``full`` are the solutions with all the rows. ``solve`` gets the pairs with the held rows' weights at zero. They
+    stay in, unable to move, to get their values.
     """
-    values, own_folds = [each.expansion + each.bias[0] for each in whole], [folds[pair.row] for pair in pairs]
+    values, own_folds = [each.expansion + each.bias[0] for each in full], [folds[pair.row] for pair in pairs]
     for pair, fold in zip(pairs, own_folds, strict=True):
         for side in (pair.sign > 0, pair.sign < 0):
             if np.count_nonzero(side) == 1:
@@ -36,11 +37,11 @@ def held_out_values(
     for number in range(FOLDS):
         held = [fold == number for fold in own_folds]
         # Rows that are not support vectors leave the model as it is.
-        changed = [at for at, each in enumerate(whole) if each.coef[held[at]].any() and each.direction is None]
+        changed = [at for at, each in enumerate(full) if each.coef[held[at]].any() and each.direction is None]
         rest = [
-            pairs[at]._replace(weight=pairs[at].weight * ~held[at], earlier=np.abs(whole[at].coef)) for at in changed
+            pairs[at]._replace(weight=pairs[at].weight * ~held[at], earlier=np.abs(full[at].coef)) for at in changed
         ]
-        for at, solution in zip(changed, solve(rest, [whole[at] for at in changed]), strict=True):
+        for at, solution in zip(changed, solve(rest, [full[at] for at in changed]), strict=True):
             values[at][held[at]] = solution.expansion[held[at]] + solution.bias[0]
     return values
 
@@ -48,7 +49,7 @@ def held_out_values(
 def fit_sigmoid(values: Floats, sign: Floats, weight: Floats) -> tuple[float, float]:
     """A and B of P(positive) = 1 / (1 + exp(A f + B)), by Platt's method, with A kept negative.
 
-    Targets are pulled in from 0 and 1 by one imaginary row of each class, so that separated classes give a finite fit.
+    Targets are moved in from 0 and 1 by one imaginary row of each class, so that separated classes give a finite fit.
     """
     weight = weight / min(weight.mean(), 1.0)
     positives, negatives = weight[sign > 0].sum(), weight[sign < 0].sum()
@@ -71,9 +72,8 @@ def fit_sigmoid(values: Floats, sign: Floats, weight: Floats) -> tuple[float, fl
         while (trial := loss(theta - step)) > current and np.abs(step).max() > 1e-12:
             step /= 2
         theta, current = theta - step, trial
-    if (
-        theta[0] <= 0
-    ):  # On few or hopeless rows, held-out values can point the wrong way. They then say next to nothing.
+    # On few or hopeless rows, held-out values can point the wrong way. They then say next to nothing.
+    if theta[0] <= 0:
         return -1e-3, -float(prior[1])
     return -float(theta[0]) / spread, -float(theta[1])
 
@@ -100,8 +100,8 @@ def _agreeing(p: Floats, predicted: Ints, lead: float) -> Floats:
     close = ((p + own) / 2 * boost >= own).sum(axis=1) > 1
     shares, own, mine = p[close], own[close], np.arange(p.shape[1]) == predicted[close, None]
     others = -np.sort(-shares[~mine].reshape(len(shares), p.shape[1] - 1), axis=1)
-    level = ((own + others.cumsum(axis=1)) / np.arange(2, p.shape[1] + 1)).max(axis=1, keepdims=True)
-    pooled = np.where(mine, np.maximum(own, level * boost[close]), np.minimum(shares, level))
+    pooled_share = ((own + others.cumsum(axis=1)) / np.arange(2, p.shape[1] + 1)).max(axis=1, keepdims=True)
+    pooled = np.where(mine, np.maximum(own, pooled_share * boost[close]), np.minimum(shares, pooled_share))
     p[close] = pooled / pooled.sum(axis=1, keepdims=True)
     return p
 

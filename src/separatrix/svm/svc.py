@@ -57,9 +57,9 @@ class SVC(PairwiseClassifier):
             dual = Dual.joined([self._from_earlier(pair) for pair in pairs.each()])
         return solve_all(dual, training.gram, training.limits)
 
-    def _solve_folds(self, pairs: list[Pair], whole: list[Solution], training: Training) -> list[Solution]:
+    def _solve_folds(self, pairs: list[Pair], full: list[Solution], training: Training) -> list[Solution]:
         # Leaving rows out cannot make the classes inseparable, so a hard margin needs no second verdict.
-        return solve_each(list(map(self._from_earlier, pairs)), training.gram, training.rough_limits, near=whole)
+        return solve_each(list(map(self._from_earlier, pairs)), training.gram, training.rough_limits, near=full)
 
     def _from_earlier(self, pair: Pair) -> Dual:
         upper: Floats = np.multiply(float(self.C), pair.weight, out=np.zeros(pair.row.size), where=pair.weight > 0)

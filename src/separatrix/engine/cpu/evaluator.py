@@ -81,7 +81,7 @@ class Evaluator(ABC):
         return self.targets(data, index, precision).error_factor
 
     def summing_error(self, targets: Side, terms: int) -> Floats | float:
-        """What a plain sum of so many terms adds to the targets' error factors."""
+        """What a running sum of so many terms adds to the targets' error factors."""
         return 1.1 * ROUNDOFF[targets.precision] * terms
 
     def row_source(self, data: Any, index: Ints, targets: Side) -> tuple[RowSource, Floats] | None:

@@ -1,6 +1,6 @@
 """The RBF kernel on rows that lie on an even grid, such as pixels and counts, however they were shifted or scaled.
 
-Their products are sums of whole numbers. A register holds twice as many 16-bit integers as float32 values and four
+Their products are sums of integers. A register holds twice as many 16-bit integers as float32 values and four
 times as many as float64, and multiplies them with no rounding at all.
 """
 
@@ -11,6 +11,7 @@ import numpy as np
 
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix._vectors import HAS_INTEGER_PRODUCTS
+from separatrix.engine import costs
 from separatrix.engine.cpu.evaluator import Evaluator, Side
 from separatrix.engine.cpu.layout import MOST_SLIP, DenseLayout, GridLayout, grid_step
 from separatrix.engine.cpu.loops import tiles
@@ -19,11 +20,9 @@ from separatrix.engine.cpu.tiled import LEAST_TYPICAL, SAFE_SQUARE, ByProducts, 
 from separatrix.engine.problem import ROUNDOFF, Precision
 from separatrix.engine.rows import is_mostly_zeros
 
-_LEAST_COLUMNS = 48  # With fewer, the exponential takes as long as the product.
-
 
 class _Both:
-    """Some rows as each of the two evaluators reads them. The plain form is made only if it is needed."""
+    """Some rows as each of the two evaluators reads them. The floating-point form is made only if it is needed."""
 
     def __init__(self, X: Matrix, integer: Any, floating: Tiled) -> None:
         self.integer, self._X, self._floating = integer, X, floating
@@ -36,13 +35,13 @@ class _Both:
 class _Picked(NamedTuple):
     data: _Both
     rows: Ints
-    packed: dict[bool, Side]  # By whether it is the form for whole numbers.
+    packed: dict[bool, Side]  # By whether it is the form for integers.
 
 
 class Grid(Evaluator):
-    """Uses whole numbers wherever both sides lie on the grid to within the working precision.
+    """Uses integers wherever both sides lie on the grid to within the working precision.
 
-    Rows rounded to float32 are iterated on as whole numbers but certified as they are. New rows may lie anywhere.
+    Rows rounded to float32 are iterated on as integers but certified as they are. New rows may lie anywhere.
     """
 
     method = "integer products"
@@ -118,7 +117,7 @@ class Grid(Evaluator):
 
 def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any] | None:
     """An evaluator and X prepared for it, if X lies on a grid and is well filled."""
-    is_suited = HAS_INTEGER_PRODUCTS and gamma > 0 and X.shape[1] >= _LEAST_COLUMNS and not is_mostly_zeros(X)
+    is_suited = HAS_INTEGER_PRODUCTS and gamma > 0 and X.shape[1] >= costs.GRID_COLUMNS and not is_mostly_zeros(X)
     if not is_suited or (step := grid_step(X)) is None:
         return None
     scale = rbf_scale(gamma)
@@ -130,8 +129,7 @@ def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any] | None:
         return None
     integer = ByProducts(layout, scale, cells.squares, tiles.INTEGER_PRODUCT, (step * scale) ** 2)
     as_given = DenseLayout(X, centred=False)
-    as_given.centre = (
-        layout.centre
-    )  # With one centre and one typical length, a source has one error factor in both forms.
+    # With one centre and one typical length, a source has one error factor in both forms.
+    as_given.centre = layout.centre
     floating = ByProducts(as_given, scale, cells.squares)
     return Grid(integer, floating, cells.slip), _Both(X, integer.prepared(cells, cells.squares), floating)

@@ -42,13 +42,13 @@ Packed = tuple[Array, Ints, Array, Array, int]  # The values, starts, columns, p
 def grid_step(X: Matrix) -> float | None:
     """The only spacing that a few of the rows allow, if they allow a usable one."""
     rows = dense_rows(X[:: max(1, X.shape[0] // 16)][:, :: max(1, X.shape[1] // 512)]).astype(np.float64)
-    levels = np.sort(np.abs(rows - rows[0]), axis=None)
-    widest, gaps = float(levels[-1]), np.diff(levels)
+    offsets = np.sort(np.abs(rows - rows[0]), axis=None)
+    widest, gaps = float(offsets[-1]), np.diff(offsets)
     gaps = gaps[gaps > widest * 1e-6]  # Less is rounding.
     if not gaps.size or (steps := widest / float(gaps.min())) > 2 * _REACH:
         return None
     step = widest / round(steps)
-    return step if np.abs(levels / step - np.rint(levels / step)).max() < 0.01 else None
+    return step if np.abs(offsets / step - np.rint(offsets / step)).max() < 0.01 else None
 
 
 def _dense_packed(values: Array, width: int) -> Packed:

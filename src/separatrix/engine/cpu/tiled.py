@@ -95,9 +95,8 @@ class Tiled(Evaluator):
     def row_source(self, data: _Rows, index: Ints, targets: Side) -> tuple[RowSource, Floats]:
         # A tile is six kernel rows tall. Wide targets come from a slow cache, so each pass over them must do more.
         batch = 12 if self.cost > 100 else 6
-        return RowSource(self.formula, targets.rows, sweep_for(np.dtype(targets.precision)), batch), data.diagonal[
-            index
-        ]
+        source = RowSource(self.formula, targets.rows, sweep_for(np.dtype(targets.precision)), batch)
+        return source, data.diagonal[index]
 
     def pool_row_source(self, data: _Rows, index: Ints, precision: Precision) -> tuple[RowSource, Floats]:
         return self.row_source(data, index, self.sources(data, index, precision))

@@ -1,1 +1,1 @@
-"""The engine on an NVIDIA card, through CuPy. Importing it needs neither."""
+"""The engine on an NVIDIA GPU, through CuPy. Importing it needs neither."""

@@ -84,7 +84,7 @@ class _Backend(Backend):
         return "there is no card or no CuPy here" if why_no_device() else None
 
     @explaining_failures()
-    def rows(self, X: Any, checks: Checks, n_jobs: int | None, *, whole: bool) -> Any:
+    def rows(self, X: Any, checks: Checks, n_jobs: int | None, *, at_once: bool) -> Any:
         """An array on the device stays there. Dense rows are scanned for NaN there, too."""
         if is_on_device(X):
             X = adopted(X)
@@ -93,7 +93,7 @@ class _Backend(Backend):
             checks.refuse_non_finite(X)
             return X
         rows = Resident(X, n_jobs)
-        goes_in_pieces = isinstance(X, np.ndarray) and not whole and X.size > Budget.now().tile
+        goes_in_pieces = isinstance(X, np.ndarray) and not at_once and X.size > Budget.now().tile
         if goes_in_pieces or not np.isfinite(rows.moments()[0]).all():
             checks.refuse_non_finite(rows.host)
         return rows

@@ -21,7 +21,7 @@ _INSTALL = (
     f"compute capability is below 7.5, as on a V100 or GTX 10xx. {_WAY_OUT}"
 )
 _LEAST_CAPABILITY = {12: 50, 13: 75}  # That each major version of CUDA compiles for, in tenths.
-_SLOW_FLOAT64 = 16  # Times slower than float32. Cards built for float64 have 2 to 4, and the others 32 or more.
+_SLOW_FLOAT64 = 16  # Times slower than float32. GPUs built for float64 have 2 to 4, and the others 32 or more.
 _LARGE_FIT = 1e11  # Rows² × (columns + 20), as for 50,000 rows of 20 columns: some seconds on a CPU.
 _NO_LIBRARY = "Failure finding"  # How CuPy's loader begins.
 # How the runtime, the driver and cuBLAS say that there is no room for what they keep outside CuPy's pool.
@@ -62,7 +62,7 @@ def require_device() -> None:
 
 
 def note_slow_float64(rows: int, columns: int) -> None:
-    """Warn, before a large fit, if the card is one that may well lose to the CPU."""
+    """Warn, before a large fit, if the device is one that may well lose to the CPU."""
     if rows * rows * (columns + 20) < _LARGE_FIT:
         return
     if (ratio := cupy().cuda.Device().attributes.get("SingleToDoublePrecisionPerfRatio", 1)) >= _SLOW_FLOAT64:
@@ -125,7 +125,7 @@ def source_code() -> str:
 
 @functools.cache
 def _kernel(library: Any, name: str) -> Any:
-    # CuPy compiles the source once for each kind of card, and keeps the result on disk.
+    # CuPy compiles the source once for each kind of device, and keeps the result on disk.
     return library.RawModule(code=source_code()).get_function(name)
 
 

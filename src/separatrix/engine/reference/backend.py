@@ -24,7 +24,6 @@ from separatrix.kernels.geometry import dense, dots, is_sparse
 from separatrix.kernels.standard import Linear
 
 _ROUNDINGS = 100  # In a kernel value and its sum with others, relative to the sizes of its two rows.
-_BLOCK_ROWS = 256
 
 
 class ReferenceGram(Gram):
@@ -54,7 +53,7 @@ class ReferenceGram(Gram):
         """Half of it is computed, a few rows at a time."""
         if not self._stored:
             self._stored.append(matrix := np.empty((self.count, self.count)))
-            for rows in cut(self.count, _BLOCK_ROWS):
+            for rows in cut(self.count, costs.NUMPY_BLOCK_ROWS):
                 matrix[rows, rows.start :] = self._computed(rows, slice(rows.start, None))
                 matrix[rows.stop :, rows] = matrix[rows, rows.stop :].T
         return self._stored[0]
@@ -68,7 +67,8 @@ class ReferenceGram(Gram):
     def diagonal(self, rows: Ints) -> Floats:
         if self.is_stored:
             return self.stored()[rows, rows]
-        return np.concatenate([self.among(rows[some]).diagonal() for some in cut(rows.size, _BLOCK_ROWS // 8)])
+        pieces = cut(rows.size, costs.NUMPY_BLOCK_ROWS // 8)
+        return np.concatenate([self.among(rows[piece]).diagonal() for piece in pieces])
 
     @np.errstate(over="ignore", invalid="ignore")
     def expansion(self, dual: Dual, weights: Floats, at: Ints, precision: Precision) -> tuple[Floats, Floats]:
