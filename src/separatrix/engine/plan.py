@@ -97,9 +97,13 @@ def prediction_seconds(kernel: Any, sources: Any, weights: Matrix) -> float | No
     return float(weights.shape[0] * value_seconds(kernel, sources) + weights.nnz * costs.NUMPY_ENTRY["product"])
 
 
-def spreads_over_workers(X: Any, batches: int) -> bool:
+def spreads_over_workers(X: Any, batches: int, gram: Gram) -> bool:
     """Whether a fit is long enough for a cluster. The solver's own work on a value is that of about 20 columns."""
-    return batches > 1 and X.shape[0] * (int(X.size) + 20 * X.shape[0]) > costs.CLUSTER_WORK
+    return (
+        gram.traits.backend == "cpu"
+        and batches > 1
+        and X.shape[0] * (int(X.size) + 20 * X.shape[0]) > costs.CLUSTER_WORK
+    )
 
 
 def _is_narrow(gram: Gram) -> bool:

@@ -70,8 +70,8 @@ class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters): 
         training, tally = Training(self, X, weights, classes=count, solves=solves), Tally(pairing, folds is not None)
         batches = pairing.batches(training.gram, shares_values=training.is_soft)
         # A precomputed matrix takes longer to send than to solve, and a callable may not work elsewhere.
-        travels = isinstance(training.kernel, Kernel) and training.backend.travels
-        if travels and spreads_over_workers(X, len(batches)) and (client := active_client()) is not None:
+        travels = isinstance(training.kernel, Kernel)
+        if travels and spreads_over_workers(X, len(batches), training.gram) and (client := active_client()) is not None:
             unfitted = clone(self).set_params(verbose=False, kernel=training.kernel)
             start = functools.partial(Training, unfitted, X, weights, classes=count, solves=solves)
             solve = functools.partial(unfitted._solve_batch, pairing, folds)  # noqa: SLF001

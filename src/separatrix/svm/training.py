@@ -86,11 +86,11 @@ class Training:
             )
         is_small = plan.is_small(used.size, in_search=self._is_part)
         shape = self.kernel, X, used.size, classes, solves
-        self.backend = plan.backend_on(estimator.device, lambda: plan.fit_seconds(*shape) if is_small else math.inf)
+        backend = plan.backend_on(estimator.device, lambda: plan.fit_seconds(*shape) if is_small else math.inf)
         resources = thread_count(estimator.n_jobs), estimator.cache_size * 2**20, watch
         # Empty columns add nothing to a product, but would make well filled rows look too sparse to centre.
         self.columns = few_columns_used(X) if form_of(self.kernel) == LINEAR and is_sparse(X) else None
-        self.gram = self.backend.gram(self.kernel, self.narrowed(X), used if balanced else None, *resources)
+        self.gram = backend.gram(self.kernel, self.narrowed(X), used if balanced else None, *resources)
         self.limits = Limits(
             tol=float(estimator.tol),
             max_steps=None if estimator.max_iter == -1 else min(int(estimator.max_iter), sys.maxsize),
