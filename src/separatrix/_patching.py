@@ -23,7 +23,7 @@ def patch_sklearn() -> None:
     """
     if _originals:
         return
-    replacements = {}
+    replacements: dict[tuple[Any, str], Any] = {}
     for package in _PACKAGES:
         ours, theirs = (importlib.import_module(f"{owner}.{package}") for owner in ("separatrix", "sklearn"))
         replacements |= {(theirs, name): getattr(ours, name) for name in ours.__all__ if name in theirs.__all__}

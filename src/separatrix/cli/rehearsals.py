@@ -89,7 +89,8 @@ def _local() -> None:
 def _linear() -> None:
     """Only fits that would take too long to rehearse keep their rows in float32, so the descent is called directly."""
     codes, cost = np.arange(6) % 3, np.ones(6)
-    losses = RowLoss.of_classes(codes == 0, cost, squared=True), JointLoss(codes == np.arange(3)[:, None], cost)
+    losses: list[RowLoss | JointLoss] = [RowLoss.of_classes(codes == 0, cost, squared=True)]
+    losses.append(JointLoss(codes == np.arange(3)[:, None], cost))
     for precision, loss in product(_PRECISIONS, losses):
         Descent(Rows(_normal(6, 2).astype(precision), 1.0)).solve([loss], 1, Limits(0.1, 0.1, 1, Watch()))
 

@@ -8,7 +8,6 @@ from abc import ABC, abstractmethod
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import BaseEstimator
 from sklearn.utils.validation import check_is_fitted
 
@@ -19,6 +18,7 @@ from separatrix._types import Array, Floats, Matrix
 from separatrix._warnings import warn
 from separatrix._weights import checked_weights
 from separatrix.engine.problem import Certificate, Stop
+from separatrix.kernels.geometry import is_sparse
 from separatrix.linear.rows import Rows
 from separatrix.linear.solver import Fitted, Problem, solve
 from separatrix.svm.base import as_sklearn_sparse
@@ -128,9 +128,9 @@ class LinearMachine(LinearParameters, BaseEstimator, ABC):  # type: ignore[misc]
         """Every function at every checked row, in float64."""
         coef, intercept = functions_of(self)
         with np.errstate(over="ignore", invalid="ignore"):
-            if sparse.issparse(X) or sparse.issparse(coef):
+            if is_sparse(X) or is_sparse(coef):
                 product = X @ coef.T
-                values = (product.toarray() if sparse.issparse(product) else product) + intercept
+                values = (product.toarray() if is_sparse(product) else product) + intercept
             else:  # In blocks, so that float32 rows are never copied whole.
                 values = np.concatenate([X[span] @ coef.T for span in Rows(X, 0.0).spans]) + intercept
         if not np.isfinite(values).all():
@@ -146,7 +146,7 @@ class LinearMachine(LinearParameters, BaseEstimator, ABC):  # type: ignore[misc]
             prediction, rival, signs = self._contest(values)
             decision, base, x = float(signs @ values), float(signs @ intercept), X[row : row + 1]
             used = signs.nonzero()[0]
-            shares = (signs[used] @ coef[used]) * (x.toarray() if sparse.issparse(x) else x)[0] + 0.0
+            shares = (signs[used] @ coef[used]) * (x.toarray() if is_sparse(x) else x)[0] + 0.0
             explanations.append(Explanation(prediction, rival, decision, base, (), (), decision - base, shares))
         return tuple(explanations)
 
@@ -173,10 +173,10 @@ class LinearMachine(LinearParameters, BaseEstimator, ABC):  # type: ignore[misc]
         model = cls(**state["parameters"])
         model._check_parameters()
         coef, names = state["coef"], state["column_names"]
-        model.coef_ = as_sklearn_sparse(coef) if sparse.issparse(coef) else np.asarray(coef)
+        model.coef_ = as_sklearn_sparse(coef) if is_sparse(coef) else np.asarray(coef)
         model.intercept_, model.n_iter_, model.n_features_in_ = state["intercept"], state["n_iter"], coef.shape[-1]
         model.certificate_ = Certificate(**state["certificate"])
-        numbers = coef.data if sparse.issparse(coef) else coef, functions_of(model)[1]
+        numbers = coef.data if is_sparse(coef) else coef, functions_of(model)[1]
         fits = model._restore(state["classes"]) and (names is None or np.shape(names) == coef.shape[-1:])
         if not (fits and numbers[1].ndim == 1 and all(np.isfinite(each).all() for each in numbers)):
             raise ValueError("its coefficients do not match its classes and columns")
@@ -191,7 +191,7 @@ class LinearMachine(LinearParameters, BaseEstimator, ABC):  # type: ignore[misc]
 
 def functions_of(model: LinearMachine) -> tuple[Matrix, Floats]:
     """``coef_`` and ``intercept_`` with a row and an entry for each function."""
-    coef = model.coef_ if sparse.issparse(model.coef_) else np.atleast_2d(model.coef_)
+    coef = model.coef_ if is_sparse(model.coef_) else np.atleast_2d(model.coef_)
     return coef, np.zeros(coef.shape[0]) + model.intercept_
 
 

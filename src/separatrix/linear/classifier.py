@@ -4,7 +4,6 @@ from dataclasses import KW_ONLY, dataclass
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from scipy import sparse
 from sklearn.base import ClassifierMixin
 from sklearn.metrics import accuracy_score
 from sklearn.utils.validation import check_is_fitted
@@ -12,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 from separatrix._cluster.methods import lazy_on_dask, scoring_dask
 from separatrix._types import Array, Floats, Matrix
 from separatrix._warnings import warn
+from separatrix.kernels.geometry import is_sparse
 from separatrix.linear.base import LinearMachine, LinearParameters, weighed
 from separatrix.linear.joint import JointLoss
 from separatrix.linear.losses import RowLoss
@@ -109,7 +109,8 @@ class LinearSVC(ClassifierMixin, LinearMachine, LinearParameters):  # type: igno
     def predict(self, X: Any) -> Array:
         """The class of each row."""
         values = self.decision_function(X)
-        return np.asarray(self.classes_)[(values > 0).astype(int) if values.ndim == 1 else values.argmax(axis=1)]
+        codes = (values > 0).astype(int) if values.ndim == 1 else values.argmax(axis=1)
+        return np.asarray(np.take(self.classes_, codes))
 
     def sparsify(self) -> Self:
         """Hold ``coef_`` as a sparse matrix, which saves memory after the L1 penalty."""
@@ -120,7 +121,7 @@ class LinearSVC(ClassifierMixin, LinearMachine, LinearParameters):  # type: igno
     def densify(self) -> Self:
         """Undo `sparsify`."""
         check_is_fitted(self, msg="Estimator, %(name)s, must be fitted before densifying.")
-        self.coef_ = self.coef_.toarray() if sparse.issparse(self.coef_) else self.coef_
+        self.coef_ = self.coef_.toarray() if is_sparse(self.coef_) else self.coef_
         return self
 
     def _contest(self, values: Floats) -> tuple[Any, Any, Floats]:

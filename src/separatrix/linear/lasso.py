@@ -87,7 +87,7 @@ def _working_set(w: Floats, gradient: Floats) -> Ints:
     if entering.size > (room := max(2 * int(is_working.sum()), _FEWEST_ENTERING)):
         entering = entering[np.argpartition(-strength[entering], room)[:room]]
     is_working[entering] = True
-    return is_working.nonzero()[0]
+    return np.flatnonzero(is_working)
 
 
 def _squared_violation(gradient: Floats, w: Floats) -> float:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 from scipy import sparse
@@ -11,6 +11,7 @@ from separatrix._progress import Watch
 from separatrix._threads import parallel_map
 from separatrix._types import Floats, Ints, Matrix
 from separatrix._warmup import should_compile
+from separatrix.kernels.geometry import is_sparse
 from separatrix.linear.hessian import LARGEST_FACTOR, NARROW, Hessian, factoring_time
 from separatrix.linear.joint import JointHessian, JointLoss
 from separatrix.linear.lasso import proximal_newton
@@ -28,10 +29,10 @@ _WIDE_PASSES = 500  # Descent's budget where Newton's method cannot factor its H
 
 
 class Problem(NamedTuple):
-    """``count`` losses over the same rows. They are made on demand, as each takes several numbers for each row."""
+    """``size`` losses over the same rows. They are made on demand, as each takes several numbers for each row."""
 
     loss: Callable[[int], RowLoss | JointLoss]
-    count: int
+    size: int
     is_l1: bool = False
 
 
@@ -46,7 +47,7 @@ def solve(X: Matrix, constant: float, problem: Problem, tol: float, max_iter: in
     """Raises OverflowError if float64 cannot hold the sums."""
     compact, used = _compact(X)
     rows, watch, first = Rows(compact, constant, threads), Watch(), problem.loss(0)
-    functions = len(first.is_own) if isinstance(first, JointLoss) else problem.count
+    functions = len(first.is_own) if isinstance(first, JointLoss) else problem.size
     is_small = rows.entries * functions <= _SMALL
     limits = Limits(tol, min(tol, EXACT) if is_small else tol, max_iter, watch)
     newton_time = _newton_time(rows, first)
@@ -56,10 +57,10 @@ def solve(X: Matrix, constant: float, problem: Problem, tol: float, max_iter: in
     method = _lasso(rows, limits, compiles) if problem.is_l1 else _ridge(rows, limits, passes * compiles)
     coef, intercept, gap, iterations = np.zeros((functions, X.shape[1])), np.empty(functions), 0.0, 0
     together = max(int(_SCRATCH_BYTES / (80 * rows.count + 32 * rows.width)), 1)
-    watch.expect(problem.count, problem.count)
+    watch.expect(problem.size, problem.size)
     try:
-        for start in range(0, problem.count, together):
-            losses = [problem.loss(k) if k else first for k in range(start, min(start + together, problem.count))]
+        for start in range(0, problem.size, together):
+            losses = [problem.loss(k) if k else first for k in range(start, min(start + together, problem.size))]
             for k, solution in enumerate(method(losses), start):
                 place = slice(None) if solution.w.ndim == 2 else k
                 coef[place, used], intercept[place] = solution.w[..., :-1], constant * solution.w[..., -1]
@@ -71,7 +72,7 @@ def solve(X: Matrix, constant: float, problem: Problem, tol: float, max_iter: in
 
 def _compact(X: Matrix) -> tuple[Matrix, Ints | slice]:
     """X in its fastest form, and the columns of X that this has."""
-    if not sparse.issparse(X):
+    if not is_sparse(X):
         sample = X[:: max(1, len(X) // 200)]
         if X.size > _SMALL and np.count_nonzero(sample) < _MOSTLY_ZEROS * sample.size:
             return _nonzeros(X), slice(None)
@@ -148,7 +149,7 @@ def _by_newton(rows: Rows, loss: RowLoss | JointLoss, start: Solution, limits: L
         index, sample = rows.sample
         part, rough = loss.sampled(index), limits._replace(tol=0.01, goal=0.01, max_iter=min(limits.max_iter, 20))
         w = _by_newton(sample, part, origin(part, rows.width), rough).w
-        start = start.improved(w, w @ w / 2 + loss.value(rows.times(w)), start.multipliers, start.dual)
+        start = start.improved(w, float(w @ w) / 2 + loss.value(rows.times(w)), start.multipliers, start.dual)
     return newton(rows, loss, Hessian(rows, limits.watch), start, limits)
 
 
@@ -173,5 +174,8 @@ def _ridge(rows: Rows, limits: Limits, passes: float) -> Method:
 
 def _lasso(rows: Rows, limits: Limits, compiles: bool) -> Method:
     return lambda losses: _side_by_side(
-        rows, lambda k: proximal_newton(rows, losses[k], limits, compiles=compiles), len(losses), limits.watch
+        rows,
+        lambda k: proximal_newton(rows, cast(RowLoss, losses[k]), limits, compiles=compiles),
+        len(losses),
+        limits.watch,
     )

@@ -79,7 +79,7 @@ def _joined(parts: Sequence[Cells]) -> Cells:
 
     def numbers(places: Sequence[int]) -> Value:
         runs = itertools.groupby((sources[place] for place in places), key=lambda source: source[0])
-        blocks = [parts[number].numbers([at for _, at in run]) for number, run in runs]
+        blocks: list[Value] = [parts[number].numbers([at for _, at in run]) for number, run in runs]
         blocks[0].graph.reserve(len(places))
         return blocks[0].graph.side_by_side(blocks)
 
