@@ -111,6 +111,7 @@ def _stored(dice, cells, in_place):
 
 def _scale_gamma(cells, width, weights):
     cells, share = cells.astype(np.longdouble), weights / weights.sum() / width
+    cells -= cells[weights.argmax(), 0] * (width == cells.shape[1])  # Even this precision would round a far mean.
     mean = share @ cells.sum(axis=1)
     variance = share @ ((cells - mean) ** 2).sum(axis=1) + (1 - cells.shape[1] / width) * mean**2
     return float(1 / (width * variance)) if variance else 1.0
@@ -137,7 +138,8 @@ def _weights(dice, y):
     if decades := dice.strain(0.04, "unlike weights", 3, 8, 30):
         weights = weights * 10.0 ** random.uniform(-decades, decades, y.size)
     weights[: y.max() + 1] += weights[: y.max() + 1] == 0  # So that no class leaves.
-    return weights * (dice.strain(0.05, "weights times", 1e-300, 1e-12, 1e6, 1e15, 1e300) or 1)
+    factor = dice.strain(0.05, "weights times", 1e-300, 1e-12, 1e6, 1e15, 1e300) or 1
+    return weights * (np.clip(factor, 1e-270, 1e270) if decades else factor)  # Each stays within float64's range.
 
 
 def _targets(dice, cells):

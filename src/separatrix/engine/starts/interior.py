@@ -52,6 +52,8 @@ def interior_start(features: Matrix, v: Variables, watch: Watch) -> None:
         ease = 1 / (force / room).sum(axis=0)
         system = _weighted_square(A, ease, watch) + np.diag(is_w.astype(np.float64))
         size = np.sqrt(system.diagonal())
+        if not np.isfinite(1 / size + size).all():  # Bounds near float64's own limits.
+            break
         inverse = np.linalg.pinv(system / size / size[:, None], rcond=1e-15, hermitian=True) / size / size[:, None]
         excess, mismatch = base - A @ x, (lower + room[0]) @ A - sums - x * is_w
         aim = np.zeros(room.shape)
