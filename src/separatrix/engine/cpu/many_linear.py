@@ -18,7 +18,7 @@ from separatrix.engine.rows import narrowed
 class ManyLinear(ReferencePredictor):
     @functools.cached_property
     def _columns(self) -> tuple[Array, Columns]:
-        used = np.unique(self._directions.indices)
+        used = np.unique(sparse.csr_array(self._directions).indices)  # A hard margin may have kept a dense w.
         w = sparse.csr_array(narrowed(self._directions, used).T)
         is_common = np.diff(w.indptr) > costs.COMMON_SHARE * w.shape[1]
         rest = sparse.csr_array(sparse.diags_array(~is_common * 1.0) @ w)
