@@ -52,7 +52,7 @@ def functions(model, y, weights, *, has_boundary):
         for rows, sign, coef in pair_problems(model, y):
             rows, sign, coef = (part[weights[rows] > 0] for part in (rows, flip * sign, flip * coef))
             if isinstance(model, SVC):
-                yield _function(rows, coef, sign, model.C * weights[rows], sign, 0 * sign)
+                yield _function(rows, coef, sign, np.longdouble(model.C) * weights[rows], sign, 0 * sign)
             else:
                 bound = weights[rows] / weights[rows].sum() / model.nu * np.abs(coef).sum()
                 yield _function(rows, coef, sign, bound, sign, sign)
@@ -66,7 +66,9 @@ def functions(model, y, weights, *, has_boundary):
     sign, epsilon = np.repeat([1, -1], rows.size), model.epsilon if isinstance(model, SVR) else model.epsilon_
     coef, rows = np.r_[np.maximum(coef, 0), np.minimum(coef, 0)], np.tile(rows, 2)
     target, unit = y[rows].astype(np.longdouble) - sign * epsilon, min(1.0, np.ptp(y[rows]) / 2) or 1.0
-    yield _function(rows, coef, sign, model.C * weights[rows], target, sign * (not isinstance(model, SVR)), unit)
+    yield _function(
+        rows, coef, sign, np.longdouble(model.C) * weights[rows], target, sign * (not isinstance(model, SVR)), unit
+    )
 
 
 def values_of(model, X):

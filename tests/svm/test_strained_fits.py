@@ -1,5 +1,6 @@
 """Inputs that strain float64 get the right model where it can hold one, and never a false certificate or witness."""
 
+import dataclasses
 import math
 
 import numpy as np
@@ -109,9 +110,10 @@ def test_a_far_column_needs_no_centre_as_wide_as_the_rows(C):
     assert_allclose(SVC(kernel="linear", C=C).fit(X, [0, 0, 1, 1]).decision_function(X), [-2, -1, 1, 2], atol=1e-6)
 
 
-def test_a_hard_margin_in_unlike_units_keeps_a_sparse_w(tmp_path):
+@pytest.mark.parametrize("width", [2, 2**31 - 1])
+def test_a_hard_margin_in_unlike_units_keeps_its_w_on_sparse_rows(width, tmp_path):
     cells, _ = blobs(60, 2)
-    X, sign = widened(cells * [1e-8, 1e8], 2**31 - 1), np.sign(cells.sum(axis=1))
+    X, sign = widened(cells * [1e-8, 1e8], width), np.sign(cells.sum(axis=1))
     with pytest.warns(ConvergenceWarning, match="precision"):
         save(SVC(kernel="linear", C=math.inf).fit(X, sign), tmp_path / "model.spx")
     assert (sign * load(tmp_path / "model.spx").decision_function(X)).min() == pytest.approx(1)
@@ -151,3 +153,25 @@ def test_a_boundary_that_has_no_units_is_found_as_quickly_in_any(model, scale, w
 @pytest.mark.parametrize("model", [SVC(), SVC(C=math.inf), NuSVC(), SVR()], ids=repr)
 def test_max_iter_may_be_any_integer(model):
     assert clone(model).set_params(max_iter=10**20).fit(*blobs(20, spread=0.1)).certificate_.stop == "converged"
+
+
+def test_many_classes_predict_sparse_rows_with_a_dense_w_as_a_hard_margin_may_keep():
+    cells, y = blobs(100, 4, classes=25, spread=0.001)
+    model = SVC(kernel="linear", C=1e4).fit(X := sparse.csr_array(cells), y)
+    model.record = dataclasses.replace(model.record, given_directions=model.coef_.toarray())
+    assert (model.predict(X) == y).all()
+
+
+def test_weights_near_the_end_of_float64_do_not_break_the_interior_point_start():
+    X, _ = blobs(400, 3)
+    with pytest.warns(ConvergenceWarning):
+        model = SVR(kernel="linear", epsilon=0, max_iter=2000).fit(X, 1e-9 * np.sin(X[:, 0]), np.full(400, 1e299))
+    assert np.isfinite(model.predict(X)).all()
+
+
+def test_a_bound_past_the_end_of_float64_is_no_bound():
+    X, y, weights = column(0, 1, 3, 4), [0, 0, 1, 1], np.full(4, 1e300)
+    assert_allclose(SVC(kernel="linear", C=1e9).fit(X, y, weights).decision_function(X), [-2, -1, 1, 2])
+    assert_allclose(SVR(C=1e9, epsilon=0).fit(X, y, weights).predict(X), y, atol=1e-9)
+    with pytest.raises(ValueError, match="overflows float64"):
+        NuSVR(C=1e9).fit(X, y, weights)

@@ -9,6 +9,12 @@ from separatrix.engine.segments import Segments
 _SLIVER = 1e-12
 
 
+@np.errstate(over="ignore")
+def bounds(C: float, weight: Floats) -> Floats:
+    """C times each weight. A product past float64's range is no bound, and a row of no weight stays out even then."""
+    return np.asarray(np.multiply(float(C), weight, out=np.zeros(weight.size), where=weight > 0))
+
+
 def soft_margin(row: Ints, sign: Floats, upper: Floats, problems: Segments | None = None) -> Dual:
     """Minimise |w|²/2 + sum(upper * hinge loss). With ``upper`` infinite, it is the hard margin."""
     zeros, one_group = np.zeros(row.size), np.zeros(row.size, np.int64)
@@ -51,7 +57,10 @@ def fixed_tube(row: Ints, target: Floats, upper: Floats, epsilon: float, earlier
 
 def free_tube(row: Ints, target: Floats, upper: Floats, nu: float, earlier: Floats | None) -> Dual:
     """The same with the half-width as a variable, which costs nu * sum(upper)."""
-    total = nu * upper.sum() / 2
+    with np.errstate(over="ignore"):
+        total = nu * upper.sum() / 2
+    if np.isinf(total):
+        raise ValueError("C times the weights overflows float64. Lower C, or scale the weights down.")
     row, sign, upper, earlier = _both_sides(row, upper, earlier)
     return fixed_sums(row, sign, upper, total, earlier)._replace(linear=-sign * np.tile(target, 2), repeats=True)
 

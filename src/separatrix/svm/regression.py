@@ -13,7 +13,7 @@ from separatrix._types import Floats, Ints
 from separatrix.engine.backend import Gram
 from separatrix.engine.problem import Dual, Limits, Solution
 from separatrix.engine.solver import solve
-from separatrix.svm.formulations import balanced, fixed_tube, free_tube
+from separatrix.svm.formulations import balanced, bounds, fixed_tube, free_tube
 from separatrix.svm.labels import checked_targets, r_squared
 from separatrix.svm.nu import judged, unproved
 from separatrix.svm.single import SingleFunction
@@ -48,7 +48,7 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
         row, target, middle, unit = centred_targets(y, weights)
-        dual = self._dual(row, target, float(self.C) * weights[row], self._earlier(row))
+        dual = self._dual(row, target, bounds(self.C, weights[row]), self._earlier(row))
         training = Training(self, X, weights, solves=2)  # It has two variables for each row.
         tol, training.unit = training.limits.tol, unit
         limits = training.limits._replace(tol=tol * unit)

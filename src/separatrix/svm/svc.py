@@ -3,13 +3,10 @@
 import math
 from dataclasses import dataclass
 
-import numpy as np
-
-from separatrix._types import Floats
 from separatrix.engine.problem import Dual, Solution, Solutions
 from separatrix.engine.solver import solve_all, solve_each
 from separatrix.svm.classifier import PairwiseClassifier
-from separatrix.svm.formulations import balanced, soft_margin
+from separatrix.svm.formulations import balanced, bounds, soft_margin
 from separatrix.svm.hard_margin import hard_margin
 from separatrix.svm.pairing import Pair, Pairs
 from separatrix.svm.training import Training
@@ -52,7 +49,7 @@ class SVC(PairwiseClassifier):
         if math.isinf(self.C):
             return Solutions.joined([hard_margin(pair, training) for pair in pairs.each()])
         if pairs.earlier is None:
-            dual = soft_margin(pairs.row, pairs.sign, float(self.C) * pairs.weight, pairs.problems)
+            dual = soft_margin(pairs.row, pairs.sign, bounds(self.C, pairs.weight), pairs.problems)
         else:
             dual = Dual.joined([self._from_earlier(pair) for pair in pairs.each()])
         return solve_all(dual, training.gram, training.limits)
@@ -62,6 +59,6 @@ class SVC(PairwiseClassifier):
         return solve_each(list(map(self._from_earlier, pairs)), training.gram, training.rough_limits, near=full)
 
     def _from_earlier(self, pair: Pair) -> Dual:
-        upper: Floats = np.multiply(float(self.C), pair.weight, out=np.zeros(pair.row.size), where=pair.weight > 0)
+        upper = bounds(self.C, pair.weight)
         dual = soft_margin(pair.row, pair.sign, upper)
         return dual if pair.earlier is None else dual._replace(start=balanced(pair.earlier, pair.sign, upper))
