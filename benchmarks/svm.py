@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import itertools
 import multiprocessing
 import sys
 from collections.abc import Callable
@@ -76,9 +77,15 @@ def run(name: str, workload: Workload, contenders: list[str], rounds: int) -> tu
 
 
 def small_fits(contenders: list[str]) -> None:
-    X, y, *_ = workload = noisy(150, C=1)
-    laps = race({each: repeated(new_model(each, workload).fit, X, y) for each in contenders}, 5)
-    print("\n150-row fit:", ", ".join(f"{each} {lap.seconds / REPEATS * 1e3:.2f} ms" for each, lap in laps.items()))
+    print()
+    for rows, kernel in itertools.product((30, 150), ("rbf", "linear")):
+        (X, y, *_), leads = noisy(rows), []
+        for kind in ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"):
+            models = {each: getattr(importlib.import_module(MODULES[each]), kind, None) for each in contenders}
+            fits = {each: repeated(model(kernel=kernel).fit, X, y) for each, model in models.items() if model}
+            laps = race(fits, 3)
+            leads.append(f"{kind} {laps['separatrix'].seconds / REPEATS * 1e3:.1f} ms ({lead(laps):.1f}×)")
+        print(f"{rows} rows, {kernel}:", ", ".join(leads))
 
 
 def main() -> None:

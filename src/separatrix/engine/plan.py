@@ -168,7 +168,8 @@ def steps_before_wolfe(rows: int) -> float:
 def batch_rows_for(gram: Gram) -> KernelRows:
     """Narrow rows are cheap to compute for each problem. Other values are computed once, for all that use them."""
     are_tiny = all(b.rows.size <= min(costs.TINY_CLASS * b.classes, costs.ONE_BAND) for b in gram.bands)
-    return "on demand" if _is_narrow(gram) and not are_tiny else "stored"
+    are_many = sum(band.classes for band in gram.bands) > 3
+    return "on demand" if _is_narrow(gram) and not (are_tiny and are_many) else "stored"
 
 
 def kernel_rows_for(variables: int, gram: Gram, precision: Precision) -> KernelRows:

@@ -56,9 +56,13 @@ def _has_only_islands(model: Any, squared_norms: Floats) -> bool:
 
 def _flat(model: Any, X: Any, squared_norms: Floats, within: float) -> tuple[Ints, Floats, Floats]:
     """The functions that move by at most ``within`` over the rows X, and their lowest and highest values."""
-    coef, rows = model.record.weights, row_count(X)
+    if squared_norms.size == 1:  # Sorting the coefficients by function would take a tenth of a tiny fit.
+        sizes = abs(model.dual_coef_).sum()
+    else:
+        sizes = np.bincount((coef := model.record.weights).indices, abs(coef.data), coef.shape[1])
     # |w|² = Σ coef·f, and the coefficients sum to zero, so it is at most Σ |coef| times half the range of f.
-    flat = np.flatnonzero(squared_norms <= within * np.bincount(coef.indices, abs(coef.data), coef.shape[1]))
+    flat = np.flatnonzero(squared_norms <= within * sizes)
+    rows = row_count(X)
     lowest = highest = np.empty(0)
 
     def extremes(values: Floats) -> Floats:
