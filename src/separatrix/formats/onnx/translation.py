@@ -21,6 +21,7 @@ from separatrix.models.table_model import TableModel
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.svm.base import KernelMachine
 from separatrix.tables.labels import TargetScale
+from separatrix.tables.names import gathered_names
 from separatrix.tables.schema import Schema
 from separatrix.text.classifier import TextClassifier
 
@@ -32,7 +33,7 @@ def program_for(model: Any) -> Program:
         return _pipeline_program(model)
     estimator = _estimator_of(model)
     schema = _table_schema(model)
-    program = Program(("X",) if schema is None else schema.names)
+    program = Program(("X",) if schema is None else gathered_names(schema.names, dict(schema.vectors)))
     columns: Columns
     if schema is None:
         columns = _matrix(program, estimator, _first_index(model))
