@@ -101,7 +101,7 @@ def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, co
             better = _finish(dual.pick(resume), v.take(variables), gram, next_plan, limits, rest)
             solutions.update(resume, better)
             break
-    given_up = has_failed & ~resume
+    given_up = (solutions.stop != "converged") & ~resume
     if given_up.any() and not np.isfinite(gram.sample(dual.pick(given_up).row)[1]).all():
         raise KernelOverflow
     return solutions
