@@ -3,6 +3,7 @@
 Two sums that a fit leaves behind clear most models at once. Only the others are evaluated, on a sample first.
 """
 
+import dataclasses
 from typing import Any
 
 import numpy as np
@@ -59,7 +60,8 @@ def _flat(model: Any, X: Any, squared_norms: Floats, within: float) -> tuple[Int
     if squared_norms.size == 1:  # Sorting the coefficients by function would take a tenth of a tiny fit.
         sizes = abs(model.dual_coef_).sum()
     else:
-        sizes = np.bincount((coef := model.record.weights).indices, abs(coef.data), coef.shape[1])
+        coef = dataclasses.replace(model.record).weights  # Of a copy, so that the model does not keep them.
+        sizes = np.bincount(coef.indices, abs(coef.data), coef.shape[1])
     # |w|² = Σ coef·f, and the coefficients sum to zero, so it is at most Σ |coef| times half the range of f.
     flat = np.flatnonzero(squared_norms <= within * sizes)
     rows = row_count(X)
