@@ -189,7 +189,11 @@ def draw(number, new_rows=3):
         given_as = "object"
     by_scale = given_as == "name" and name in ("rbf", "poly") and dice.chance(0.4)
     gamma = dice.strain(0.1, "gamma times", 1e-9, 1e-4, 30, 1e4) or dice.pick(0.3, 1, 3)
-    gamma = _scale_gamma(cells[:rows], X.shape[1], weights) if by_scale else gamma / unit**2 / plain.var(axis=0).sum()
+    gamma = (
+        _scale_gamma(cells[:rows], X.shape[1], weights)
+        if by_scale
+        else gamma / unit**2 / (plain.var(axis=0).sum() or 1.0)
+    )
     kernel = _kernel(dice, name, gamma if math.isfinite(gamma) else 1.0, cells.shape[1])
     if given_as == "precomputed":
         X = exact_matrix(kernel, cells, cells[:rows], np.float64)

@@ -106,7 +106,7 @@ def test_the_widest_vectors_give_the_same_values(tmp_path):
     """Runs AVX-512's tile shapes on any processor: LLVM splits vectors that are too wide for it."""
     script = """
 import numpy as np
-from separatrix.engine.cpu.loops import vectors
+from separatrix import _vectors as vectors
 vectors.REGISTER_BYTES, vectors.REGISTER_COUNT = (64, 32) if vectors.REGISTER_BYTES < 64 else (32, 16)
 from separatrix import _ahead
 _ahead._spare_cores = lambda: 0  # Other processes would compile for the true width.

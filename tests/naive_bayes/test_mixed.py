@@ -171,8 +171,8 @@ def test_bad_batches_and_merges_leave_the_model_as_it_was(shop, families):
     attempts = {
         "row 1, column 'pears' is -1": lambda: model.partial_fit(X.assign(pears=-1), y),
         "column 'visits' is -1": lambda: model.predict(X.assign(visits=-1)),
-        "mix strings and numbers": lambda: model.partial_fit(X, np.zeros(len(y))),
-        "missing": lambda: model.partial_fit(X[:2], ["a", None]),
+        "mix text and numbers": lambda: model.partial_fit(X, np.zeros(len(y))),
+        "NaN or None in row 1": lambda: model.partial_fit(X[:2], ["a", None]),
         "poisson in one": lambda: model.merge(NaiveBayes({**families, "visits": "gaussian"}).fit(X, y)),
         "other bin edges": lambda: model.merge(NaiveBayes({**families, "spend": "binned"}).fit(X, y)),
         "only one model has column 'z'": lambda: model.merge(NaiveBayes(families).fit(X.assign(z=1), y)),

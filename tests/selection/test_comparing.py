@@ -49,7 +49,7 @@ def result(birds):
 def test_scores_are_those_of_encoding_inside_each_fold(result, birds, name, model):
     X, y = birds
     proba = cross_val_predict(TableModel(model), X, y, cv=FOLDS, method="predict_proba")
-    predicted = np.unique(y)[proba.argmax(axis=1)]
+    predicted = cross_val_predict(TableModel(model), X, y, cv=FOLDS)
     assert result[name].accuracy == pytest.approx(np.mean(predicted == y))
     assert result[name].balanced_accuracy == pytest.approx(balanced_accuracy_score(y, predicted))
     assert result[name].log_loss == pytest.approx(log_loss(y, proba))

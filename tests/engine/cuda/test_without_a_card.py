@@ -83,7 +83,7 @@ def test_naive_bayes_and_clusters_are_refused_the_card(tmp_path, capsys):
     save(NaiveBayes().fit(X, Y), model := tmp_path / "model.spx")
     for command, message in [
         (["fit", "--model", "nb"], "belongs to --model svm"),
-        (["predict", str(model)], "is for SVMs"),
+        (["predict", str(model)], "is for kernel SVMs"),
         (["fit", "--scheduler", "unused"], "drop one of them"),
     ]:
         assert main([*command, "absent.csv", "--device", "cuda"]) == 1
