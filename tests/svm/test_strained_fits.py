@@ -175,3 +175,10 @@ def test_a_bound_past_the_end_of_float64_is_no_bound():
     assert_allclose(SVR(C=1e9, epsilon=0).fit(X, y, weights).predict(X), y, atol=1e-9)
     with pytest.raises(ValueError, match="overflows float64"):
         NuSVR(C=1e9).fit(X, y, weights)
+
+
+def test_a_one_class_certificate_counts_the_rounding_of_a_long_sum():
+    rows = np.random.default_rng(0).normal(size=(900, 3))
+    with pytest.warns(ConvergenceWarning, match="precision"):
+        model = OneClassSVM(kernel="precomputed", nu=0.8, tol=1e-4).fit(2e8 + rows @ rows.T)
+    assert model.certificate_.stop == "precision"

@@ -34,6 +34,8 @@ def _rounding(record: FittedSVM, squared_norms: Floats, tol: float) -> float:
     origin are much larger than f; the roundings of those sums add up like a random walk.
     """
     rounding, transform = _SPACING * float(np.abs(record.intercept).max()), explicit_features(record.kernel)
+    if transform is None and not record.balanced:  # Its terms have one sign, so each addition rounds at that size.
+        return rounding * math.sqrt(record.support.size)
     if transform is None or not record.support.size:
         return rounding
     features = transform(record.vectors)
