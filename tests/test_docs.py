@@ -3,6 +3,7 @@
 import doctest
 import os
 import re
+import runpy
 import shlex
 import shutil
 import subprocess
@@ -91,3 +92,11 @@ def test_the_files_that_it_names_exist(page):
 
 def test_the_readme_links_to_every_page():
     assert not set(PAGES[1:]) - {file for file, _ in links_of(README)}
+
+
+def test_the_readme_sums_up_the_benchmarks(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["race.py", str(tmp_path / "race.svg")])
+    runpy.run_path(str(ROOT / "docs" / "figures" / "race.py"), run_name="__main__")
+    rows = capsys.readouterr().out
+    assert rows.count("workloads") >= 3
+    assert rows in README.read_text(encoding="utf-8"), "Run docs/figures/race.py, and paste its rows into the README."
