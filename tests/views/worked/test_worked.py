@@ -12,6 +12,9 @@ import sympy
 from separatrix import exact
 from separatrix.exact.kernel_trick import read_kernel, written_out
 from separatrix.kernels import FeatureMap, Linear, Polynomial
+from separatrix.views.worked.document import Brackets, Name, Power, Ratio, formula
+from separatrix.views.worked.mathml import to_mathml
+from separatrix.views.worked.tex_math import Dialect
 
 AWKWARD = ["a_b & c", "$x^$", "<script>", "größe 中 λ ę", "\\input{x}%#~", '[1]|*`"--', "\x1b[31m\nred", "{} $"]
 XOR = [(1, 1), (-1, -1), (1, -1), (-1, 1)], [1, 1, -1, -1]
@@ -129,3 +132,11 @@ def test_a_query_far_from_every_class_shows_no_zero_over_zero():
 def test_a_name_starts_no_markdown_block(name):
     markdown = exact.naive_bayes({name: [0, 1]}, [0, 1], [1], alpha=0).render("markdown")
     assert f"\n{name}" not in markdown
+
+
+def test_tex_and_mathml_spell_one_structure():
+    math = formula("Σᵢ αᵢ² − ½ ln{} ≤ {}", Brackets(Ratio(Ratio("1", "2"), Name("x2"))), Power("2", "x′"))
+    tex = Dialect(str, {}).write(math).replace(" ", "")
+    assert tex == r"\sum_{i}\alpha_{i}^{2}-\frac{1}{2}\ln\left(\frac{1/2}{x_{2}}\right)\le2^{x'}"
+    tags = re.findall(r"<(msub|msubsup|msup|mfrac)>", to_mathml(math))
+    assert tags == ["msub", "msubsup", "mfrac", "mfrac", "msub", "msup", "msup"]

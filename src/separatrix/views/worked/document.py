@@ -37,7 +37,7 @@ class Root:
 @dataclass(frozen=True)
 class Power:
     base: "Math"
-    exponent: int
+    exponent: "int | Math"
 
 
 @dataclass(frozen=True)

@@ -77,7 +77,7 @@ def _sentence(sentence: Sentence) -> str:
 
 def _math(math: Math) -> str:
     # TeX breaks a formula at signs, but not at the commas of a long vector.
-    return Dialect(name=lambda text: rf"\text{{{_escaped(text)}}}", breaking_comma=r",\allowbreak ").write(math)
+    return Dialect(name=lambda text: rf"\text{{{_escaped(text)}}}", spellings={",": r",\allowbreak "}).write(math)
 
 
 def _escaped(text: str) -> str:

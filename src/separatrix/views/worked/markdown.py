@@ -10,6 +10,7 @@ from separatrix.views.worked.tex_math import Dialect
 
 # Markdown readers disagree on escapes inside formulas, so a formula that would need them is set as text.
 _SAFE_IN_FORMULAS = re.compile(r"[^\W_]+(?:[ ._-][^\W_]+)*")
+_SPELLINGS = {"|": r"\vert ", "<": r"\lt ", ">": r"\gt "}  # These would end a cell or start a tag.
 
 
 def to_markdown(document: Document) -> str:
@@ -42,8 +43,11 @@ def _sentence(sentence: Sentence) -> str:
 def _math(math: Math, fence: str) -> str:
     if not all(_SAFE_IN_FORMULAS.fullmatch(node.text) for node in walk(math) if isinstance(node, Name)):
         return _escaped(math_text(math))
-    tex = Dialect(name=lambda text: r"\_".join(rf"\text{{{word}}}" for word in text.split("_"))).write(math)
-    return fence + tex.replace("|", r"\vert ").replace("<", r"\lt ").replace(">", r"\gt ").strip() + fence
+    return fence + Dialect(_name, _SPELLINGS).write(math).strip() + fence
+
+
+def _name(text: str) -> str:
+    return r"\_".join(rf"\text{{{word}}}" for word in text.split("_"))
 
 
 def _escaped(text: str) -> str:

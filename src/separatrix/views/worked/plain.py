@@ -45,8 +45,11 @@ def math_text(math: Math) -> str:
             return f"{_grouped(math.top, ' ')}/{_grouped(math.bottom, ' ·√')}"
         case Root():
             return "√" + _grouped(math.body, " ·")
-        case Power():
-            return math_text(math.base) + str(math.exponent).translate(_SUPERSCRIPTS)
+        case Power(base, int() as exponent):
+            return math_text(base) + str(exponent).translate(_SUPERSCRIPTS)
+        case Power(base, exponent):
+            assert not isinstance(exponent, int)
+            return f"{math_text(base)}^({math_text(exponent)})"
         case Brackets():
             return f"({math_text(math.body)})"
         case Formula():

@@ -1,71 +1,59 @@
 """Formulas in TeX's notation, which LaTeX and Markdown share."""
 
-import re
-import unicodedata
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 
-from separatrix.views.worked.document import Brackets, Cut, Formula, Math, Name, Power, Ratio, Root
-from separatrix.views.worked.plain import math_text
-
-# Brackets that grow with their contents cannot break across lines, so long lists get plain ones.
-MAX_UNBROKEN = 30
+from separatrix.views.worked.document import Math
+from separatrix.views.worked.layout import PRIME, Box, Fence, Radical, Row, Scripted, Stack, Symbol, laid_out
 
 _COMMANDS = {
-    **{"α": "alpha", "μ": "mu", "ξ": "xi", "π": "pi", "σ": "sigma", "φ": "varphi", "θ": "theta"},
-    **{"Σ": "sum", "Π": "prod", "·": "cdot", "×": "times", "≈": "approx", "≤": "le", "≥": "ge", "…": "ldots"},
-    **{" | ": "mid", "‖": "Vert"},
-    **{function: function for function in ("ln", "exp", "sin", "cos", "tanh", "max")},
+    **{"α": "alpha", "γ": "gamma", "μ": "mu", "ξ": "xi", "π": "pi", "σ": "sigma", "φ": "varphi", "θ": "theta"},
+    **{"Σ": "sum", "Π": "prod", "·": "cdot", "×": "times", "≈": "approx", "≠": "ne", "≤": "le", "≥": "ge"},
+    **{"…": "ldots", "‖": "Vert", "∞": "infty", "∫": "int"},
 }
-_SPECIAL = {"−": "-", "²": "^{2}", "′": "'", "½": r"\frac{1}{2}", ",  ": r",\quad ", ":  ": r"{:}\quad "}
-_PIECE = re.compile(r"(?P<subscript>[₀-₉ᵢⱼₖᵥ]+)|(?P<words> ?\b[a-z]{2,}(?: [a-z]{2,})*\b ?)|[,:]  | \| |.")
+_SPELLINGS = {"−": "-", "′": r"\prime "} | {symbol: f"\\{command} " for symbol, command in _COMMANDS.items()}
 
 
 @dataclass(frozen=True)
 class Dialect:
     name: Callable[[str], str]  # Spells a user's text, which each format must escape in its own way.
-    breaking_comma: str = ", "
-    in_ratio: bool = False
+    spellings: Mapping[str, str]  # Of the symbols that the format cannot take as they are.
 
     def write(self, math: Math) -> str:
-        match math:
-            case str():
-                return _PIECE.sub(_piece, math)
-            case Name():
-                if variable := re.fullmatch("([xyz])([0-9]*)", math.text):
-                    return variable[1] + (f"_{{{variable[2]}}}" if variable[2] else "")
-                return self.name(math.text)
-            case Cut():
-                return self.write(math.digits + "…")
-            case Ratio(str() as top, str() as bottom) if self.in_ratio and (top + bottom).isdecimal():
-                return f"{top}/{bottom}"  # A stack of stacks is too small to read.
-            case Ratio():
-                inner = replace(self, in_ratio=True)
-                return rf"\frac{{{inner.write(math.top)}}}{{{inner.write(math.bottom)}}}"
-            case Root():
-                return rf"\sqrt{{{self.write(math.body)}}}"
-            case Power():
-                return f"{{{self.write(math.base)}}}^{{{math.exponent}}}"
-            case Brackets():
-                if len(math_text(math.body)) > MAX_UNBROKEN:
-                    return f"({self._breakable(math.body)})"
-                body = self.write(math.body)
-                return rf"\left({body}\right)" if r"\frac" in body else f"({body})"
-            case Formula():
-                return "".join(map(self.write, math.parts))
+        return self._row(laid_out(math))
 
-    def _breakable(self, math: Math) -> str:
-        parts = math.parts if isinstance(math, Formula) else (math,)
-        return "".join(self.breaking_comma if part == ", " else self.write(part) for part in parts)
+    def _row(self, row: Row) -> str:
+        return "".join(map(self._box, row))
 
+    def _box(self, box: Box) -> str:
+        match box:
+            case Symbol():
+                return self._symbol(box)
+            case Scripted():
+                is_plain = len(box.base) == 1 and not isinstance(box.base[0], Scripted | Stack)
+                base = self._row(box.base).strip() if is_plain else f"{{{self._row(box.base)}}}"
+                below = f"_{{{self._row(box.below)}}}" if box.below else ""
+                above = "'" if box.above == PRIME else f"^{{{self._row(box.above)}}}" if box.above else ""
+                return base + below + above
+            case Stack():
+                return rf"\frac{{{self._row(box.top)}}}{{{self._row(box.bottom)}}}"
+            case Radical():
+                return rf"\sqrt{{{self._row(box.body)}}}"
+            case Fence():
+                return rf"\left({self._row(box.body)}\right)" if box.grows else f"({self._row(box.body)})"
 
-def _piece(match: re.Match[str]) -> str:
-    piece = match[0]
-    if match["subscript"]:
-        return f"_{{{unicodedata.normalize('NFKC', piece)}}}"
-    if piece in _SPECIAL:
-        return _SPECIAL[piece]
-    key = piece.strip() if match["words"] else piece
-    if key in _COMMANDS:
-        return f"\\{_COMMANDS[key]} "
-    return rf"\text{{{piece}}}" if match["words"] else piece
+    def _symbol(self, symbol: Symbol) -> str:
+        text = symbol.text
+        spelt = self.spellings.get(text, _SPELLINGS.get(text, text))
+        match symbol.role:
+            case "name":
+                return self.name(text)
+            case "function":
+                return f"\\{text.strip()} "
+            case "words":
+                return rf"\text{{{text}}}"
+            case "pause":
+                return r",\quad " if text == "," else r"{:}\quad "
+            case "infix":
+                return r" \mid " if text == "|" else f" {spelt.strip()} "
+        return spelt
