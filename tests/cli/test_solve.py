@@ -37,6 +37,20 @@ def test_the_working_shows_counts_unreduced_and_names_the_veto(run):
     assert "ln(343/810) ≈ −0.8593   ln(810/343)" in out
 
 
+def test_a_last_row_labelled_with_a_question_mark_is_the_query(record, refused, tmp_path):
+    assert "--query" in refused(*ADVERT[:5])
+    with open(tmp_path / "advert.csv", "a") as file:
+        file.write("?,1,0,1\n")
+    assert record(*ADVERT[:5])["posterior"]["1"] == "343/388"
+    # With looking alone, the joints are 4/9 · 4/6 and 5/9 · 1/7.
+    assert record(*ADVERT[:5], "--query", "looking=1")["posterior"]["1"] == "56/71"
+
+
+def test_the_apostrophe_that_guards_a_cell_in_a_spreadsheet_is_no_part_of_it(record, tmp_path):
+    (tmp_path / "f.csv").write_text("x1,'=y\n'-1/3,'-a\n1,b\n")
+    assert record("solve", "svm", "f.csv", "--target", "=y", "--positive", "-a")["boundary"] == "x1 = 1/3"
+
+
 def test_added_points(record):
     result = record(*POINTS, "--add", "more.csv")
     assert (result["boundary"], result["on_margin"]) == ("x1 = 3/2", [2, 3, 4, 5])

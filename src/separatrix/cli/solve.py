@@ -103,7 +103,9 @@ class KernelFlags:
 @with_groups
 def naive_bayes(
     data: Data,
-    query: Annotated[list[str], _flag("--query -q", "COL=VALUE,...", "The row to classify. Repeatable.")],
+    query: Annotated[
+        Texts, _flag("--query -q", "COL=VALUE,...", "The row to classify; or label the last row ?. Repeatable.")
+    ] = None,
     target: Target = None,
     alpha: Annotated[str, _flag("--alpha", "N", "The pseudo-count of every value, or by value: 1=1,0=0.")] = "1",
     prior_alpha: Annotated[str, _flag("--prior-alpha", "N", "The pseudo-count of every class.")] = "0",
@@ -124,11 +126,11 @@ def naive_bayes(
     from separatrix.cli.solve_input import read_alpha, read_examples, read_families, read_query
     from separatrix.exact.bayes import MAX_ROWS
 
-    examples = read_examples(data, target, reading, MAX_ROWS)
+    examples = read_examples(data, target, reading, MAX_ROWS, may_ask=True)
     solution = exact.naive_bayes(
         examples.grid,
         examples.labels,
-        read_query(query, examples),
+        read_query(query or [], examples),
         alpha=read_alpha(alpha),
         prior_alpha=prior_alpha,
         columns=read_families(family or [], examples.grid),

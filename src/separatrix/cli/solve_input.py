@@ -20,6 +20,7 @@ class Examples:
     labels: list[Label]
     target: str
     origin: Origin
+    query: dict[str, str] | None = None  # That of a last row whose label is a question mark.
 
     def label_for(self, text: object) -> Label:
         """The label that ``text`` spells, if any; otherwise ``text``."""
@@ -37,7 +38,7 @@ class Examples:
         return self.grid
 
 
-def read_examples(data: str, target: str | None, reading: Reading, max_rows: int) -> Examples:
+def read_examples(data: str, target: str | None, reading: Reading, max_rows: int, *, may_ask: bool = False) -> Examples:
     if reading.kinds:
         raise ValueError("solve takes cells as typed, so --kind has no effect; solve nb has --family.")
     cells = _read(data, reading, max_rows, target)
@@ -46,6 +47,10 @@ def read_examples(data: str, target: str | None, reading: Reading, max_rows: int
     if cells.origin.target not in cells.names or len(cells.names) < 2:
         raise ValueError(f"{cells.origin.name} needs the target and one more column, neither of them under --ignore.")
     at = cells.position(cells.origin.target)
+    query = None
+    if may_ask and len(cells.rows) > 1 and cells.asks_for(at):
+        query = {name: cell for name, cell in zip(cells.names, cells.rows[-1], strict=True) if cell is not None}
+        cells = replace(cells, rows=cells.rows[:-1])
     spelt = [row[at] for row in cells.rows]
     if None in spelt:
         raise ValueError(
@@ -59,7 +64,7 @@ def read_examples(data: str, target: str | None, reading: Reading, max_rows: int
         note(f"The labels {listed(sorted(map(str, numbers)))} are not all numbers, so they are ordered as text.")
     names = cells.names[:at] + cells.names[at + 1 :]
     rows: list[list[Any]] = [row[:at] + row[at + 1 :] for row in cells.rows]
-    return Examples(Grid(names, rows, named=True), labels, cells.names[at], cells.origin)
+    return Examples(Grid(names, rows, named=True), labels, cells.names[at], cells.origin, query)
 
 
 def read_more(data: str, first: Examples, reading: Reading, max_rows: int) -> Examples:
@@ -103,6 +108,12 @@ def _read(data: str, reading: Reading, max_rows: int, target: str | None = None)
 
 def read_query(words: list[str], examples: Examples) -> dict[str, str]:
     """``COL=VALUE`` pairs parted by commas, where a name or a value may itself hold a comma or an equals sign."""
+    if examples.query is not None:
+        note(f"The last row's label is '?', so it is {'left out' if words else 'the query'}.")
+    if not words:
+        if examples.query is None:
+            raise ValueError(f"Give the row to classify with --query, as in --query {examples.grid.names[0]}=1.")
+        return examples.query
     names = examples.grid.names
     awkward = [re.escape(name) for name in sorted(names, key=len, reverse=True) if set(name) & set(",=")]
     name = "|".join([*awkward, "[^,=]+"])

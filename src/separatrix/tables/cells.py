@@ -15,7 +15,7 @@ from separatrix.tables.names import Key, default_names, position_of, positions_o
 from separatrix.tables.options import ReadOptions
 from separatrix.tables.source import Source
 from separatrix.tables.table import Origin
-from separatrix.tables.words import numbers_among
+from separatrix.tables.words import numbers_among, unguarded
 
 _NUMBER = {
     ".": re.compile(r"[-+]?(?:(?:\d+|[1-9]\d{0,2}(?:,\d{3})+)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"),
@@ -30,6 +30,11 @@ class Cells:
     names: tuple[str, ...]
     rows: list[list[str | None]]  # None where missing.
     origin: Origin
+    typed: list[list[str]]  # The same rows before any word was taken as missing, or any number respelt.
+
+    def asks_for(self, column: int) -> bool:
+        """Whether the last row is a query, as homework writes one: with a question mark for its class."""
+        return self.rows[-1][column] is None and self.typed[-1][column] == "?"
 
     def position(self, key: Key) -> int:
         return position_of(key, self.names, self.origin.name, named=self.origin.named)
@@ -49,7 +54,7 @@ def read_cells(source: Any, *, max_rows: int | None = None, **given: Any) -> Cel
     if not rows:
         raise no_rows(file.name)
     used = grid.used(lambda position: not any(row[position] for row in rows), options)
-    named, all_names = grid.header is not None, grid.names(file.name)
+    named, all_names = grid.header is not None, list(map(unguarded, grid.names(file.name)))
     layout = tuple(all_names[position] for position in used) if named else default_names(len(used))
     given_target = options.target
     target = grid.target if given_target is None else layout[position_of(given_target, layout, file.name, named=named)]
@@ -60,13 +65,14 @@ def read_cells(source: Any, *, max_rows: int | None = None, **given: Any) -> Cel
     kept = {layout[index]: position for index, position in enumerate(used) if index not in ignored}
     origin = Origin(file.name, name, named, layout, target, tuple(file.notes))
     missing = options.missing_words
-    cells = [[None if row[i].lower() in missing else row[i] for i in kept.values()] for row in rows]
+    typed = [[row[i] for i in kept.values()] for row in rows]
+    cells = [[None if cell.lower() in missing else cell for cell in row] for row in typed]
     columns = [_bare_numbers(column) for column in zip(*cells, strict=True)]
     cells = [list(row) for row in zip(*columns, strict=True)] or cells
     cells = _with_points(cells, tuple(kept), options.decimal, grid.decimal, origin)
     if marks := numbers_among(missing):
         cells = [[None if _is_among(cell, marks) else cell for cell in row] for row in cells]
-    return Cells(tuple(kept), cells, origin)
+    return Cells(tuple(kept), cells, origin, typed)
 
 
 def _bare_numbers(column: Sequence[str | None]) -> Sequence[str | None]:
@@ -100,7 +106,7 @@ def _rows(grid: Grid, source: str, max_rows: int | None) -> list[list[str]]:
 
     given = enumerate((row for block in grid.blocks() for row in rows_of(block)), start=1)
     rows = (copy for number, row in given for copy in repeat(row, copies(row, number)))
-    return [[tidy(cell.strip()) for cell in row] for row in islice(rows, max_rows)]
+    return [[unguarded(tidy(cell.strip())) for cell in row] for row in islice(rows, max_rows)]
 
 
 def _with_points(

@@ -1,4 +1,4 @@
-"""How people spell missing, true and false. All are compared in lower case."""
+"""How people spell missing, true and false, all compared in lower case; and what a spreadsheet takes for a formula."""
 
 import functools
 import re
@@ -28,6 +28,22 @@ TRUTH_PAIRS = (
 )
 _ONE_NUMBER = re.compile(r"[-+]?(?![1-9]\d{0,2},\d{3}$)(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?")
 TRUTH = {word: bool(truth) for pair in TRUTH_PAIRS for truth, word in enumerate(pair)}
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
+_NUMBER_OR_SIGN = re.compile(r"[+-]((\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?)?")
+
+
+def is_formula(text: str) -> bool:
+    """Whether a spreadsheet would run the cell. Such a cell is written with an apostrophe before it."""
+    return bool(_FORMULA.match(text)) and not _NUMBER_OR_SIGN.fullmatch(text)
+
+
+def unguarded(cell: str) -> str:
+    """Without the apostrophe that keeps a spreadsheet from running it.
+
+    >>> unguarded("'-1/3"), unguarded("'tis")
+    ('-1/3', "'tis")
+    """
+    return cell[1:] if cell.startswith("'") and is_formula(cell[1:]) else cell
 
 
 @functools.lru_cache

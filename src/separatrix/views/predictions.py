@@ -8,10 +8,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from separatrix._types import Array, Floats
+from separatrix.tables.words import is_formula
 from separatrix.views.text import printable
 
-_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
-_NUMBER_OR_SIGN = re.compile(r"[+-]((\d+[.,]?\d*|\.\d+)([eE][+-]?\d+)?)?")
 _NEEDS_QUOTES = re.compile(r'[",;\n]|^$')  # Where ; parts cells, an unquoted one could start a formula.
 _PLAINLY_SAFE = r"^(-?\d+(\.\d+)?|[\w<>][\w<>=@ .:/+-]*)?$"  # For Arrow, whose \w is ASCII.
 
@@ -23,7 +22,7 @@ def csv_cell(value: object) -> str:
     ["'=1+1", '-1', '-2.5', '<=50K', '"a,b"']
     """
     text = "\n".join(map(printable, str(value).split("\n")))
-    if _FORMULA.match(text) and not _NUMBER_OR_SIGN.fullmatch(text):
+    if is_formula(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
