@@ -10,6 +10,14 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 
 HOSTILE = ["<script>alert(1)</script>", "$x^$", "a_b & c", "_hidden", "a name that goes on and on for a very long way"]
+# Twelve names of each kind that is hard to fit or to tell apart.
+NAMES = {
+    "chinese": [f"{area}区域重点{size}客户" for area in "东南西北" for size in "大中小"],
+    "middle": [f"customer_account_{tier}_{k}_status_is_open" for tier in ("gold", "silver", "basic") for k in "abcd"],
+    "prefix": [f"How satisfied were you with the service in month {k} of the contract so far" for k in range(12)],
+    "capitals": [f"WAREHOUSE_MANAGEMENT_WORKFLOW_{k}_MOMENTUM" for k in "MWOQGHDNUBRK"],
+    "endless": [f"{'長い名前' * 6}{k}{'x' * 90}" for k in range(12)],
+}
 
 
 def axes(count=1):
@@ -75,3 +83,24 @@ class Html(HTMLParser):
 
     def handle_data(self, data):
         self.pieces.append(data)
+
+
+A4_PIXELS = 680  # 210 mm, less the margins.
+_CUT_OFF = """() => {
+    const page = document.documentElement;
+    const hides = box => box.scrollWidth > box.clientWidth + 1;
+    const boxes = [...document.querySelectorAll(".scroll, .formula, p, td, th, mtext"), page];
+    return boxes.filter(hides).map(box => `${box.scrollWidth} > ${box.clientWidth}: ${box.innerText.slice(0, 150)}`);
+}"""
+
+
+def assert_nothing_is_cut_off(browser, sources):
+    """Every table, cell and formula of each page is in full view, on a desktop screen and on A4 paper."""
+    with browser.new_context() as context:
+        page = context.new_page()
+        for source in sources:
+            page.set_content(source)
+            for media, width in (("screen", 1280), ("print", A4_PIXELS)):
+                page.emulate_media(media=media)
+                page.set_viewport_size({"width": width, "height": 900})
+                assert not (cut := page.evaluate(_CUT_OFF)), (media, page.title(), cut)

@@ -2,7 +2,9 @@
 
 import math
 import numbers
+import re
 import unicodedata
+from collections.abc import Callable
 
 _REORDERING = frozenset("\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069")
 
@@ -21,6 +23,22 @@ def printable(value: object, width: int | None = None) -> str:
 
 def _acts(character: str) -> bool:
     return unicodedata.category(character) in {"Cc", "Cs", "Zl", "Zp"} or character in _REORDERING
+
+
+def broken(text: str, width: float, measure: Callable[[str], float]) -> list[str]:
+    """Pieces that join to ``text``, each within ``width``. They end at a space or an underscore where they can.
+
+    >>> broken("blood_pressure at rest", 8, len)
+    ['blood_', 'pressure ', 'at rest']
+    """
+    pieces = [""]
+    for word in re.findall(r"[^ _]+[ _]*|[ _]+", text):
+        for part in [word] if measure(word.rstrip()) <= width else word:
+            is_full = pieces[-1] and measure((pieces[-1] + part).rstrip()) > width
+            if is_full and not unicodedata.category(part[0]).startswith("M"):  # A mark stays on its letter.
+                pieces.append("")
+            pieces[-1] += part
+    return pieces
 
 
 def named(label: object, width: int | None = 32) -> str:

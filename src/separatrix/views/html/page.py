@@ -2,7 +2,7 @@
 
 import base64
 import functools
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -11,6 +11,7 @@ from markupsafe import Markup
 
 from separatrix.views.html.styles import style_sheet
 from separatrix.views.text import printable
+from separatrix.views.wide_tables import WRAPPED, column_groups, text_width, wraps
 
 if TYPE_CHECKING:
     from separatrix.views.figures.canvas import Panel
@@ -24,6 +25,21 @@ class Grid:
     rows: Sequence[Sequence[object]]
     align: str  # "<" or ">" for each column.
     marked: int | None = None  # The row that stands out.
+
+    def parts(self) -> Iterator["Grid"]:
+        """Itself or, if it is too wide for a page, several that share its first column."""
+        lines = [[printable(cell) for cell in row] for row in (self.header, *self.rows)]
+        widths = [
+            max(*map(_least_width, title.split() or [""]), *map(_least_width, cells), 0)
+            for title, *cells in zip(*lines, strict=True)
+        ]
+        for group in column_groups(widths):
+            header, *rows = ([line[column] for column in group] for line in lines)
+            yield Grid(header, rows, "".join(self.align[column] for column in group), self.marked)
+
+
+def _least_width(text: str) -> float:
+    return min(text_width(text), WRAPPED)
 
 
 @dataclass(frozen=True)
@@ -64,6 +80,7 @@ def _environment() -> jinja2.Environment:
         keep_trailing_newline=True,
     )
     environment.filters.update(printable=printable, embedded=_embedded)
+    environment.tests.update(long=wraps)
     environment.globals.update(narrow=NARROW)
     return environment
 

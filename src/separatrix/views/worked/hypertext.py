@@ -4,8 +4,10 @@ import html
 import re
 
 from separatrix.views.text import printable
+from separatrix.views.wide_tables import text_width, wraps
 from separatrix.views.worked.document import Block, Display, Document, Heading, Sentence, Table
 from separatrix.views.worked.mathml import to_mathml
+from separatrix.views.worked.table_parts import table_parts
 
 
 def to_html(document: Document) -> str:
@@ -29,10 +31,17 @@ def _block(block: Block, level: int) -> str:
         case Display():
             return "\n".join(f'<div class="formula">{to_mathml(line, display=True)}</div>' for line in block.lines)
         case Table():
-            header = "".join(f'<th scope="col">{_sentence(cell)}</th>' for cell in block.header)
-            rows = ("".join(f"<td>{_sentence(cell)}</td>" for cell in row) for row in block.rows)
-            body = "\n".join(f"<tr>{row}</tr>" for row in rows)
-            return f'<div class="scroll"><table><thead><tr>{header}</tr></thead><tbody>\n{body}\n</tbody></table></div>'
+            return "\n".join(map(_table, table_parts(block, text_width)))
+
+
+def _table(table: Table) -> str:
+    def cells(row: tuple[Sentence, ...], tag: str, attributes: str = "") -> str:
+        marks = (' class="long"' * any(isinstance(p, str) and wraps(p) for p in cell.parts) for cell in row)
+        return "".join(f"<{tag}{attributes}{m}>{_sentence(cell)}</{tag}>" for cell, m in zip(row, marks, strict=True))
+
+    header = cells(table.header, "th", ' scope="col"')
+    body = "\n".join(f"<tr>{cells(row, 'td')}</tr>" for row in table.rows)
+    return f'<div class="scroll"><table><thead><tr>{header}</tr></thead><tbody>\n{body}\n</tbody></table></div>'
 
 
 def _sentence(sentence: Sentence) -> str:

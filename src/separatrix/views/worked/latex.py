@@ -2,12 +2,13 @@
 
 import unicodedata
 
-from separatrix.views.text import printable
+from separatrix.views.text import broken, printable
+from separatrix.views.wide_tables import GAP, LINE, WRAPPED, text_width
 from separatrix.views.worked.document import Block, Display, Document, Heading, Math, Sentence, Table
-from separatrix.views.worked.plain import sentence_text
+from separatrix.views.worked.table_parts import column_widths, table_parts
 from separatrix.views.worked.tex_math import Dialect
 
-CHARACTERS_PER_LINE = 82
+CODE_WIDTH = 6.3  # Of [U+4E2D] in small type.
 MAX_UNBROKEN_ROWS = 10
 
 _PREAMBLE = r"""\documentclass[11pt]{article}
@@ -53,31 +54,52 @@ def _block(block: Block) -> str:
         case Display():
             return "\n".join(rf"\step{{{_math(line)}}}" for line in block.lines)
         case Table():
-            header, *rows = (" & ".join(map(_sentence, row)) + r" \\" for row in (block.header, *block.rows))
-            body = "\n".join([f"{{{_column_formats(block)}}}", rf"\hline {header} \hline", *rows, r"\hline"])
-            if len(rows) > MAX_UNBROKEN_ROWS:
-                return f"\\begin{{longtable}}{body}\n\\end{{longtable}}"
-            return f"\\begin{{center}}\\begin{{tabular}}{body}\n\\end{{tabular}}\\end{{center}}"
+            return "\n\n".join(map(_table, table_parts(block, _width)))
+
+
+def _table(table: Table) -> str:
+    header, *rows = (" & ".join(_sentence(c, WRAPPED) for c in row) + r" \\" for row in (table.header, *table.rows))
+    formats = _column_formats(table)
+    body = "\n".join([f"{{{formats}}}", rf"\hline {header} \hline", *rows, r"\hline"])
+    if len(rows) > MAX_UNBROKEN_ROWS or formats.strip("l"):  # Rows that wrap may fill a page too.
+        return f"\\begin{{longtable}}{body}\n\\end{{longtable}}"
+    return f"\\begin{{center}}\\begin{{tabular}}{body}\n\\end{{tabular}}\\end{{center}}"
 
 
 def _column_formats(table: Table) -> str:
     """Natural widths where they fit the page; otherwise the widest columns wrap."""
-    columns = zip(table.header, *table.rows, strict=True)
-    widths = [max(len(sentence_text(cell)) for cell in column) + 2 for column in columns]
-    cap = max(widths)
-    while cap > 4 and sum(min(width, cap) for width in widths) > CHARACTERS_PER_LINE:
-        cap -= 1
-    wrapping = rf">{{\raggedright\arraybackslash}}p{{{(cap - 2) / CHARACTERS_PER_LINE:.3f}\linewidth}}"
-    return "".join("l" if width <= cap else wrapping for width in widths)
+    ranges = column_widths(table, _width)
+    for cap in range(LINE, 0, -1):
+        widths = [max(least, min(natural, cap)) for least, natural in ranges]
+        if sum(widths) + GAP * len(widths) <= LINE:
+            break
+    return "".join(
+        "l" if width == natural else rf">{{\raggedright\arraybackslash}}p{{{width / LINE:.3f}\linewidth}}"
+        for width, (_, natural) in zip(widths, ranges, strict=True)
+    )
 
 
-def _sentence(sentence: Sentence) -> str:
-    return "".join(_escaped(part) if isinstance(part, str) else f"${_math(part)}$" for part in sentence.parts)
+def _width(text: str) -> float:
+    """A character that pdfLaTeX lacks is printed as its code."""
+    lacking = [each for each in text if each not in _KNOWN_TO_PDFTEX and not each.isascii() and "[U+" in _drawn(each)]
+    return text_width(text) + sum(CODE_WIDTH - text_width(each) for each in lacking)
 
 
-def _math(math: Math) -> str:
+def _sentence(sentence: Sentence, room: float = LINE / 2) -> str:
+    """``room`` is the widest that a piece of a name may be, as TeX itself would not break one."""
+    return "".join(_words(p, room) if isinstance(p, str) else f"${_math(p, room)}$" for p in sentence.parts)
+
+
+def _words(text: str, room: float) -> str:
+    return " ".join(r"\allowbreak{}".join(map(_escaped, broken(word, room, _width))) for word in text.split(" "))
+
+
+def _math(math: Math, room: float = LINE / 2) -> str:
+    def name(text: str) -> str:
+        return r"\allowbreak".join(rf"\text{{{_escaped(piece)}}}" for piece in broken(text, room, _width))
+
     # TeX breaks a formula at signs, but not at the commas of a long vector.
-    return Dialect(name=lambda text: rf"\text{{{_escaped(text)}}}", spellings={",": r",\allowbreak "}).write(math)
+    return Dialect(name=name, spellings={",": r",\allowbreak "}).write(math)
 
 
 def _escaped(text: str) -> str:

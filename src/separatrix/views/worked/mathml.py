@@ -3,6 +3,7 @@
 import html
 
 from separatrix.views.text import printable
+from separatrix.views.wide_tables import wraps
 from separatrix.views.worked.document import Math
 from separatrix.views.worked.layout import (
     MAX_UNBROKEN,
@@ -61,7 +62,8 @@ def _symbol(symbol: Symbol) -> str:
     text, before, after = html.escape(symbol.text.strip()), symbol.text.startswith(" "), symbol.text.endswith(" ")
     match symbol.role:
         case "name":
-            return f"<mtext>{html.escape(printable(symbol.text))}</mtext>"
+            kind = ' class="long"' * wraps(name := printable(symbol.text))
+            return f"<mtext{kind}>{html.escape(name)}</mtext>"
         case "number":
             return f"<mn>{text}</mn>"
         case "letter":
