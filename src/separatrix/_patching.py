@@ -13,7 +13,9 @@ _originals: dict[tuple[Any, str], Any] = {}
 def patch_sklearn() -> None:
     """Make later imports from ``sklearn.svm`` and ``sklearn.naive_bayes`` give separatrix's namesakes.
 
-    Names that were imported before keep their meaning. If skl2onnx is installed, it learns to convert ours.
+    Names that were imported before keep their meaning, and a pickle opens as the class that it was saved from. While
+    the patch holds, scikit-learn's own Naive Bayes models cannot be pickled, as their classes have lost their names. If
+    skl2onnx is installed, it learns to convert ours.
 
     >>> patch_sklearn()
     >>> from sklearn.svm import LinearSVC

@@ -21,7 +21,9 @@ Number = float | Fraction
 class Kernel(ABC):
     """A similarity k(x, z). Kernels combine with ``+``, ``*`` and positive numbers.
 
-    ``k(X, Z)`` takes n and m rows, dense or sparse, and gives the n × m matrix; ``k(X)`` is ``k(X, X)``.
+    ``k(X, Z)`` takes n and m rows, dense or sparse, and gives the dense n × m matrix in float64; ``k(X)`` is
+    ``k(X, X)``. Parameters are checked when the kernel is called or fitted, and ``gamma`` and ``degree`` may be 0. The
+    distance kernels keep their digits far from the origin, as with Unix times.
 
     >>> from separatrix.kernels import Linear, Polynomial
     >>> (2 * Linear() + Polynomial(degree=2))([[1, 2]], [[3, 0]])  # 2·3 + (3 + 1)²
@@ -47,6 +49,8 @@ class Kernel(ABC):
 
     def feature_map(self, n_columns: int) -> "FeatureMap":
         """The explicit φ with k(x, z) = φ(x)·φ(z) on rows of ``n_columns`` numbers, where a finite one exists.
+
+        It does for `Linear`, `Polynomial` with ``coef0 >= 0``, `FeatureMap`, and their sums, products and multiples.
 
         >>> from separatrix.kernels import Polynomial
         >>> Polynomial(degree=2).feature_map(2)

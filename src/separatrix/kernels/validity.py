@@ -47,10 +47,17 @@ class KernelCheck:
 
 
 def check_kernel(kernel: Callable[[Any, Any], Any], X: Any = None) -> KernelCheck:
-    """Look for points where ``kernel`` is not symmetric or not positive semi-definite.
+    """Look for points where a kernel, or any function of two matrices, is not symmetric or positive semi-definite.
 
-    The points are the rows of X (500 evenly spaced ones if it has more), or else seeded samples at three scales.
-    A counter-example is a proof; finding none is only evidence.
+    The points are the rows of X (500 evenly spaced ones if it has more), or else 180 seeded points at three scales.
+    Their matrix K is scaled to a unit diagonal, and up to 1e-10 an entry (1e-5 for float32) counts as rounding. The
+    result has:
+
+    - ``valid``: no counter-example was found, which is evidence but not proof. It is also the result's truth value.
+    - ``symmetric``, ``positive_semidefinite``: the two tests. An asymmetric function fails both.
+    - ``points``: a pair with k(x, z) ≠ k(z, x), or a few points whose matrix has a negative eigenvalue.
+    - ``coefficients``, ``value``: a vector c and the negative number c'Kc. For asymmetry, ``value`` is the difference.
+    - ``reason``: the verdict as a sentence.
 
     >>> print(check_kernel(lambda X, Z: -X @ Z.T, [[1, 2]]))
     Not positive semi-definite: k(x, x) = -5 at x = (1, 2), but a squared length is never negative.

@@ -28,18 +28,16 @@ from separatrix.svm.parameters import LINEAR_RULES, Rule, check_values, one_of
 class LinearSVC(ClassifierMixin, LinearMachine, LinearParameters):  # type: ignore[misc]
     """Minimises |w|²/2 + C Σ weight · max(0, 1 − y f(x))² for each class against the rest, and proves that it did.
 
-    It takes the parameters of scikit-learn's ``LinearSVC`` and has its fitted attributes. ``penalty="l1"`` replaces
-    |w|²/2 by Σ|w|, and ``loss="hinge"`` drops the square. The intercept is the weight of a constant column, so it is
-    penalised too.
+    It takes the parameters of scikit-learn's ``LinearSVC`` and has its fitted attributes.
 
-    tol
-        The relative duality gap at which the fit stops: its objective is then within that share of the least.
-    dual, random_state
-        Checked, but without effect. The data choose the method, and every fit repeats.
-    n_jobs
-        Threads; by default, all the cores that this process may use.
-    certificate_
-        ``gap`` and ``stop``: how close to the optimum ``coef_`` and ``intercept_`` are, in float64, over all rows.
+    - ``penalty="l1"`` replaces |w|²/2 by Σ|w|, and ``loss="hinge"`` drops the square.
+    - ``intercept_scaling``: the intercept is the weight of a constant column of this value, so it is penalised too.
+    - ``tol``: the relative duality gap at which the fit stops. Its objective is then within that share of the least.
+    - ``dual``, ``random_state``: checked, but without effect. The data choose the method, and every fit repeats.
+    - ``n_jobs``: threads; by default, all the cores that this process may use. It changes no bit of the result.
+
+    ``coef_`` has shape (classes, columns), or (1, columns) for two classes. ``certificate_`` has the ``gap`` of
+    ``coef_`` and ``intercept_``, in float64 over all rows, and the reason to ``stop``.
 
     The rows ±1 give w²/2 + 2(1 − w)², which is least at w = 4/5:
 

@@ -45,10 +45,16 @@ class CostExplanation:
 class CostSensitive(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
     """Predicts the label j with the least expected cost, Σᵢ P(i | row) · cost[i, j].
 
-    ``costs`` maps a label to the cost of missing it, and any other label's is 1. Or it is a matrix, with the true class
-    down and the predicted class across, both in the order of ``classes_``. The probabilities are calibrated on rows
-    that are held out in turn, so ``estimator`` needs only ``decision_function`` or ``predict_proba``. ``cv`` is a
-    number of shuffled folds, a splitter, or pairs of training and held-out rows.
+    - ``estimator``: any classifier with ``decision_function`` or ``predict_proba``. `tune` takes its parameters by
+      their own names, and the whole can be saved if it can.
+    - ``costs``: a dict from a label to the cost of missing it, where any other label costs 1. Or a matrix, with the
+      true class down and the predicted class across, in the order of ``classes_``.
+    - ``cv``: the folds to calibrate on, as a number of shuffled ones, a splitter, or pairs of training and held-out
+      rows. A model file keeps only a number.
+
+    Platt's sigmoid turns held-out scores into probabilities, each class against the rest. Isotonic regression then
+    corrects its shape, and counts for more the more rows there are. The map rises strictly, so with two classes rows
+    keep their order. ``score`` is still accuracy.
 
     Attributes: ``estimator_`` (a clone fitted on all rows), ``classes_`` and ``costs_`` (the matrix).
 
@@ -111,7 +117,7 @@ class CostSensitive(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
 
     @lazy_on_dask
     def predict_proba(self, X: Any) -> Floats:
-        """Calibrated probabilities, shape (rows, classes). The costs do not change them."""
+        """Calibrated probabilities, shape (rows, classes). Neither the costs nor class weights tilt them."""
         check_is_fitted(self)
         return probabilities(self._calibrators, raw_scores(self.estimator_, X))
 
@@ -123,7 +129,10 @@ class CostSensitive(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):  # type
 
     @available_if(estimator_has("explain"))  # type: ignore[untyped-decorator]
     def explain(self, X: Any, **options: Any) -> tuple[CostExplanation, ...]:
-        """For each row, every label's expected cost, and the estimator's own explanation, which takes ``options``."""
+        """For each row, its ``prediction``, and ``proba`` and ``expected_costs`` in the order of ``classes``.
+
+        ``reasons`` is the estimator's own explanation, which takes ``options``.
+        """
         (X,) = gathered(X)
         proba, labels = self.predict_proba(X), self.classes_.tolist()
         return tuple(

@@ -49,13 +49,17 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
 
     Numbers and dates are standardised, categories one-hot encoded and text weighted by TF-IDF. Identifier and constant
     columns are left out. Sparse data are used as they are, and ``NaiveBayes`` gets the typed columns themselves.
-    ``SVR`` and ``NuSVR`` get a standardised target, so their ``C`` and ``epsilon`` count its standard deviations;
-    predictions are in the original units.
+    ``SVR``, ``NuSVR`` and ``LinearSVR`` get a standardised target, so their ``C`` and ``epsilon`` count its standard
+    deviations; predictions are in the original units.
 
-    ``text`` maps a text column to its options, a dict with any of ``ngrams``, ``char_ngrams`` and ``max_terms``.
+    ``text`` maps a text column to its options, a dict with any of ``ngrams``, ``char_ngrams`` and ``max_terms``. The
+    model has whichever methods of prediction its estimator has, and these attributes:
 
-    Attributes: ``estimator_`` (a fitted clone), ``schema_`` (the training columns), ``encoder_`` (None if nothing is
-    encoded), ``target_scale_`` (``centre`` and ``spread``, or None) and ``classes_``.
+    - ``estimator_``: a fitted clone, which has the other methods and attributes.
+    - ``encoder_``: its ``feature_names`` and ``sources`` trace each feature to its column. None if nothing is encoded.
+    - ``schema_``: the training columns, for ``read_table(source, like=...)``.
+    - ``target_scale_``: a regression's ``centre`` and ``spread``, or None.
+    - ``classes_``, ``n_features_in_``, ``feature_names_in_``: as in scikit-learn, counting the table's own columns.
 
     >>> from sklearn.linear_model import LogisticRegression
     >>> rows = [{"sky": "clear", "go": "yes"}, {"sky": "rain", "go": "no"}]

@@ -107,7 +107,17 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return self._posterior(X, "joint")
 
     def explain(self, X: Any) -> tuple[Explanation, ...]:
-        """For each row, the prior and each cell's evidence, which add up to ``predict_joint_log_proba``."""
+        """For each row, the prior and each cell's evidence. The arrays in an explanation run over its ``classes``.
+
+        - ``log_prior``: log P(class).
+        - ``evidence``: for each cell, its ``column``, ``family``, ``value`` and ``log_likelihood``. ``skipped`` is
+          "missing", "unseen", "constant" or None. A text has ``words``, each with its ``word``, ``count`` and
+          ``log_likelihood``. Ignored columns, unknown words and zero counts are not listed.
+        - ``joint_log_proba``: the prior plus the evidence, which equals ``predict_joint_log_proba``.
+        - ``proba``, ``prediction``: the posterior, and its best label.
+        - ``vetoes``: each with its ``column``, ``value``, ``label``, ``reason`` and ``cure``. ``every_class_vetoed``
+          says whether no class is left.
+        """
         check_is_fitted(self)
         rows, blocks = self._read(*gathered(X))
         parts, log_prior = list(zip(self._likelihoods(), blocks, strict=True)), self._log_prior()
@@ -119,13 +129,21 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return tuple(explanations)
 
     def to_logistic(self) -> LogisticForm:
-        """The logistic regression that gives the same probabilities, with a weight for each named term."""
+        """The logistic regression that gives the same probabilities.
+
+        It has an ``intercept``, ``weights`` by term, and the ``centers`` of Gaussian columns. Its ``predict`` and
+        ``predict_proba`` use those alone, and the latter has a column for each of its ``classes``.
+        """
         record = self.record
         blocks = [(block.likelihood, block.keys) for block in record.blocks]
         return logistic_form(self.classes_, record.log_prior, blocks, record.read, self._position)
 
     def sample(self, n: int = 1, random_state: Any = None) -> tuple[Any, Array]:
-        """Draw ``n`` rows and their labels, as (X, y). ``random_state`` is a seed or a NumPy generator."""
+        """Draw ``n`` rows and their labels, as (X, y). ``random_state`` is a seed or a NumPy generator.
+
+        X is the kind of table that the model was fitted on. A binned column gives its bin's mean, and an ignored one is
+        empty. The length of a text or a row of counts is Poisson, with the class's mean.
+        """
         check_is_fitted(self)
         if not isinstance(n, numbers.Integral) or n < 0:
             raise ValueError(f"n={quoted(n)} is not valid; give a whole number of rows.")
@@ -137,7 +155,10 @@ class BaseNaiveBayes(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         return self._as_input(blocks, n), self.classes_[labels]
 
     def merge(self, other: Self) -> Self:
-        """Add to this model the rows that ``other`` was fitted on, and return it. ``other`` is not changed."""
+        """Add to this model the rows that ``other`` was fitted on, and return it. ``other`` is not changed.
+
+        ``other`` may bring new values and classes, but must have the same families, bin edges and parameters.
+        """
         if type(other) is not type(self):
             raise ValueError(f"Cannot merge a {type(other).__name__} into a {type(self).__name__}; fit two of a kind.")
         check_is_fitted(self)

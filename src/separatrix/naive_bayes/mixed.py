@@ -91,7 +91,10 @@ class NaiveBayes(BaseNaiveBayes):
             return self._adopt(self._layout.with_words(statistics))
 
     def partial_fit(self, X: Any, y: Any, classes: Any = None, sample_weight: Any = None) -> Self:
-        """Learn from one more batch. The first fixes ``columns_``; later ones may bring new values and new classes."""
+        """Learn from one more batch, which may bring new values and new classes.
+
+        The first call fixes ``columns_``, and keeps a column that is constant so far.
+        """
         X, y, sample_weight = gathered(X, y, sample_weight)
         with self._all_or_nothing():
             is_first = not self.__sklearn_is_fitted__()

@@ -39,16 +39,28 @@ def compare(
     scoring: str | None = None,
     progress: Progress | None = None,
 ) -> Comparison:
-    """Cross-validate classifiers on the same folds, and draw their learning curves.
+    """Cross-validate several models on the same folds, and draw their learning curves.
 
-    By default they are the majority class, Naive Bayes, logistic regression, and linear and RBF SVMs, each with its
-    usual parameters and with the columns encoded inside each fold. ``models`` is a list of others, or a dict by name.
-    ``y`` holds the labels or names their column. ``cv`` is a number of stratified, shuffled folds, a splitter, or pairs
-    of training and held-out rows. ``progress`` is told the share of the work that is done. The workers of an active
-    Dask client share it.
+    - ``y``: the labels, or the name of their column.
+    - ``models``: a list of classifiers or of regressors, or a dict of them by name. By default they are the majority
+      class, Naive Bayes, logistic regression, and linear and RBF SVMs, with the columns encoded inside each fold.
+    - ``cv``: a number of stratified folds, shuffled with seed 0; a splitter; or pairs of training and held-out rows.
+    - ``scoring``: the name of what to rank by, such as "roc_auc"; by default "accuracy". With "r2" or another score of
+      numbers, the default models are regressors, and there are no curves.
+    - ``progress``: a function that is told the share of the work that is done.
 
-    ``scoring`` names what to rank by, such as "roc_auc"; by default it is "accuracy". With "r2" or another score of
-    numbers, the usual models are regressors, and there are no curves.
+    The workers of an active Dask client share the work. The result maps each name to that model's scores, and
+    ``items()`` starts with the ``best``. ``failures`` says why any model could not be fitted, and ``crossings``
+    compares the curves. A model's scores are:
+
+    - ``name``; ``score`` and ``score_interval``: what it is ranked by, with a 95% interval.
+    - ``behind``: the best model's lead on the same rows, as a ``value`` with a paired 95% interval from ``low`` to
+      ``high``. ``ties_with_best`` says whether that includes zero.
+    - ``accuracy`` and its ``interval``; ``fold_accuracies``; ``balanced_accuracy``, the mean of the classes' recalls.
+    - ``log_loss``: the mean of −log P(true class), with P at least 1e-15. It is NaN without ``predict_proba``.
+    - ``rmse``, ``mae``: a regressor's errors. Its scores of classes are NaN.
+    - ``seconds``, ``training_rows``: the median time to encode, fit, calibrate and predict a fold, and its size.
+    - ``curve``: the learning curve's ``sizes``, ``accuracy``, ``low`` and ``high``.
 
     >>> sky = ["clear"] * 12 + ["rain"] * 8
     >>> result = compare({"sky": sky, "go": [each == "clear" for each in sky]}, "go", cv=4)

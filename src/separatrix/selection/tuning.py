@@ -36,10 +36,23 @@ def tune(
 ) -> Tuning:
     """Score each cell of ``grid`` by cross-validation, and refit the best on all rows, as ``GridSearchCV`` does.
 
-    ``grid`` is a dict of lists or a list of such dicts; without one, it is chosen from the scale of the data. ``cv`` is
-    a number of folds, a splitter, or pairs of training and held-out rows. ``scoring`` is any one scikit-learn scorer.
-    ``progress`` is told the share of the search that is done. For a `TableModel`, ``y`` may name the target column.
-    The workers of an active Dask client share the search.
+    - ``y``: the labels or, for a `TableModel`, the name of their column.
+    - ``grid``: a dict of lists, or a list of such dicts; by default, chosen from the scale of the data. For a
+      `TableModel` or a ``Pipeline``'s last step, keys may omit their prefix, and results are keyed as the grid was.
+    - ``cv``: a number of folds, which are not shuffled; a splitter; or pairs of training and held-out rows, such as
+      ``splitter.split(X, y, groups)``. A number refuses a class with fewer rows than folds.
+    - ``scoring``: one scorer, as a name, a ``make_scorer`` object or a function.
+    - ``progress``: a function that is told the share of the search that is done.
+
+    A fit that fails scores NaN and ranks last, with one ``FitFailedWarning``. If all fail, ``ValueError`` gives the
+    first cause. The workers of an active Dask client share the search. The result has:
+
+    - ``best_estimator_``, ``best_params_``, ``best_score_``, ``best_index_``, ``cv_results_``, ``n_splits_``: as in
+      ``GridSearchCV``. A tie goes to the earliest candidate, and fit times reflect the shared work.
+    - ``surface``: the mean ``scores`` over the one or two parameters with the most values, each the best over any
+      others. It also has their ``names`` and ``values``, and the place of the ``best``.
+    - ``at_edge``: the parameters whose best value ends the grid and beats its neighbour by over 0.1% of the score.
+    - ``scoring``, ``rows``, ``seconds``: what was measured, on how many rows, and how long it took.
 
     Below, a margin this soft lets the larger class outvote the other:
 

@@ -164,7 +164,15 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         return self.record.values(X, then, self.device, self.n_jobs)
 
     def explain(self, X: Any, top: int = 5) -> tuple[Explanation, ...]:
-        """For each row, the ``top`` training rows that pull its prediction hardest each way."""
+        """For each row, the ``top`` training rows that pull its prediction hardest each way.
+
+        - ``prediction``, ``rival``: the predicted class, and its closest rival.
+        - ``decision``: the decision value between them. It is ``intercept``, plus the listed pulls, plus ``rest``.
+        - ``toward``, ``against``: the pulls, each with a training ``row``, its ``label``, its ``weight`` in the model,
+          its kernel ``similarity``, and the ``value`` that it adds.
+        - ``shares``: with the linear kernel or a feature map, each feature's w·x, which with ``intercept`` also add up
+          to ``decision``. It is a 1-D array; for a sparse row of over 2²⁰ columns, SciPy's ``csr_array``.
+        """
         check_top(top)
         X = self._checked(*gathered(X))
         record = self.record.suited_to(X)

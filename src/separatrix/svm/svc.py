@@ -16,25 +16,26 @@ from separatrix.svm.training import Training
 class SVC(PairwiseClassifier):
     """Minimises |w|²/2 + C Σ weight · max(0, 1 − y f(x)) for each pair of classes, and proves that it did.
 
-    It takes the parameters of scikit-learn's ``SVC`` and has its fitted attributes. Beyond them:
+    It takes the parameters of scikit-learn's ``SVC`` and has its fitted attributes. These are the main ones, and ours:
 
-    C
-        ``math.inf`` is a true hard margin; if none exists, ``fit`` raises `NotSeparableError`.
-    probability
-        ``True`` gives probabilities that never contradict ``predict``. ``"calibrated"`` gives ones that match the rates
-        in the data, whatever ``predict`` and ``class_weight`` say. Neither changes ``predict``.
-    kernel
-        Also ``"laplacian"``, or any object from `separatrix.kernels`.
-    n_jobs
-        Threads; by default, all the cores that this process may use.
-    max_time
-        Seconds after which the fit stops, certifies what it has, and warns.
-    warm_start
-        Start from the last fit's multipliers.
-    certificate_
-        ``violation``, ``gap`` and ``stop``: how close to the optimum the fit is, in float64, over all rows.
-    margin_
-        1/|w|; an array over pairs for more than two classes.
+    - ``C``: the cost of crossing the margin. ``math.inf`` is a hard margin; if none exists, ``fit`` raises
+      `NotSeparableError`.
+    - ``kernel``: "rbf", "linear", "poly", "sigmoid", "laplacian", "precomputed", an object from `separatrix.kernels`,
+      or a function of two matrices. A function or a precomputed matrix is checked on a sample of rows: it is refused if
+      asymmetric, and gets a warning if not positive semi-definite.
+    - ``gamma``, ``degree``, ``coef0``: the parameters of a named kernel.
+    - ``probability``: "calibrated" gives probabilities that match the rates in the data, and ``True`` ones that never
+      contradict ``predict``.
+    - ``tol``: the largest violation that counts as optimal.
+    - ``n_jobs``: threads; by default, all the cores that this process may use.
+    - ``max_time``: seconds after which the fit stops and warns. Certifying what it has can take as long again.
+    - ``warm_start``: start from the last fit's multipliers, for the rows and labels that still exist.
+    - ``device``: "cpu", or "cuda" for an NVIDIA GPU.
+    - ``verbose``: print the solver's plan, its progress and the certificate on standard error.
+    - ``random_state``: None acts as 0, so fits repeat.
+
+    Fitting adds ``certificate_``, with ``violation``, ``gap`` and ``stop``, and ``margin_``, which is 1/|w| in feature
+    space (an array over the pairs, for more than two classes).
 
     >>> model = SVC(kernel="linear", C=10).fit([[1.0], [5.0]], ["low", "high"])
     >>> model.margin_, model.certificate_.stop

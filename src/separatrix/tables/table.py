@@ -58,9 +58,13 @@ class ColumnSummary:
 class Table:
     """Rows of typed columns, as ``read_table`` returns them.
 
-    ``table["name"]`` is a column as a NumPy array. ``table[["a", "b"]]`` selects columns, and a slice, mask or array of
-    indices selects rows. LIBSVM data have one column, ``"label"``, and their features in the matrix ``sparse``.
-    ``weights`` holds the rows' weights, if the file gives any.
+    - ``len(table)``, ``shape``, ``names``: its size, and the names of its columns.
+    - ``table["name"]`` is a column as a NumPy array, and ``table[["a", "b"]]`` selects columns.
+    - A slice, mask or array of indices selects rows, so scikit-learn's cross-validation works.
+    - ``np.asarray(table)``: the matrix of a table that has no category or text.
+    - ``sparse``: the CSR features of LIBSVM data, whose one column is ``"label"``.
+    - ``weights``: each row's weight, or None if the file gives none.
+    - ``origin.notes``: what the reader assumed or skipped.
 
     >>> import io
     >>> from separatrix import read_table
@@ -181,7 +185,7 @@ class Table:
         return np.array(matrix if self.sparse is None else matrix.toarray(), dtype=dtype, copy=copy or None)
 
     def summary(self) -> tuple[ColumnSummary, ...]:
-        """How each column was read."""
+        """How each column was read: its ``name``, ``kind``, ``detail``, and count of ``missing`` cells."""
         return tuple(
             ColumnSummary(c.name, c.kind, self.origin.readings.get(c.name, c.kind), int(c.missing.sum()))
             for c in self.columns

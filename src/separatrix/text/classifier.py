@@ -69,9 +69,14 @@ def _has_probabilities(model: "TextClassifier") -> bool:
 class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """Classifies texts in any language, with no settings needed.
 
-    ``X`` is a list, Series or array of strings, or a table, whose text columns are read as one text. Each term weighs
-    sqrt(idf * its Naive Bayes log-count ratio), rows are scaled to length 1, and a `LinearSVC` fits them. ``C``,
-    ``class_weight`` and ``n_jobs`` are that one's. ``probability=True`` adds ``predict_proba``, for three more fits.
+    ``X`` is a list, Series, or NumPy or Arrow array of strings, or a table, whose text columns are read as one text. A
+    missing text counts as empty. Each term weighs √(idf × its Naive Bayes log-count ratio), rows are scaled to length
+    1, and a `LinearSVC` fits them.
+
+    - ``C``: the cost of an error.
+    - ``class_weight``: "balanced", or a weight for each label.
+    - ``probability``: ``True`` adds ``predict_proba`` and ``predict_log_proba``, for three more fits.
+    - ``n_jobs``: threads; by default, all cores.
 
     Attributes: ``classes_``, and the SVM's ``certificate_``.
 
@@ -164,7 +169,11 @@ class TextClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return np.asarray(np.exp(self.predict_log_proba(X)))
 
     def explain(self, X: Any) -> tuple[TextExplanation, ...]:
-        """For each text, the share of each phrase in the lead of the predicted class over its closest rival."""
+        """For each text, its ``prediction``, the closest ``rival``, and the lead over that rival, ``decision``.
+
+        The lead is ``intercept`` plus the ``phrase_shares``. Those are a dict, the largest first, in which a word's
+        share includes those of its pieces.
+        """
         return tuple(map(self._explained, later_texts(gathered(X)[0], self._fitted().schema)))
 
     def _explained(self, text: str) -> TextExplanation:

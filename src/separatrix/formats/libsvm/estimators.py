@@ -38,8 +38,13 @@ _MOST_ROUNDING = 1e-5  # In f, whose margins are at -1 and 1.
 def save_libsvm(model: Any, path: str | os.PathLike[str], *, first_index: int | None = None) -> None:
     """Write a fitted SVM as a LIBSVM model file, from which LIBSVM predicts what ``model`` does.
 
-    ``first_index`` is the index that column 0 has in the data files: 1, unless the model was loaded with 0. A failure
-    leaves an earlier file at ``path`` whole.
+    ``first_index`` is the index that column 0 has in the data files: 1, unless the model was loaded with 0. Classes are
+    listed in the order that settles the model's ties. A failure leaves an earlier file at ``path`` whole. It refuses:
+
+    - Labels that are not 32-bit whole numbers. Number them.
+    - A kernel that LIBSVM lacks. Fit on its values, with ``kernel="precomputed"``.
+    - ``break_ties=True`` with over two classes.
+    - A ``TableModel`` or ``Pipeline``. Pass the SVM inside, and give LIBSVM the encoded rows.
 
     >>> import pathlib, tempfile
     >>> from separatrix import SVC
@@ -59,6 +64,13 @@ def load_libsvm(path: str | os.PathLike[str], *, n_features: int | None = None, 
 
     A file does not say how many columns there were, so the estimator takes rows of any width, as LIBSVM does, unless
     ``n_features`` fixes it. ``first_index`` is the file's index of column 0: 1, unless a vector has index 0.
+
+    - ``classes_`` is sorted and signs are scikit-learn's, but tied votes still follow the file's order.
+    - Unless the kernel is precomputed, ``support_vectors_`` and ``dual_coef_`` are sparse, and ``support_`` counts the
+      file's vectors.
+    - A file lacks ``C``, ``nu`` and ``epsilon``, so they keep their defaults. ``margin_`` and the certificate's figures
+      are NaN, its ``stop`` is "imported", and ``fit_status_`` is 1.
+    - `save` can store the estimator. A file with only one class is refused, though ``libsvm predict`` takes it.
 
     >>> import pathlib, tempfile
     >>> lines = ["svm_type epsilon_svr", "kernel_type linear", "nr_class 2", "total_sv 1", "rho -1", "SV", "2 1:3", ""]

@@ -16,6 +16,9 @@ def export_onnx(model: Any, path: str | os.PathLike[str]) -> Signature:
     such inputs if it chooses columns by name or reads strings. The others take one float64 matrix, ``X``. What ONNX
     cannot compute as the model does, such as the words of a text, raises ValueError and leaves ``path`` as it was.
 
+    The result's ``inputs`` and ``outputs`` each have a ``name``, ``type``, ``shape`` and ``meaning``. It also has the
+    ``classes`` in order, the ``unused`` columns, and any ``notes``.
+
     >>> import tempfile
     >>> from separatrix import SVC
     >>> with tempfile.TemporaryDirectory() as folder:
