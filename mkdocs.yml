@@ -11,7 +11,7 @@ extra_css: [style.css]
 theme:
   name: material
   font: false  # Web fonts would need the network.
-  features: [content.code.copy, navigation.sections, navigation.footer, search.highlight]
+  features: [content.code.copy, navigation.tabs, navigation.footer, search.highlight]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
@@ -55,9 +55,9 @@ nav:
   - Contents: index.md
   - Guides:
       - getting-started.md
-      - decisions.md
-      - tuning.md
       - tables.md
+      - tuning.md
+      - decisions.md
       - text.md
       - svm.md
       - formulations.md
@@ -77,12 +77,20 @@ nav:
       - playground.md
   - Reference:
       - commands.md
+      - table-reference.md
+      - text-reference.md
+      - svm-reference.md
+      - bayes-reference.md
+      - tuning-reference.md
+      - scikit-learn-reference.md
+      - libsvm-reference.md
       - model-files.md
       - onnx.md
+      - hardware-reference.md
       - limits.md
       - benchmarks.md
   - Python API:  # docs/hooks.py adds a page for each package.
-      - api.md
+      - All names: api.md
   - Internals:
       - engine.md
       - code.md

@@ -22,6 +22,9 @@ def public_names(package):
     return sorted((name.name for line in own for name in line.names), key=str.lower)
 
 
+ADDRESSES = {name: f"api/{package}.md#{package}.{name}" for package in PACKAGES for name in public_names(package)}
+
+
 def on_config(config):
     (section,) = (entry["Python API"] for entry in config.nav if "Python API" in entry)
     section += [{package: f"api/{package}.md"} for package in PACKAGES]
@@ -37,8 +40,12 @@ def on_files(files, config):
 
 
 def on_page_markdown(markdown, page, **_):
-    if page.file.src_uri == "api.md":
-        markdown = re.sub(r"^\| `(separatrix[\w.]*)` \|", r"| [`\1`](api/\1.md) |", markdown, flags=re.MULTILINE)
+    """Point each name in api.md, and each link such as [`SVC`](api.md), at its docstring."""
+    for name, address in ADDRESSES.items():
+        link = f"[`{name}`]({address})"
+        markdown = markdown.replace(f"[`{name}`](api.md)", link)
+        if page.file.src_uri == "api.md":
+            markdown = re.sub(rf"(?<=[|,] )`{name}`", link, markdown)
     return markdown.replace("```text output", "```{.text .output .no-copy}").replace("](../examples/", "](examples/")
 
 

@@ -14,6 +14,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
 README = ROOT / "README.md"
+INDEX = ROOT / "docs" / "index.md"
 PAGES = [README, *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"^ *```(.*?)\n(.*?)^ *```", re.DOTALL | re.MULTILINE)
 CLAIM = re.compile(r"^\s*print\(.*\)  # (.*(?:[^.\n]|\.\.\.))$", re.MULTILINE)  # A sentence is only a remark.
@@ -90,8 +91,9 @@ def test_the_files_that_it_names_exist(page):
     assert not [name for name in named if not (ROOT / name).exists()]
 
 
-def test_the_readme_links_to_every_page():
-    assert not set(PAGES[1:]) - {file for file, _ in links_of(README)}
+def test_the_index_links_to_every_page():
+    assert not set(PAGES[1:]) - {INDEX} - {file for file, _ in links_of(INDEX)}
+    assert INDEX in {file for file, _ in links_of(README)}
 
 
 def test_the_readme_sums_up_the_benchmarks(tmp_path, monkeypatch, capsys):

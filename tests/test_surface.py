@@ -45,8 +45,18 @@ def namesakes_words(name):
     return set(re.findall(r"^\s*(\w+) :", namesake.__doc__, flags=re.MULTILINE)) if namesake else set()
 
 
+def api_pages():
+    """The site makes these from the public docstrings, and lists each method that has one."""
+    for value in surface.functions_and_classes().values():
+        yield value.__doc__
+        for name, method in surface.own_methods(value).items() if inspect.isclass(value) else ():
+            if method.__doc__ and method.__module__.startswith("separatrix"):
+                yield f"`{name}` {method.__doc__}"
+
+
 def test_the_manual_names_everything_promised():
-    named = set(re.findall(r"-[-\w]+|\w+", code_in("\n".join(PAGES.values())))) | {"-w"}  # It is written -wLABEL.
+    manual = "\n".join([*PAGES.values(), *(page.replace("``", "`") for page in api_pages())])
+    named = set(re.findall(r"-[-\w]+|\w+", code_in(manual))) | {"-w"}  # It is written -wLABEL.
     unnamed = {
         name: lacking
         for name, words in surface.promised().items()
