@@ -1,4 +1,5 @@
 import json
+import math
 import shutil
 import subprocess
 import sys
@@ -66,6 +67,32 @@ def test_added_points_as_people_save_them(record, tmp_path, text):
     assert record(*POINTS, "--add", "new.csv")["added"]["solution"]["w"] == ["3", "1"]
 
 
+@pytest.mark.parametrize("query", [["x1=3,x2=1/2"], ["X2=0.5", "x1=3"], ["(3, .5)"], ["3 1/2"], ["[x1=3, x2=1/2]"]])
+def test_a_new_point(record, query):
+    (answer,) = record(*POINTS, *(f"--query={word}" for word in query))["queries"]
+    assert answer == {"point": ["3", "1/2"], "value": "3", "prediction": "1", "distance": "3/2"}
+
+
+def test_questions_are_asked_before_and_after_added_points(run, record):
+    words = [*POINTS, "--add", "more.csv", "-q", "x1=1,x2=4", "-q", "-1,0", "--leave-one-out"]
+    before = record(*words)
+    after = before["added"]["solution"]
+    assert [query["value"] for query in before["queries"] + after["queries"]] == ["-1", "-5", "2", "-8"]
+    assert after["queries"][0]["distance"] == "sqrt(10)/5"
+    assert (before["leave_one_out"]["error"], after["leave_one_out"]["bound"]) == ("0", "3/7")
+    assert run(*words).out.count("The leave-one-out error is") == 2
+
+
+@pytest.mark.parametrize("flags", [["--kernel", "rbf", "--gamma", "1/2"], ["--sigma", "1"]])
+def test_rbf_is_worked_in_decimals(run, record, flags):
+    words = ["solve", "svm", "xor.csv", "-t", "y", *flags]
+    result = record(*words)
+    # By symmetry b = 0, and each row has alpha·(1 + e⁻⁴ - 2e⁻²) = 1.
+    assert result["alpha"] == pytest.approx([1 / (1 - math.exp(-2)) ** 2] * 4, rel=1e-14)
+    assert (result["exact"], result["b"], result["w"], all(result["conditions"].values())) == (False, 0, None, True)
+    assert all(part in run(*words).out for part in ["in decimals", "α₁ = 1.338", "Karush-Kuhn-Tucker"])
+
+
 def test_feature_maps(run, record):
     out = run("solve", "svm", "xor.csv", "-t", "y", "--feature-map", "x1, x1*x2").out
     assert all(part in out for part in ["(−1, −1)   (−1, 1)", "are separable in feature", "φ₂ = 0", "x1·x2 = 0"])
@@ -119,7 +146,15 @@ def test_an_output_file_implies_its_format(run, tmp_path):
         ([*ADVERT, "--family", "free=poisson"], "use one of"),
         (POINTS[:-2], "--target"),
         ([*POINTS, "-C", "-1"], "positive number"),
-        ([*POINTS, "--kernel", "rbf"], "no exact form"),
+        ([*POINTS, "--kernel", "rbf", "--degree", "2"], "belongs to --kernel poly"),
+        ([*POINTS, "--kernel", "rbf", "--gamma", "0"], "positive gamma"),
+        ([*POINTS, "--kernel", "rbf", "--gamma", "scale"], "gamma='scale'"),
+        ([*POINTS, "--sigma", "1", "--gamma", "1"], "no --gamma beside it"),
+        ([*POINTS, "--query", "x1=1,x3=2"], "no column 'x3'"),
+        ([*POINTS, "--query", "x1=1"], "no value for column 'x2'"),
+        ([*POINTS, "--query", "x1=1,x2=two"], "'two' for column 'x2'"),
+        ([*POINTS, "--query", "1,2,3"], "one number for each"),
+        ([*POINTS, "--query", "5,1", "--feature-map", "1/(x1 - 5)"], "at the query: it divides by zero"),
         ([*POINTS, "--kernel", "x.z - 1"], "not a kernel"),
         ([*POINTS, "--gamma", "scale"], "gamma='scale'"),
         ([*POINTS, "--feature-map", "x1, x3"], "'x3', which is not a column"),

@@ -185,8 +185,8 @@ def test_500_rows_of_10_columns(noise, C):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        ({"kernel": "rbf"}, "no exact form"),
-        ({"kernel": RBF()}, "no finite feature map"),
+        ({"kernel": "sigmoid"}, "cannot be worked out"),
+        ({"kernel": RBF() + Polynomial()}, "no finite feature map"),
         ({"kernel": Polynomial(2, coef0=-1)}, "not positive semi-definite"),
         ({"kernel": FeatureMap("exp(x1)")}, r"row 2 .*exp\(1\)"),
         ({"kernel": FeatureMap("1/x1")}, "row 1 .*divides by zero"),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -74,29 +74,51 @@ class Output:
 @dataclass(frozen=True)
 class KernelFlags:
     feature_map: Annotated[Text, _kernel_flag("--feature-map", "FORMULAS", 'Features, such as "x1, x1*x2".')] = None
-    kernel: Annotated[Text, _kernel_flag("--kernel", "KERNEL", 'linear, poly, or a formula: "(1 + x.z)^2".')] = None
+    kernel: Annotated[Text, _kernel_flag("--kernel", "KERNEL", 'linear, poly, rbf, or a formula: "(1 + x.z)^2".')] = (
+        None
+    )
     degree: Annotated[int | None, _kernel_flag("--degree", "N", "Of poly, (gamma x.z + coef0)^degree; 3.")] = None
-    gamma: Annotated[Text, _kernel_flag("--gamma", "NUMBER", "Of poly; 1.")] = None
+    gamma: Annotated[Text, _kernel_flag("--gamma", "NUMBER", "Of poly, or of rbf, exp(-gamma |x - z|^2); 1.")] = None
+    sigma: Annotated[Text, _kernel_flag("--sigma", "NUMBER", "Of rbf, in place of gamma = 1/(2 sigma^2).")] = None
     coef0: Annotated[Text, _kernel_flag("--coef0", "NUMBER", "Of poly; 1.")] = None
 
     def build(self) -> "Kernel":
-        from separatrix.exact.inputs import as_fraction, plain
         from separatrix.exact.kernel_trick import read_kernel
-        from separatrix.kernels import FeatureMap, Linear, Polynomial
+        from separatrix.kernels import FeatureMap
 
         flags = given(self)
         if self.feature_map is not None:
             if len(flags) > 1:
-                raise ValueError("--feature-map fixes the kernel; leave out --kernel, --degree, --gamma and --coef0.")
+                raise ValueError("--feature-map fixes the kernel; leave out --kernel and its numbers.")
             return FeatureMap(self.feature_map)
-        name = flags.pop("kernel", "poly" if flags else "linear")
-        if name.lower() in ("poly", "polynomial"):
-            numbers = {flag: value if (n := as_fraction(value)) is None else n for flag, value in flags.items()}
-            return Polynomial().set_params(**{flag: plain(value) for flag, value in numbers.items()})
-        kernel = Linear() if name.lower() == "linear" else read_kernel(name)
+        name = flags.pop("kernel", "rbf" if self.sigma is not None else "poly" if flags else "linear")
+        if named := _named_kernel(name.strip().lower(), flags):
+            return named
+        kernel = read_kernel(name)
         if flags:
-            raise ValueError(f"--{next(iter(flags))} belongs to --kernel poly; leave it out, or choose that kernel.")
+            raise ValueError(f"--{next(iter(flags))} belongs to a named kernel, such as poly; write it in the formula.")
         return kernel
+
+
+def _named_kernel(name: str, flags: dict[str, Any]) -> "Kernel | None":
+    from separatrix.exact.inputs import as_fraction, plain
+    from separatrix.kernels import RBF, Laplacian, Linear, Polynomial, Sigmoid
+
+    kinds: dict[str, type[Kernel]] = {"linear": Linear, "poly": Polynomial, "polynomial": Polynomial}
+    kinds |= {"rbf": RBF, "gaussian": RBF, "laplacian": Laplacian, "sigmoid": Sigmoid}
+    if name not in kinds:
+        return None
+    kernel = kinds[name]()
+    numbers = {flag: value if (n := as_fraction(value)) is None else n for flag, value in flags.items()}
+    if isinstance(kernel, RBF) and "sigma" in numbers:
+        sigma = numbers.pop("sigma")
+        if "gamma" in numbers or isinstance(sigma, str) or sigma <= 0:
+            raise ValueError("--sigma needs a positive number, and no --gamma beside it: gamma is 1/(2 sigma^2).")
+        numbers["gamma"] = 1 / (2 * sigma**2)
+    for flag in numbers.keys() - kernel.get_params().keys():
+        owner = "rbf" if flag == "sigma" else "poly"
+        raise ValueError(f"--{flag} belongs to --kernel {owner}; leave it out, or choose that kernel.")
+    return kernel.set_params(**{flag: plain(value) for flag, value in numbers.items()})
 
 
 @solve.command("nb")
@@ -151,6 +173,10 @@ def svm(
     cost: Annotated[str, _flag("-C", "NUMBER", "The cost of slack; inf is a hard margin.")] = "inf",
     add: Annotated[Text, _flag("--add", "DATA", "More points: say whether they move the boundary.")] = None,
     positive: Annotated[Text, _flag("--positive", "LABEL", "The class with y = +1; by default the later.")] = None,
+    query: Annotated[Texts, _flag("--query -q", "COL=VALUE,...", "A new point to classify. Repeatable.")] = None,
+    leave_one_out: Annotated[
+        bool, _flag("--leave-one-out --loo", None, "Find the leave-one-out error and its bound.")
+    ] = False,
     *,
     kernel: KernelFlags,
     output: Output,
@@ -158,7 +184,7 @@ def svm(
 ) -> None:
     """A support vector machine: w, b, multipliers, margin and boundary, with the proof."""
     from separatrix import exact
-    from separatrix.cli.solve_input import read_examples, read_more
+    from separatrix.cli.solve_input import read_examples, read_more, read_points
     from separatrix.exact.margin_problem import MAX_ROWS
 
     chosen = kernel.build()
@@ -167,7 +193,15 @@ def svm(
     if positive is None and set(examples.labels) == {"+", "-"}:
         positive = "+"  # It sorts first, but nobody means it as the negative class.
     label = None if positive is None else examples.label_for(positive)
-    solution = exact.svm(examples.numbers(), examples.labels, kernel=chosen, C=cost, positive=label)
+    solution = exact.svm(
+        examples.numbers(),
+        examples.labels,
+        kernel=chosen,
+        C=cost,
+        positive=label,
+        query=read_points(query, examples) if query else None,
+        leave_one_out=leave_one_out,
+    )
     output.write(
         solution.add(more.numbers(), more.labels) if more else solution, [data, add or data], examples.grid.names
     )

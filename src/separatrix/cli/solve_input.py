@@ -140,6 +140,27 @@ def read_query(words: list[str], examples: Examples) -> dict[str, str]:
     return query
 
 
+def read_points(words: list[str], examples: Examples) -> list[dict[str, str]]:
+    """Points as ``x1=3,x2=1`` or ``(3, 1)``. Pairs that are too few for a point go on in the next word."""
+    names = examples.grid.names
+    points: list[dict[str, str]] = []
+    for word in (word.strip() for word in words):
+        word = word[1:-1] if word[:1] + word[-1:] in ("()", "[]") else word
+        if "=" in word:
+            point = read_query([word], examples)
+        elif len(values := re.split(r"\s*,\s*|\s+", word.strip())) == len(names):
+            point = dict(zip(names, values, strict=True))
+        else:
+            raise ValueError(
+                f"--query {quoted(word)} needs one number for each of {listed(names)}, as in {names[0]}=1."
+            )
+        if points and points[-1].keys().isdisjoint(point):
+            points[-1] |= point
+        else:
+            points.append(point)
+    return points
+
+
 def read_alpha(text: str) -> str | dict[str, str]:
     if "=" not in text:
         return text

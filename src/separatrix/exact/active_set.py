@@ -8,12 +8,14 @@ many rows tie or coincide. So the objective rises strictly, no set of free varia
 
 import itertools
 import math
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from separatrix._types import Array
+from separatrix.exact.decimal_space import DecimalSpace
 from separatrix.exact.space import ExactSpace, FloatSpace
 
 # Up to here the exact method is instant alone, and ties break the same way on every machine.
@@ -32,6 +34,11 @@ class Dual(NamedTuple):
     def of(cls, target: Any, lower: Any, upper: Any) -> "Dual":
         return cls(*(np.array(values, dtype=object) for values in (target, lower, upper)))
 
+    @classmethod
+    def of_margin(cls, signs: Sequence[int], C: Any) -> "Dual":
+        """A support vector machine's, in beta = y·alpha."""
+        return cls.of(signs, [-C if s < 0 else 0 for s in signs], [C if s > 0 else 0 for s in signs])
+
 
 class Outcome(NamedTuple):
     beta: Array
@@ -42,10 +49,12 @@ def maximise(space: ExactSpace, dual: Dual) -> Outcome:
     start = np.full(len(dual.target), Fraction(0))
     if space.whole.size > UNGUESSED_CELLS:
         start = _guess(space, dual, start)
-    return _ascend(space, dual, start)
+    return ascend(space, dual, start)
 
 
-def _ascend(space: ExactSpace | FloatSpace, dual: Dual, beta: Array, max_steps: int | None = None) -> Outcome:
+def ascend(
+    space: ExactSpace | FloatSpace | DecimalSpace, dual: Dual, beta: Array, max_steps: int | None = None
+) -> Outcome:
     free = [int(i) for i in np.flatnonzero((dual.lower < beta) & (beta < dual.upper))]
     settled = len(free) <= 1
     for _ in itertools.islice(itertools.count(), max_steps):
@@ -94,7 +103,7 @@ def _guess(space: ExactSpace, dual: Dual, zero: Array) -> Array:
     try:
         with np.errstate(over="raise", invalid="raise", divide="raise"):
             rounded = Dual(*(values.astype(np.float64) for values in dual))
-            guess, ray = _ascend(FloatSpace.of(space), rounded, np.zeros(len(zero)), GUESS_STEPS_PER_ROW * len(zero))
+            guess, ray = ascend(FloatSpace.of(space), rounded, np.zeros(len(zero)), GUESS_STEPS_PER_ROW * len(zero))
             if ray is not None:
                 guess = guess + ray * max(1, abs(guess).max())
     except (ArithmeticError, np.linalg.LinAlgError):

@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
-
 from separatrix._wording import listed, quoted
 from separatrix.exact import tallies
 from separatrix.exact.bayes_result import BayesSolution
@@ -16,6 +14,7 @@ from separatrix.exact.inputs import (
     plain,
     read_grid,
     read_labels,
+    read_queries,
     require_small,
     sorted_classes,
 )
@@ -124,19 +123,7 @@ def _amount(name: str, value: object) -> Fraction:
 
 
 def _query(query: Any, grid: Grid, families: dict[str, str]) -> dict[str, Any]:
-    if hasattr(query, "columns") or (isinstance(query, list | np.ndarray) and np.ndim(query) == 2):
-        asked = read_grid(query, max_rows=MAX_ROWS, max_columns=MAX_COLUMNS)
-        if len(asked.rows) != 1:
-            raise ValueError(f"The query has {len(asked.rows)} rows; ask about one at a time.")
-        query = dict(zip(asked.names, asked.rows[0], strict=True)) if asked.named else asked.rows[0]
-    if hasattr(query, "items"):
-        given = {grid.names[grid.position(key)]: value for key, value in query.items()}
-        if len(given) < len(query):
-            raise ValueError(f"The query names a column twice, among {listed(query.keys())}; give each one value.")
-    elif not isinstance(query, str) and hasattr(query, "__len__") and len(query) == len(grid.names):
-        given = dict(zip(grid.names, query, strict=True))
-    else:
-        raise ValueError(f"The query needs one value for each of {listed(grid.names)}, or a mapping by column.")
+    (given,) = read_queries(query, grid.names, 1)
     values = {name: _asked(name, family, given.get(name)) for name, family in families.items()}
     occurrences = sum(values[name] or 0 for name, family in families.items() if family == "counts")
     require_small(occurrences, MAX_OCCURRENCES, "counted occurrences in a query")

@@ -81,6 +81,33 @@ def _names_and_rows(X: Any) -> tuple[Sequence[str] | None, list[Any]]:
     return None, rows
 
 
+def read_queries(query: Any, names: Sequence[str], limit: int) -> list[dict[str, Any]]:
+    """The cells of each row of a query, by column. It is a row, a mapping by column, or up to ``limit`` of them."""
+    rows = [query]
+    is_nested = isinstance(query, list | tuple | np.ndarray) and len(query) and all(map(_is_row, query))
+    if is_nested or hasattr(query, "columns"):
+        if len(query) > limit:
+            raise ValueError(f"The query has {len(query):,} rows; ask about {limit if limit > 1 else 'one'} at a time.")
+        asked = read_grid(query, max_rows=limit, max_columns=max(len(names), 1_000))
+        rows = [dict(zip(asked.names, row, strict=True)) if asked.named else row for row in asked.rows]
+    return [_by_column(row, names) for row in rows]
+
+
+def _is_row(value: object) -> bool:
+    return hasattr(value, "__len__") and not isinstance(value, str)
+
+
+def _by_column(row: Any, names: Sequence[str]) -> dict[str, Any]:
+    if hasattr(row, "items"):
+        cells = {names[position_of(key, names, "The table")]: value for key, value in row.items()}
+        if len(cells) < len(row):
+            raise ValueError(f"The query names a column twice, among {listed(row.keys())}; give each one value.")
+        return cells
+    if not _is_row(row) or len(row) != len(names):
+        raise ValueError(f"The query needs one value for each of {listed(names)}, or a mapping by column.")
+    return dict(zip(names, row, strict=True))
+
+
 def require_small(size: int, limit: int, what: str) -> None:
     if size > limit:
         raise ValueError(

@@ -1,13 +1,15 @@
-"""States a support vector problem in fractions, and refuses one that has no exact form or is too large."""
+"""States a support vector problem in fractions, and refuses one that cannot be worked out or is too large."""
 
 import copy
 import math
+from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar, Self
 
 from separatrix._wording import listed, quoted
+from separatrix.exact.decimal_space import decayed
 from separatrix.exact.inputs import (
     Grid,
     Label,
@@ -15,15 +17,16 @@ from separatrix.exact.inputs import (
     number_in,
     read_grid,
     read_labels,
+    read_queries,
     require_small,
     sorted_classes,
 )
 from separatrix.exact.space import ExactSpace, Point, image_of
-from separatrix.kernels.base import Kernel
+from separatrix.kernels.base import Kernel, validate
 from separatrix.kernels.expansion import real_features_of
-from separatrix.kernels.features import Feature
-from separatrix.kernels.standard import Linear
-from separatrix.kernels.symbolic import Surd
+from separatrix.kernels.features import Feature, as_written
+from separatrix.kernels.standard import RBF, Laplacian, Linear
+from separatrix.kernels.symbolic import Atom, Poly, Surd
 
 MAX_ROWS = 1_000
 MAX_COLUMNS = 100
@@ -31,6 +34,10 @@ MAX_VALUES = 40_000
 # The answer solves a system of up to min(rows, features) equations, and its fractions grow with each one.
 MAX_EQUATIONS = 70
 MAX_ANSWER_DIGITS = 1_500
+MAX_DECIMAL_ROWS = 60
+MAX_QUERIES = 20
+
+_NAMED_KERNELS: dict[str, type[Kernel]] = {"linear": Linear, "rbf": RBF, "laplacian": Laplacian}
 
 
 @dataclass(frozen=True)
@@ -44,24 +51,38 @@ class MarginProblem:
     C: Fraction | None  # None for a hard margin.
     named: bool = False
 
+    is_exact: ClassVar[bool] = True
+
     @cached_property
     def signs(self) -> tuple[int, ...]:
         return tuple(1 if label == self.classes[1] else -1 for label in self.labels)
 
     @cached_property
+    def clash(self) -> tuple[int, int] | None:
+        """Two rows that are one point under both labels, which no feature map can separate."""
+        return self.first_clash(self.points)
+
+    def first_clash(self, keys: Iterable[Hashable]) -> tuple[int, int] | None:
+        first: dict[Hashable, int] = {}
+        for i, key in enumerate(keys):
+            if self.signs[i] != self.signs[j := first.setdefault(key, i)]:
+                return j, i
+        return None
+
+    @cached_property
     def images(self) -> tuple[Point, ...]:
         """φ of each row, without the roots of the features' weights."""
         require_small(len(self.points) * sum(len(poly.terms) for _, poly in self.features), MAX_VALUES, "rows × terms")
-        images = []
-        for i, point in enumerate(self.points):
-            try:
-                images.append(image_of(point, self.features))
-            except ValueError as error:
-                raise ValueError(
-                    f"The feature map has no exact value at row {i + 1} (counting from 1): it {error}. "
-                    "Change the formula, or fit SVC in floating point."
-                ) from None
-        return tuple(images)
+        return tuple(self._image(point, f"row {i + 1} (counting from 1)") for i, point in enumerate(self.points))
+
+    def _image(self, point: Point, place: str) -> Point:
+        try:
+            return image_of(point, self.features)
+        except ValueError as error:
+            raise ValueError(
+                f"The feature map has no exact value at {place}: it {error}. "
+                "Change the formula, or fit SVC in floating point."
+            ) from None
 
     @cached_property
     def space(self) -> ExactSpace:
@@ -84,6 +105,13 @@ class MarginProblem:
     def similarity(self, i: int, j: int) -> Fraction:
         return self.inner(self.images[i], self.images[j])
 
+    def kernel_at(self, x: Point, z: Point) -> Fraction:
+        return self.inner(image_of(x, self.features), image_of(z, self.features))
+
+    def reported(self, value: Fraction | Surd) -> Any:
+        """A number of the answer as the caller gets it: a Fraction, or a surd in SymPy."""
+        return value.simplest() if isinstance(value, Surd) else value
+
     def with_roots(self, image: Point) -> tuple[Surd, ...]:
         """The coordinates of an image in feature space."""
         return tuple(Surd.root(feature.weight) * value for feature, value in zip(self.features, image, strict=True))
@@ -93,7 +121,27 @@ class MarginProblem:
         used = [(c, image) for c, image in zip(coefficients, self.images, strict=True) if c]
         return tuple(sum((c * image[j] for c, image in used), Fraction(0)) for j in range(len(self.features)))
 
-    def extended(self, X: Any, y: Any) -> "MarginProblem":
+    def queried(self, query: Any) -> tuple[Point, ...]:
+        """The points of a query: one or several, each a row or a mapping by column."""
+        points = []
+        for cells in read_queries(query, self.columns, MAX_QUERIES):
+            for name in self.columns:
+                if as_fraction(cells.get(name)) is None:
+                    found = quoted(cells[name]) if cells.get(name) not in (None, "") else "no value"
+                    raise ValueError(
+                        f"The query gives {found} for column {quoted(name)}; a point needs a number such as 2, 0.5 or "
+                        f"1/3 for each of {listed(self.columns)}."
+                    )
+            points.append(tuple(number_in(cells[name], 0, name) for name in self.columns))
+            self._image(points[-1], "the query")
+        return tuple(points)
+
+    def without(self, i: int) -> Self:
+        return replace(
+            self, points=self.points[:i] + self.points[i + 1 :], labels=self.labels[:i] + self.labels[i + 1 :]
+        )
+
+    def extended(self, X: Any, y: Any) -> Self:
         """The problem with more rows, whose columns are matched by name where both have names."""
         grid = read_grid(X, max_rows=MAX_ROWS, max_columns=MAX_COLUMNS)
         if len(grid.names) != len(self.columns):
@@ -109,6 +157,50 @@ class MarginProblem:
         return replace(self, points=self.points + _points(grid), labels=self.labels + labels)
 
 
+@dataclass(frozen=True)
+class DecimalProblem(MarginProblem):
+    """The kernel is exp(-gamma·distance), which has no finite feature map, so ``features`` is empty."""
+
+    kernel: RBF | Laplacian
+
+    is_exact: ClassVar[bool] = False
+
+    def __post_init__(self) -> None:
+        require_small(len(self.points), MAX_DECIMAL_ROWS, "rows with a kernel in decimals")
+        validate(self.kernel)
+        if not self.gamma:
+            raise ValueError("With gamma = 0 the kernel is 1 everywhere and tells no rows apart; use a positive gamma.")
+
+    @cached_property
+    def gamma(self) -> Fraction:
+        return as_written(self.kernel.gamma)
+
+    @property
+    def is_squared(self) -> bool:
+        """Whether the distance is ‖x - z‖², and not the sum of absolute differences."""
+        return isinstance(self.kernel, RBF)
+
+    def distance(self, x: Point, z: Point) -> Fraction:
+        return sum((abs(a - b) ** (1 + self.is_squared) for a, b in zip(x, z, strict=True)), Fraction(0))
+
+    def exponent_around(self, z: Point) -> Poly:
+        """-gamma·distance(x, z), as a formula in x."""
+        gaps = (Poly.sum([Poly.atom(Atom(column=j)), Poly.constant(-value)]) for j, value in enumerate(z))
+        return (
+            Poly.sum(gap * gap if self.is_squared else Poly.atom(Atom("abs", argument=gap)) for gap in gaps)
+            * -self.gamma
+        )
+
+    def kernel_at(self, x: Point, z: Point) -> Fraction:
+        return decayed(self.gamma * self.distance(x, z))
+
+    def similarity(self, i: int, j: int) -> Fraction:
+        return self.kernel_at(self.points[i], self.points[j])
+
+    def reported(self, value: Fraction | Surd) -> float:
+        return float(value)
+
+
 def state_problem(X: Any, y: Any, kernel: object, C: object, positive: Label | None) -> MarginProblem:
     grid = read_grid(X, max_rows=MAX_ROWS, max_columns=MAX_COLUMNS)
     labels = read_labels(y, len(grid.rows))
@@ -119,12 +211,15 @@ def state_problem(X: Any, y: Any, kernel: object, C: object, positive: Label | N
     if positive is not None and positive not in classes:
         raise ValueError(f"The positive class {quoted(positive)} is not one of the labels {listed(classes)}.")
     pair = (classes[1], classes[0]) if positive == classes[0] else (classes[0], classes[1])
-    kernel = Linear() if isinstance(kernel, str) and kernel == "linear" else kernel
+    if isinstance(kernel, str) and kernel in _NAMED_KERNELS:
+        kernel = _NAMED_KERNELS[kernel]()
+    if isinstance(kernel, RBF | Laplacian) and type(kernel) in (RBF, Laplacian):
+        return DecimalProblem(grid.names, _points(grid), labels, pair, copy.copy(kernel), (), _cost(C), grid.named)
     if not isinstance(kernel, Kernel):
         is_vague = isinstance(kernel, str) and kernel.startswith("poly")
-        fault = "does not state its degree and constants" if is_vague else "has no exact form"
+        fault = "does not state its degree and constants" if is_vague else "cannot be worked out"
         raise ValueError(
-            f'kernel={kernel!r} {fault}; use "linear", or an object of separatrix.kernels '
+            f'kernel={kernel!r} {fault}; use "linear", "rbf", or an object of separatrix.kernels '
             'such as Polynomial(degree=2) or FeatureMap("x1, x1*x2").'
         )
     features = real_features_of(kernel, len(grid.names), grid.names if grid.named else None)

@@ -9,7 +9,7 @@ from functools import cached_property
 from separatrix._types import Array
 from separatrix.exact.active_set import Dual, Outcome, maximise
 from separatrix.exact.margin_problem import MarginProblem
-from separatrix.exact.space import Point
+from separatrix.exact.space import Point, image_of
 from separatrix.kernels.expansion import decision_function
 from separatrix.kernels.symbolic import Poly, Surd
 
@@ -30,7 +30,7 @@ class Optimum:
     @cached_property
     def totals(self) -> Point:
         """Σ alpha·y·poly(x) for each feature: w without the roots of the weights."""
-        return self.problem.combination(self._beta)
+        return self.problem.combination(self.beta)
 
     @cached_property
     def w(self) -> tuple[Surd, ...]:
@@ -49,6 +49,10 @@ class Optimum:
     def decision(self) -> Poly:
         """f(x) in the original columns."""
         return decision_function(self.problem.features, self.totals, self.b)
+
+    def value_at(self, point: Point) -> Fraction:
+        """f(x)."""
+        return self.problem.inner(self.totals, image_of(point, self.problem.features)) + self.b
 
     @cached_property
     def scores(self) -> Fractions:
@@ -81,7 +85,7 @@ class Optimum:
         """Karush, Kuhn and Tucker's conditions, which together prove the optimum."""
         C, rows = self.problem.C, list(zip(self.alpha, self.scores, strict=True))
         return {
-            "balanced": sum(self._beta) == 0,
+            "balanced": sum(self.beta) == 0,
             "bounded": all(alpha >= 0 and (C is None or alpha <= C) for alpha, _ in rows),
             "feasible": all(score >= 1 or alpha == C for alpha, score in rows),
             "complementary": all(score <= 1 or alpha == 0 for alpha, score in rows),
@@ -108,9 +112,10 @@ class Optimum:
         step = min((end - self.alpha[i]) / change[i] for i, end in ends.items() if end is not None)
         return tuple(alpha + step * change.get(i, 0) for i, alpha in enumerate(self.alpha))
 
-    @property
-    def _beta(self) -> list[Fraction]:
-        return [sign * alpha for sign, alpha in zip(self.problem.signs, self.alpha, strict=True)]
+    @cached_property
+    def beta(self) -> Fractions:
+        """alpha·y of each row."""
+        return tuple(sign * alpha for sign, alpha in zip(self.problem.signs, self.alpha, strict=True))
 
 
 @dataclass(frozen=True)
@@ -135,7 +140,7 @@ class Overlap:
 
 def find_optimum(problem: MarginProblem) -> Optimum | Overlap:
     """The proven optimum, or for a hard margin that does not exist, the overlap that forbids it."""
-    if problem.C is None and (overlap := _coincidence(problem)):
+    if problem.C is None and (overlap := coincidence(problem)):
         return overlap
     everything = range(len(problem.points))
     dual, (beta, ray) = _solve(problem, everything, problem.C)
@@ -160,20 +165,14 @@ def find_overlap(problem: MarginProblem, rows: Sequence[int]) -> Overlap | None:
 
 
 def _solve(problem: MarginProblem, rows: Sequence[int], C: Fraction | None) -> tuple[Dual, Outcome]:
-    """The dual in beta = y·alpha."""
-    signs, cap = [problem.signs[i] for i in rows], C or math.inf
-    dual = Dual.of(signs, [-cap if s < 0 else 0 for s in signs], [cap if s > 0 else 0 for s in signs])
+    dual = Dual.of_margin([problem.signs[i] for i in rows], C or math.inf)
     return dual, maximise(problem.space.take(rows), dual)
 
 
-def _coincidence(problem: MarginProblem) -> Overlap | None:
-    """The plainest overlap: two rows with different labels and the same image."""
-    first: dict[tuple[int, ...], int] = {}
-    for i, image in enumerate(problem.space.whole):
-        j = first.setdefault(tuple(image), i)
-        if problem.signs[i] != problem.signs[j]:
-            return Overlap(problem, tuple(Fraction(row in (i, j)) for row in range(len(problem.points))))
-    return None
+def coincidence(problem: MarginProblem) -> Overlap | None:
+    """The plainest overlap: two rows with different labels that are the same point, or else have the same image."""
+    pair = problem.clash or (problem.first_clash(map(tuple, problem.space.whole)) if problem.is_exact else None)
+    return pair and Overlap(problem, tuple(Fraction(row in pair) for row in range(len(problem.points))))
 
 
 def _overlap(problem: MarginProblem, rows: Sequence[int], ray: Array) -> Overlap:

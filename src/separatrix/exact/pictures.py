@@ -14,10 +14,12 @@ from separatrix.exact.tallies import Bell, Tally
 from separatrix.kernels.standard import Linear
 from separatrix.naive_bayes.distribution import Distribution
 from separatrix.naive_bayes.explanation import Evidence, Explanation
-from separatrix.planes.feature_space import among_features, evaluated
+from separatrix.planes.feature_space import among_features, evaluated, projected
 from separatrix.planes.plane import LARGEST, Plane, Window, chosen_columns, telling_pair, two_wide
 from separatrix.tables.column import objects
 from separatrix.tables.names import Key
+
+MAX_DRAWN_MULTIPLIER = 10**13  # Figures add up kernel values in float64.
 
 
 def solution_plane(solution: SVMSolution, columns: Sequence[Key] | None = None, like: Plane | None = None) -> Plane:
@@ -28,29 +30,39 @@ def solution_plane(solution: SVMSolution, columns: Sequence[Key] | None = None, 
     points = two_wide(inputs[:, shown])
     window = like.window if like else Window.around(points)
     names = tuple(problem.columns[j] for j in shown)
-    plane = Plane(names, points, codes, problem.classes, window, len(points), variables=problem.columns, is_exact=True)
-    plane = replace(plane, is_flat=isinstance(problem.kernel, Linear))
+    plane = Plane(names, points, codes, problem.classes, window, len(points), variables=problem.columns)
+    plane = replace(plane, is_flat=isinstance(problem.kernel, Linear), is_exact=problem.is_exact)
     if optimum is None:
         return replace(plane, witness=_floats(solution.witness or ()))
+    if not problem.is_exact and max(optimum.alpha) > MAX_DRAWN_MULTIPLIER:
+        raise ValueError(
+            "The multipliers are too large for a figure to keep any digits; use a larger gamma or a smaller C."
+        )
     _floats([*optimum.totals, *(coefficient for _, coefficient in optimum.decision.terms)])  # Refuses huge ones.
 
     def f(at: Floats) -> Floats:
         rows = np.tile(inputs.mean(axis=0), (len(at), 1))
         rows[:, shown] = at[:, : len(shown)]
-        return evaluated(optimum.decision, rows)
+        if problem.is_exact:
+            return evaluated(optimum.decision, rows)
+        return problem.kernel(rows, inputs) @ _floats(optimum.beta) + float(optimum.b)
 
     return replace(
         plane.with_values(f),
         support=np.isin(np.arange(len(points)), optimum.support),
         has_margin=True,
-        margin=optimum.margin,
-        decision=optimum.decision,
+        margin=optimum.margin if problem.is_exact else solution.margin,
+        decision=optimum.decision if problem.is_exact else None,
         held=len(problem.columns) - len(shown),
     )
 
 
 def solution_feature_plane(solution: SVMSolution) -> Plane:
     optimum, features = solution.optimum, solution.problem.features
+    if not solution.is_exact:
+        f = optimum and _floats(output + optimum.b for output in optimum.outputs)
+        norm = math.sqrt(optimum.w_squared) if optimum else 0.0
+        return projected(solution_plane(solution), solution.problem.kernel(_inputs(solution)), f, norm, math.inf)
     totals, b = (optimum.totals, optimum.b) if optimum else (None, Fraction(0))
     return among_features(solution_plane(solution), features, _inputs(solution), totals, b)
 

@@ -126,6 +126,12 @@ class Surd:
     def __mul__(self, factor: Fraction) -> "Surd":
         return Surd(self.coefficient * factor, self.radicand if factor else 1)
 
+    def __float__(self) -> float:
+        return float(self.approximate())
+
+    def approximate(self) -> Decimal:
+        return Decimal(self.coefficient.numerator) / self.coefficient.denominator * Decimal(self.radicand).sqrt()
+
     @property
     def square(self) -> Fraction:
         return self.coefficient**2 * self.radicand

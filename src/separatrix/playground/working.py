@@ -13,7 +13,7 @@ from separatrix.playground.problem import coordinate, cost_of, has_both_classes,
 from separatrix.playground.verdict import Standing, verdict
 from separatrix.views.worked.document import formula, say
 from separatrix.views.worked.hypertext import blocks_html
-from separatrix.views.worked.margin_steps import boundary_formula
+from separatrix.views.worked.margin_proofs import boundary_formula
 from separatrix.views.worked.notation import with_decimal
 
 _NO_EXACT_FORM = (

@@ -11,7 +11,7 @@ import sympy
 
 from separatrix import exact
 from separatrix.exact.kernel_trick import read_kernel, written_out
-from separatrix.kernels import FeatureMap, Linear, Polynomial
+from separatrix.kernels import RBF, FeatureMap, Linear, Polynomial
 from separatrix.views.worked.document import Brackets, Name, Power, Ratio, formula
 from separatrix.views.worked.mathml import to_mathml
 from separatrix.views.worked.tex_math import Dialect
@@ -45,6 +45,10 @@ def varied_solutions():
         exact.svm(*XOR, C=1),
         exact.svm(*XOR, kernel=2 * Polynomial(2) + Linear(), C="0.1").add([("0.5", 0)], [1]),
         exact.svm(*XOR, kernel=FeatureMap("abs(x1 + x2), 1/(x1 + 3)^2")),
+        exact.svm(*XOR, kernel=RBF(0.5), query=[(2, 1), (0, 0)], leave_one_out=True).add([(3, 3)], [-1]),
+        exact.svm([[0], [0], [1]], [0, 1, 1], kernel="laplacian", C=1, query=[2], leave_one_out=True),
+        exact.svm(*XOR, kernel=Polynomial(2), query=(2, "1/3"), leave_one_out=True),
+        exact.svm(*XOR, query=(2, 1), leave_one_out=True),
         exact.svm(wide, wide[:, 0] > 0, C=1),
         written_out(FeatureMap("exp(mass), sqrt(2)*(age - 1), log(age)^2, 0, sqrt(age)"), 2),
         written_out(read_kernel("2*x.z + (x.z)^3 + 1"), 3),
@@ -104,10 +108,37 @@ def test_json_holds_the_exact_numbers():
     assert "too long to print" in str(wide)
 
 
-def test_what_a_student_is_told():
-    def told(solution):
-        return " ".join(str(solution).split())
+def told(solution):
+    return " ".join(str(solution).split())
 
+
+def answer(solution):
+    return told(solution).partition("Answer")[2]
+
+
+def test_a_soft_margin_owns_up_to_its_errors():
+    X, y = [(1, 1), (-1, 1), (0, -1)], [1, -1, -1]
+    assert "separable, but this solution misclassifies row 1. At C = 1/4" in answer(exact.svm(X, y, C="1/4"))
+    assert "From C = 5/8 up" in answer(exact.svm(X, y, C="1/4"))
+    assert exact.svm(X, y, C="5/8").w == exact.svm(X, y).w
+    assert "misclassifies" not in answer(exact.svm(X, y, C=1))
+    assert "separable in feature space, but" in answer(exact.svm(X, y, kernel="rbf", C="1/4"))
+    assert "leaves rows 1, 2, 3 and 4 on neither side" in answer(exact.svm(*XOR, C=1))
+
+
+@pytest.mark.parametrize("C", [math.inf, 1])
+@pytest.mark.parametrize("kernel", ["linear", "rbf", FeatureMap("x1^2")])
+def test_nothing_separates_one_point_with_both_labels(kernel, C):
+    # Under x1², rows 1 and 2 share an image before the two copies of a point come.
+    X, y = [[-1], [1], [0], [3], [3]], [1, 0, 0, 1, 0]
+    whole = answer(exact.svm(X, y, kernel=kernel, C=C))
+    assert "No feature map can separate them, as rows 4 and 5" in whole
+    assert "may separate" not in whole
+    added = answer(exact.svm(X[:4], y[:4], kernel=kernel, C=C).add(X[4:], y[4:]))
+    assert "No feature map can" in added.partition("new points")[2]
+
+
+def test_what_a_student_is_told():
     always = exact.naive_bayes([[1], [1], [0], [1]], [1, 1, 0, 0], [0], alpha={1: 1, 0: 0})
     assert "one-sided" in told(always)
     assert "P(x1 = 0 | y = 1) = 0" in told(always)

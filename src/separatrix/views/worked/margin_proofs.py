@@ -1,17 +1,52 @@
-"""The two proofs of a worked SVM: that an optimum is one, and that classes cannot be separated."""
+"""The notation of a worked SVM, and its two proofs: that an optimum is one, and that classes cannot be separated."""
 
 from collections.abc import Iterator
 from fractions import Fraction
 
+from separatrix.exact.decimal_optimum import CHECKED_PLACES
+from separatrix.exact.margin import lowest_terms
 from separatrix.exact.margin_problem import MarginProblem
 from separatrix.exact.optimum import Optimum, Overlap
 from separatrix.kernels.standard import Linear
-from separatrix.views.worked.document import Block, Formula, Math, Ratio, Sentence, display, formula, joined, say, table
-from separatrix.views.worked.notation import combination, datum, indexed, number, rows_named, vector
+from separatrix.views.worked.document import (
+    Block,
+    Formula,
+    Math,
+    Power,
+    Ratio,
+    Sentence,
+    display,
+    formula,
+    joined,
+    say,
+    table,
+)
+from separatrix.views.worked.kernel_steps import both_points
+from separatrix.views.worked.notation import (
+    Exact,
+    Real,
+    approximate,
+    combination,
+    datum,
+    indexed,
+    is_long,
+    number,
+    polynomial,
+    rows_named,
+    vector,
+)
+
+# Sums and matrices over more rows than this are stated, not written out.
+MAX_WRITTEN_ROWS = 8
 
 
 def is_linear(problem: MarginProblem) -> bool:
     return isinstance(problem.kernel, Linear)
+
+
+def shown(problem: MarginProblem, value: Exact) -> Real:
+    """A number that comes from the kernel's values, which is a decimal if they are."""
+    return value if problem.is_exact else approximate(value)
 
 
 def phi(problem: MarginProblem, x: str) -> str:
@@ -24,6 +59,15 @@ def point(problem: MarginProblem, i: int) -> Formula:
 
 def image(problem: MarginProblem, i: int) -> Formula:
     return vector(map(datum, problem.with_roots(problem.images[i])))
+
+
+def boundary_formula(optimum: Optimum) -> Math:
+    """f(x) = 0 in the original columns, in lowest terms unless those are too long. f must not be constant."""
+    left, right = lowest_terms(optimum.decision)
+    x = both_points(optimum.problem.columns)[0]
+    if any(is_long(coefficient) for _, coefficient in left.terms) or is_long(right):
+        return formula("{} = 0", polynomial(optimum.decision, x))
+    return formula("{} = {}", polynomial(left, x), number(right))
 
 
 def place_of(score: Fraction) -> str:
@@ -75,15 +119,23 @@ def overlap_steps(overlap: Overlap) -> Iterator[Block]:
 
 def optimality_steps(optimum: Optimum) -> Iterator[Block]:
     problem, soft = optimum.problem, optimum.problem.C is not None
+
+    def written(value: Fraction) -> Math:
+        return number(shown(problem, value))
+
     columns: dict[Math, list[Math]] = {
         "row": [str(i + 1) for i in range(len(problem.points))],
-        formula("y·f(x)"): list(map(number, optimum.scores)),
-        formula("α"): list(map(number, optimum.alpha)),
-        **({formula("ξ"): list(map(number, optimum.slacks))} if soft else {}),
+        formula("y·f(x)"): list(map(written, optimum.scores)),
+        formula("α"): list(map(written, optimum.alpha)),
+        **({formula("ξ"): list(map(written, optimum.slacks))} if soft else {}),
         "role": [_role(alpha, score) for alpha, score in zip(optimum.alpha, optimum.scores, strict=True)],
     }
     yield table(columns, zip(*columns.values(), strict=True))
-    yield say("The problem is convex, so the Karush-Kuhn-Tucker conditions prove the optimum. Each was tested exactly.")
+    proof = "The problem is convex, so the Karush-Kuhn-Tucker conditions prove the optimum. Each was tested "
+    if problem.is_exact:
+        yield say(proof + "exactly.")
+    else:
+        yield say(proof + "on the unrounded decimals, to within ${}$.", Power("10", -CHECKED_PLACES))
     half = Ratio("‖w‖²", "2")
     statements = {
         "balanced": say("$Σᵢ αᵢ yᵢ = 0$"),
@@ -97,15 +149,15 @@ def optimality_steps(optimum: Optimum) -> Iterator[Block]:
         ([statements[key], "yes" if holds else "no"] for key, holds in optimum.conditions.items()),
     )
     yield display(
-        formula(f"primal:  {{}}{' + C Σᵢ ξᵢ' if soft else ''} = {{}}", half, number(optimum.primal)),
-        formula("dual:  Σᵢ αᵢ − {} = {}", half, number(optimum.dual)),
+        formula(f"primal:  {{}}{' + C Σᵢ ξᵢ' if soft else ''} = {{}}", half, written(optimum.primal)),
+        formula("dual:  Σᵢ αᵢ − {} = {}", half, written(optimum.dual)),
     )
     other = optimum.other_alpha
     if other is None:
         yield say("These multipliers are the only optimal ones.")
         return
     changed = [i for i, alpha in enumerate(optimum.alpha) if other[i] != alpha]
-    values = joined(",  ", (formula("{} = {}", indexed("α", i + 1), number(other[i])) for i in changed))
+    values = joined(",  ", (formula("{} = {}", indexed("α", i + 1), written(other[i])) for i in changed))
     yield say(
         "The multipliers are not unique, as {} all lie on the margin, which is more than are needed to fix it. "
         "The same $w$ and $b$ result from these, with any others unchanged, and from every mixture of the two sets:",

@@ -18,16 +18,19 @@ CUT_DIGITS = 7
 MAX_NAMED_ROWS = 12
 
 Exact = Fraction | int | Surd
-SignedTerm = tuple[Exact, Math | None]  # A coefficient and what it multiplies, if anything.
+Real = Exact | Decimal  # A Decimal is shown rounded.
+SignedTerm = tuple[Real, Math | None]  # A coefficient and what it multiplies, if anything.
 
 
-def _parts(value: Exact) -> tuple[Fraction, int]:
+def _parts(value: Real) -> tuple[Fraction, int]:
     """The coefficient and the radicand."""
     return (value.coefficient, value.radicand) if isinstance(value, Surd) else (Fraction(value), 1)
 
 
-def number(value: Exact) -> Formula:
+def number(value: Real) -> Formula:
     """A fraction or surd in lowest terms."""
+    if isinstance(value, Decimal):
+        return rounded(value.normalize())
     coefficient, radicand = _parts(value)
     if is_long(value):
         return _decimal(approximate(value), cut=True)
@@ -59,17 +62,17 @@ def value_of(cell: object) -> Math:
 
 
 def approximate(value: Exact) -> Decimal:
-    if isinstance(value, Surd):
-        return to_decimal(value.coefficient) * Decimal(value.radicand).sqrt()
-    return to_decimal(Fraction(value))
+    return value.approximate() if isinstance(value, Surd) else to_decimal(Fraction(value))
 
 
 def rounded(value: Decimal) -> Formula:
     return _decimal(value, cut=False)
 
 
-def with_decimal(value: Exact) -> Formula:
+def with_decimal(value: Real) -> Formula:
     """A number, followed by its decimal value where that helps."""
+    if isinstance(value, Decimal):
+        return number(value)
     coefficient, radicand = _parts(value)
     if coefficient.denominator == radicand == 1 or is_long(value):
         return number(value)
@@ -87,7 +90,7 @@ def _decimal(value: Decimal, *, cut: bool) -> Formula:
     return formula("{}·{}", mantissa, Power("10", exponent)) if exponent else Formula((mantissa,))
 
 
-def operand(value: Exact) -> Math:
+def operand(value: Real) -> Math:
     """A number that is about to be multiplied or subtracted."""
     return Brackets(number(value)) if _parts(value)[0] < 0 else number(value)
 
@@ -108,11 +111,11 @@ def combination(terms: Iterable[SignedTerm]) -> Formula:
         if not surd.coefficient:
             continue
         negative = surd.coefficient < 0
-        size = surd * Fraction(-1) if negative else surd
+        size = abs(coefficient) if isinstance(coefficient, Decimal) else surd * Fraction(-1 if negative else 1)
         parts.append((" − " if parts else "−") if negative else (" + " if parts else ""))
         if body is None:
             parts.append(number(size))
-        elif size == Surd(Fraction(1)):
+        elif _parts(size) == (1, 1):
             parts.append(body)
         else:
             parts.append(formula("{}·{}", number(size), body))

@@ -1,14 +1,19 @@
-"""Results as JSON data. Exact numbers are strings such as "3/2" or "sqrt(10)/10", and rows count from 1."""
+"""Results as JSON data, whose rows count from 1.
+
+An exact number is a string such as "3/2" or "sqrt(10)/10", and a rounded one is a JSON number.
+"""
 
 from collections.abc import Iterable
 from fractions import Fraction
 from typing import Any
 
 from separatrix.exact.bayes_result import BayesSolution, Factor
+from separatrix.exact.held_out import Query
 from separatrix.exact.kernel_trick import KernelSolution
 from separatrix.exact.log_odds import contrast
 from separatrix.exact.logarithm import Log
 from separatrix.exact.margin import Addition, SVMSolution, lowest_terms
+from separatrix.exact.margin_problem import DecimalProblem, MarginProblem
 from separatrix.exact.tallies import Tally
 from separatrix.kernels.feature_map import point_names
 from separatrix.kernels.features import Feature, source
@@ -23,34 +28,61 @@ def svm_record(solution: SVMSolution) -> Record:
         "columns": problem.columns,
         "classes": [str(label) for label in problem.classes],
         "C": digits_of(problem.C) if problem.C else "inf",
-        "features": [feature.written(problem.columns) for feature in problem.features],
-        "images": [_numbers(problem.with_roots(image)) for image in problem.images],
+        "exact": problem.is_exact,
+        "features": [feature.written(problem.columns) for feature in problem.features] if problem.is_exact else None,
+        "images": [_numbers(problem.with_roots(image)) for image in problem.images] if problem.is_exact else None,
         "separable": solution.separable,
         "witness": _numbers(solution.witness) if solution.witness else None,
-        **dict.fromkeys(
-            ["w", "b", "b_interval", "alpha", "unique", "support", "on_margin", "margin", "boundary", "conditions"]
-        ),
+        **dict.fromkeys(["w", "b", "b_interval", "alpha", "unique", "support", "on_margin", "misclassified"]),
+        **dict.fromkeys(["margin", "boundary", "conditions", "queries", "leave_one_out"]),
     }
+    if isinstance(problem, DecimalProblem):
+        record["gamma"] = digits_of(problem.gamma)
     if optimum is None:
         return record
-    if not optimum.decision.is_constant:
+    if problem.is_exact and not optimum.decision.is_constant:
         left, right = lowest_terms(optimum.decision)
         record["boundary"] = f"{source(left, problem.columns)} = {digits_of(right)}"
+    if solution.asked.points:
+        record["queries"] = list(map(_query, solution.queries))
+    if solution.asked.leave_one_out and (held_out := solution.leave_one_out):
+        record["leave_one_out"] = {
+            "error": digits_of(held_out.error),
+            "bound": digits_of(held_out.bound),
+            "mistakes": [i + 1 for i in held_out.mistakes],
+            "scores": [_computed(problem, omission.score) for omission in held_out.omissions],
+        }
     return record | {
-        "w": _numbers(optimum.w),
-        "b": digits_of(optimum.b),
-        "b_interval": _numbers(optimum.b_interval),
-        "alpha": _numbers(optimum.alpha),
+        "w": _numbers(optimum.w) if problem.is_exact else None,
+        "b": _computed(problem, optimum.b),
+        "b_interval": [_computed(problem, b) for b in optimum.b_interval],
+        "alpha": [_computed(problem, alpha) for alpha in optimum.alpha],
         "unique": solution.unique,
         "support": [i + 1 for i in optimum.support],
         "on_margin": [i + 1 for i in optimum.on_margin],
-        "margin": _number(optimum.margin) if optimum.margin else "inf",
+        "misclassified": [i + 1 for i in solution.misclassified or ()],
+        "margin": _computed(problem, optimum.margin) if optimum.margin else "inf",
         "conditions": optimum.conditions,
     }
 
 
+def _computed(problem: MarginProblem, value: Fraction | Surd | None) -> str | float | None:
+    return None if value is None else _number(value) if problem.is_exact else float(value)
+
+
+def _query(query: Query) -> Record:
+    problem = query.optimum.problem
+    return {
+        "point": _numbers(query.point),
+        "value": _computed(problem, query.f),
+        "prediction": None if query.prediction is None else str(query.prediction),
+        "distance": _computed(problem, query.gap),
+    }
+
+
 def addition_record(addition: Addition) -> Record:
-    added = {"changed": addition.changed, "reason": addition.reason, "scores": _numbers(addition.scores)}
+    scores = [_computed(addition.before.problem, score) for score in addition.scores]
+    added = {"changed": addition.changed, "reason": addition.reason, "scores": scores}
     return svm_record(addition.before) | {"added": added | {"solution": svm_record(addition.solution)}}
 
 
