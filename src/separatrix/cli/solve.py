@@ -2,14 +2,13 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from separatrix.cli.console import note
 from separatrix.cli.flags import Text, Texts, given, panel, with_groups
 from separatrix.cli.output import output_file
 from separatrix.cli.reading import Reading
@@ -121,48 +120,60 @@ def _named_kernel(name: str, flags: dict[str, Any]) -> "Kernel | None":
     return kernel.set_params(**{flag: plain(value) for flag, value in numbers.items()})
 
 
+@dataclass(frozen=True)
+class Counting:
+    """The flags that say how to learn from rows."""
+
+    alpha: Annotated[str, _flag("--alpha", "N", "The pseudo-count of every value, or by value: 1=1,0=0.")] = "1"
+    prior_alpha: Annotated[str, _flag("--prior-alpha", "N", "The pseudo-count of every class.")] = "0"
+    variance: Annotated[str, _flag("--variance", "KIND", "per_class or pooled, for Gaussian columns.")] = "per_class"
+    ddof: Annotated[int, _flag("--ddof", "N", "1 divides a variance by n - 1.")] = 0
+
+
 @solve.command("nb")
 @with_groups
 def naive_bayes(
-    data: Data,
+    data: Annotated[
+        Text, typer.Argument(metavar="DATA", help="A small table, or - for standard input. None with --given.")
+    ] = None,
     query: Annotated[
-        Texts, _flag("--query -q", "COL=VALUE,...", "The row to classify; or label the last row ?. Repeatable.")
+        Texts,
+        _flag("--query -q", "COL=VALUE,...", "The row or sentence to classify; or label the last row ?. Repeatable."),
     ] = None,
     target: Target = None,
-    alpha: Annotated[str, _flag("--alpha", "N", "The pseudo-count of every value, or by value: 1=1,0=0.")] = "1",
-    prior_alpha: Annotated[str, _flag("--prior-alpha", "N", "The pseudo-count of every class.")] = "0",
+    probabilities: Annotated[
+        Texts, _flag("--given", "FILE|TEXT", 'Probabilities in place of rows: "P(free | spam) = 0.8". Repeatable.')
+    ] = None,
+    prior: Annotated[Text, _flag("--prior", "LABEL=P,...", "Given priors, as in spam=0.4,ham=0.6; or equal.")] = None,
     family: Annotated[
         Texts,
         _flag(
-            "--family", "[COL=]NAME", "categorical, bernoulli, gaussian or counts, for one column or all. Repeatable."
+            "--family",
+            "[COL=]NAME",
+            "categorical, bernoulli, gaussian, counts or text, for one column or all. Repeatable.",
         ),
     ] = None,
-    variance: Annotated[str, _flag("--variance", "KIND", "per_class or pooled, for Gaussian columns.")] = "per_class",
-    ddof: Annotated[int, _flag("--ddof", "N", "1 divides a variance by n - 1.")] = 0,
     *,
+    counting: Counting,
     output: Output,
     reading: Reading,
 ) -> None:
-    """Naive Bayes: counts, priors, likelihoods, posterior and the logistic form."""
-    from separatrix import exact
-    from separatrix.cli.solve_input import read_alpha, read_examples, read_families, read_query
-    from separatrix.exact.bayes import MAX_ROWS
+    """Naive Bayes from rows, sentences or given probabilities: priors, likelihoods, posterior, logistic form."""
+    from separatrix.cli.solve_bayes import from_probabilities, from_rows
+    from separatrix.cli.solve_given import is_file
 
-    examples = read_examples(data, target, reading, MAX_ROWS, may_ask=True)
-    solution = exact.naive_bayes(
-        examples.grid,
-        examples.labels,
-        read_query(query or [], examples),
-        alpha=read_alpha(alpha),
-        prior_alpha=prior_alpha,
-        columns=read_families(family or [], examples.grid),
-        variance=variance.lower().replace("-", "_"),
-        ddof=ddof,
-    )
-    for column, value, why in solution.skipped:
-        if why == "unseen":
-            note(f"No row has {column} = {value}, so it is left out. Check the spelling, or see --family gaussian.")
-    output.write(replace(solution, target=examples.target), [data], examples.grid.names)
+    if (data is None) == (not probabilities):
+        raise ValueError("Give either a table of rows as DATA, or probabilities with --given.")
+    if data is not None:
+        solution = from_rows(data, target, query or [], family or [], prior, reading, **vars(counting))
+    elif counting != Counting():
+        raise ValueError(
+            "Given probabilities are not counted, so --alpha, --prior-alpha, --variance and --ddof do not apply."
+        )
+    else:
+        solution = from_probabilities(probabilities or [], target, query or [], family or [], prior, reading)
+    inputs = [data] if data else list(filter(is_file, probabilities or []))
+    output.write(solution, inputs, [part.name for part in solution.parts])
 
 
 @solve.command("svm")
@@ -199,7 +210,7 @@ def svm(
         kernel=chosen,
         C=cost,
         positive=label,
-        query=read_points(query, examples) if query else None,
+        query=read_points(query or [], examples) or None,
         leave_one_out=leave_one_out,
     )
     output.write(

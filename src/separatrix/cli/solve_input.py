@@ -1,6 +1,7 @@
 """What ``separatrix solve`` reads: the table as typed, the query and the flags that name its columns."""
 
 import re
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -26,6 +27,12 @@ class Examples:
         """The label that ``text`` spells, if any; otherwise ``text``."""
         return respellings([text], self.labels).get(text, text)
 
+    def own_query(self, words: list[str]) -> dict[str, str] | None:
+        """The table's own query, unless ``words`` from --query take its place."""
+        if self.query is not None:
+            note(f"The last row's label is '?', so it is {'left out' if words else 'the query'}.")
+        return None if words else self.query
+
     def numbers(self) -> Grid:
         """The grid, once every cell is known to be a number."""
         for i, row in enumerate(self.grid.rows):
@@ -38,17 +45,20 @@ class Examples:
         return self.grid
 
 
-def read_examples(data: str, target: str | None, reading: Reading, max_rows: int, *, may_ask: bool = False) -> Examples:
+def read_examples(data: str, target: str | None, reading: Reading, max_rows: int) -> Examples:
     if reading.kinds:
         raise ValueError("solve takes cells as typed, so --kind has no effect; solve nb has --family.")
-    cells = _read(data, reading, max_rows, target)
+    cells = read_typed(data, reading, max_rows, target)
     if cells.origin.target is None:
-        raise ValueError(f"Say which column holds the labels with --target; the columns are {listed(cells.names)}.")
+        raise ValueError(
+            f"Say which column holds the labels with --target; the columns are {listed(cells.names)}."
+            " For a file of probabilities, use solve nb --given FILE."
+        )
     if cells.origin.target not in cells.names or len(cells.names) < 2:
         raise ValueError(f"{cells.origin.name} needs the target and one more column, neither of them under --ignore.")
     at = cells.position(cells.origin.target)
     query = None
-    if may_ask and len(cells.rows) > 1 and cells.asks_for(at):
+    if len(cells.rows) > 1 and cells.asks_for(at):
         query = {name: cell for name, cell in zip(cells.names, cells.rows[-1], strict=True) if cell is not None}
         cells = replace(cells, rows=cells.rows[:-1])
     spelt = [row[at] for row in cells.rows]
@@ -70,7 +80,7 @@ def read_examples(data: str, target: str | None, reading: Reading, max_rows: int
 def read_more(data: str, first: Examples, reading: Reading, max_rows: int) -> Examples:
     """Points for --add. Where either file has no header, the columns must be in the same order."""
     layout = first.origin.layout
-    cells = _read(data, replace(reading, ignore=None), max_rows)
+    cells = read_typed(data, replace(reading, ignore=None), max_rows)
     wanted = [*first.grid.names, first.target]
     if cells.origin.named and first.origin.named:
         order = [cells.position(name) for name in wanted]
@@ -89,7 +99,7 @@ def read_more(data: str, first: Examples, reading: Reading, max_rows: int) -> Ex
     return replace(first, grid=first.grid._replace(rows=rows), labels=labels, origin=cells.origin)
 
 
-def _read(data: str, reading: Reading, max_rows: int, target: str | None = None) -> Cells:
+def read_typed(data: str, reading: Reading, max_rows: int, target: str | None = None) -> Cells:
     if reading.skip_bad_rows:
         raise ValueError("A worked solution uses every row, so solve has no --skip-bad-rows; mend the rows instead.")
     cells = read_cells(data, max_rows=max_rows + 1, target=target, **reading.options())
@@ -106,14 +116,11 @@ def _read(data: str, reading: Reading, max_rows: int, target: str | None = None)
     return cells
 
 
-def read_query(words: list[str], examples: Examples) -> dict[str, str]:
-    """``COL=VALUE`` pairs parted by commas, where a name or a value may itself hold a comma or an equals sign."""
-    if examples.query is not None:
-        note(f"The last row's label is '?', so it is {'left out' if words else 'the query'}.")
-    if not words:
-        if examples.query is None:
-            raise ValueError(f"Give the row to classify with --query, as in --query {examples.grid.names[0]}=1.")
-        return examples.query
+def read_query(words: list[str], examples: Examples, texts: Collection[str] = ()) -> dict[str, str]:
+    """``COL=VALUE`` pairs parted by commas, where a name or a value may itself hold a comma or an equals sign.
+
+    Such a value must be in the table, unless its column is among ``texts``.
+    """
     names = examples.grid.names
     awkward = [re.escape(name) for name in sorted(names, key=len, reverse=True) if set(name) & set(",=")]
     name = "|".join([*awkward, "[^,=]+"])
@@ -131,7 +138,7 @@ def read_query(words: list[str], examples: Examples) -> dict[str, str]:
             j = position_of(key, names, examples.origin.name)
             if names[j] in query:
                 raise ValueError(f"--query gives {quoted(names[j])} twice; give each column one value.")
-            if set(value) & set(",;=") and all(row[j] != value for row in examples.grid.rows):
+            if names[j] not in texts and set(value) & set(",;=") and all(row[j] != value for row in examples.grid.rows):
                 raise ValueError(
                     f"--query gives {quoted(names[j])} the value {quoted(value)}, which no row has. "
                     "Write COL=VALUE pairs parted by commas, and decimals with a point."
@@ -142,6 +149,8 @@ def read_query(words: list[str], examples: Examples) -> dict[str, str]:
 
 def read_points(words: list[str], examples: Examples) -> list[dict[str, str]]:
     """Points as ``x1=3,x2=1`` or ``(3, 1)``. Pairs that are too few for a point go on in the next word."""
+    if (own := examples.own_query(words)) is not None:
+        return [own]
     names = examples.grid.names
     points: list[dict[str, str]] = []
     for word in (word.strip() for word in words):
@@ -159,27 +168,3 @@ def read_points(words: list[str], examples: Examples) -> list[dict[str, str]]:
         else:
             points.append(point)
     return points
-
-
-def read_alpha(text: str) -> str | dict[str, str]:
-    if "=" not in text:
-        return text
-    pairs = [pair.rpartition("=") for pair in text.split(",")]
-    if not all(value.strip() for value, _, _ in pairs):
-        raise ValueError(f"--alpha {quoted(text)} needs a value and a pseudo-count in each pair, as in 1=1,0=0.")
-    return {value.strip(): count for value, _, count in pairs}
-
-
-def read_families(words: list[str], grid: Grid) -> dict[str, str]:
-    """A column of 0s and 1s is Bernoulli, so that it has both values even if the table shows only one."""
-    families = {
-        name: "bernoulli"
-        if {as_fraction(cell) for cell in set(cells) - {None}} in ({0}, {1}, {0, 1})
-        else "categorical"
-        for name, cells in zip(grid.names, zip(*grid.rows, strict=True), strict=True)
-    }
-    for word in sorted(words, key=lambda word: "=" in word):
-        column, _, family = word.rpartition("=")
-        chosen = [grid.names[grid.position(column.strip())]] if column else grid.names
-        families |= dict.fromkeys(chosen, family.strip().lower())
-    return families

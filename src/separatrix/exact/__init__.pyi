@@ -1,2 +1,3 @@
 from .bayes import naive_bayes as naive_bayes
+from .given import naive_bayes_given as naive_bayes_given
 from .margin import svm as svm

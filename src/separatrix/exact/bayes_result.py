@@ -13,6 +13,7 @@ from separatrix.exact.inputs import Label
 from separatrix.exact.log_odds import LogisticForm, logistic_form
 from separatrix.exact.logarithm import Log
 from separatrix.exact.notebook import Displayed
+from separatrix.exact.sentences import Sentences
 from separatrix.exact.tallies import ROOT_TWO_PI, Alpha, Bell, Density, Share, Tally
 
 
@@ -48,15 +49,25 @@ class BayesSolution(Displayed):
     """The result of ``exact.naive_bayes``. Mappings are by label; Gaussian columns turn fractions into SymPy."""
 
     classes: tuple[Label, ...]
-    sizes: tuple[int, ...]
+    sizes: tuple[int, ...]  # Empty if the probabilities were given.
     parts: tuple[Tally | Bell, ...]
     query: Mapping[str, Any]  # Every modelled column, with None where it is missing.
     alpha: Alpha
     prior_alpha: Fraction
     target: str = "y"
+    given_priors: tuple[Share, ...] = ()
+    texts: tuple[Sentences, ...] = ()  # Each of their words is a column of ``parts`` and ``query``.
+    measurements: tuple[str, ...] = ()  # Columns of numbers that are categorical only by default.
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether the likelihoods come from rows, so that they can be smoothed."""
+        return bool(self.sizes)
 
     @property
     def prior_shares(self) -> tuple[Share, ...]:
+        if self.given_priors:
+            return self.given_priors
         total, added = Fraction(sum(self.sizes)), self.prior_alpha
         return tuple(Share(Fraction(size), added, total, added * len(self.sizes)) for size in self.sizes)
 
@@ -107,6 +118,8 @@ class BayesSolution(Displayed):
     @property
     def smoothed(self) -> "BayesSolution":
         """The same problem with Laplace's smoothing, which cures every veto."""
+        if not self.is_counted:
+            raise ValueError("Given probabilities have no counts to smooth; give a small one in place of each 0.")
         parts = tuple(part.smoothed(Fraction(1)) if isinstance(part, Tally) else part for part in self.parts)
         return replace(self, parts=parts, alpha=Fraction(1))
 
@@ -118,7 +131,7 @@ class BayesSolution(Displayed):
             event = quoted(column) + ("" if value is None else f" = {quoted(value)}")
             raise ValueError(
                 f"{event} has probability 0 in class {quoted(label)}, so its logistic weight is infinite; "
-                "smooth every value, as alpha=1 does."
+                + ("smooth every value, as alpha=1 does." if self.is_counted else "give it a small one instead.")
             )
         return logistic_form([share.value for share in self.prior_shares], self.parts)
 
@@ -196,6 +209,8 @@ class BayesSolution(Displayed):
         classes = range(len(self.classes))
         for column, value in self.query.items():
             home = homes.get(column)
+            if value is None and isinstance(home, Tally) and home.family == "counts":
+                continue  # A count that is not given is 0.
             if value is None or home is None:
                 yield Skipped(column, value, "missing" if value is None else "constant")
             elif isinstance(home, Bell):

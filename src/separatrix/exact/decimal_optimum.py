@@ -58,7 +58,7 @@ class DecimalOptimum(Optimum):
         scores = [sign * (output + self.b) for sign, output in zip(self.problem.signs, self._unrounded, strict=True)]
         rows = list(zip(self.alpha, scores, strict=True))
         return super().conditions | {
-            "balanced": abs(sum(self.beta)) <= allowed,
+            "balanced": abs(sum(self.beta, Fraction(0))) <= allowed,
             "feasible": all(score >= 1 - allowed or alpha == C for alpha, score in rows),
             "complementary": all(score <= 1 + allowed or alpha == 0 for alpha, score in rows),
             "no_gap": abs(self.primal - self.dual) <= allowed,

@@ -26,8 +26,8 @@ class Query:
     f: Fraction
 
     @property
-    def value(self) -> Fraction | float:
-        """The decision value f(x)."""
+    def value(self) -> Any:
+        """The decision value f(x): a Fraction, or a float if the solution is in decimals."""
         return self.optimum.problem.reported(self.f)
 
     @property

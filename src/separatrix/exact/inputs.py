@@ -30,6 +30,10 @@ class Grid(NamedTuple):
     def position(self, key: str | int) -> int:
         return position_of(key, self.names, "The table")
 
+    def column(self, name: str) -> list[Any]:
+        j = self.names.index(name)
+        return [row[j] for row in self.rows]
+
 
 def read_grid(X: Any, *, max_rows: int, max_columns: int) -> Grid:
     """Any table: a list of rows or of dicts, a dict of columns, an array, a data frame or a ``Table``."""

@@ -60,7 +60,7 @@ def solution_plane(solution: SVMSolution, columns: Sequence[Key] | None = None, 
 def solution_feature_plane(solution: SVMSolution) -> Plane:
     optimum, features = solution.optimum, solution.problem.features
     if not solution.is_exact:
-        f = optimum and _floats(output + optimum.b for output in optimum.outputs)
+        f = _floats(output + optimum.b for output in optimum.outputs) if optimum else None
         norm = math.sqrt(optimum.w_squared) if optimum else 0.0
         return projected(solution_plane(solution), solution.problem.kernel(_inputs(solution)), f, norm, math.inf)
     totals, b = (optimum.totals, optimum.b) if optimum else (None, Fraction(0))

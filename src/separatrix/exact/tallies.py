@@ -6,7 +6,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from functools import cached_property
+from typing import Any, Literal, NamedTuple, Self
 
 from separatrix._wording import quoted
 from separatrix.exact.inputs import Label, as_fraction, is_missing, number_in, plain, require_small
@@ -31,6 +32,18 @@ class Share(NamedTuple):
     @property
     def value(self) -> Fraction:
         return (self.seen + self.added) / (self.total + self.all_added)
+
+
+class Stated(Share):
+    """A probability that was given. It keeps the form in which it was written: 3/9, or 0.4 over a total of 1."""
+
+    @classmethod
+    def of(cls, top: Fraction, bottom: Fraction = Fraction(1)) -> Self:
+        return cls(top, Fraction(0), bottom, Fraction(0))
+
+
+class Remainder(Stated):
+    """A probability that was left out, and so is 1 minus the rest."""
 
 
 class Density(NamedTuple):
@@ -73,14 +86,18 @@ class Tally:
         return replace(self, added=tuple(added.get(v, Fraction(0)) for v in range(len(self.values))))
 
     def share(self, k: int, v: int) -> Share:
-        counts = self.counts[k]
-        if self.borrows(k):
-            counts = tuple(sum(column, Fraction(0)) for column in zip(*self.counts, strict=True))
-        return Share(counts[v], self.added[v], sum(counts, Fraction(0)), sum(self.added, Fraction(0)))
+        *totals, all_added = self._totals
+        lenders = range(len(totals)) if self.borrows(k) else [k]
+        seen, total = sum(self.counts[c][v] for c in lenders), sum(totals[c] for c in lenders)
+        return Share(Fraction(seen), self.added[v], Fraction(total), all_added)
+
+    @cached_property
+    def _totals(self) -> list[Fraction]:
+        return [sum(row, Fraction(0)) for row in (*self.counts, self.added)]
 
     def borrows(self, k: int) -> bool:
         """Whether class k would get 0/0, and so takes the counts of all classes together."""
-        return not any(self.counts[k]) and not any(self.added)
+        return not self._totals[k] and not self._totals[-1]
 
     def is_possible(self, v: int) -> bool:
         return bool(self.added[v]) or any(counts[v] for counts in self.counts)
@@ -100,6 +117,26 @@ class Tally:
         if self.family == "counts" or len(truths) != 2 or set(truths) != {False, True}:
             return None
         return truths.index(False), truths.index(True)
+
+
+@dataclass(frozen=True)
+class GivenTally(Tally):
+    """A column whose probabilities were given. There are no counts, so nothing can be smoothed."""
+
+    shares: tuple[tuple[Stated, ...], ...] = ()
+
+    @classmethod
+    def of(cls, name: str, family: Any, values: tuple[Any, ...], shares: tuple[tuple[Stated, ...], ...]) -> Self:
+        return cls(name, family, values, tuple(tuple(share.value for share in row) for row in shares), shares=shares)
+
+    def share(self, k: int, v: int) -> Share:
+        return self.shares[k][v]
+
+    def borrows(self, k: int) -> bool:
+        return False
+
+    def is_possible(self, v: int) -> bool:
+        return True
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,9 @@ def awkward_solutions():
     numbers = {name: [0, 1, i % 2, 3] for i, name in enumerate(AWKWARD)}
     return [
         exact.naive_bayes(words, labels, ["plain", *AWKWARD[:-1]], alpha={AWKWARD[1]: 1}),
-        exact.svm(numbers, labels),
+        exact.svm(numbers, labels, query=range(len(AWKWARD)), leave_one_out=True),
+        exact.naive_bayes(numbers, labels, [3] * len(AWKWARD)),
+        exact.naive_bayes_given({labels[0]: 0.5}, dict.fromkeys(labels, dict.fromkeys(AWKWARD, 0.25)), [1] * 8),
         exact.svm(numbers, labels, kernel=FeatureMap("`a_b & c`^2, `$x^$`*`<script>`"), C=1),
     ]
 
@@ -41,6 +43,10 @@ def varied_solutions():
         exact.naive_bayes(X, y % 3, {0: 7, 2: 900, 3: 2}, columns=columns, variance="pooled", ddof=1, alpha=0),
         exact.naive_bayes([[0, 0], [1, 1]], ["a", "b"], [0, 1], alpha=0),
         exact.naive_bayes([[0], [None]], ["a", "b"], {}, alpha=0),
+        exact.naive_bayes(["Free cash, now!", "see you now", None], [1, 0, 0], "cash cash for you", alpha=0),
+        exact.naive_bayes({"t": ["a b", "b c"], "a": [1, 5]}, [1, 0], ["a b", 5], columns={"t": "bernoulli"}),
+        exact.naive_bayes_given({0: "1/3"}, {0: {"a": 0, "h": "N(1, 2^2)"}, 1: {"a": "5%", "h": "N(0, 1)"}}, [1, 2]),
+        exact.naive_bayes_given({"p": 0.2, "q": 0.3}, {"w": {"p": 0.1, "q": 0.2, "r": 0.3}}, "w w"),
         exact.svm(*XOR).add([(2, 2)], [1]),
         exact.svm(*XOR, C=1),
         exact.svm(*XOR, kernel=2 * Polynomial(2) + Linear(), C="0.1").add([("0.5", 0)], [1]),
@@ -171,3 +177,25 @@ def test_tex_and_mathml_spell_one_structure():
     assert tex == r"\sum_{i}\alpha_{i}^{2}-\frac{1}{2}\ln\left(\frac{1/2}{x_{2}}\right)\le2^{x'}"
     tags = re.findall(r"<(msub|msubsup|msup|mfrac)>", to_mathml(math))
     assert tags == ["msub", "msubsup", "mfrac", "mfrac", "msub", "msup", "msup"]
+
+
+def test_the_logistic_check_names_the_posterior_that_it_gives():
+    random, seen = np.random.default_rng(0), set()
+    for _ in range(60):
+        X, y = random.integers(0, 3, (12, 2)), np.arange(12) % 2
+        solution = exact.naive_bayes(X, y, X[0], alpha=random.choice([0, 0, 1]))
+        above, _, check = told(solution).partition("For the query, s =")
+        value, claim = re.search(r"exp\(−s\)\) = ([0-9/]+)\S* ?[=≈]? ?[0-9.]*, (.*?)\. ", check).groups()
+        seen.add(claim)
+        if claim == "the posterior of class 1 found above":
+            assert Fraction(value) == solution.posterior[1]
+        else:
+            assert Fraction(value) == solution.smoothed.posterior[1]
+            assert f"= {value} " in above if "above" in claim else f"still P(1 | x) = {solution.posterior[1]}" in check
+    assert len(seen) == 3
+
+
+def test_a_count_that_the_query_leaves_out_is_zero():
+    solution = exact.naive_bayes({"a": [2, 0], "b": [1, 3]}, [0, 1], {"a": 2}, columns="counts")
+    assert "sum to 1" not in told(solution)
+    assert solution.posterior[0] == Fraction(9, 10)

@@ -1,12 +1,12 @@
 """The working for Naive Bayes: from the counts to the prediction."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from fractions import Fraction
 
-from separatrix._wording import counted
+from separatrix._wording import counted, listing
 from separatrix.exact.bayes_result import BayesSolution, Factor, Veto
 from separatrix.exact.inputs import as_fraction
-from separatrix.exact.tallies import Bell, Share, Tally
+from separatrix.exact.tallies import Bell, Remainder, Share, Tally
 from separatrix.views.worked.document import (
     Block,
     Brackets,
@@ -26,16 +26,18 @@ from separatrix.views.worked.document import (
     table,
 )
 from separatrix.views.worked.logistic_steps import logistic_steps
-from separatrix.views.worked.notation import datum, event, number, rounded, unreduced, value_of, with_decimal
+from separatrix.views.worked.notation import chance, datum, event, number, rounded, unreduced, value_of, with_decimal
+from separatrix.views.worked.sentence_steps import sentence_steps
 
 
 def bayes_document(solution: BayesSolution) -> Document:
     blocks = [
         *_question(solution),
+        *(block for text in solution.texts for block in sentence_steps(text, solution.target)),
         Heading("Priors"),
         *_priors(solution),
         Heading("Likelihoods"),
-        *_likelihoods(solution),
+        *(_likelihoods(solution) if solution.is_counted else _given_likelihoods(solution)),
         Heading("Joint probabilities"),
         *_joints(solution),
         Heading("Posterior"),
@@ -45,21 +47,39 @@ def bayes_document(solution: BayesSolution) -> Document:
         Heading("Answer"),
         prediction_sentence(solution),
     ]
-    if solution.vetoes:
+    if solution.vetoes and solution.is_counted:
         blocks += [
             say("That comes from a zero count. With Laplace smoothing instead:"),
             prediction_sentence(solution.smoothed),
         ]
+    if solution.measurements:
+        blocks.append(say("{}", measurement_note(solution)))
     return Document("Naive Bayes", tuple(blocks))
+
+
+def measurement_note(solution: BayesSolution) -> str:
+    names = listing(solution.measurements)
+    one = "COL" if len(solution.measurements) > 1 else names
+    return (
+        f"The numbers in {names} were treated as categories, so a value says nothing about those near it. If they are "
+        f"measurements, use --family gaussian, or --family {one}=gaussian for one column. In Python, that is "
+        'columns="gaussian".'
+    )
 
 
 def _question(solution: BayesSolution) -> Iterator[Block]:
     spelt = {**solution.query, **{factor.column: factor.value for factor in solution.factors}}
-    target, asked = Name(solution.target), [event(c, value) for c, value in spelt.items() if value is not None]
+    words = {name for text in solution.texts for name in text.names}
+    asked = [event(column, value) for column, value in spelt.items() if value is not None and column not in words]
+    sentences = [text for text in solution.texts if text.query is not None]
+    source = f"a table of {counted(sum(solution.sizes), 'row')}" if solution.is_counted else "the given probabilities"
     yield Heading("The question")
-    yield say("From a table of {}, predict {} for the query $x$:", counted(sum(solution.sizes), "row"), target)
-    yield display(joined(",  ", asked)) if asked else say("It gives no column a value.")
-    yield say("Naive Bayes takes the columns to be independent within each class $k$, so that by Bayes' rule")
+    yield say("From {}, predict {} for the query $x$:", source, Name(solution.target))
+    yield from (say("{} is “{}”.", Name(text.column), " ".join(text.query or ())) for text in sentences)
+    if asked or not sentences:
+        yield display(joined(",  ", asked)) if asked else say("It gives no column a value.")
+    units = "words" if solution.texts else "columns"
+    yield say(f"Naive Bayes takes the {units} to be independent within each class $k$, so that by Bayes' rule")
     yield display(formula("P(k | x) = {},  P(k, x) = P(k) Πᵢ P(xᵢ | k).", Ratio("P(k, x)", "Σⱼ P(j, x)")))
 
 
@@ -69,13 +89,16 @@ def _classes(solution: BayesSolution) -> list[Formula]:
 
 def _priors(solution: BayesSolution) -> Iterator[Block]:
     added = say(", after adding ${}$ to each count", number(solution.prior_alpha)).parts if solution.prior_alpha else ()
-    yield Sentence(("Each class's prior is its share of the rows", *added, "."))
+    rule = "The priors are given" if solution.given_priors else "Each class's prior is its share of the rows"
+    yield Sentence((rule, *added, "."))
     shares = zip(_classes(solution), solution.prior_shares, strict=True)
     yield display(*(formula("P({}) = {}", label, _worked(share)) for label, share in shares))
 
 
 def _worked(share: Share) -> Math:
-    """A share with its smoothing spelt out."""
+    """A share with its smoothing spelt out, or with the subtraction that gives it."""
+    if isinstance(share, Remainder):
+        return formula("1 − {} = {}", unreduced(share._replace(seen=share.total - share.seen)), unreduced(share))
     if not share.all_added:
         return unreduced(share)
     sums = Ratio(
@@ -85,17 +108,35 @@ def _worked(share: Share) -> Math:
     return formula("{} = {}", sums, unreduced(share))
 
 
+def _given_likelihoods(solution: BayesSolution) -> Iterator[Block]:
+    if any(isinstance(part, Tally) for part in solution.parts):
+        yield say("These are given, or are 1 minus the rest. A star marks the values of the query.")
+        yield _probabilities(solution)
+    if any(isinstance(part, Tally) and part.family == "counts" for part in solution.parts):
+        yield say("Each occurrence of a word in the query is one factor.")
+    if bells := [part for part in solution.parts if isinstance(part, Bell)]:
+        yield say("A Gaussian column is given a mean and a variance in each class.")
+        yield from _densities(solution, bells, lambda top, _: datum(top))
+
+
 def _likelihoods(solution: BayesSolution) -> Iterator[Block]:
     tallies = [part for part in solution.parts if isinstance(part, Tally)]
     if tallies:
-        yield say("Count how often each value occurs in each class.")
+        are_words = all(any(tally.name == text.column for text in solution.texts) for tally in tallies)
+        yield say(f"Count how often each {'word' if are_words else 'value'} occurs in each class.")
         counts = ([_value(t, v), *(datum(row[v]) for row in t.counts)] for t in tallies for v in range(len(t.values)))
-        yield table(["count", *_classes(solution)], counts)
+        totals: list[list[Math]] = [
+            ["in all", *(datum(sum(row)) for row in tally.counts)]
+            for tally in tallies
+            if are_words and len(tallies) == 1
+        ]
+        yield table(["count", *_classes(solution)], [*counts, *totals])
         yield Sentence((*_smoothing(solution).parts, " A star marks the values of the query."))
         yield _probabilities(solution)
     for tally in tallies:
         if tally.family == "counts":
-            yield say("The counted columns share one total per class, and each occurrence in the query is one factor.")
+            units = "words" if any(tally.name == text.column for text in solution.texts) else "counted columns"
+            yield say(f"The {units} share one total per class, and each occurrence in the query is one factor.")
         for k in filter(tally.borrows, range(len(solution.classes))):
             yield say(
                 "{} has no counts with {}, so there it takes those of all classes.",
@@ -156,18 +197,16 @@ def _bells(solution: BayesSolution, bells: list[Bell]) -> Iterator[Block]:
         f"A Gaussian column has a mean and a variance in each class. The variance is the sum of the "
         f"squared deviations from the mean, {scope}divided by {divisor}."
     )
+    yield from _densities(solution, bells, _quotient)
+
+
+def _densities(
+    solution: BayesSolution, bells: list[Bell], quotient: Callable[[Fraction, int], Math]
+) -> Iterator[Block]:
     rows: list[list[Math]] = []
     for bell in bells:
         for k, label in enumerate(_classes(solution)):
-            (scatter, freedom), density = bell.spread(k), bell.density(k, Fraction(0))
-            rows.append(
-                [
-                    Name(bell.name),
-                    label,
-                    _quotient(bell.sums[k], bell.sizes[k], density.mean),
-                    _quotient(scatter, freedom, density.variance),
-                ]
-            )
+            rows.append([Name(bell.name), label, quotient(bell.sums[k], bell.sizes[k]), quotient(*bell.spread(k))])
     yield table(["column", "class", say("mean $μ$"), say("variance $σ²$")], rows)
     yield say("Its likelihood is the normal density.")
     exponent = Brackets(formula("−{}", Ratio("(x − μ)²", "2·σ²")))
@@ -186,8 +225,8 @@ def _bells(solution: BayesSolution, bells: list[Bell]) -> Iterator[Block]:
     yield display(*lines)
 
 
-def _quotient(top: Fraction, bottom: int, value: Fraction) -> Math:
-    raw = Ratio(datum(top), str(bottom))
+def _quotient(top: Fraction, bottom: int) -> Math:
+    raw, value = Ratio(datum(top), str(bottom)), top / bottom
     return with_decimal(value) if top == value.numerator else formula("{} = {}", raw, with_decimal(value))
 
 
@@ -218,8 +257,17 @@ def _products(solution: BayesSolution) -> Block:
         if gaussian:
             lines.append(formula("P({}, x) ≈ {} ≈ {}", label, factors, rounded(solution.joint_decimal(k))))
         else:
-            lines.append(formula("P({}, x) = {} = {}", label, factors, with_decimal(solution.products[k])))
+            lines.append(
+                formula("P({}, x) = {} = {}", label, factors, _joint(solution, solution.products[k], with_decimal))
+            )
     return display(*lines)
+
+
+def _joint(solution: BayesSolution, value: Fraction, otherwise: Callable[[Fraction], Math] = number) -> Math:
+    """A product of given decimals stays a decimal."""
+    shares = [*solution.given_priors, *(share for factor in solution.factors for share in factor.shares)]
+    is_decimal = not solution.is_counted and all(share.total == 1 for share in shares)
+    return datum(value) if is_decimal else otherwise(value)
 
 
 def _factor(factor: Factor, k: int) -> Math:
@@ -234,7 +282,9 @@ def _posterior(solution: BayesSolution) -> Iterator[Block]:
         yield say("Every joint probability is 0, so there is nothing to divide by: the posterior is undefined.")
         return
     exact = not any(factor.densities for factor in solution.factors)
-    joints = [number(p) if exact else rounded(solution.joint_decimal(k)) for k, p in enumerate(solution.products)]
+    joints = [
+        _joint(solution, p) if exact else rounded(solution.joint_decimal(k)) for k, p in enumerate(solution.products)
+    ]
     yield say("Divide each joint probability by their sum.")
     if not exact and not any(map(solution.joint_decimal, range(len(joints)))):
         yield say("They are too small to write as decimals, but not 0, and their ratios are known exactly.")
@@ -249,9 +299,7 @@ def _posterior(solution: BayesSolution) -> Iterator[Block]:
 
 
 def _probability(solution: BayesSolution, k: int) -> Math:
-    if solution.fractions:
-        return formula("= {}", with_decimal(solution.fractions[k]))
-    return formula("≈ {}", rounded(solution.decimals[k]))
+    return chance(solution.decimals[k], solution.fractions[k] if solution.fractions else None)
 
 
 def _vetoed_value(veto: Veto) -> Math:
@@ -269,9 +317,13 @@ def _vetoes(solution: BayesSolution) -> Iterator[Block]:
     for veto in solution.vetoes:
         label = event(solution.target, veto.label)
         yield say("{} never occurs with {}, so ${} = 0$.", _vetoed_value(veto), label, _zero(solution, veto))
+    effect = "One zero makes a whole product zero. It rules its class out alone, whatever the other columns say"
+    if not solution.is_counted:
+        yield say(effect + ". Smoothing would need the counts behind the probabilities.")
+        return
     yield say(
-        "One zero makes a whole product zero. It rules its class out alone, whatever the other columns say, although "
-        "the value may only be rare. The cure is Laplace smoothing (alpha = 1), which adds 1 to every count:"
+        effect + ", although the value may only be rare. The cure is Laplace smoothing (alpha = 1), "
+        "which adds 1 to every count:"
     )
     yield _probabilities(solution, beside=solution.smoothed)
     yield say("With the smoothed likelihoods,")

@@ -15,6 +15,7 @@ from separatrix.views.worked.document import (
     Name,
     Power,
     Ratio,
+    Sentence,
     display,
     formula,
     joined,
@@ -22,20 +23,22 @@ from separatrix.views.worked.document import (
     table,
 )
 from separatrix.views.worked.notation import (
+    chance,
     event,
     log_with_decimal,
     logarithm,
-    rounded,
     unreduced,
-    with_decimal,
 )
 
 
-def logistic_steps(solution: BayesSolution) -> Iterator[Block]:
+def logistic_steps(original: BayesSolution) -> Iterator[Block]:
     yield Heading("The logistic form")
-    if solution.zeros:
+    if original.zeros and not original.is_counted:
+        yield say("A probability of 0 would need an infinite weight, so this model has no logistic form.")
+        return
+    if original.zeros:
         yield say("A probability of 0 would need an infinite weight, so this section uses Laplace smoothing.")
-        solution = solution.smoothed
+    solution = original.smoothed if original.zeros else original
     if len(solution.classes) > 2:
         yield from _softmax(solution)
         return
@@ -54,6 +57,7 @@ def logistic_steps(solution: BayesSolution) -> Iterator[Block]:
     )
     yield from _derivations(solution)
     yield from _model(solution)
+    yield from _check(solution, original)
 
 
 def _ln(top: Math, bottom: Math) -> Formula:
@@ -168,15 +172,29 @@ def _model(solution: BayesSolution) -> Iterator[Block]:
     weights: list[tuple[Math, Log]] = [(_term(term), contrast(term.weights)[0]) for term in form.terms]
     rows = ([name, log_with_decimal(log), logarithm(-log)] for name, log in [("intercept", intercept), *weights])
     yield table(["term", "usual convention", "with no minus sign"], rows)
-    if all(skipped.why == "constant" for skipped in solution.skipped):
-        s = contrast(form.scores({factor.column: factor.value for factor in solution.factors}))[0]
-        exact = solution.fractions
-        chance = formula("= {}", with_decimal(exact[1])) if exact else formula("≈ {}", rounded(solution.decimals[1]))
-        yield say(
-            "For the query, $s = {}$ and $1/(1 + exp(−s)) {}$, the posterior of class 1 found above.",
-            log_with_decimal(s),
-            chance,
+
+
+def _check(solution: BayesSolution, original: BayesSolution) -> Iterator[Block]:
+    """The query under the logistic form. ``solution`` is ``original``, or else its smoothed version."""
+    if any(skipped.why != "constant" for skipped in solution.skipped):
+        return
+    s = contrast(solution.logistic.scores({factor.column: factor.value for factor in solution.factors}))[0]
+
+    def posterior(of: BayesSolution) -> Math:
+        return chance(of.decimals[1], of.fractions[1] if of.fractions else None)
+
+    lead = say("For the query, $s = {}$ and $1/(1 + exp(−s)) {}$, ", log_with_decimal(s), posterior(solution))
+    if solution is original:
+        rest = say("the posterior of class 1 found above.")
+    elif original.vetoes:
+        rest = say("the smoothed posterior of class 1 found above.")
+    else:
+        rest = say(
+            "the posterior of class 1 with Laplace smoothing. The answer to the question as asked is still "
+            "$P(1 | x) {}$.",
+            posterior(original),
         )
+    yield Sentence(lead.parts + rest.parts)
 
 
 def _softmax(solution: BayesSolution) -> Iterator[Block]:

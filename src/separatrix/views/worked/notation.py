@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from separatrix._wording import listing
 from separatrix.exact.logarithm import Log, to_decimal
-from separatrix.exact.tallies import Share
+from separatrix.exact.tallies import Share, Stated
 from separatrix.kernels.symbolic import Atom, Monomial, Poly, Surd
 from separatrix.views.worked.document import Brackets, Cut, Formula, Math, Name, Power, Ratio, Root, formula, joined
 
@@ -15,6 +15,7 @@ from separatrix.views.worked.document import Brackets, Cut, Formula, Math, Name,
 MAX_DIGITS = 24
 SHOWN_DIGITS = 4
 CUT_DIGITS = 7
+MAX_NINES = 12
 MAX_NAMED_ROWS = 12
 
 Exact = Fraction | int | Surd
@@ -81,8 +82,17 @@ def with_decimal(value: Real) -> Formula:
     return formula(f"{{}} {sign} {{}}", number(value), rounded(close.normalize()))
 
 
-def _decimal(value: Decimal, *, cut: bool) -> Formula:
-    digits, rounding = (CUT_DIGITS, decimal.ROUND_DOWN) if cut else (SHOWN_DIGITS, decimal.ROUND_HALF_UP)
+def chance(close: Decimal, exact: Fraction | None = None) -> Formula:
+    """ "= 1/2 = 0.5" or "≈ 0.99999": a probability, with the digits that keep it from looking certain."""
+    nines = -(1 - close).adjusted() - 1 if close < 1 else 0
+    if not SHOWN_DIGITS <= nines < MAX_NINES:
+        return formula("≈ {}", rounded(close)) if exact is None else formula("= {}", with_decimal(exact))
+    fraction = "" if exact is None or is_long(exact) else formula("= {} ", number(exact))
+    return formula("{}≈ {}", fraction, _decimal(close, cut=False, shown=nines + 1 + (round(close, nines + 1) == 1)))
+
+
+def _decimal(value: Decimal, *, cut: bool, shown: int = SHOWN_DIGITS) -> Formula:
+    digits, rounding = (CUT_DIGITS, decimal.ROUND_DOWN) if cut else (shown, decimal.ROUND_HALF_UP)
     value = decimal.Context(prec=digits, rounding=rounding).plus(value)
     exponent = value.adjusted() if value and not -5 <= value.adjusted() < digits - cut else 0
     text = f"{value.scaleb(-exponent):f}".replace("-", "−") if value else "0"
@@ -115,7 +125,7 @@ def combination(terms: Iterable[SignedTerm]) -> Formula:
         parts.append((" − " if parts else "−") if negative else (" + " if parts else ""))
         if body is None:
             parts.append(number(size))
-        elif _parts(size) == (1, 1):
+        elif Surd(*_parts(size)) == Surd(Fraction(1)):
             parts.append(body)
         else:
             parts.append(formula("{}·{}", number(size), body))
@@ -177,6 +187,8 @@ def event(column: str, value: object) -> Formula:
 
 
 def unreduced(share: Share) -> Math:
-    """A share as it was counted: 2/4, not 1/2."""
+    """A share as it was counted or given: 2/4, not 1/2."""
+    if isinstance(share, Stated) and share.total == 1:
+        return datum(share.seen)
     sides = share.seen + share.added, share.total + share.all_added
     return Ratio(*(str(side) if side.denominator == 1 and not is_long(side) else datum(side) for side in sides))

@@ -111,7 +111,7 @@ def bayes_record(solution: BayesSolution) -> Record:
     posterior = (
         _numbers(solution.fractions) if solution.fractions else [f"({j})/({' + '.join(joints)})" for j in joints]
     )
-    tallies = [part for part in solution.parts if isinstance(part, Tally)]
+    tallies = [part for part in solution.parts if isinstance(part, Tally) and solution.is_counted]
     return {
         "target": solution.target,
         "query": {column: None if value is None else str(value) for column, value in solution.query.items()},
@@ -122,6 +122,8 @@ def bayes_record(solution: BayesSolution) -> Record:
         },
         "likelihoods": by_class({f.column: _factor(f, k) for f in solution.factors} for k in classes),
         "skipped": {skipped.column: skipped.why for skipped in solution.skipped},
+        "unknown_words": [word for text in solution.texts for word in text.unknown],
+        "measurements": solution.measurements,
         "joint": by_class(joints),
         "posterior": by_class(posterior) if solution.winners else None,
         "probabilities": by_class(map(float, solution.decimals)) if solution.winners else None,
@@ -130,7 +132,7 @@ def bayes_record(solution: BayesSolution) -> Record:
             {key: None if part is None else str(part) for key, part in veto._asdict().items()}
             for veto in solution.vetoes
         ],
-        "smoothed": bayes_record(solution.smoothed) if solution.vetoes else None,
+        "smoothed": bayes_record(solution.smoothed) if solution.vetoes and solution.is_counted else None,
         "logistic": None if solution.zeros else _logistic(solution),
     }
 
