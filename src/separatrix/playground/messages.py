@@ -81,6 +81,7 @@ class Rows(BaseModel):
     target: Name = "y"
     classes: tuple[Name, Name] = ("no", "yes")
     rows: Annotated[list[Row], Field(max_length=MAX_ROWS)]
+    query: Annotated[list[bool | None], Field(max_length=MAX_COLUMNS)] | None = None
 
 
 class Question(Rows):
@@ -97,3 +98,4 @@ class Upload(BaseModel):
     across: str | None = None
     up: str | None = None
     target: str | None = None
+    from_page: bool = False  # The page's own table, edits included, sent to have other columns chosen.
