@@ -167,6 +167,30 @@ def test_named_columns_are_worked_with_every_exact_kernel(plane, kernel):
     assert "mass" in words(working(asked)["summary"])
 
 
+@pytest.mark.parametrize(
+    ("negative", "positive", "variance", "message"),
+    [
+        ([(1, 1), (2, 0)], [(2, 3)], "per_class", "Class '+1' has variance 0 in 'x1'"),
+        ([(1, 0.5), (2, "1/2")], [(2, 3), (3, 4)], "per_class", "Class '-1' has variance 0 in 'x2'"),
+        ([(0, 0), (0, 1)], [(2, 3), (2, 4)], "pooled", "Both classes have variance 0 in 'x1'"),
+        ([(1, 1), (2, 0)], [(2, 3)], "pooled", None),
+        ([(0, 1), (1, 1)], [(2, 1), (4, 1)], "per_class", None),
+    ],
+)
+def test_naive_bayes_draws_exactly_where_it_has_densities(plane, negative, positive, variance, message):
+    asked = plane(negative, positive, kind="bayes", variance=variance)
+    drawn, worked = picture(asked), working(asked)
+    assert ("paths" in drawn, "html" in worked) == (message is None,) * 2
+    if message:
+        assert drawn["message"] == worked["note"]
+        assert (drawn["message"].startswith(message), "--" in drawn["message"]) == (True, False)
+
+
+def test_naive_bayes_gets_its_boundary_with_its_last_variance(plane):
+    asked = plane([(1, 1), (2, 0)], [(2, 3)], (None, (1, 3, 4)), kind="bayes")
+    assert estimated_verdict(asked)["headline"] == "Adding point 4 gives the classes a boundary."
+
+
 def test_the_first_point_of_a_class_makes_the_boundary(plane):
     assert picture(plane([(0, 0)], [])) == {"outcome": "one_class"}
     assert working(plane([(0, 0)], [], (None, (1, 1, 1))))["verdict"]["headline"].endswith("the classes a boundary.")
@@ -195,6 +219,8 @@ def test_a_query_that_vetoes_both_classes_has_no_posterior():
     [
         ({"columns": ["a", "a"]}, "Two columns are called 'a'"),
         ({"columns": ["a", " "]}, "Column 2 has no name"),
+        ({"classes": ["a", "a"]}, "Both classes are called 'a'"),
+        ({"classes": ["a", ""]}, "A class has no name"),
         ({"rows": []}, "a row of each class"),
         ({"alpha": "-1"}, "from 0 up"),
         ({"query": [True]}, "one value for each"),
@@ -203,3 +229,8 @@ def test_a_query_that_vetoes_both_classes_has_no_posterior():
 def test_a_bad_table_is_explained(changes, message):
     with pytest.raises(ValueError, match=message):
         answer(question(**changes))
+
+
+@pytest.mark.parametrize(("classes", "doubt"), [(["NA", "EU"], "an empty cell"), (["1", "+1"], "mean the same")])
+def test_class_names_that_a_file_would_lose_get_a_warning(classes, doubt):
+    assert doubt in answer(question(classes=classes))["warning"]

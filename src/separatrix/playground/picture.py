@@ -13,7 +13,7 @@ from separatrix.kernels.algebra import bound
 from separatrix.playground.contours import paths
 from separatrix.playground.fitting import FLAT, as_array, fit, lattice
 from separatrix.playground.messages import MAX_NAME, Model, Plane, Point
-from separatrix.playground.problem import has_both_classes, kernel_of, witness_of
+from separatrix.playground.problem import has_both_classes, kernel_of, missing_variance, witness_of
 from separatrix.views.text import printable
 
 SAMPLES, DRAG_SAMPLES = (160, 120), (72, 54)  # Across and up.
@@ -24,6 +24,8 @@ def picture(plane: Plane) -> dict[str, Any]:
     kernel = None if plane.model.kind == "bayes" else bound(kernel_of(plane.model), plane.columns)
     if not has_both_classes(plane.points):
         return {"outcome": "one_class"}
+    if kernel is None and (fault := missing_variance(plane, plane.points)):
+        return {"outcome": "no_variance", "message": fault}
     return _solved(plane) | {"space": _space(plane, kernel) if isinstance(kernel, FeatureMap) else None}
 
 

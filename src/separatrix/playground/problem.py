@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from itertools import islice
 from typing import SupportsFloat
 
 from separatrix._wording import quoted
@@ -12,6 +13,7 @@ from separatrix.kernels.base import validate
 from separatrix.playground.messages import Model, Plane, Point
 
 NEGLIGIBLE = 1e-9
+ENOUGH_SPELLINGS = 10  # To tell whether a column varies: reading every fraction would slow a drag.
 
 
 def typed_number(name: str, text: str) -> Fraction:
@@ -51,6 +53,27 @@ def kernel_of(model: Model) -> Kernel:
 
 def has_both_classes(points: Sequence[Point]) -> bool:
     return len({point.side for point in points}) == 2
+
+
+def missing_variance(plane: Plane, points: Sequence[Point]) -> str | None:
+    """Why Gaussian Naive Bayes has no density for these points, if so. A column that never varies is ignored."""
+    is_pooled = plane.model.variance == "pooled"
+    faults = []
+    for axis, column in enumerate(plane.columns):
+        spelt = [{point.at[axis] for point in points if point.side == side} for side in (0, 1)]
+        values = [set(map(as_fraction, islice(texts, ENOUGH_SPELLINGS))) for texts in spelt]
+        flat = [label for label, own in zip(plane.classes, values, strict=True) if len(own) == 1]
+        if len(flat) == 2 and values[0] != values[1]:
+            return (
+                f"Both classes have variance 0 in {quoted(column)}, so neither has a normal density. "
+                f"Add a point with another value of {quoted(column)}."
+            )
+        if len(flat) == 1 and not is_pooled:
+            faults.append(
+                f"Class {quoted(flat[0])} has variance 0 in {quoted(column)}, so it has no normal density. Choose "
+                f"variances shared by the classes, or give it a point with another value of {quoted(column)}."
+            )
+    return faults[0] if faults else None
 
 
 def other_points(plane: Plane) -> list[Point]:

@@ -16,16 +16,17 @@ Boundary = TypeVar("Boundary")
 
 # Free of tense, since each may be said of where the point was or of where it is.
 _CONSEQUENCES: dict[Effect, str] = {
-    "none": "At 1 or more, a point takes the multiplier 0 and has no say.",
+    "none": "At 1 or more, a point can take the multiplier 0 and has no say.",
     "margin": "Below 1, a point changes the margin, but here evenly around the same boundary.",
     "cost": "Below 1, a point pays for slack, and here that is cheaper than any change of $w$ and $b$.",
-    "midpoint": "Here $b$ is not unique, so even at 1 or more a point can narrow its interval and shift it.",
-    "moved": "Below 1, a point is a support vector, and the boundary gives way to it.",
+    "midpoint": "Here $b$ is not unique, so even with the multiplier 0 a point narrows its interval and shifts it.",
+    "moved": "Below 1, a point is a support vector, and the solution gives way to it.",
     "inseparable": "A point there makes the convex hulls of the two classes meet.",
 }
 _ALONE = "The other points are not of two classes, so they have no boundary of their own."
 _HOPELESS = "The other points are already inseparable, and one more point cannot mend that."
 _BAYES = "Naive Bayes has no support vectors: every point counts in its class's prior, means and variances."
+_NO_DENSITY = "Naive Bayes has a boundary only where both classes have normal densities, and these differ."
 
 
 class Standing(NamedTuple, Generic[Boundary]):
@@ -53,7 +54,8 @@ def verdict(
     else:
         changed = not same(before, after)
         outcome = "moved the" if changed else "did not move the"
-    reasons = [say(_BAYES)] if bayes else _reasons(old, new)
+    bayes_reason = _BAYES if before is not None and after is not None else _NO_DENSITY
+    reasons = [say(bayes_reason)] if bayes else _reasons(old, new)
     return {"changed": changed, "headline": f"{_deed(edit)} {outcome} boundary.", "why": blocks_html(tuple(reasons))}
 
 

@@ -2,14 +2,25 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import Any
 
 from separatrix import exact
 from separatrix.exact.inputs import Grid, as_fraction, plain
 from separatrix.exact.margin import SVMSolution, same_sides
+from separatrix.exact.optimum import Overlap
 from separatrix.kernels.symbolic import Poly
 from separatrix.playground.messages import Plane, Point
-from separatrix.playground.problem import coordinate, cost_of, has_both_classes, kernel_of, other_points, witness_of
+from separatrix.playground.multipliers import sparing
+from separatrix.playground.problem import (
+    coordinate,
+    cost_of,
+    has_both_classes,
+    kernel_of,
+    missing_variance,
+    other_points,
+    witness_of,
+)
 from separatrix.playground.verdict import Standing, verdict
 from separatrix.views.worked.document import formula, say
 from separatrix.views.worked.hypertext import blocks_html
@@ -46,6 +57,8 @@ def _grid(plane: Plane, points: Sequence[Point]) -> Grid:
 
 
 def _bayes(plane: Plane) -> dict[str, Any]:
+    if fault := missing_variance(plane, plane.points):
+        return {"note": fault}
     row = len(plane.points) - 1 if plane.selected is None else plane.selected
     grid, labels = _grid(plane, plane.points), _labels(plane, plane.points)
     solution = exact.naive_bayes(grid, labels, grid.rows[row], columns="gaussian", variance=plane.model.variance)
@@ -60,8 +73,11 @@ def _solve(plane: Plane, points: Sequence[Point]) -> SVMSolution:
 
 
 def _svm(plane: Plane) -> dict[str, Any]:
-    solution = _solve(plane, plane.points)
-    answer: dict[str, Any] = {"html": solution.render("html"), "verdict": plane.edit and _verdict(plane)}
+    """The working, the rings and the verdict, all of one solution."""
+    others = other_points(plane) if plane.edit else []
+    base = _solve(plane, others) if has_both_classes(others) else None
+    solution = _shown(plane, base)
+    answer: dict[str, Any] = {"html": solution.render("html"), "verdict": plane.edit and _verdict(plane, base)}
     optimum = solution.optimum
     if optimum is None:
         return answer | {"witness": witness_of(solution.witness or ())}
@@ -71,15 +87,26 @@ def _svm(plane: Plane) -> dict[str, Any]:
     return answer | {"support": optimum.support}
 
 
+def _shown(plane: Plane, base: SVMSolution | None) -> SVMSolution:
+    """The solution for all the points. It leans on the edited point only if ``base``, that for the others, must."""
+    newest = plane.edit.row if plane.edit and plane.edit.new else None
+    solution = base if base and newest is None else _solve(plane, plane.points)
+    if solution.optimum:
+        return replace(solution, optimum=sparing(solution.optimum, newest))
+    if base and base.witness and newest is not None:
+        weights = (*base.witness[:newest], Fraction(0), *base.witness[newest:])
+        return replace(solution, overlap=Overlap(solution.problem, weights))
+    return solution
+
+
 def _boundary(solution: SVMSolution | None) -> Poly | None:
     optimum = solution.optimum if solution else None
     return optimum.decision if optimum and not optimum.decision.is_constant else None
 
 
-def _verdict(plane: Plane) -> dict[str, Any]:
+def _verdict(plane: Plane, base: SVMSolution | None) -> dict[str, Any]:
     assert plane.edit is not None
     others = other_points(plane)
-    base = _solve(plane, others) if has_both_classes(others) else None
 
     def standing(point: Point) -> Standing[Poly]:
         if base is None:
@@ -87,7 +114,10 @@ def _verdict(plane: Plane) -> dict[str, Any]:
             return Standing(_boundary(_solve(plane, points)) if has_both_classes(points) else None)
         added = base.add(_grid(plane, [point]), _labels(plane, [point]))
         score = formula("= {}", with_decimal(added.scores[0])) if added.scores else ""
-        return Standing(_boundary(added.solution), added.effect, score)
+        before, after = base.optimum, added.solution.optimum
+        # A point below 1 needs no multiplier if another of the optimal intercepts suits it.
+        is_spared = added.effect == "moved" and before and after and before.dual == after.dual
+        return Standing(_boundary(added.solution), "midpoint" if is_spared else added.effect, score)
 
     return verdict(plane.edit, _boundary(base), standing, same_sides)
 
