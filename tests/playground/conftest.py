@@ -71,10 +71,16 @@ def plane():
 
 
 @pytest.fixture
-def page(browser, address):
+def screen():
+    """A test gets another by taking it as a parameter."""
+    return {"viewport": {"width": 1280, "height": 800}}
+
+
+@pytest.fixture
+def page(browser, address, screen):
     """The page with its first case drawn. It must not throw, break its policy, or ask any other host."""
     faults = []
-    with browser.new_context(viewport={"width": 1280, "height": 800}, has_touch=True) as context:
+    with browser.new_context(**screen, has_touch=True) as context:
         page = context.new_page()
         page.on("pageerror", faults.append)
         page.on("console", lambda line: "Content Security Policy" in line.text and faults.append(line.text))

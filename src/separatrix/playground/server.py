@@ -86,7 +86,7 @@ def create_app(solve_seconds: float = SOLVE_SECONDS) -> Starlette:
 async def _shared_styles(_: Request) -> Response:
     colours = {"ink": palette.INK, "muted": palette.MUTED, "rule": palette.RULE}
     colours |= {"negative": palette.look(0).colour, "positive": palette.look(1).colour}
-    variables = "".join(f"--{name}: {colour}; " for name, colour in colours.items())
+    variables = "".join(f"--figure-{name}: {colour}; " for name, colour in colours.items())
     return Response(f":root {{ {variables}}}\n{style_sheet()}", media_type="text/css")
 
 

@@ -56,3 +56,4 @@ export function paced(show) {
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 export const withMinus = (text) => String(text).replace(/^-(?=[\d.]|$)/, "−");
+export const quoted = (text) => `'${text.length > 60 ? `${text.slice(0, 59)}…` : text}'`;

@@ -1,5 +1,6 @@
 // The edits that can be made to the points. Each records what it did, for the server to judge.
 
+import { rowsAside } from "./csv.js";
 import { limits } from "./server.js";
 
 export class Editor {
@@ -36,7 +37,7 @@ export class Editor {
   }
 
   add(point, gesture = this.begin(null)) {
-    if (this.points.length >= limits.points) {
+    if (this.points.length + rowsAside(this.store.state) >= limits.points) {
       this.onRefusal(`The playground holds at most ${limits.points} points; remove one first.`);
       return false;
     }
@@ -58,6 +59,12 @@ export class Editor {
   remove(row) {
     const edit = { row, old: this.points[row], new: null };
     this.store.change({ points: this.points.toSpliced(row, 1), selected: null, edit });
+  }
+
+  /** Takes back whatever the gesture has done. */
+  abandon(gesture) {
+    if (this.continues(gesture) && gesture.latest !== gesture.old) this.store.undo();
+    this.drop();
   }
 
   drop() {

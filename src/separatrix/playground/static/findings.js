@@ -3,6 +3,7 @@
 import { byId, counted, html, paced, showRendered, tell } from "./dom.js";
 import { Channel } from "./server.js";
 import { drawSpace, markSpace } from "./space.js";
+import { Working } from "./working.js";
 
 // Laying out the working for more points would make a drag stutter, so it waits for the drop or for a pause.
 const MAX_LIVE_POINTS = 24;
@@ -26,11 +27,13 @@ function legend(picture, { support, witness }, model) {
     return [key("blamed", `${counted(witness.length, "point")} prove it`), where];
   }
   if (!picture.paths) return [];
+  const { boundary, negative_margin: below, positive_margin: above } = picture.paths;
   const margin = picture.margin ? `margin ≈ ${Number(picture.margin.toPrecision(4))}` : "f(x) = ±1";
   return [
-    key("boundary", "boundary"),
-    key("margin", model.kind === "bayes" ? "90% sure" : margin),
-    ...(model.kind === "bayes" ? [] : [key("support", counted(support.length, "support vector"))]),
+    boundary ? key("boundary", "boundary") : key("none", "no boundary in view"),
+    ...(model.kind !== "bayes"
+      ? [key("margin", margin), key("support", counted(support.length, "support vector"))]
+      : below || above ? [key("margin", "90% sure")] : []),
     ...(picture.wrong.length ? [key("none", `${picture.wrong.length} misclassified`)] : []),
   ];
 }
@@ -39,6 +42,8 @@ export class Findings {
   #asked = null;
   #picture = null; // The last answer, with its request.
   #working = null;
+  #estimate = null;
+  #steps = new Working(byId("points-working"));
   #timer = 0;
   #pending = new Set();
   #pacedWords = paced(() => this.#showWords());
@@ -47,7 +52,7 @@ export class Findings {
     this.plot = plot;
     this.pictures = new Channel("picture", this.#onPicture.bind(this), { explainsWaits: true });
     this.workings = new Channel("working", this.#onWorking.bind(this));
-    this.estimates = new Channel("estimate", (verdict, _, isNewest) => isNewest && this.#showVerdict(verdict));
+    this.estimates = new Channel("estimate", this.#onEstimate.bind(this));
     byId("steps").addEventListener("toggle", () => this.#showSteps());
   }
 
@@ -73,7 +78,7 @@ export class Findings {
   rework(request) {
     this.workings.cancel();
     this.estimates.cancel();
-    this.#working = null;
+    this.#working = this.#estimate = null;
     this.#expect("working", true);
     this.#expect("verdict", Boolean(request.edit));
     if (!request.edit) byId("verdict").hidden = true;
@@ -111,13 +116,20 @@ export class Findings {
     this.#expect("working", false);
   }
 
-  #showSteps() {
-    showRendered(byId("points-working"), byId("steps").open ? this.#working?.html : "");
+  #onEstimate(answer, _, isNewest) {
+    if (!isNewest) return;
+    this.#estimate = answer;
+    this.#showMarks();
+    this.#showVerdict(answer);
   }
 
-  /** Where multipliers are not unique the two solvers may pick different ones, and the plot must match the working. */
+  #showSteps() {
+    this.#steps.show(byId("steps").open ? this.#working?.html : "");
+  }
+
+  /** Where multipliers are not unique two solves may pick different ones, so the marks come with the verdict. */
   get #marks() {
-    return this.#working?.support || this.#working?.witness ? this.#working : (this.#picture?.answer ?? {});
+    return [this.#working, this.#estimate].find((answer) => answer?.support || answer?.witness) ?? this.#picture?.answer ?? {};
   }
 
   #showMarks() {

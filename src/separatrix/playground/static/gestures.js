@@ -5,48 +5,81 @@ import { spotOf, valueOf } from "./view.js";
 
 const REACH = { mouse: 14, pen: 16, touch: 24 }; // Pixels within which a press takes hold of a point.
 const SLOP = 4; // A press that moves less is a click, and must not snap the point elsewhere.
+const TAP_SLOP = 10; // A finger that moves more is swiping.
+const DOUBLE_CLICK_MS = 500;
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, 1], ArrowDown: [0, -1] };
 
 const tool = () => document.querySelector("#tools :checked").value;
 const snaps = () => byId("snap").checked;
 
-export function listenToPointer(plot, editor) {
+const distance = ([x, y], [u, v]) => Math.hypot(x - u, y - v);
+
+/**
+ * A mouse acts when it is pressed. A finger or pen takes hold of a point at once, but adds or erases only with a tap,
+ * so that a swipe scrolls and a pinch zooms. `mayPress` is asked before each press.
+ */
+export function listenToPointer(plot, editor, mayPress) {
   let held = null;
+  let tap = null;
+  let erased = { at: [0, 0], time: -Infinity };
   const placeAt = (pixels) => plot.view.place(plot.view.fromPixels(pixels), snaps());
 
+  /** A double click erases one point, however many lie there. */
+  function erase(row, at) {
+    const isRepeat = performance.now() - erased.time < DOUBLE_CLICK_MS && distance(at, erased.at) <= SLOP;
+    if (row === null || isRepeat) return;
+    erased = { at, time: performance.now() };
+    editor.remove(row);
+  }
+
   plot.root.addEventListener("pointerdown", (event) => {
-    const pixels = plot.pixelsOf(event);
-    if (held || event.button === 1 || !plot.view.contains(plot.view.fromPixels(pixels))) return;
-    const row = plot.rowNear(pixels, REACH[event.pointerType] ?? REACH.mouse);
-    if (tool() === "erase" || event.button === 2) {
-      if (row !== null) editor.remove(row);
-      return;
+    const [from, pointer] = [plot.pixelsOf(event), event.pointerId];
+    if (held || !event.isPrimary || event.button === 1 || !plot.view.contains(plot.view.fromPixels(from)) || !mayPress()) return;
+    const row = plot.rowNear(from, REACH[event.pointerType] ?? REACH.mouse);
+    const erases = tool() === "erase" || event.button === 2;
+    const point = { at: placeAt(from), side: Number(tool()) ^ event.shiftKey };
+    if (event.pointerType !== "mouse" && (erases || row === null)) {
+      tap = { pointer, from, act: () => (erases ? erase(row, from) : editor.add(point)) };
+    } else if (erases) {
+      erase(row, from);
+    } else {
+      const gesture = editor.begin(row);
+      if (row === null && !editor.add(point, gesture)) return;
+      held = { gesture, pointer, from, moving: false };
+      plot.root.setPointerCapture(pointer);
     }
-    const gesture = editor.begin(row);
-    if (row === null && !editor.add({ at: placeAt(pixels), side: Number(tool()) ^ event.shiftKey }, gesture)) return;
-    held = { gesture, pointer: event.pointerId, from: pixels, moving: false };
-    plot.root.setPointerCapture(event.pointerId);
   });
 
   plot.root.addEventListener("pointermove", (event) => {
     const pixels = plot.pixelsOf(event);
+    if (tap && distance(pixels, tap.from) > TAP_SLOP) tap = null;
     if (held?.pointer !== event.pointerId) {
-      plot.root.classList.toggle("over-point", plot.rowNear(pixels, REACH.mouse) !== null);
+      plot.root.classList.toggle("over-point", event.pointerType !== "touch" && plot.rowNear(pixels, REACH.mouse) !== null);
       return;
     }
-    held.moving ||= Math.hypot(pixels[0] - held.from[0], pixels[1] - held.from[1]) > SLOP;
+    held.moving ||= distance(pixels, held.from) > SLOP;
     if (!held.moving) return;
     editor.dragging = true;
     editor.alter({ at: placeAt(pixels) }, held.gesture);
   });
 
   for (const ending of ["pointerup", "pointercancel"]) {
-    plot.root.addEventListener(ending, (event) => {
-      if (held?.pointer !== event.pointerId) return;
+    plot.root.addEventListener(ending, ({ pointerId }) => {
+      if (ending === "pointerup" && tap?.pointer === pointerId) tap.act();
+      tap = null;
+      if (held?.pointer !== pointerId) return;
       held = null;
       editor.drop();
     });
   }
+
+  // A second finger, wherever it lands, makes the gesture a pinch.
+  addEventListener("pointerdown", ({ isPrimary }) => {
+    if (isPrimary) return;
+    if (held) editor.abandon(held.gesture);
+    held = tap = null;
+  });
+  plot.root.addEventListener("touchstart", (event) => held && event.preventDefault(), { passive: false });
   plot.root.addEventListener("contextmenu", (event) => event.preventDefault());
 }
 

@@ -1,9 +1,10 @@
 // The first tab: its state, its controls, and what each change must redraw.
 
-import { byId, html, paced, setValue, tell, withMinus } from "./dom.js";
+import { byId, html, paced, quoted, setValue, tell, withMinus } from "./dom.js";
 import { Editor } from "./editor.js";
 import { Findings } from "./findings.js";
 import { listenToKeys, listenToPointer } from "./gestures.js";
+import { Inspector } from "./inspector.js";
 import { Plot } from "./plot.js";
 import { POINT_PRESETS } from "./presets.js";
 import { Store } from "./store.js";
@@ -12,12 +13,12 @@ import { View, focusOn, spotOf, valueOf, zoomed } from "./view.js";
 const ZOOM = 1.5;
 
 /** A case's view has room for the points that it offers to add. */
-function fresh(data, preset = null) {
-  const offered = POINT_PRESETS[preset]?.tries?.flatMap(({ add }) => add ?? []) ?? [];
-  return { ...data, preset, focus: focusOn([...data.points, ...offered]), edit: null, selected: null };
+function fresh(data) {
+  const offered = POINT_PRESETS[data.preset]?.tries?.flatMap(({ add }) => add ?? []) ?? [];
+  return { focus: focusOn([...data.points, ...offered]), ...data, edit: null, selected: null };
 }
 
-const store = new Store("points", fresh(POINT_PRESETS.margin.data, "margin"), render);
+const store = new Store("points", fresh({ ...POINT_PRESETS.margin.data, preset: "margin" }), render);
 const plot = new Plot(byId("plot"));
 const findings = new Findings(plot);
 const editor = new Editor(store, {
@@ -28,13 +29,23 @@ const editor = new Editor(store, {
   },
   onRefusal: (message) => tell(byId("points-message"), message),
 });
-const [modelForm, inspector] = [byId("model"), byId("inspector")];
-const inspect = paced(showInspector);
+const modelForm = byId("model");
+const inspector = new Inspector(editor, keepInSight);
+const inspect = paced(() => inspector.show());
 let bounds = null;
+
+/** A point without its place in the opened file, which is the page's business. */
+const bare = (point) => point && { at: point.at, side: point.side };
 
 function request() {
   const { columns, target, classes, points, model, edit, selected } = store.state;
-  return { columns, target, classes, points, model, edit, selected, view: bounds, dragging: editor.dragging };
+  return {
+    columns, target, classes, model, selected,
+    points: points.map(bare),
+    edit: edit && { row: edit.row, old: bare(edit.old), new: bare(edit.new) },
+    view: bounds,
+    dragging: editor.dragging,
+  };
 }
 
 /** Brings the page from the `old` state to the present one. */
@@ -51,7 +62,7 @@ function render(old) {
   if (changed("model")) showModel(state.model);
   inspect(editor.dragging);
   if (changed("points", "model", "focus", "columns")) findings.redraw(request());
-  if (changed("points", "model", "columns") || (changed("selected") && state.model.kind === "bayes")) {
+  if (changed("points", "model", "columns", "edit") || (changed("selected") && state.model.kind === "bayes")) {
     findings.rework(request());
   }
 }
@@ -76,23 +87,18 @@ function showModel(model) {
   }
 }
 
-function showInspector() {
-  inspector.hidden = !editor.point;
-  byId("hint").hidden = Boolean(editor.point);
-  if (!editor.point) return;
-  tell(byId("inspected"), `Point ${editor.selected + 1}`);
-  for (const [axis, field] of [inspector.across, inspector.up].entries()) {
-    setValue(field, editor.point.at[axis]);
-    field.setCustomValidity("");
-  }
-}
-
 function setModel(changes, gesture) {
   store.change({ model: { ...store.state.model, ...changes }, edit: null }, gesture);
 }
 
 function keepInSight() {
   if (editor.point && !plot.view.contains(spotOf(editor.point))) store.adjust({ focus: focusOn(editor.points) });
+}
+
+/** A press on the plot first finishes a typed coordinate. It goes no further if that moves the view, or is refused. */
+function mayPress() {
+  const { view } = plot;
+  return inspector.commit() && plot.view === view;
 }
 
 function zoom(factor) {
@@ -110,20 +116,10 @@ modelForm.addEventListener("input", ({ target }) => {
   const { sets } = target.dataset;
   setModel(sets ? { [sets]: dialValue(Number(target.value)) } : { [target.name]: target.value }, target);
 });
-inspector.addEventListener("change", ({ target }) => {
-  const isNumber = Number.isFinite(valueOf(target.value));
-  target.setCustomValidity(isNumber ? "" : "Type a number such as 2, 0.5 or 1/3.");
-  if (!target.reportValidity() || !editor.point) return;
-  editor.alter({ at: editor.point.at.with(target === inspector.up ? 1 : 0, target.value.trim()) });
-  keepInSight();
-});
-byId("flip").addEventListener("click", () => editor.flip());
-byId("remove").addEventListener("click", () => editor.remove(editor.selected));
 byId("zoom-in").addEventListener("click", () => zoom(1 / ZOOM));
 byId("zoom-out").addEventListener("click", () => zoom(ZOOM));
 byId("fit").addEventListener("click", () => store.adjust({ focus: focusOn(editor.points) }));
-byId("clear").addEventListener("click", () => store.change({ points: [], preset: null, edit: null, selected: null }));
-listenToPointer(plot, editor);
+listenToPointer(plot, editor, mayPress);
 listenToKeys(plot, editor);
 new ResizeObserver(() => render(bounds ? { ...store.state, focus: null } : {})).observe(byId("frame"));
 
@@ -132,5 +128,7 @@ export const pointsTab = {
   store,
   presets: POINT_PRESETS,
   offer,
-  load: (data, preset) => store.change(fresh({ model: store.state.model, ...data }, preset)),
+  load: (data) => store.change(fresh(data)),
+  cleared: () => ({ points: [], focus: store.state.focus }),
+  describe: ({ classes }) => `The positive class is ${quoted(classes[1])}.`,
 };

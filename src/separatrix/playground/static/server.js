@@ -2,7 +2,9 @@
 
 import { byId, tell } from "./dom.js";
 
-const GONE = "The server does not answer. Run “separatrix play” again; your data stay in this page.";
+const GONE =
+  `The server does not answer. Run “separatrix play --port ${location.port}” to go on here. ` +
+  "Your data stay in this page, and Save CSV still works.";
 const WAITS = {
   starting: "Starting the solver…",
   compiling:

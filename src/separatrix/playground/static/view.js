@@ -5,13 +5,17 @@ const PIXELS_PER_TICK = 48;
 // Past this ratio of the columns' ranges, one unit for both axes would flatten the points into a line.
 const MAX_SQUEEZE = 8;
 
-const NUMBER = /^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,2})?|\d+\/\d+)$/i;
+// The same numbers as the server's `as_fraction` takes.
+const NUMBER = /^[+-]?(?:(?:\d+\.?\d*|\.\d+)(?:e(?<power>[+-]?\d+))?|\d+\/0*[1-9]\d*)$/i;
+const MAX_DIGITS = 60;
 
 /** The value of a number as typed, such as "0.5" or "1/3"; NaN if it is none. */
 export function valueOf(text) {
-  const plain = text.trim().replace("−", "-");
+  const plain = text.trim().replaceAll("−", "-");
+  const match = NUMBER.exec(plain);
+  if (!match || Math.max(plain.length, Math.abs(match.groups.power ?? 0)) > MAX_DIGITS) return NaN;
   const [top, bottom = 1] = plain.split("/");
-  return NUMBER.test(plain) && Number(bottom) !== 0 ? top / bottom : NaN;
+  return top / bottom;
 }
 
 export const spotOf = (point) => point.at.map(valueOf);
