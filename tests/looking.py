@@ -8,6 +8,8 @@ from html.parser import HTMLParser
 import numpy as np
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D, Bbox
 
 HOSTILE = ["<script>alert(1)</script>", "$x^$", "a_b & c", "_hidden", "a name that goes on and on for a very long way"]
 # Twelve names of each kind that is hard to fit or to tell apart.
@@ -37,34 +39,81 @@ def ringed(ax, gid="support"):
     return sorted(map(tuple, part(ax, gid).get_offsets().tolist()))
 
 
+def ticks(axis):
+    low, high = sorted(axis.get_view_interval())
+    axis.get_majorticklabels()
+    within = (tick for tick in axis.get_major_ticks(len(axis.get_majorticklocs())) if low <= tick.get_loc() <= high)
+    return [label for tick in within for label in (tick.label1, tick.label2) if label.get_visible()]
+
+
 def labels(ax):
-    """The texts that are drawn, other than those of cells."""
+    """The texts that are drawn."""
     texts = [ax._left_title, ax.xaxis.label, ax.yaxis.label, *ax.texts]
     for axis in (ax.xaxis, ax.yaxis):
-        low, high = sorted(axis.get_view_interval())
-        texts += [
-            tick.label1 for tick in axis.get_major_ticks(len(axis.get_majorticklocs())) if low <= tick.get_loc() <= high
-        ]
+        texts += [*ticks(axis), axis.get_offset_text()]
     texts += ax.get_legend().get_texts() if ax.get_legend() else []
+    texts += [text for child in ax.child_axes for text in (child.yaxis.label, *ticks(child.yaxis))]
     return [text for text in texts if text.get_visible() and text.get_text()]
 
 
 def words(ax):
     """All the text on the axes, as a reader sees it."""
-    ax.xaxis.get_majorticklabels(), ax.yaxis.get_majorticklabels()
     return " | ".join(text.get_text().replace(r"\$", "$").replace("\n", " ") for text in labels(ax))
 
 
+def outline(text, renderer):
+    """The corners of a text's box, which slants with it."""
+    if (angle := text.get_rotation()) % 90 == 0:
+        return Path(text.get_window_extent(renderer).padded(-1).corners()[[0, 1, 3, 2, 0]], closed=True)
+    text.set_rotation(0)
+    level = text.get_window_extent(renderer).padded(-1).corners()[[0, 1, 3, 2, 0]]
+    text.set_rotation(angle)
+    anchor = text.get_transform().transform(text.get_position())
+    return Path(Affine2D().rotate_deg_around(*anchor, angle).transform(level), closed=True)
+
+
+def assert_apart(outlines, frame):
+    """``outlines`` pairs each label with its path. All lie within the frame, and no two meet."""
+    shapes = [(text, path, Bbox([path.vertices.min(axis=0), path.vertices.max(axis=0)])) for text, path in outlines]
+    for text, _, box in shapes:
+        assert all(frame.padded(2).contains(*corner) for corner in box.corners()), f"{text} is clipped"
+    for (one, path, box), (other, rival, rival_box) in itertools.combinations(shapes, 2):
+        assert not (box.overlaps(rival_box) and path.intersects_path(rival)), f"{one} covers {other}"
+
+
+# A text's box is taller than its letters, so only the middle of it counts.
+_OUTLINES = """svg => [...svg.querySelectorAll("text")].map(text => {
+    const { x, y, width, height } = text.getBBox();
+    const corners = [[0, 0.25], [1, 0.25], [1, 0.8], [0, 0.8], [0, 0.25]]
+        .map(([across, down]) => new DOMPoint(x + across * width, y + down * height))
+        .map(corner => corner.matrixTransform(text.getScreenCTM()));
+    return [text.textContent, corners.map(corner => [corner.x, corner.y])];
+})"""
+
+
+def assert_legible_in(browser, svg):
+    """As a report's reader sees the figure: set by the browser, in fonts of its own choice."""
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.set_content(svg[svg.index("<svg") :])
+        outlines, frame = page.locator("svg").evaluate(_OUTLINES), page.locator("svg").bounding_box()
+    assert outlines
+    bounds = Bbox.from_bounds(*(frame[key] for key in ("x", "y", "width", "height")))
+    assert_apart([(text, Path(corners, closed=True)) for text, corners in outlines], bounds)
+
+
 def assert_legible(figure):
-    """No label leaves the figure, and none covers another. Slanted ones are let off, as their boxes always meet."""
-    canvas = FigureCanvasAgg(figure)
-    canvas.draw()
-    texts = [text for ax in figure.axes for text in labels(ax)]
-    boxes = [(text, text.get_window_extent(canvas.get_renderer()).padded(-1)) for text in texts]
-    for text, box in boxes:
-        assert all(figure.bbox.padded(2).contains(*corner) for corner in box.corners()), f"{text} is clipped"
-    for (one, box), (other, rival) in itertools.combinations(boxes, 2):
-        assert one.get_rotation() == other.get_rotation() == 45 or not box.overlaps(rival), f"{one} covers {other}"
+    """No label leaves the figure, covers another, or reads the same as another of its axis or legend."""
+    renderer = FigureCanvasAgg(figure).get_renderer()
+    figure.draw_without_rendering()
+    assert_apart([(text, outline(text, renderer)) for ax in figure.axes for text in labels(ax)], figure.bbox)
+    groups = [[ax._left_title for ax in figure.axes]]
+    for ax in figure.axes:
+        groups += [ticks(ax.xaxis), ticks(ax.yaxis), [ax.xaxis.label, ax.yaxis.label]]
+        groups += [ax.get_legend().get_texts()] if ax.get_legend() else []
+    for group in groups:
+        said = [text.get_text() for text in group if text.get_text()]
+        assert len(set(said)) == len(said), f"two of {said} coincide"
 
 
 class Html(HTMLParser):

@@ -1,11 +1,13 @@
 import csv
+import os
+import re
 import subprocess
 import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
-from looking import HOSTILE, Html
+from looking import HOSTILE, NAMES, Html, assert_nothing_is_cut_off
 
 from separatrix import load
 
@@ -127,3 +129,99 @@ assert not {"numba", "sklearn", "matplotlib.pyplot"} & set(sys.modules)
 """
     done = subprocess.run([sys.executable, "-c", code, examples / "xor.csv"], cwd=tmp_path, capture_output=True)
     assert done.returncode == 0, done.stderr
+
+
+@pytest.fixture
+def survey(tmp_path):
+    """Twelve columns with one prefix, and classes that differ in the middle of their names."""
+
+    def survey(name, classes, rows=60):
+        rng, codes = np.random.default_rng(0), np.arange(rows) % classes
+        cells = (rng.normal(size=(rows, 12)) + 0.5 * codes[:, np.newaxis]).round(2).tolist()
+        lines = [[*row, NAMES["middle"][k]] for row, k in zip(cells, codes, strict=True)]
+        with (tmp_path / name).open("w", newline="") as file:
+            csv.writer(file).writerows([[*NAMES["prefix"], "y"], *lines])
+        return tmp_path / name
+
+    return survey
+
+
+@pytest.fixture
+def undrawn(monkeypatch):
+    """Reports with blank figures, which take most of the time and have tests of their own."""
+    monkeypatch.setattr("separatrix.views.figures.canvas.image", lambda *_: b"<svg/>")
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_every_report_has_whole_names_and_cuts_nothing_off(run, fitted, survey, browser):
+    data, classes = survey("a.csv", 7), NAMES["middle"][:7]
+    model, grid = fitted(data, "-t", "y", "--no-cv"), ",".join(str(k / 100) for k in range(1, 14))
+    for name, words in {
+        "evaluate": ["evaluate", model, data],
+        "columns": ["explain", model, data],
+        "row": ["explain", model, data, "--row", 1],
+        "tune": ["tune", data, "-t", "y", "--folds", 2, "--grid", "C=1,2", "--grid", f"gamma={grid}"],
+        "compare": ["compare", data, "-t", "y", "--folds", 2],
+    }.items():
+        assert run(*words, "--report", f"{name}.html").status == 0
+    assert not any("…" in page(path).text for path in Path().glob("*.html"))
+    assert all(page("evaluate.html").text.count(label) >= 3 for label in classes)
+    assert all(column in page(f"{name}.html").text for name in ("columns", "row") for column in NAMES["prefix"])
+    assert re.search(r"is predicted as (\S+)\. Against its closest rival, (?!\1)\S+_open,", page("row.html").text)
+    assert_nothing_is_cut_off(browser, (path.read_text(encoding="utf-8") for path in Path().glob("*.html")))
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_report_repeats_the_terminals_notes_without_folders(run, fitted, survey, write, tmp_path):
+    old, new = survey("old.csv", 2), survey("new.csv", 3)
+    model = fitted(old, "-t", "y", "--model", "nb")
+    sums = write("sums.csv", "sky,y", "sun,a", "rain,b", ",", "sun,b")
+    for words, expected in [
+        (["evaluate", model, new], f"never trained on '{NAMES['middle'][2]}'"),
+        (["explain", model, old], "The rows of old.csv are training rows"),
+        (["solve", "nb", tmp_path / sums, "-t", "y", "-q", "sky=fog"], "Skipped 1 empty row in sums.csv"),
+    ]:
+        notes = run(*words, "--report", "r.html").err.replace(f"{tmp_path}{os.sep}", "").splitlines()
+        assert expected in page("r.html").text
+        assert all(each in page("r.html").text for each in notes if "ompil" not in each)
+    assert "never trained" not in page("r.html").text
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_prices_are_written_out(run, write):
+    rng = np.random.default_rng(0)
+    data = write("homes.csv", "area,price", *(f"{k},{9e4 * k + rng.normal(0, 4e5):.0f}" for k in range(20, 60)))
+    given = data, "-t", "price", "--task", "regression"
+    by_error = "--folds", 2, "--scoring", "neg_mean_absolute_error"
+    said = [run("fit", *given, "-o", "m.spx").out.partition("Certificate")[0]]
+    for words in [
+        ["evaluate", "m.spx", data],
+        ["explain", "m.spx", data, "--row", 1],
+        ["tune", *given, *by_error, "--grid", "C=1,10"],
+        ["compare", *given, *by_error],
+    ]:
+        said += [run(*words, "--report", "r.html").out, page("r.html").text]
+    for text in said:
+        assert re.search(r"\d{3},?\d{3}", text)
+        assert not re.search(r"\de\+\d|neg.mean", text)
+    assert re.search(r"lowest MAE: \d", said[-1])
+    low, high = (int(end.replace(",", "")) for end in re.search(r"([\d,]+) to ([\d,]+)", said[-1]).groups())
+    assert low < high
+
+
+def test_a_report_lists_more_terms_than_it_draws(run, fitted, survey):
+    data = survey("a.csv", 2, rows=200)
+    model = fitted(data, "-t", "y", "-C", 0.01, "--no-cv")
+    assert run("explain", model, data, "--row", 1, "--top", 60, "--report", "r.html").status == 0
+    assert len(re.findall(r"row \d+ customer", page("r.html").text)) == 120
+    assert "lighter terms" in page("r.html").figures[-1]
+
+
+@pytest.mark.usefixtures("undrawn")
+def test_a_comparisons_report_has_the_numbers_of_its_curves(run, hostile):
+    printed = run("compare", hostile, "-t", "y", "--report", "c.html").out
+    rows = re.findall(r"^ +\d+(?: +[\d.]+%)+$", printed, re.MULTILINE)
+    assert len(rows) > 1
+    assert all(" ".join(row.split()) in page("c.html").text for row in rows)
+    best = re.match(r"(.*) is the most accurate", printed)[1]
+    assert f"so close to {best} that".lower() in page("c.html").text.lower()

@@ -20,6 +20,7 @@ class _PlainConsole(Console):
 
 results = _PlainConsole(stderr=False)
 notes = _PlainConsole(stderr=True)
+noted: list[str] = []  # The notes of the current command, which its report repeats.
 
 
 def prepare_streams() -> None:
@@ -34,7 +35,9 @@ def show(view: RenderableType) -> None:
     results.print(view, soft_wrap=True)
 
 
-def note(message: object, kind: str = "Note") -> None:
-    """Tell the user something that is not a result."""
-    lines = (printable(line) for line in f"{kind}: {message}".split("\n"))
+def note(message: object, kind: str = "Note", *, is_passing: bool = False) -> None:
+    """Tell the user something that is not a result. A passing note is about the wait, and stays out of reports."""
+    lines = [printable(line) for line in f"{kind}: {message}".split("\n")]
     notes.print("\n".join(lines), soft_wrap=True)
+    if not is_passing:
+        noted.append(" ".join(lines))

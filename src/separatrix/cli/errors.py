@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 import typer
 
 from separatrix._extras import MissingExtraError
-from separatrix.cli.console import note
+from separatrix.cli.console import note, noted
 
 FAILED = 1
 # What a shell reports for a program that the signal ended.
@@ -21,6 +21,7 @@ TERMINATED = 143
 
 def guarded(command: Callable[[], object]) -> int:
     """Run ``command`` and return its exit status. An exception not named here is a bug, and keeps its traceback."""
+    noted.clear()
     try:
         with _warnings_as_notes(), _clean_termination():
             try:

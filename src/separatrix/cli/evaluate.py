@@ -57,21 +57,20 @@ def evaluate(
         scored = score(fitted, file, truth, ranks=True)
         if not isinstance(scores := scored.scores, Residuals):
             _check_labels(scores, fitted, file.origin.name)
-        notes = on_training_rows(scored.fingerprint, fitted, file_name(file.origin.name), TOO_GOOD)
-        if visuals:
-            from separatrix.cli.drawings import evaluation_panels
-            from separatrix.views.html.evaluation import evaluation_page
-
-            panels, remarks = evaluation_panels(fitted, scored, truth)
-            title = f"{model.name} on {file_name(file.origin.name)}"
-            visuals.write(panels, lambda: evaluation_page(scores, title, panels, notes + remarks))
     if as_json:
         print(to_json(scores_document(scores)))
     else:
         show(residuals_text(scores) if isinstance(scores, Residuals) else evaluation_text(scores))
-    for warning in notes:
+    for warning in on_training_rows(scored.fingerprint, fitted, file_name(file.origin.name), TOO_GOOD):
         note(warning, "Warning")
     note_missed_class(scores)
+    if visuals:
+        from separatrix.cli.drawings import evaluation_panels
+        from separatrix.views.html.evaluation import evaluation_page
+
+        panels, remarks = evaluation_panels(fitted, scored, truth)
+        title = f"{model.name} on {file_name(file.origin.name)}"
+        visuals.write(panels, lambda: evaluation_page(scores, title, panels, remarks))
 
 
 def _check_labels(scores: "Evaluation", model: "TableModel", place: str) -> None:

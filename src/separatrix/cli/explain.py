@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 LISTED_TERMS = 20
 LISTED_PULLS = 5
+BARS_ON_A_PAGE = 30  # In a report's figure, which must fit a printed page. Its table lists them all.
 MEMORISED = "a column may rank high only because the model memorised it. Other labelled rows give a truer ranking."
 FEWEST_TO_SHUFFLE = 4  # A shorter file holds rows to be explained, and not a sample.
 
@@ -85,18 +86,18 @@ def _explain_model(
             require_shared_labels(truth, model.classes_, file.origin.name)
     with progress_bar("Shuffling") as progress:
         found = importance(model, model.schema_.match(rows), truth, progress, top)
-    if visuals:
-        from separatrix.views.figures.importance import importance_panel
-        from separatrix.views.html.explanation import importance_page
-
-        panels = [importance_panel(found, top)]
-        visuals.write(panels, lambda: importance_page(found, title, top, panels))
     if as_json:
         print(importance_json(found))
     else:
         show(importance_text(found, top))
     for remark in on_training_rows(fingerprint, model, file.origin.name, MEMORISED):
         note(remark)
+    if visuals:
+        from separatrix.views.figures.importance import importance_panel
+        from separatrix.views.html.explanation import importance_page
+
+        paged = [importance_panel(found, min(top, BARS_ON_A_PAGE))]
+        visuals.write([importance_panel(found, top)], lambda: importance_page(found, title, top, paged))
 
 
 def _explain_row(
@@ -115,7 +116,8 @@ def _explain_row(
         from separatrix.views.html.explanation import explanation_page
 
         subject, panels = f"Row {row:,} of {file_name(file.origin.name)}", explanation_panels(explanation, top)
-        visuals.write(panels, lambda: explanation_page(explanation, subject, terms, panels, costs))
+        paged = explanation_panels(explanation, top, BARS_ON_A_PAGE)
+        visuals.write(panels, lambda: explanation_page(explanation, subject, terms, paged, costs))
     if as_json:
         print(explanation_json(explanation, costs, row, terms))
         return

@@ -1,6 +1,7 @@
 """Signs of life on standard error."""
 
 import contextlib
+import functools
 import sys
 from collections.abc import Callable, Iterator
 
@@ -32,4 +33,4 @@ def progress_bar(label: str, *, wanted: bool = True) -> Iterator[Callable[[float
 
 def announcing_compilation(*, wanted: bool = True) -> contextlib.AbstractContextManager[None]:
     """Explain the wait in a note, terminal or not."""
-    return announcing(note if wanted else None)
+    return announcing(functools.partial(note, is_passing=True) if wanted else None)

@@ -55,14 +55,13 @@ class Output:
         visuals = Visuals(self.plot, self.report, inputs=inputs, output=self.path)
         if visuals or format is Format.html:
             from separatrix.views.figures.panels import solution_panels
-            from separatrix.views.html.page import report
             from separatrix.views.html.solution import solution_page
 
             panels = solution_panels(result, columns)
             if self.plot and not panels:
                 raise ValueError("There are no rows to draw; to see a kernel at work, use solve svm with --plot.")
             visuals.write(panels, lambda: solution_page(result, panels))
-        text = report(solution_page(result, panels)) if format is Format.html else result.render(format)
+        text = visuals.rendered(solution_page(result, panels)) if format is Format.html else result.render(format)
         if self.path:
             with output_file(self.path, inputs) as stream:
                 stream.write(text.encode())

@@ -2,10 +2,13 @@
 
 import contextlib
 import os
+import re
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+from separatrix.cli.console import noted
 from separatrix.cli.flags import panel
 from separatrix.cli.output import output_file
 
@@ -59,17 +62,25 @@ class Visuals:
     def write(self, panels: Sequence["Panel"], page: Callable[[], "Page"] | None = None) -> None:
         """Both files are rendered before either is replaced."""
         contents: dict[Path, bytes] = {}
+        if self.report and page:
+            contents[self.report] = self.rendered(page()).encode()
         if self.plot:
             from separatrix.views.figures.canvas import image
 
             contents[self.plot] = image(panels, self.plot.suffix.lower()[1:])
-        if self.report and page:
-            from separatrix.views.html.page import report
-
-            contents[self.report] = report(page()).encode()
         for path, content in contents.items():
             with output_file(path, self._inputs) as stream:
                 stream.write(content)
+
+    def rendered(self, page: "Page") -> str:
+        """The report, with every note that the command has given so far. They too name files without their folders."""
+        from separatrix.views.html.page import report
+
+        notes = list(dict.fromkeys(noted))
+        paths = {spelt(each) for each in self._inputs for spelt in (str, os.path.expanduser)}
+        for folder in sorted({os.path.dirname(path) for path in paths} - {""}, key=len, reverse=True):
+            notes = [re.sub(rf"(?<![\w/.-]){re.escape(folder)}[/\\]", "", each) for each in notes]
+        return report(replace(page, notes=notes))
 
 
 def file_name(path: str) -> str:

@@ -9,8 +9,8 @@ from separatrix._wording import counted, listing
 from separatrix.selection.results import Comparison, Crossing, ModelResult
 from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import grid, lines, name
-from separatrix.views.text import percent, printable
-from separatrix.views.tuning import score_name, score_text
+from separatrix.views.text import percent, printable, quantity
+from separatrix.views.tuning import range_text, score_name, score_sign, score_text
 
 _HELD_OUT = "Each row is predicted by a model that was not trained on it."
 _BY_ROWS = "The intervals are Wilson's, over those rows; two models are told apart by the rows on which they disagree."
@@ -63,17 +63,19 @@ def comparison_summary(comparison: Comparison) -> list[str]:
         sentences = [f"No model clearly beats {guess}, which gets {score_text(baseline.score, scoring)}."]
     else:
         against = f", against {score_text(baseline.score, scoring)} for {guess}" if baseline else ""
-        claim = (
-            "is the most accurate: {} of" if scoring == "accuracy" else f"has the best {score_name(scoring)}: {{}} on"
-        )
+        top = f"{'best' if score_sign(scoring) > 0 else 'lowest'} {score_name(scoring)}"
+        claim = "is the most accurate: {} of" if scoring == "accuracy" else f"has the {top}: {{}} on"
         sentences = [
             f"{_sentence_name(best.name)} {claim.format(score_text(best.score, scoring))} held-out rows{against}."
         ]
         if tied := [result for result in others if result.ties_with_best]:
-            sentences.append(f"{_joined(tied)} {'is' if len(tied) == 1 else 'are'} so close that it could be chance.")
+            sentences.append(
+                f"{_joined(tied)} {'is' if len(tied) == 1 else 'are'} so close to {_sentence_name(best.name)} that the "
+                "difference could be chance."
+            )
         elif others and not math.isnan(others[0].score):
             gap, second = 100 * others[0].behind.value, _sentence_name(others[0].name)
-            lead = f"{gap:.{1 if gap >= 0.1 else 2}f} points" if scoring == "accuracy" else f"{gap / 100:.2g}"
+            lead = f"{gap:.{1 if gap >= 0.1 else 2}f} points" if scoring == "accuracy" else quantity(gap / 100, 2)
             sentences.append(f"Its lead of {lead} over {second} is more than chance.")
         sentences += map(_crossing_text, comparison.crossings[: scoring == "accuracy"])
     if capped := [result for result in comparison.results if result.training_rows < comparison.training_rows]:
@@ -104,17 +106,16 @@ def comparison_table(comparison: Comparison) -> tuple[list[str], list[list[str]]
 
     def cells(result: ModelResult) -> dict[str, str]:
         ranked = score_name(scoring)
-        interval = " to ".join(score_text(end, scoring) for end in result.score_interval)
         own = {
             "Model": result.name,
             ranked[0].upper() + ranked[1:]: score_text(result.score, scoring),
-            "95% interval": interval,
+            "95% interval": range_text(*result.score_interval, scoring),
         }
         if comparison.classes:
             own |= {"Accuracy": percent(result.accuracy), "Balanced": percent(result.balanced_accuracy)}
             own["Log loss"] = "-" if math.isnan(result.log_loss) else f"{result.log_loss:.3f}"
         else:
-            own |= {"RMSE": f"{result.rmse:.5g}", "MAE": f"{result.mae:.5g}"}
+            own |= {"RMSE": quantity(result.rmse, 5), "MAE": quantity(result.mae, 5)}
         return own | {"Time": f"{result.seconds:.2f} s" if result.seconds >= 0.005 else "<0.01 s"}
 
     rows = [cells(result) for result in comparison.results]
@@ -130,27 +131,30 @@ def comparison_text(comparison: Comparison) -> Text:
     return lines(*parts, "", Text(comparison_method(comparison), "dim"))
 
 
-def _curves_text(comparison: Comparison) -> list[Text | str]:
+def curve_table(comparison: Comparison) -> tuple[list[str], dict[int, list[float]]]:
+    """The models that have a learning curve, and their accuracies by number of training rows. One size is no curve."""
     curves = {
         result.name: dict(zip(result.curve.sizes.tolist(), result.curve.accuracy.tolist(), strict=True))
         for result in comparison.results
         if result.curve is not None and result.kind != "baseline"
     }
     sizes = sorted({size for curve in curves.values() for size in curve})
-    if len(sizes) < 2:
-        return []
+    return list(curves), {size: [curve.get(size, math.nan) for curve in curves.values()] for size in sizes if sizes[1:]}
+
+
+def curve_remarks(comparison: Comparison) -> list[str]:
+    """Where the curves cross, less what the summary has said."""
+    return [_sentence(_crossing_text(each)) for each in comparison.crossings[comparison.scoring == "accuracy" :]]
+
+
+def _curves_text(comparison: Comparison) -> list[Text | str]:
+    models, accuracies = curve_table(comparison)
     rows: list[list[Text | str]] = []
-    for size in sizes:
-        scores = [curve.get(size, math.nan) for curve in curves.values()]
+    for size, scores in accuracies.items():
         top = max((score for score in scores if not math.isnan(score)), default=None)
         rows.append([f"{size:,}", *(Text(percent(score), "bold" if score == top else "") for score in scores)])
-    table = grid(["Rows", *map(name, curves)], rows, ">" * (len(curves) + 1))
-    return [
-        "",
-        "Accuracy by number of training rows:",
-        table,
-        *(_sentence(_crossing_text(c)) for c in comparison.crossings[comparison.scoring == "accuracy" :]),
-    ]
+    table = grid(["Rows", *map(name, models)], rows, ">" * (len(models) + 1))
+    return ["", "Accuracy by number of training rows:", table, *curve_remarks(comparison)] if rows else []
 
 
 def comparison_json(comparison: Comparison) -> str:

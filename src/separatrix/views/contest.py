@@ -12,12 +12,11 @@ from separatrix._types import Floats
 from separatrix._wording import counted
 from separatrix.naive_bayes.explanation import Explanation as BayesExplanation
 from separatrix.tables.names import column_name
-from separatrix.views.text import named, percent, printable
+from separatrix.views.text import named, percent, printable, quantity
 
 if TYPE_CHECKING:  # It would load Numba.
     from separatrix.svm.explanation import Explanation as SVMExplanation
 
-VALUE_WIDTH = 24
 SKIPPED = {"missing": "missing", "unseen": "not seen in training", "constant": "constant in training"}
 ALL_VETOED = "Every class is ruled out, so these are the prior probabilities."
 
@@ -52,10 +51,19 @@ class Contest:
     def written(self, weight: float) -> str:
         if not self.any_units:
             return _weight_text(weight)
-        # A total far from 0 keeps the digits that the other terms move, and a price of millions stays whole.
+        # A total far from 0 keeps the digits that the other terms move.
         unit = min(max((abs(term.weight) for term in self.terms[1:]), default=0) or math.inf, 1e5)
         more = math.floor(math.log10(abs(weight) / unit)) if unit < abs(weight) < 1e15 else 0
-        return f"{weight:+z.{min(6 + more, 15)}g}"
+        return "+" * (not weight < 0) + quantity(weight, min(6 + more, 15), grouped=False)
+
+    def within(self, most: int) -> "Contest":
+        """The same total in at most that many terms, of which the last pools the lightest."""
+        if len(self.terms) <= most:
+            return self
+        ranked = sorted(range(1, len(self.terms)), key=lambda k: -abs(self.terms[k].weight))
+        kept, pooled = sorted(ranked[: most - 2]), ranked[most - 2 :]
+        rest = Term(f"({len(pooled):,} lighter terms)", "", sum(self.terms[k].weight for k in pooled))
+        return replace(self, terms=(self.terms[0], *(self.terms[k] for k in kept), rest))
 
 
 def ranked_classes(explanation: BayesExplanation) -> dict[int, str]:
@@ -104,7 +112,7 @@ def pull_contest(explanation: "SVMExplanation") -> Contest:
     pulls = [
         Term(
             f"row {pull.row + 1:,}",
-            f"{printable(pull.label, VALUE_WIDTH)}, " * has_classes + f"{pull.similarity:.3g}",
+            f"{printable(pull.label)}, " * has_classes + f"{pull.similarity:.3g}",
             pull.value,
         )
         for pull in (*explanation.toward, *explanation.against)
@@ -162,7 +170,7 @@ def _evidence(explanation: BayesExplanation, best: int, rival: int) -> Iterator[
         column = column_name(item.column)
         for word in item.words:
             times = f" ×{word.count}" if word.count > 1 else ""
-            yield Term(column, f'"{printable(word.word, VALUE_WIDTH)}"{times}', odds(word.log_likelihood))
+            yield Term(column, f'"{printable(word.word)}"{times}', odds(word.log_likelihood))
         if not item.words:
             cell = "" if item.skipped == "missing" else _cell(item.value)
             detail = f"{cell} ({SKIPPED[item.skipped]})".lstrip() if item.skipped else cell
@@ -170,7 +178,7 @@ def _evidence(explanation: BayesExplanation, best: int, rival: int) -> Iterator[
 
 
 def _cell(value: Any) -> str:
-    return printable(f"{value:.10g}" if isinstance(value, float | np.floating) else value, VALUE_WIDTH)
+    return printable(f"{value:.10g}" if isinstance(value, float | np.floating) else value)
 
 
 def _largest(terms: Sequence[Term], top: int) -> list[Term]:

@@ -12,11 +12,12 @@ from separatrix._wording import counted
 from separatrix.selection.evaluation import Evaluation
 from separatrix.selection.residuals import Residuals
 from separatrix.views.terminal import grid, lines, name
-from separatrix.views.text import named, percent
+from separatrix.views.text import named, percent, quantity
 
 MAX_CONFUSION_CLASSES = 30  # With more, the table gives way to a list of its largest errors.
 LISTED_CONFUSIONS = 20
 CLASS_HEADING = "Class", "Rows", "Precision", "Recall", "F1"
+CONFUSION_HEADING = "True", "Predicted", "Rows"
 THRESHOLD_HEADING = "Threshold", "Rows", "Precision", "Recall", "Cost a row"
 
 
@@ -55,7 +56,8 @@ def ranking_text(scores: Evaluation) -> str:
 
 
 def cost_text(scores: Evaluation) -> str:
-    return f"{scores.cost:.4g} a row, against {scores.baseline_cost:.4g} for always guessing the cheapest label."
+    cost, baseline = quantity(scores.cost), quantity(scores.baseline_cost)
+    return f"{cost} a row, against {baseline} for always guessing the cheapest label."
 
 
 def threshold_rows(scores: Evaluation) -> tuple[str, list[tuple[str, ...]]]:
@@ -72,7 +74,7 @@ def threshold_rows(scores: Evaluation) -> tuple[str, list[tuple[str, ...]]]:
             f"{each.rows:,}",
             percent(each.precision),
             percent(each.recall),
-            f"{each.cost:#.4g}",
+            quantity(each.cost, padded=True),
         )
         for each in ranking.thresholds
     ]
@@ -106,13 +108,17 @@ def _confusion_table(scores: Evaluation) -> Text:
     return lines("Confusion table (true class down, predicted class across):", table)
 
 
-def _largest_confusions(scores: Evaluation) -> Text:
+def confusion_rows(scores: Evaluation) -> list[tuple[Any, Any, str]]:
+    """The cells under ``CONFUSION_HEADING``, the commonest mistake first."""
     errors = [(i, j) for i, j in np.argwhere(scores.confusion).tolist() if i != j]
-    if not errors:
-        return Text("No class was confused with another.")
     largest = sorted(errors, key=lambda cell: -scores.confusion[cell])[:LISTED_CONFUSIONS]
-    rows = ((name(scores.labels[i]), name(scores.labels[j]), f"{scores.confusion[i, j]:,}") for i, j in largest)
-    return lines("Commonest confusions (--json has the whole table):", grid(("True", "Predicted", "Rows"), rows, "<<>"))
+    return [(scores.labels[i], scores.labels[j], f"{scores.confusion[i, j]:,}") for i, j in largest]
+
+
+def _largest_confusions(scores: Evaluation) -> Text:
+    if not (rows := [(name(true), name(predicted), count) for true, predicted, count in confusion_rows(scores)]):
+        return Text("No class was confused with another.")
+    return lines("Commonest confusions (--json has the whole table):", grid(CONFUSION_HEADING, rows, "<<>"))
 
 
 def scores_document(scores: Evaluation | Residuals) -> dict[str, Any]:
@@ -136,8 +142,9 @@ def r2_text(scores: Residuals) -> str:
 
 
 def residuals_text(scores: Residuals) -> Text:
+    rmse, mae = (quantity(error, 5, grouped=False) for error in (scores.rmse, scores.mae))  # Scripts read these lines.
     return lines(
-        Text.assemble("RMSE: ", (f"{scores.rmse:.5g}", "bold"), f" ({counted(scores.rows, 'row')})"),
-        f"MAE:  {scores.mae:.5g}",
+        Text.assemble("RMSE: ", (rmse, "bold"), f" ({counted(scores.rows, 'row')})"),
+        f"MAE:  {mae}",
         f"R²:   {r2_text(scores)}",
     )

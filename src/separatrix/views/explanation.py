@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
+from separatrix.views.abridging import abridged
 from separatrix.views.contest import (
     ALL_VETOED,
     Contest,
@@ -16,7 +17,7 @@ from separatrix.views.contest import (
 )
 from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import BAR_WIDTH, bars, grid, lines, name
-from separatrix.views.text import percent, printable
+from separatrix.views.text import percent, printable, quantity
 
 if TYPE_CHECKING:
     from separatrix.models.costs import CostExplanation
@@ -69,7 +70,10 @@ def svm_text(explanation: "TableExplanation", title: str, top: int) -> Text:
 def costs_rows(costs: "CostExplanation") -> list[tuple[Any, str, str]]:
     """The cells under ``COSTS_HEADING``, the cheapest label first."""
     order = costs.expected_costs.argsort(kind="stable")[:LISTED_CLASSES].tolist()
-    return [(costs.classes.tolist()[k], percent(costs.proba[k]), f"{costs.expected_costs[k]:#.3g}") for k in order]
+    return [
+        (costs.classes.tolist()[k], percent(costs.proba[k]), quantity(costs.expected_costs[k], 3, padded=True))
+        for k in order
+    ]
 
 
 def costs_text(costs: "CostExplanation", title: str) -> Text:
@@ -100,7 +104,8 @@ def _svm_verdict(explanation: "TableExplanation", title: str) -> list[Text | str
         return [_verdict(title, predicted_number(explanation))]
     if explanation.rival is None:
         finding = ("novel" if explanation.prediction < 0 else "like the training rows", "bold")
-        score = f"Its score is {explanation.decision:+.4g} (0 is the boundary; the lower, the more novel)."
+        signed = "+" * (explanation.decision >= 0) + quantity(explanation.decision)
+        score = f"Its score is {signed} (0 is the boundary; the lower, the more novel)."
         return [Text.assemble(printable(title), " is ", finding, "."), score]
     if getattr(explanation, "is_log_odds", False):
         odds = f"The natural log of the odds is {explanation.decision:+.3f} against "
@@ -120,13 +125,13 @@ def _verdict(title: str, prediction: object) -> Text:
 
 
 def _sum(contest: Contest) -> Text:
-    left, right = name(contest.rival, width=BAR_WIDTH), name(contest.best, width=BAR_WIDTH)
+    left, right = map(Text, abridged((contest.rival, contest.best), BAR_WIDTH))
     left.align("right", BAR_WIDTH)
     drawn = [term.weight for term in contest.terms]
     if contest.any_units:
         drawn[0] = 0.0  # The intercept is then a base line, whose bar would dwarf the others.
     rows: list[Sequence[Text | str]] = [
-        (name(term.source), term.detail, contest.written(term.weight), bar)
+        (name(term.source), name(term.detail), contest.written(term.weight), bar)
         for term, bar in zip(contest.terms, bars(drawn), strict=True)
     ]
     total = (Text("Total", "bold"), "", Text(contest.written(contest.total), "bold"), "")

@@ -27,7 +27,7 @@ from separatrix.views.evaluation import (
 )
 from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import grid, lines, name
-from separatrix.views.text import named, percent, printable
+from separatrix.views.text import named, percent, printable, quantity
 
 if TYPE_CHECKING:
     from separatrix.models import TableModel
@@ -97,7 +97,8 @@ def _held_out(held: "HeldOut", dealing: str) -> list[Text | str]:
     method = f"From {held.folds} folds {printable(dealing)}."
     if isinstance(scores, Residuals):
         interval = "" if math.isnan(scores.r2) else f" (95% interval {low:.3f} to {high:.3f})"
-        errors = f"RMSE {scores.rmse:.5g}, MAE {scores.mae:.5g}. Guessing the mean gets RMSE {scores.baseline:.5g}."
+        rmse, mae, baseline = (quantity(error, 5) for error in (scores.rmse, scores.mae, scores.baseline))
+        errors = f"RMSE {rmse}, MAE {mae}. Guessing the mean gets RMSE {baseline}."
         return [_topic("Held out", Text.assemble((f"R² {r2_text(scores)}", "bold"), f"{interval}. {method}"), errors)]
     accuracy = Text.assemble(
         (f"Accuracy {percent(scores.accuracy)}", "bold"), f" (95% interval {percent(low)} to {percent(high)}). {method}"
@@ -127,7 +128,7 @@ def _model(model: "TableModel") -> Iterator[str]:
     else:
         yield f"Logistic regression, C = {estimator.C:g}{weighted}"
     if estimator is not model.estimator_:
-        costs = ", ".join(f"{named(label)} costs {cost:g}" for label, cost in model.estimator_.costs.items())
+        costs = ", ".join(f"{named(label)} costs {quantity(cost, 6)}" for label, cost in model.estimator_.costs.items())
         yield f"It picks the cheapest label by calibrated probabilities: missing {costs}."
 
 
@@ -143,9 +144,9 @@ def _fit(scores: Scores, *, is_only_score: bool) -> Text:
         return _topic("Novel", found, "--nu sets the most that this can be.")
     caveat = "New rows may score {}: run evaluate on some to find out."
     if isinstance(scores, Residuals):
-        rmse = (f"RMSE {scores.rmse:.5g}", "bold")
-        errors = Text.assemble(rmse, f", MAE {scores.mae:.5g}, R² {r2_text(scores)} on the training rows")
-        remarks = [f"Guessing the mean gets RMSE {scores.baseline:.5g}.", caveat.format("worse")]
+        rmse = (f"RMSE {quantity(scores.rmse, 5)}", "bold")
+        errors = Text.assemble(rmse, f", MAE {quantity(scores.mae, 5)}, R² {r2_text(scores)} on the training rows")
+        remarks = [f"Guessing the mean gets RMSE {quantity(scores.baseline, 5)}.", caveat.format("worse")]
         return _topic("Error", errors, *remarks * is_only_score)
     accuracy = Text.assemble(accuracy_text(scores), " on the training rows")
     baseline = f"Guessing the commonest class gets {percent(scores.baseline)}."
@@ -227,7 +228,7 @@ def _formulation(model: "TableModel") -> Iterator[str]:
         yield "hard margin" if math.isinf(svm.C) else f"C = {svm.C:g}"
     if model.target_scale_ is not None:
         epsilon = svm.epsilon_ if hasattr(svm, "nu") else svm.epsilon
-        yield f"epsilon = {epsilon * model.target_scale_.spread:.4g}"
+        yield f"epsilon = {quantity(epsilon * model.target_scale_.spread)}"
 
 
 def _svm(model: "TableModel") -> Iterator[str]:

@@ -20,7 +20,7 @@ _NAMED = 3
 
 def importance_summary(found: "Importance") -> list[str]:
     """The answer, and then how it was found, in plain sentences."""
-    clear = [printable(each.column, 60) for each in found.columns if each.drop > 2 * each.spread][:_NAMED]
+    clear = [printable(each.column) for each in found.columns if each.drop > 2 * each.spread][:_NAMED]
     against = "" if found.has_labels else ", against the model's own answers for want of labels"
     sentences = [
         f"The model leans most on {listing(clear)}." if clear else "No column clearly matters to the model.",
@@ -35,7 +35,7 @@ def importance_rows(found: "Importance", top: int) -> list[tuple[str, str, str]]
 
 
 def phrase_rows(found: "Importance") -> list[tuple[Any, str]]:
-    return [(label, "  ".join(f'"{printable(each, 40)}"' for each in own)) for label, own in found.phrases.items()]
+    return [(label, "  ".join(f'"{printable(each)}"' for each in own)) for label, own in found.phrases.items()]
 
 
 def importance_text(found: "Importance", top: int) -> Text:

@@ -5,15 +5,20 @@ from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
+from separatrix.views.abridging import abridged
 from separatrix.views.text import printable
 
 NAME_WIDTH = 32
 BAR_WIDTH = 12  # On each side of the axis.
 
 
-def name(value: object, style: str = "", width: int = NAME_WIDTH) -> Text:
+class _Name(Text):
+    """A table shortens these, and a sentence keeps them whole."""
+
+
+def name(value: object, style: str = "") -> Text:
     """A user's label, column name or cell."""
-    return Text(printable(value, width), style)
+    return _Name(printable(value), style)
 
 
 def lines(*parts: Text | str) -> Text:
@@ -22,7 +27,13 @@ def lines(*parts: Text | str) -> Text:
 
 def grid(heading: Sequence[Text | str], rows: Iterable[Sequence[Text | str]], align: str) -> Text:
     """An indented table at its natural width. ``align`` holds ``<`` or ``>`` for each column."""
-    cells = [[Text.assemble(cell) for cell in row] for row in (heading, *rows)]
+    given = [heading, *rows]
+    names = [cell.plain for row in given for cell in row if isinstance(cell, _Name)]
+    short = dict(zip(names, abridged(names, NAME_WIDTH), strict=True))
+    cells = [
+        [Text.assemble(Text(short[cell.plain], cell.style) if isinstance(cell, _Name) else cell) for cell in row]
+        for row in given
+    ]
     for cell in cells[0]:
         cell.stylize("dim")
     widths = [max(cell.cell_len for cell in column) for column in zip(*cells, strict=True)]

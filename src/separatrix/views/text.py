@@ -41,13 +41,27 @@ def broken(text: str, width: float, measure: Callable[[str], float]) -> list[str
     return pieces
 
 
-def named(label: object, width: int | None = 32) -> str:
+def named(label: object) -> str:
     """A class as it reads in a sentence or a legend, where a bare number would not be taken for one.
 
     >>> named(-1), named("spam")
     ('class −1', 'spam')
     """
-    return f"class {label}".replace("-", "−") if isinstance(label, numbers.Number) else printable(label, width)
+    return f"class {label}".replace("-", "−") if isinstance(label, numbers.Number) else printable(label)
+
+
+def quantity(value: float, digits: int = 4, *, padded: bool = False, grouped: bool = True) -> str:
+    """At least ``digits`` significant digits, and a power of ten only where the zeros would be too many to count.
+
+    ``padded`` keeps trailing zeros, as a column of numbers should. ``grouped`` puts commas between thousands.
+
+    >>> [quantity(value) for value in (61943.2, 1234567.8, 0.5, 0.000012341, 3e-12)]
+    ['61,943', '1,234,568', '0.5', '0.00001234', '3e-12']
+    """
+    if not 1e-6 <= abs(value) < 1e15:
+        return f"{value:z{'#' * padded}.{digits}g}"
+    text = f"{value:{',' * grouped}.{max(digits - 1 - math.floor(math.log10(abs(value))), 0)}f}"
+    return text.rstrip("0").rstrip(".") if "." in text and not padded else text
 
 
 def percent(share: float) -> str:

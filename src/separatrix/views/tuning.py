@@ -2,6 +2,7 @@
 
 import math
 import numbers
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -12,32 +13,59 @@ from separatrix._wording import counted, listing
 from separatrix.selection.results import Surface, Tuning, unwrapped
 from separatrix.views.strict_json import to_json
 from separatrix.views.terminal import grid, lines, name
-from separatrix.views.text import percent, printable
+from separatrix.views.text import percent, printable, quantity
 
 _SHARES = ("accuracy", "balanced_accuracy")
 _NAMES = {"r2": "R²", "roc_auc": "ROC AUC", "f1": "F1", "f1_macro": "macro F1"}
+_NAMES |= {"neg_mean_absolute_error": "MAE", "neg_mean_squared_error": "MSE", "neg_root_mean_squared_error": "RMSE"}
 _BOUNDED = ("r2", "roc_auc", "f1", "f1_macro", "average_precision", "matthews_corrcoef")
 
 
-def value_text(value: Any) -> str:
-    """A parameter's value, in few digits.
+def value_text(value: Any, among: Iterable[Any] = ()) -> str:
+    """A parameter's value, in the fewest digits that tell it from the others that were tried.
 
-    >>> [value_text(value) for value in (2**-8, 65536.0, "scale")]
-    ['0.00391', '65536', 'scale']
+    >>> [value_text(value) for value in (2**-8, 65536.0, "scale")], value_text(1.001, [1, 10])
+    (['0.00391', '65536', 'scale'], '1.001')
     """
-    if isinstance(value, numbers.Real) and not isinstance(value, bool):
-        return f"{float(value):.{7 if abs(float(value)) >= 1000 else 3}g}"
-    return printable(value, 24)
+    if not _is_number(value):
+        return printable(value)
+    rivals = {float(other) for other in among if _is_number(other) and other != value}
+    for digits in range(7 if abs(float(value)) >= 1000 else 3, 18):
+        if (text := f"{float(value):.{digits}g}") not in {f"{other:.{digits}g}" for other in rivals}:
+            break
+    return text
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool)
+
+
+def setting_text(tuning: Tuning, key: str, value: Any) -> str:
+    return value_text(value, (each.get(key) for each in tuning.cv_results_["params"]))
 
 
 def score_name(scoring: str) -> str:
-    return _NAMES.get(scoring, scoring.replace("_", " "))
+    return _NAMES.get(scoring, scoring.removeprefix("neg_").replace("_", " "))
+
+
+def score_sign(scoring: str) -> int:
+    """scikit-learn negates an error, so that higher is always better. A reader is shown the error itself."""
+    return -1 if scoring.startswith("neg_") else 1
 
 
 def score_text(score: float, scoring: str) -> str:
+    """A share as a percentage, and an error in its own units.
+
+    >>> score_text(0.5, "accuracy"), score_text(-61943.2, "neg_mean_absolute_error")
+    ('50.0%', '61,943')
+    """
     if scoring in _SHARES or math.isnan(score):
         return percent(score)
-    return f"{score:z.3f}" if scoring in _BOUNDED else f"{score:.4g}"
+    return f"{score:z.3f}" if scoring in _BOUNDED else quantity(score_sign(scoring) * score)
+
+
+def range_text(low: float, high: float, scoring: str) -> str:
+    return " to ".join(score_text(end, scoring) for end in (low, high)[:: score_sign(scoring)])
 
 
 def _short(parameters: dict[str, Any]) -> dict[str, Any]:
@@ -52,21 +80,22 @@ def _fold_scores(tuning: Tuning) -> Any:
 def tuning_summary(tuning: Tuning) -> list[str]:
     """The answer, and then what qualifies it, in plain sentences."""
     scoring, means, folds = tuning.scoring, tuning.cv_results_["mean_test_score"], _fold_scores(tuning)
-    best = ", ".join(f"{key} = {value_text(value)}" for key, value in _short(tuning.best_params_).items())
-    low, high = (score_text(end(folds[tuning.best_index_]), scoring) for end in (min, max))
+    best = ", ".join(f"{unwrapped(k)} = {setting_text(tuning, k, value)}" for k, value in tuning.best_params_.items())
+    spread = range_text(min(folds[tuning.best_index_]), max(folds[tuning.best_index_]), scoring)
     sentences = [
         f"Best: {best or 'the given parameters'}, with {score_name(scoring)} {score_text(tuning.best_score_, scoring)} "
-        f"on held-out rows ({low} to {high} across {counted(tuning.n_splits_, 'fold')})."
+        f"on held-out rows ({spread} across {counted(tuning.n_splits_, 'fold')})."
     ]
     if means.size > 1 and (means == tuning.best_score_).all():
         sentences.append("Every setting scored the same, so the choice does not matter here.")
     elif means.size > 1:
         sentences.append(
             f"It was picked from {means.size:,} settings on these {counted(tuning.rows, 'row')}, "
-            "so expect a little less on new ones."
+            f"so expect a little {'less' if score_sign(scoring) > 0 else 'more error'} on new ones."
         )
     if tuning.at_edge:
-        sentences.append(f"The score was still rising at the end of the grid for {listing(tuning.at_edge)}.")
+        trend = "score was still rising" if score_sign(scoring) > 0 else "error was still falling"
+        sentences.append(f"The {trend} at the end of the grid for {listing(tuning.at_edge)}.")
     return sentences
 
 
@@ -81,19 +110,28 @@ def tuning_text(tuning: Tuning, saved: Path | None = None) -> Text:
     return lines(Text(answer, "bold"), *remarks, *table, "", ending)
 
 
+def surface_values(surface: Surface) -> list[list[str]]:
+    """The values of each parameter, as text."""
+    return [[value_text(value, values) for value in values] for values in surface.values]
+
+
+def surface_title(surface: Surface, scoring: str) -> str:
+    return f"Mean {score_name(scoring)}, with {surface.names[0]} down and {surface.names[1]} across (* is the best):"
+
+
 def _surface_text(surface: Surface, scoring: str) -> Text:
     def cell(*place: int) -> Text:
         score = score_text(surface.scores[place], scoring)
         return Text(f"{score}*", "bold") if place == surface.best else Text(f"{score} ")
 
-    down, *across = surface.names
-    rows = [name(value_text(value)) for value in surface.values[0]]
+    down, *across = surface_values(surface)
+    rows = list(map(name, down))
     if not across:
-        return grid([down, f"{score_name(scoring)} "], ([row, cell(i)] for i, row in enumerate(rows)), ">>")
-    columns = [f"{value_text(value)} " for value in surface.values[1]]
+        heading = [surface.names[0], f"{score_name(scoring)} "]
+        return grid(heading, ([row, cell(i)] for i, row in enumerate(rows)), ">>")
+    columns = [name(f"{value} ") for value in across[0]]
     body = ([row, *(cell(i, j) for j in range(len(columns)))] for i, row in enumerate(rows))
-    title = f"Mean {score_name(scoring)}, with {down} down and {across[0]} across (* is the best):"
-    return lines(title, grid(["", *columns], body, ">" * (len(columns) + 1)))
+    return lines(surface_title(surface, scoring), grid(["", *columns], body, ">" * (len(columns) + 1)))
 
 
 def tuning_json(tuning: Tuning) -> str:

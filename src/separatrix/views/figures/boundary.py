@@ -13,16 +13,8 @@ from separatrix._wording import counted
 from separatrix.planes.plane import Plane
 from separatrix.views.figures.canvas import Panel, dots
 from separatrix.views.figures.equations import axis_name, equation, margin_text
-from separatrix.views.figures.labels import (
-    LISTED_CLASSES,
-    Entry,
-    class_entries,
-    heading,
-    legend,
-    mark,
-    plain,
-    round_ticks,
-)
+from separatrix.views.figures.labels import LISTED_CLASSES, Entry, axis_titles, class_entries, heading, legend, mark
+from separatrix.views.figures.ticks import round_ticks
 from separatrix.views.figures.witness import draw_witness
 from separatrix.views.palette import INK, MUTED, look
 
@@ -56,7 +48,7 @@ def draw_plane(plane: Plane, title: str, remark: str, ax: Axes) -> None:
         entries += draw_witness(ax, plane, area)
     _frame(ax, plane)
     heading(ax, title, remark, *_notes(plane))
-    legend(ax, [*class_entries(plane.classes), *entries])
+    legend(ax, [*class_entries(ax, plane.classes), *entries])
 
 
 def draw_former_boundary(before: Plane, ax: Axes) -> None:
@@ -111,19 +103,18 @@ def _softened(inside: Array) -> Floats:
 
 def _frame(ax: Axes, plane: Plane) -> None:
     xs, ys, to_scale = plane.window
-    ax.set(xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]), xlabel=plain(axis_name(plane, 0), None))
+    ax.set(xlim=(xs[0], xs[-1]), ylim=(ys[0], ys[-1]))
     for axis in (ax.xaxis, ax.yaxis):
         round_ticks(axis, 6)
     if len(plane.names) == 1:
         ax.set_yticks([])
         ax.spines["left"].set_visible(False)
         ax.axhline(0, color=MUTED, linewidth=0.6, zorder=1)
-        return
-    ax.set_ylabel(plain(axis_name(plane, 1), None))
-    if to_scale:
+    elif to_scale:
         ax.set_aspect("equal")
     else:
         ax.set_box_aspect(1)
+    axis_titles(ax, *(axis_name(plane, axis) for axis in range(len(plane.names))))
 
 
 def _title(plane: Plane, topic: str) -> str:

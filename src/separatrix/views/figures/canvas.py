@@ -12,6 +12,7 @@ from matplotlib import font_manager
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
+from matplotlib.text import Text
 
 from separatrix._types import Floats
 from separatrix.views.palette import INK, MUTED, RULE
@@ -50,14 +51,14 @@ class _RoomForLabels(ConstrainedLayoutEngine):
 
 
 @functools.cache
-def _fonts() -> list[str]:
+def fonts() -> list[str]:
     installed = {font.name for font in font_manager.fontManager.ttflist}
     return ["DejaVu Sans", *(name for name in FALLBACK_FONTS if name in installed), "sans-serif"]
 
 
 def house_style() -> contextlib.AbstractContextManager[None]:
     settings: dict[Any, Any] = {
-        **{"font.family": _fonts(), "font.size": 10, "text.usetex": False, "text.parse_math": True},
+        **{"font.family": fonts(), "font.size": 10, "text.usetex": False, "text.parse_math": True},
         **dict.fromkeys(["text.color", "axes.labelcolor", "xtick.labelcolor", "ytick.labelcolor"], INK),
         **dict.fromkeys(["axes.edgecolor", "xtick.color", "ytick.color"], MUTED),
         **dict.fromkeys(["xtick.labelsize", "ytick.labelsize", "legend.fontsize"], SMALL),
@@ -91,7 +92,14 @@ def drawn_on(panels: Sequence[Panel], axes: Sequence[Axes]) -> tuple[Axes, ...]:
     with house_style():
         for panel, ax in zip(panels, axes, strict=True):
             panel.draw(ax)
+            _lend_fonts(ax)
     return tuple(axes)
+
+
+def _lend_fonts(ax: Axes) -> None:
+    """Axes that the caller made keep their own font, and fall back on ours for the scripts that it lacks."""
+    for text in ax.findobj(Text):
+        text.set_fontfamily(list(dict.fromkeys([*text.get_fontfamily(), *fonts()])))
 
 
 def image(panels: Sequence[Panel], format: str) -> bytes:

@@ -1,6 +1,7 @@
 """A comparison of models: their ranking and their learning curves."""
 
 import functools
+import math
 
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, NullFormatter, StrMethodFormatter
@@ -10,17 +11,18 @@ from separatrix.views.comparison import guess_text
 from separatrix.views.figures.canvas import Panel
 from separatrix.views.figures.labels import (
     Entry,
+    axis_titles,
+    fitted,
     heading,
-    label_inches,
     legend,
+    legend_names,
     mark,
-    number_at_right,
-    percent_ticks,
-    plain,
-    round_ticks,
+    numbers_at_right,
 )
+from separatrix.views.figures.measures import inches, room
+from separatrix.views.figures.ticks import percent_ticks, round_ticks
 from separatrix.views.palette import BLUE, MUTED, VERMILION, look
-from separatrix.views.tuning import score_name, score_text
+from separatrix.views.tuning import score_name, score_sign, score_text
 
 
 def comparison_panels(comparison: Comparison) -> list[Panel]:
@@ -44,22 +46,22 @@ def ranking_panel(comparison: Comparison) -> Panel:
 
 def draw_ranking(comparison: Comparison, ax: Axes) -> None:
     scoring, measure = comparison.scoring, score_name(comparison.scoring)
-    results, remark = _contenders(comparison, scoring)
+    (results, remark), sign = _contenders(comparison, scoring), score_sign(scoring)
     for line, result in enumerate(results):
         colour, marker = (BLUE, "o") if result.ties_with_best else (VERMILION, "s")
-        ax.plot(result.score_interval, [line, line], color=colour, linewidth=2.5, alpha=0.45)
-        ax.plot(result.score, line, marker, color=colour, clip_on=False)
-        number_at_right(ax, line, score_text(result.score, scoring), 44)
-    labels = [plain(result.name, 28) for result in results]
-    ax.set_yticks(range(len(labels)), labels)
-    ax.set(ylim=(len(labels) - 0.5, -0.5), xlabel=f"{measure} on held-out rows")
+        ax.plot([sign * end for end in result.score_interval], [line, line], color=colour, linewidth=2.5, alpha=0.45)
+        ax.plot(sign * result.score, line, marker, color=colour, clip_on=False)
+    numbers_at_right(ax, [score_text(result.score, scoring) for result in results])
+    ax.set_yticks(range(len(results)), fitted((result.name for result in results), 0.38 * room(ax)))
+    ax.set_ylim(len(results) - 0.5, -0.5)
+    axis_titles(ax, f"{measure} on held-out rows")
     round_ticks(ax.xaxis, 5)
     if scoring.endswith("accuracy"):
         ax.set_xlim(max(ax.get_xlim()[0], 0), min(ax.get_xlim()[1], 1.005))
         percent_ticks(ax.xaxis)
     ax.tick_params(axis="y", length=0)
     ax.grid(axis="x")
-    heading(ax, measure[0].upper() + measure[1:], "Lines are 95% intervals.", remark, indent=label_inches(labels))
+    heading(ax, measure[0].upper() + measure[1:], "Lower is better." * (sign < 0), "Lines are 95% intervals.", remark)
     if not all(result.ties_with_best for result in results):
         legend(ax, [(mark(marker="o", color=BLUE), "best, or tied"), (mark(marker="s", color=VERMILION), "behind")])
 
@@ -77,17 +79,21 @@ def has_curves(comparison: Comparison) -> bool:
 def draw_learning_curves(comparison: Comparison, ax: Axes) -> None:
     entries: list[Entry] = []
     results, remark = _contenders(comparison)
-    for k, result in enumerate(sorted(results, key=lambda result: result.kind == "baseline")):
+    results.sort(key=lambda result: result.kind == "baseline")
+    names = legend_names(ax, [result.name for result in results])
+    for k, result in enumerate(results):
         if (curve := result.curve) is None:
             continue
         colour, marker = (MUTED, "") if result.kind == "baseline" else look(k)[:2]
         dash = {"baseline": ":", "generative": "--"}.get(result.kind, "-")
         ax.fill_between(curve.sizes, curve.low, curve.high, color=colour, alpha=0.08, linewidth=0)
         (line,) = ax.plot(curve.sizes, curve.accuracy, color=colour, marker=marker, linestyle=dash, markersize=5.5)
-        entries.append((line, plain(result.name, 28)))
+        entries.append((line, names[k]))
     ax.set(xscale="log", xlabel="training rows", ylabel="accuracy on held-out rows")
     ax.set_ylim(max(ax.get_ylim()[0], 0), min(ax.get_ylim()[1], 1.01))
-    wide = ax.get_xlim()[1] > 500 * ax.get_xlim()[0]
+    least, most = ax.get_xlim()
+    # The closest ticks are a factor of 2 apart.
+    wide = (room(ax) - 1) / math.log2(most / least) < inches(f"{most:,.0f}") + 0.05
     ax.xaxis.set_major_locator(LogLocator(subs=(1,) if wide else (1, 2, 5)))
     ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     ax.xaxis.set_minor_formatter(NullFormatter())

@@ -10,25 +10,27 @@ from separatrix.exact.margin import lowest_terms
 from separatrix.kernels.symbolic import Poly, Surd
 from separatrix.planes.feature_space import evaluated
 from separatrix.planes.plane import Plane
-from separatrix.views.figures.labels import shortened
-from separatrix.views.text import printable
+from separatrix.views.abridging import abridged
+from separatrix.views.text import quantity
 from separatrix.views.worked.document import Math
 from separatrix.views.worked.notation import indexed, number, polynomial, product, with_decimal
 from separatrix.views.worked.plain import math_text
 
 MAX_SHORT_NAME = 6
+MAX_OPERAND = 28
 MAX_LENGTH = 110
 NEGLIGIBLE = 5e-4  # A term that never moves f by more than this is the solver's tolerance, and no part of the answer.
 
 
-def variable(name: str, width: int) -> str:
+def variable(name: str) -> str:
     """x1 as x₁, and any other name as it is."""
     match = re.fullmatch("([xφ])([1-9][0-9]{0,5})", name)
-    return indexed(match[1], int(match[2])) if match else shortened(name, width)
+    return indexed(match[1], int(match[2])) if match else name
 
 
 def _operands(names: Sequence[str]) -> list[Math]:
-    return [variable(name, 28) if name.isidentifier() else f"[{variable(name, 28)}]" for name in names]
+    short = abridged(map(variable, names), MAX_OPERAND)
+    return [text if name.isidentifier() else f"[{text}]" for name, text in zip(names, short, strict=True)]
 
 
 def _is_lettered(plane: Plane) -> bool:
@@ -40,9 +42,9 @@ def _is_lettered(plane: Plane) -> bool:
 def axis_name(plane: Plane, axis: int) -> str:
     name = plane.names[axis]
     if isinstance(name, str):
-        return f"{'xy'[axis]} = " * _is_lettered(plane) + variable(name, 40)
+        return f"{'xy'[axis]} = " * _is_lettered(plane) + variable(name)
     formula = polynomial(name.feature.poly, _operands(name.columns), Surd.root(name.feature.weight))
-    return printable(f"{indexed('φ', name.number)} = {math_text(formula)}", 52)
+    return f"{indexed('φ', name.number)} = {math_text(formula)}"
 
 
 def equation(plane: Plane) -> str | None:
@@ -70,9 +72,9 @@ def _matters(plane: Plane, term: Poly) -> bool:
 
 
 def _rounded(coefficient: Fraction, body: Math | None) -> str:
-    size = f"{abs(float(coefficient)):.4g}"
+    size = quantity(abs(float(coefficient)))
     return size if body is None else math_text(body) if size == "1" else f"{size}·{math_text(body)}"
 
 
 def margin_text(margin: float | Surd) -> str:
-    return math_text(with_decimal(margin)) if isinstance(margin, Surd) else f"{margin:.4g}"
+    return math_text(with_decimal(margin)) if isinstance(margin, Surd) else quantity(margin)

@@ -6,8 +6,10 @@ from typing import TYPE_CHECKING
 from matplotlib.axes import Axes
 
 from separatrix.views.figures.canvas import Panel
-from separatrix.views.figures.evidence import MAX_BARS, THICKNESS
-from separatrix.views.figures.labels import heading, label_inches, number_at_right, plain, round_ticks
+from separatrix.views.figures.evidence import LABEL_SHARE, MAX_BARS, THICKNESS
+from separatrix.views.figures.labels import axis_titles, fitted, heading, numbers_at_right
+from separatrix.views.figures.measures import room
+from separatrix.views.figures.ticks import round_ticks
 from separatrix.views.palette import BLUE, INK
 from separatrix.views.tuning import score_name
 
@@ -26,16 +28,13 @@ def draw_importance(found: "Importance", shown: int, ax: Axes) -> None:
     drops, spreads = [each.drop for each in columns], [each.spread for each in columns]
     ax.barh(range(shown), drops, THICKNESS, xerr=spreads, color=BLUE, ecolor=INK)
     ax.axvline(0, color=INK, linewidth=0.9)
-    labels = [plain(each.column, 28) for each in columns]
-    ax.set_yticks(range(shown), labels)
-    for line, drop in enumerate(drops):
-        number_at_right(ax, line, f"{drop:z.3f}".replace("-", "−"), 44)
-    ax.set(ylim=(shown - 0.4, -0.6), xlabel=f"fall in {score_name(found.scoring)} when the column is shuffled")
+    ax.set_yticks(range(shown), fitted((each.column for each in columns), LABEL_SHARE * room(ax)))
+    numbers_at_right(ax, [f"{drop:z.3f}" for drop in drops])
+    ax.set_ylim(shown - 0.4, -0.6)
+    axis_titles(ax, f"fall in {score_name(found.scoring)} when the column is shuffled")
     round_ticks(ax.xaxis, 6)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x")
     part = f"The first {shown} of {len(found.columns):,} columns." * (shown < len(found.columns))
-    heading(
-        ax, "What the model leans on", "Lines show the spread over the shuffles.", part, indent=label_inches(labels)
-    )
+    heading(ax, "What the model leans on", "Lines show the spread over the shuffles.", part)

@@ -17,7 +17,7 @@ from separatrix.views.contest import contests_of
 from separatrix.views.figures.boundary import draw_former_boundary, plane_panel
 from separatrix.views.figures.canvas import Panel
 from separatrix.views.figures.distributions import MAX_PANELS, distribution_panels
-from separatrix.views.figures.evidence import evidence_panel
+from separatrix.views.figures.evidence import MAX_BARS, evidence_panel
 
 Columns = Sequence[Key] | None
 
@@ -80,7 +80,7 @@ def bayes_panels(model: Any, columns: Columns) -> list[Panel]:
     return distribution_panels(chosen(found, columns, MAX_PANELS), len(found) if columns is None else 0)
 
 
-def explanation_panels(explanation: Any, top: int | None = None) -> list[Panel]:
+def explanation_panels(explanation: Any, top: int | None = None, most_bars: int = MAX_BARS) -> list[Panel]:
     if isinstance(explanation, BayesSolution):
         explanation = pictures.explanation_of(explanation)
     if not isinstance(explanation, BayesExplanation) and not hasattr(explanation, "toward"):
@@ -88,7 +88,7 @@ def explanation_panels(explanation: Any, top: int | None = None) -> list[Panel]:
             f"Evidence is drawn for one row, not for a {type(explanation).__name__}; give model.explain(X)[0], or the "
             "result of exact.naive_bayes."
         )
-    return [evidence_panel(contest) for contest in contests_of(explanation, top or LISTED_TERMS)]
+    return [evidence_panel(contest, most_bars) for contest in contests_of(explanation, top or LISTED_TERMS)]
 
 
 def solution_panels(result: object, columns: Columns = None) -> list[Panel]:

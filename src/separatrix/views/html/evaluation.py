@@ -10,19 +10,22 @@ from separatrix.selection.evaluation import Evaluation
 from separatrix.selection.residuals import Residuals
 from separatrix.views.evaluation import (
     CLASS_HEADING,
+    CONFUSION_HEADING,
     THRESHOLD_HEADING,
     class_rows,
+    confusion_rows,
     cost_text,
     r2_text,
     ranking_text,
     threshold_rows,
 )
 from separatrix.views.html.page import Grid, Page, Section
-from separatrix.views.text import named, percent
+from separatrix.views.text import named, percent, quantity
 
 if TYPE_CHECKING:
     from separatrix.views.figures.canvas import Panel
 
+MAX_TABLED_CLASSES = 12
 TERMS = (
     "Precision is the share of the rows predicted as a class that belong to it. Recall is the share of a class's rows "
     "that are found. F1 is their harmonic mean."
@@ -34,9 +37,9 @@ def evaluation_page(
 ) -> Page:
     if isinstance(scores, Residuals):
         answer = [
-            f"The predictions are off by {scores.mae:.4g} on average, over {counted(scores.rows, 'row')}.",
-            f"The root mean squared error is {scores.rmse:.4g}, against {scores.baseline:.4g} for always guessing the "
-            f"mean. R² is {r2_text(scores)}.",
+            f"The predictions are off by {quantity(scores.mae)} on average, over {counted(scores.rows, 'row')}.",
+            f"The root mean squared error is {quantity(scores.rmse)}, against {quantity(scores.baseline)} for always "
+            f"guessing the mean. R² is {r2_text(scores)}.",
         ]
         return Page(title, Section(text=answer), [Section(text=notes, panels=panels)])
     answer = [
@@ -48,12 +51,22 @@ def evaluation_page(
     sections = [
         Section("Right and wrong", notes, panels),
         Section("By class", [TERMS], grid=Grid(CLASS_HEADING, class_rows(scores), "<>>>>")),
+        *_confusions(scores),
     ]
     what, rows = threshold_rows(scores)
     if rows:
         marked = next((at for at, row in enumerate(rows) if row[0].startswith("*")), None)
         sections.append(Section("By threshold", [what], grid=Grid(THRESHOLD_HEADING, rows, ">>>>>", marked)))
     return Page(title, Section(text=answer), sections)
+
+
+def _confusions(scores: Evaluation) -> list[Section]:
+    if len(scores.labels) > MAX_TABLED_CLASSES:
+        listed = confusion_rows(scores)
+        return [Section("The commonest mistakes", grid=Grid(CONFUSION_HEADING, listed, "<<>"))] if listed else []
+    rows = [[label, *(f"{n:,}" for n in counts)] for label, counts in zip(scores.labels, scores.confusion, strict=True)]
+    grid = Grid(["True class", *scores.labels], rows, "<" + ">" * len(rows))
+    return [Section("Confusion table", ["Each column counts the rows that were predicted as that class."], grid=grid)]
 
 
 def _commonest_error(scores: Evaluation) -> str:

@@ -41,9 +41,9 @@ def explanation_page(
 def importance_page(found: "Importance", title: str, top: int, panels: Sequence["Panel"]) -> Page:
     table = Grid(("Column", "Fall", "Spread"), importance_rows(found, top), "<>>")
     telling = [Section("By class", grid=Grid(PHRASES_HEADING, phrase_rows(found), "<<"))] if found.phrases else []
-    return Page(
-        title, Section(text=importance_summary(found)), [*telling, Section("By column", [CAVEAT], panels, table)]
-    )
+    part = [f"The table has the first {top:,} of {len(found.columns):,} columns."] * (len(found.columns) > top)
+    by_column = Section("By column", [CAVEAT, *part], panels, table)
+    return Page(title, Section(text=importance_summary(found)), [*telling, by_column])
 
 
 def explanation_sections(explanation: Explanation, subject: str, top: int) -> list[Section]:
@@ -59,7 +59,8 @@ def explanation_sections(explanation: Explanation, subject: str, top: int) -> li
     ]
     text += [ALL_VETOED] if explanation.every_class_vetoed else list(filter(None, map(_strongest, contests)))
     if vetoes := explanation.vetoes:
-        text.append(" ".join([*(veto.reason for veto in vetoes[:LISTED_VETOES]), vetoes[0].cure]))
+        more = [f"Vetoes not listed: {len(vetoes) - LISTED_VETOES:,}."] * (len(vetoes) > LISTED_VETOES)
+        text.append(" ".join([*(veto.reason for veto in vetoes[:LISTED_VETOES]), *more, vetoes[0].cure]))
     ranking = [(classes[k], share) for k, share in ranked.items()][:LISTED_CLASSES]
     likeliest = Section("The likeliest classes", grid=Grid(("Class", "Probability"), ranking, "<>", marked=0))
     return [Section(text=text), *map(_sum, contests), likeliest]
@@ -86,7 +87,7 @@ def _strongest(contest: Contest) -> str:
     for sign, label in ((1, contest.best), (-1, contest.rival)):
         if helpful := [term for term in terms if sign * term.weight > 0]:
             term = max(helpful, key=lambda term: abs(term.weight))
-            source = printable(term.source, 60) + f" ({term.detail})" * (contest.heading[1] == "Value")
+            source = printable(term.source) + f" ({term.detail})" * (contest.heading[1] == "Value")
             source = f"training {source}" if contest.heading[0] == "Training row" else source
             sentences.append(f"The strongest evidence for {contest.side(label)} is {source}.")
     return " ".join(sentences)

@@ -56,6 +56,7 @@ class Page:
     title: str
     answer: Section  # It comes first, in plain words.
     sections: Sequence[Section]
+    notes: Sequence[str] = ()  # What qualifies the answer.
 
 
 def report(page: Page) -> str:

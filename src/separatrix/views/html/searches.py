@@ -7,9 +7,17 @@ import numpy as np
 
 from separatrix._wording import counted
 from separatrix.selection.results import Comparison, Tuning, unwrapped
-from separatrix.views.comparison import comparison_method, comparison_summary, comparison_table, scope_text
+from separatrix.views.comparison import (
+    comparison_method,
+    comparison_summary,
+    comparison_table,
+    curve_remarks,
+    curve_table,
+    scope_text,
+)
 from separatrix.views.html.page import Grid, Page, Section
-from separatrix.views.tuning import score_name, score_text, tuning_summary, value_text
+from separatrix.views.text import percent
+from separatrix.views.tuning import score_name, score_text, setting_text, surface_title, surface_values, tuning_summary
 
 if TYPE_CHECKING:
     from separatrix.views.figures.canvas import Panel
@@ -19,7 +27,21 @@ LISTED_SETTINGS = 10
 
 def tuning_page(tuning: Tuning, title: str, panels: Sequence["Panel"]) -> Page:
     answer, best = tuning_sections(tuning)
-    return Page(title, answer, [Section(panels=panels), best])
+    return Page(title, answer, [Section(panels=panels), best, *_surface(tuning)])
+
+
+def _surface(tuning: Tuning) -> list[Section]:
+    """The numbers of the figure, unless the best settings are all that there are."""
+    surface, scoring = tuning.surface, tuning.scoring
+    if surface is None or len(tuning.cv_results_["params"]) <= LISTED_SETTINGS:
+        return []
+    down, *across = surface_values(surface)
+    rows = [[value] for value in down]
+    for place, score in np.ndenumerate(surface.scores):
+        rows[place[0]].append("*" * (place == surface.best) + score_text(score, scoring))
+    header = [surface.names[0], *(across[0] if across else [f"Mean {score_name(scoring)}"])]
+    text = [surface_title(surface, scoring)] if across else []
+    return [Section("The whole grid", text, grid=Grid(header, rows, ">" * len(header), surface.best[0]))]
 
 
 def tuning_sections(tuning: Tuning) -> list[Section]:
@@ -33,7 +55,7 @@ def tuning_sections(tuning: Tuning) -> list[Section]:
         scores = (
             score_text(each, tuning.scoring) for each in (results["mean_test_score"][index], min(folds), max(folds))
         )
-        rows.append([*(value_text(results["params"][index].get(key, "")) for key in keys), *scores])
+        rows.append([*(setting_text(tuning, key, results["params"][index].get(key, "")) for key in keys), *scores])
     header = [
         *(unwrapped(key) for key in keys),
         f"Mean {score_name(tuning.scoring)}",
@@ -52,7 +74,11 @@ def comparison_page(comparison: Comparison, title: str, panels: Sequence["Panel"
     answer, scores = comparison_sections(comparison)
     sections = [Section("The models", scores.text, panels[:1], scores.grid)]
     if panels[1:]:
-        sections.append(Section("With fewer rows", panels=panels[1:]))
+        models, accuracies = curve_table(comparison)
+        rows = [[f"{size:,}", *map(percent, each)] for size, each in accuracies.items()]
+        grid = Grid(["Training rows", *models], rows, ">" * (len(models) + 1)) if rows else None
+        text = ["Each model's accuracy on held-out rows, by the number of rows that it learnt from."]
+        sections.append(Section("With fewer rows", [*text, *curve_remarks(comparison)], panels[1:], grid))
     return Page(title, answer, [*sections, Section("Method", [comparison_method(comparison)])])
 
 
