@@ -17,6 +17,7 @@ from separatrix.views.text import named, percent, printable, quantity
 if TYPE_CHECKING:  # It would load Numba.
     from separatrix.svm.explanation import Explanation as SVMExplanation
 
+NOISE = 1e-12  # Beside the heaviest term, a weight this small is only rounding.
 SKIPPED = {"missing": "missing", "unseen": "not seen in training", "constant": "constant in training"}
 ALL_VETOED = "Every class is ruled out, so these are the prior probabilities."
 
@@ -48,13 +49,14 @@ class Contest:
         """``best`` or ``rival`` as it reads after "for"."""
         return f"a {label} {self.outcome}" if self.outcome == "prediction" else named(label)
 
-    def written(self, weight: float) -> str:
+    def written(self, weight: float, *, grouped: bool = True) -> str:
         if not self.any_units:
             return _weight_text(weight)
         # A total far from 0 keeps the digits that the other terms move.
         unit = min(max((abs(term.weight) for term in self.terms[1:]), default=0) or math.inf, 1e5)
+        weight = 0.0 if abs(weight) < NOISE * unit < math.inf else weight
         more = math.floor(math.log10(abs(weight) / unit)) if unit < abs(weight) < 1e15 else 0
-        return "+" * (not weight < 0) + quantity(weight, min(6 + more, 15), grouped=False)
+        return "+" * (not weight < 0) + quantity(weight, min(6 + more, 15), grouped=grouped)
 
     def within(self, most: int) -> "Contest":
         """The same total in at most that many terms, of which the last pools the lightest."""
@@ -133,9 +135,9 @@ def contests_of(explanation: "BayesExplanation | SVMExplanation", top: int) -> l
     return [contest for contest in (by_column, pull_contest(explanation)) if contest]
 
 
-def predicted_number(explanation: "SVMExplanation") -> str:
+def predicted_number(explanation: "SVMExplanation", *, grouped: bool = True) -> str:
     """A regression's prediction, written as the total of its terms is."""
-    return pull_contest(explanation).written(explanation.prediction).removeprefix("+")
+    return pull_contest(explanation).written(explanation.prediction, grouped=grouped).removeprefix("+")
 
 
 def is_regression(explanation: "SVMExplanation") -> bool:

@@ -101,7 +101,7 @@ def explanation_json(explanation: Any, costs: "CostExplanation | None", row: int
 
 def _svm_verdict(explanation: "TableExplanation", title: str) -> list[Text | str]:
     if is_regression(explanation):
-        return [_verdict(title, predicted_number(explanation))]
+        return [_verdict(title, predicted_number(explanation, grouped=False))]
     if explanation.rival is None:
         finding = ("novel" if explanation.prediction < 0 else "like the training rows", "bold")
         signed = "+" * (explanation.decision >= 0) + quantity(explanation.decision)
@@ -131,8 +131,8 @@ def _sum(contest: Contest) -> Text:
     if contest.any_units:
         drawn[0] = 0.0  # The intercept is then a base line, whose bar would dwarf the others.
     rows: list[Sequence[Text | str]] = [
-        (name(term.source), name(term.detail), contest.written(term.weight), bar)
+        (name(term.source), name(term.detail), contest.written(term.weight, grouped=False), bar)
         for term, bar in zip(contest.terms, bars(drawn), strict=True)
     ]
-    total = (Text("Total", "bold"), "", Text(contest.written(contest.total), "bold"), "")
+    total = (Text("Total", "bold"), "", Text(contest.written(contest.total, grouped=False), "bold"), "")
     return grid((*contest.heading, "Weight", Text.assemble(left, "│", right)), [*rows, total], "<<><")

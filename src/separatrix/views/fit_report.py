@@ -186,7 +186,7 @@ def _columns(model: "TableModel", origin: Origin, columns: Sequence[ColumnSummar
         alike[detail, use, column if len(layout) <= LISTED_COLUMNS else None].append(column)
     rows: list[Sequence[Text | str]] = []
     for (detail, use, _), group in alike.items():
-        names = name(group[0]) + (f" and {len(group) - 1:,} more" if len(group) > 1 else "")
+        names = name(group[0]) + f" and {len(group) - 1:,} more" if len(group) > 1 else name(group[0])
         missing = sum(read[column].missing for column in group if column in read)
         rows.append((names, printable(detail), f"{missing:,}" if missing else "", use))
     return grid(heading, rows, align)
