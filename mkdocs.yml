@@ -11,7 +11,7 @@ extra_css: [style.css]
 theme:
   name: material
   font: false  # Web fonts would need the network.
-  features: [content.code.copy, navigation.tabs, navigation.footer, search.highlight]
+  features: [content.code.copy, navigation.tabs, navigation.footer, search.highlight, toc.integrate]
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default
