@@ -1,4 +1,4 @@
-"""Draws overview.png, the README's figure. Run it from anywhere: python docs/figures/overview.py [FILE]."""
+"""Draws overview.png, the first figure of figures.md. Run it from anywhere: python docs/figures/overview.py [FILE]."""
 
 import sys
 from pathlib import Path

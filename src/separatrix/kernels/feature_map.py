@@ -22,6 +22,8 @@ _POSITIONAL = re.compile("[x#]([1-9][0-9]{0,8})")
 class FeatureMap(BuiltIn):
     """k(x, z) = φ(x)·φ(z), for features φ written as formulas in ``x1..xd`` or in column names.
 
+    ``expressions`` is a list of formulas, or one string with commas between them.
+
     >>> phi = FeatureMap("x1, x1*x2")
     >>> phi.transform([[2, 3]])
     array([[2., 6.]])

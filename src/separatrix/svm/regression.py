@@ -81,7 +81,8 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
 class SVR(TubeRegressor):
     """Minimises |w|²/2 + C Σ weight · max(0, |y − f(x)| − ε).
 
-    It takes the parameters of scikit-learn's ``SVR``, with the additions of `SVC`.
+    Errors of up to ``epsilon`` cost nothing, and each unit beyond costs ``C``. It takes the parameters of
+    scikit-learn's ``SVR``, with the additions of `SVC`. ``y`` has shape (rows,).
 
     >>> model = SVR(kernel="linear", C=10, epsilon=1).fit([[0.0], [4.0]], [0.0, 10.0])
     >>> model.predict([[0.0], [4.0]]).tolist()

@@ -34,6 +34,9 @@ class SVC(PairwiseClassifier):
     - ``verbose``: print the solver's plan, its progress and the certificate on standard error.
     - ``random_state``: None acts as 0, so fits repeat.
 
+    ``support_vectors_`` has shape (vectors, columns), ``dual_coef_`` (classes − 1, vectors) and ``intercept_``
+    (pairs,).
+
     Fitting adds ``certificate_``, with ``violation``, ``gap`` and ``stop``, and ``margin_``, which is 1/|w| in feature
     space (an array over the pairs, for more than two classes).
 

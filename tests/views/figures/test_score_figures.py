@@ -144,7 +144,7 @@ def test_classes_differ_in_shape_as_well_as_colour():
     assert len({look(k)[:2] for k in range(56)}) == 56
 
 
-def test_the_readmes_figure_is_made_by_its_script(tmp_path, monkeypatch):
+def test_the_manuals_figure_is_made_by_its_script(tmp_path, monkeypatch):
     monkeypatch.setattr(sys, "argv", ["overview.py", str(tmp_path / "figure.png")])
     with mpl.rc_context():
         made = runpy.run_path(str(Path(__file__).parents[3] / "docs" / "figures" / "overview.py"))
