@@ -156,3 +156,11 @@ def test_a_waterfall_of_too_many_terms_pools_the_lightest():
     assert len(steps) == 10
     assert [sum(steps), total] == pytest.approx([explanation.decision] * 2)
     assert "(113 lighter terms)" in words(ax)
+
+
+def test_the_weights_of_neighbouring_rows_stay_apart():
+    columns = [6, -8, -9, -9, -8, -9, -9, 4, -5], [-1, 1, 2, -4, 7, -7, -6, 0, 4], [5, -3, -1, 7, 7, 6, 6, -7, -5]
+    solution = exact.svm(np.transpose(columns).tolist(), [k % 2 for k in range(9)])
+    _, ax = laid_out(panels.solution_panels(solution))
+    assert "no hard margin exists" in words(ax)
+    assert_legible(ax.figure)

@@ -94,7 +94,7 @@ def draw_roc(curves: Sequence["Roc"], ax: Axes) -> None:
     _unit_square(ax, "false positive rate", "true positive rate")
     weakest = f"The {len(listed)} weakest of {len(curves):,} classes are named." * crowded
     against = "Each class against the rest, with the area under its curve."
-    heading(ax, "ROC curve" + "s" * (len(curves) > 1), against, weakest)
+    heading(ax, "ROC curve" + "s" * (len(curves) > 1), against, weakest, spare=0.15 + 0.04 * len(entries))
     legend(ax, [*entries, (mark(linestyle=":", color=MUTED), "chance: 0.5")])
 
 

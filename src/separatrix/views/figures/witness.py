@@ -8,17 +8,18 @@ from matplotlib import patheffects
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgba
 from matplotlib.patches import Patch
+from matplotlib.transforms import Bbox
 
 from separatrix._types import Floats
 from separatrix.planes.plane import Plane
 from separatrix.views.figures.canvas import SMALL, dots
-from separatrix.views.figures.labels import (
-    Entry,
-    mark,
-)
+from separatrix.views.figures.labels import Entry, mark
+from separatrix.views.figures.measures import inches
 from separatrix.views.palette import INK, MUTED, look
 
 MAX_LABELLED = 10
+LEAST_SIDE = 3.0  # Inches, of the axes.
+RISE = 18  # Points from a row to the middle of its label.
 MAX_DENOMINATOR = 200
 
 
@@ -44,23 +45,30 @@ def draw_witness(ax: Axes, plane: Plane, area: float) -> list[Entry]:
 
 
 def _label_weights(ax: Axes, plane: Plane, rows: list[int]) -> None:
-    """Each label points away from the middle. Rows that nearly coincide share one."""
+    """Each label points away from the middle, unless another is there. Rows that nearly coincide share one."""
     assert plane.witness is not None
     span = np.array([np.ptp(plane.window.xs), np.ptp(plane.window.ys)])
     groups: dict[int, list[str]] = defaultdict(list)
     for row in rows:
         near = (first for first in groups if np.abs((plane.points[first] - plane.points[row]) / span).max() < 0.06)
         groups[next(near, row)].append(_weight(plane.witness[row]))
+    taken: list[Bbox] = []
     for row, weights in groups.items():
-        away = (plane.points[row] - plane.meeting) / span
-        up = len(plane.names) == 1 or away[1] >= -1e-9
+        text, (x, y) = ", ".join(weights), LEAST_SIDE * plane.points[row] / span
+        half = inches(text) / 2 + 0.02
+        outward = 1 if len(plane.names) == 1 or (plane.points[row] - plane.meeting)[1] / span[1] >= -1e-9 else -1
+        for rise in (side * lines * RISE for lines in (1, 1.7, 2.4) for side in (outward, -outward)):
+            box = Bbox.from_bounds(x - half, y + (rise - SMALL * 0.65) / 72, 2 * half, SMALL * 1.3 / 72)
+            if not box.count_overlaps(taken):
+                break
+        taken.append(box)
         ax.annotate(
-            ", ".join(weights),
+            text,
             tuple(plane.points[row]),
-            (0, 13 if up else -13),
+            (0, rise),
             textcoords="offset points",
             ha="center",
-            va="bottom" if up else "top",
+            va="center",
             fontsize=SMALL,
             path_effects=[patheffects.withStroke(linewidth=2.5, foreground="white")],
             zorder=7,
