@@ -83,7 +83,9 @@ def test_questions_are_asked_before_and_after_added_points(run, record):
     assert run(*words).out.count("The leave-one-out error is") == 2
 
 
-@pytest.mark.parametrize("flags", [["--kernel", "rbf", "--gamma", "1/2"], ["--sigma", "1"]])
+@pytest.mark.parametrize(
+    "flags", [["--kernel", "rbf", "--gamma", "1/2"], ["--sigma", "1"], ["--kernel", "exp(-|x-z|^2/2)"]]
+)
 def test_rbf_is_worked_in_decimals(run, record, flags):
     words = ["solve", "svm", "xor.csv", "-t", "y", *flags]
     result = record(*words)
@@ -105,6 +107,27 @@ def test_kernels_both_ways(record, flags):
     assert record("solve", "kernel", "--feature-map", "x1, x1*x2")["kernel"] == "x1*z1 + x1*x2*z1*z2"
     features = record("solve", "kernel", *flags)["features"]
     assert features == ["1", "sqrt(2)*x1", "sqrt(2)*x2", "x1^2", "sqrt(2)*x1*x2", "x2^2"]
+
+
+@pytest.mark.parametrize(
+    ("words", "valid"),
+    [
+        (["--kernel", "exp(x + z)"], True),
+        (["min(x, z)"], False),
+        (["min(x, z)", "--domain", "x >= 0"], True),
+        (["max(0, 1 - |x - z|)"], None),
+        (["(1 + 2x.z)^2"], True),
+        (["x.z - 1"], False),
+        (["x1*z2 + x2*z1"], False),
+        (["rbf", "--gamma", "1/3"], True),
+        (["laplacian", "--columns", "3"], True),
+        (["sigmoid", "--coef0", "-1/2"], False),
+        (["--degree", "2", "--coef0", "-1"], False),
+    ],
+)
+def test_is_this_a_kernel(run, record, words, valid):
+    assert record("solve", "kernel", *words)["valid"] is valid
+    assert "</html>" in run("solve", "kernel", *words, "--format", "html").out
 
 
 @pytest.mark.parametrize(("negative", "positive"), [("-1", "+1"), ("9", "10"), ("-", "+"), ("no", "yes")])
@@ -165,7 +188,10 @@ def test_an_output_file_implies_its_format(run, tmp_path):
         ([*POINTS, "--ignore", "y"], "needs the target"),
         (["solve"], "Missing command"),
         (["solve", "kernel"], "--feature-map"),
-        (["solve", "kernel", "--kernel", "(1 + 2x.z)^2"], "at 'x.z' (character 7)"),
+        (["solve", "kernel", "--kernel", "(1 + g x.z)^2"], "at 'g' (character 6)"),
+        (["solve", "kernel", "min(x, z)", "--domain", "[1, 0]"], "use real, positive"),
+        (["solve", "kernel", "x.z", "--kernel", "x.z"], "once"),
+        ([*POINTS, "--kernel", "min(x, z)"], "no exact form"),
         (["solve", "kernel", "--feature-map", "__import__('os')"], "Cannot read the formula"),
         (["solve", "kernel", "--degree", "9", "--columns", "50"], "limit"),
     ],
@@ -181,6 +207,9 @@ def test_a_large_table_is_sent_to_fit(refused, tmp_path):
 
 def test_nothing_slow_is_imported(tmp_path):
     commands = [ADVERT, [*POINTS, "--add", "more.csv", "--degree", "2"], ["solve", "kernel", "--feature-map", "x1"]]
+    commands += [["solve", "kernel", "tanh(x.z)"], [*POINTS, "--kernel", "rbf", "-q", "1,1", "--leave-one-out"]]
+    commands += [["solve", "nb", "china.csv", "-t", "class", "-q", "Chinese Tokyo"]]
+    commands += [["solve", "nb", "--given", "tennis_probabilities.csv", "-q", "sunny cool"]]
     script = (
         f"import sys; from separatrix.cli import main; assert not any(map(main, {commands}));"
         "sys.exit(' '.join({'numba', 'sklearn', 'pandas', 'sympy', 'scipy'} & set(sys.modules)) or 0)"

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -92,10 +92,9 @@ class KernelFlags:
         name = flags.pop("kernel", "rbf" if self.sigma is not None else "poly" if flags else "linear")
         if named := _named_kernel(name.strip().lower(), flags):
             return named
-        kernel = read_kernel(name)
         if flags:
-            raise ValueError(f"--{next(iter(flags))} belongs to a named kernel, such as poly; write it in the formula.")
-        return kernel
+            raise ValueError(f"--{next(iter(flags))} belongs to a named kernel, such as poly or rbf; leave it out.")
+        return read_kernel(name)
 
 
 def _named_kernel(name: str, flags: dict[str, Any]) -> "Kernel | None":
@@ -220,14 +219,32 @@ def svm(
 @solve.command("kernel")
 @with_groups
 def kernel_trick(
+    typed: Annotated[Text, typer.Argument(metavar="FORMULA", help='The same as --kernel, such as "min(x, z)".')] = None,
     columns: Annotated[int, _flag("--columns", "N", "How many coordinates a point has, for --kernel.", min=1)] = 2,
+    domain: Annotated[
+        Text, _flag("--domain", "SET", 'Where each coordinate lies: real, positive, nonnegative, or as in "[0, 1]".')
+    ] = None,
     *,
     kernel: KernelFlags,
     output: Output,
 ) -> None:
-    """The kernel of a feature map, or the feature map of a polynomial kernel."""
-    from separatrix.exact.kernel_trick import written_out
+    """Is this a kernel? Also the kernel of a feature map, or the feature map of a polynomial kernel."""
+    from separatrix.exact.domain import read_domain
+    from separatrix.exact.factoring import NoFeatureMapError
+    from separatrix.exact.kernel_trick import formula_without_features, written_out
+    from separatrix.exact.kernel_verdict import kernel as judged
 
+    if typed is not None and kernel.kernel is not None:
+        raise ValueError("Give the formula once, with or without --kernel; put quotes round it if it has spaces.")
+    kernel = kernel if typed is None else replace(kernel, kernel=typed)
     if not given(kernel):
-        raise ValueError('Give a feature map or a kernel, as in --feature-map "x1, x1*x2" or --kernel "(1 + x.z)^2".')
-    output.write(written_out(kernel.build(), columns))
+        raise ValueError('Give a feature map or a kernel, as in --feature-map "x1, x1*x2" or --kernel "min(x, z)".')
+    if domain is not None:
+        read_domain(domain)  # A feature map holds on every domain, but a mistyped one is still a mistake.
+    try:
+        built = kernel.build()
+    except NoFeatureMapError:
+        output.write(judged(kernel.kernel or "", domain=domain, columns=columns))
+        return
+    text = formula_without_features(built, columns)
+    output.write(written_out(built, columns) if text is None else judged(text, domain=domain, columns=columns))

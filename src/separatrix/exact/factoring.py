@@ -1,58 +1,80 @@
-"""From a polynomial in the coordinates of two points to a feature map, or to the reason that there is none."""
+"""From a sum of terms f(x)·g(z) to a feature map, or to the reason that there is none."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from fractions import Fraction
 
 from separatrix._wording import quoted
+from separatrix.exact.kernel_formula import DOT, FIRST_COORDINATE, MAX_WIDTH, KernelFormula
 from separatrix.kernels.feature_map import FeatureMap
-from separatrix.kernels.features import Feature, expand, source
+from separatrix.kernels.features import Feature, source
 from separatrix.kernels.symbolic import ONE, Atom, Monomial, Poly, rank
-from separatrix.kernels.syntax import Node
-from separatrix.tables.names import default_names
 
 MAX_MONOMIALS = 60
-COORDINATE = re.compile("[xz][1-9][0-9]?")
-_NAMES = default_names(99)
+X, Z = frozenset("x"), frozenset("z")
+
+_NAMES = [f"x{(column - FIRST_COORDINATE) // 2 + 1}" for column in range(FIRST_COORDINATE + 2 * MAX_WIDTH)]
 
 Form = dict[Monomial, dict[Monomial, Fraction]]  # k(x, z) = Σ form[m][n]·m(x)·n(z)
+
+
+class NoFeatureMapError(ValueError):
+    """The formula has no finite feature map that can be written out."""
+
+
+class NotAKernelError(NoFeatureMapError):
+    """It has none at all. That is so on every interval, since monomials are independent on each."""
 
 
 class Factored(FeatureMap):
     """A feature map that was found from its kernel, so that its solution runs in that direction."""
 
 
-def factored(tree: Node, text: str) -> Factored:
-    """``tree`` is the parsed ``text``, and each of its variables matches ``COORDINATE``."""
-    form = _form(tree, text)
-    if any(form[n].get(m) != coefficient for m in list(form) for n, coefficient in form[m].items()):
-        raise ValueError(f"{quoted(text)} changes when x and z are swapped, so it is not a kernel.")
+def factored(formula: KernelFormula) -> Factored:
+    """The formula must be a polynomial in the coordinates."""
+    text, form = formula.text, form_of(formula.poly)
     if not 0 < len(form) <= MAX_MONOMIALS:
-        raise ValueError(f"{quoted(text)} has {len(form)} products of coordinates of x; use 1 to {MAX_MONOMIALS}.")
-    return Factored(", ".join(feature.written(_NAMES) for feature in _squares(form, text)))
+        raise NoFeatureMapError(
+            f"{quoted(text)} has {len(form)} products of coordinates of x; use 1 to {MAX_MONOMIALS}."
+        )
+    return Factored(", ".join(feature.written(_NAMES) for feature in squares(form, text)))
 
 
-def _form(tree: Node, text: str) -> Form:
+def points_in(atom: Atom) -> frozenset[str]:
+    """Which of x and z it depends on."""
+    if atom.argument is None:
+        return X | Z if atom.column == DOT else Z if atom.column % 2 else X
+    return frozenset().union(*(points_of(monomial) for poly in atom.arguments for monomial, _ in poly.terms))
+
+
+def points_of(monomial: Monomial) -> frozenset[str]:
+    return frozenset().union(*(points_in(atom) for atom, _ in monomial))
+
+
+def swapped(poly: Poly) -> Poly:
+    """With x and z exchanged."""
+    return poly.substituted(lambda column: Poly.atom(Atom(column=column if column == DOT else column ^ 1)))
+
+
+def form_of(poly: Poly) -> Form:
+    """Each atom of ``poly`` must depend on one point only."""
     form: Form = defaultdict(dict)
-    # Coordinates of x take the even columns, and those of z the odd.
-    terms = expand(tree, lambda name: 2 * (int(name[1:]) - 1) + (name[0] == "z")).unweighted().terms
-    for monomial, coefficient in terms:
-        if any(atom.function for atom, _ in monomial):
-            raise ValueError(f"The kernel {quoted(text)} has no exact form; use a polynomial, with no functions.")
-        m, n = (tuple((Atom(column=a.column // 2), p) for a, p in monomial if a.column % 2 == side) for side in (0, 1))
-        form[m][n] = coefficient
+    for monomial, coefficient in poly.terms:
+        m, n = (tuple(factor for factor in monomial if points_in(factor[0]) == side) for side in (X, Z))
+        form[m][swapped(Poly(((n, ONE),))).terms[0][0]] = coefficient
     return form
 
 
-def _squares(form: Form, text: str) -> Iterator[Feature]:
-    """Complete the square on each monomial in turn. They are independent, so any failure rules out every map."""
+def squares(form: Form, text: str = "") -> Iterator[Feature]:
+    """Complete the square on each monomial in turn. If they are independent, any failure rules out every map."""
+    if any(form[n].get(m) != coefficient for m in list(form) for n, coefficient in form[m].items()):
+        raise NotAKernelError(f"{quoted(text)} changes when x and z are swapped, so it is not a kernel.")
     for m in sorted(form, key=rank):
         row = {n: coefficient for n, coefficient in form[m].items() if coefficient}
         if not row:
             continue
         if (pivot := row.get(m, Fraction(0))) <= 0:
-            raise ValueError(
+            raise NotAKernelError(
                 f"{quoted(text)} is not positive semi-definite, so it is not a kernel: completing the square on "
                 f"{source(Poly(((m, ONE),)), _NAMES)} leaves it the coefficient {pivot}."
             )

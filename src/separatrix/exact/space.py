@@ -15,14 +15,25 @@ Point = tuple[Fraction, ...]
 
 # Below this share of the largest curvature, floating point cannot tell a direction from a flat one.
 FLAT = 1e-13
+MAX_POWER_BITS = 1_000
 
 
 def image_of(point: Point, features: Sequence[Feature]) -> Point:
     """Each feature's polynomial at a point. The roots of the weights stay apart."""
-    return tuple(sum(poly.evaluate(point.__getitem__, _call, Fraction), Fraction(0)) for _, poly in features)
+    return tuple(
+        sum(poly.evaluate(point.__getitem__, call_on_fractions, Fraction), Fraction(0)) for _, poly in features
+    )
 
 
-def _call(function: str, argument: Fraction) -> Fraction:
+def call_on_fractions(function: str, argument: Fraction, other: Fraction = Fraction(0)) -> Fraction:
+    """Raises ValueError unless the value is a fraction."""
+    if function in ("min", "max"):
+        return min(argument, other) if function == "min" else max(argument, other)
+    if function == "pow":
+        size = abs(other) * max(abs(argument.numerator), argument.denominator).bit_length()
+        if other.denominator == 1 and size <= MAX_POWER_BITS:
+            return argument**other.numerator
+        raise ValueError(f"needs a power of {argument} that is not a short fraction")
     if function == "abs":
         return abs(argument)
     if function == "reciprocal":
@@ -32,7 +43,7 @@ def _call(function: str, argument: Fraction) -> Fraction:
     if function == "sqrt" and argument >= 0 and (root := Surd.root(argument)).radicand == 1:
         return root.coefficient
     if argument == (1 if function == "log" else 0):
-        return Fraction(function in ("exp", "cos"))
+        return Fraction(function in ("exp", "cos", "cosh"))
     raise ValueError(f"needs {function}({argument}), which is not a fraction")
 
 

@@ -1,6 +1,5 @@
 """A kernel given by its features."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -13,7 +12,7 @@ from separatrix.kernels.base import BuiltIn, column_names, validate
 from separatrix.kernels.features import Feature, expand
 from separatrix.kernels.forms import FeatureForm, call_on_floats
 from separatrix.kernels.geometry import as_rows, dense, is_sparse
-from separatrix.kernels.syntax import Node, parse, rename
+from separatrix.kernels.syntax import parse, rename
 from separatrix.tables.names import default_names
 
 _POSITIONAL = re.compile("[x#]([1-9][0-9]{0,8})")
@@ -75,7 +74,8 @@ def images_of(kernel: FeatureMap, X: Any) -> Floats:
     images = np.empty((count, len(trees)))
     with np.errstate(all="ignore"):
         for j, tree in enumerate(trees):
-            images[:, j] = _evaluate(tree, column)
+            # As written, since multiplying out (x1 - 1e9)^2 would lose its digits.
+            images[:, j] = tree.evaluate(column, call_on_floats, np.float64)
     return images
 
 
@@ -157,17 +157,3 @@ def _column_reader(X: Any) -> tuple[int, Callable[[str], Floats]]:
         return dense(rows[:, at : at + 1])[:, 0].copy()
 
     return rows.shape[0], column
-
-
-def _evaluate(node: Node, column: Callable[[str], Floats]) -> Any:
-    """The formula as written, since multiplying out (x1 - 1e9)^2 would lose its digits."""
-    if node.kind == "number":
-        return np.float64(node.value)
-    if node.kind == "variable":
-        return column(node.value)
-    values = (_evaluate(part, column) for part in node.parts)
-    if node.kind == "sum":
-        return sum(values)
-    if node.kind == "product":
-        return math.prod(values)
-    return next(values) ** node.value if node.kind == "power" else call_on_floats(node.value, next(values))

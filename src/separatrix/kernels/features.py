@@ -48,7 +48,7 @@ def expand(node: Node, position: Callable[[str], int]) -> Feature:
         return _multiply(parts)
     if node.kind == "power":
         return _multiply([parts[0] if node.value >= 0 else _reciprocal(parts[0])] * abs(node.value))
-    return _call(node.value, parts[0].unweighted())
+    return _call(node.value, *(part.unweighted() for part in parts))
 
 
 def _constant(value: Fraction) -> Feature:
@@ -69,17 +69,17 @@ def _multiply(parts: list[Feature]) -> Feature:
 def _reciprocal(feature: Feature) -> Feature:
     weight, poly = feature
     if not poly.terms:
-        raise ValueError("The feature map divides by zero; remove that term.")
+        raise ValueError("The formula divides by zero; remove that term.")
     inverse = Poly.constant(1 / poly.offset) if poly.is_constant else Poly.atom(Atom("reciprocal", argument=poly))
     return Feature(1 / weight, inverse)
 
 
-def _call(function: str, argument: Poly) -> Feature:
+def _call(function: str, argument: Poly, other: Poly | None = None) -> Feature:
     if argument.is_constant and function == "sqrt":
         if argument.offset < 0:
-            raise ValueError(f"The feature map takes the square root of {argument.offset}; features must be real.")
+            raise ValueError(f"The formula takes the square root of {argument.offset}; its values must be real.")
         return Feature(argument.offset, Poly.constant(ONE)) if argument.offset else _constant(Fraction(0))
-    return Feature(ONE, Poly.atom(Atom(function, argument=argument)))
+    return Feature(ONE, Poly.atom(Atom(function, argument=argument, other=other)))
 
 
 def source(poly: Poly, names: Sequence[str]) -> str:
@@ -88,7 +88,9 @@ def source(poly: Poly, names: Sequence[str]) -> str:
     def of_atom(atom: Atom) -> str:
         if atom.argument is None:
             return names[atom.column] if names[atom.column].isidentifier() else f"`{names[atom.column]}`"
-        inner = source(atom.argument, names)
+        inner = ", ".join(source(argument, names) for argument in atom.arguments)
+        if atom.function == "pi":
+            return "pi"
         return f"(1/({inner}))" if atom.function == "reciprocal" else f"{atom.function}({inner})"
 
     text = ""

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from fractions import Fraction
+from functools import reduce
 from typing import Any, NamedTuple
 
 ONE = Fraction(1)
@@ -21,6 +22,11 @@ class Atom(NamedTuple):
     function: str = ""
     column: int = 0
     argument: "Poly | None" = None
+    other: "Poly | None" = None  # The second argument of min or max.
+
+    @property
+    def arguments(self) -> tuple["Poly", ...]:
+        return tuple(poly for poly in (self.argument, self.other) if poly is not None)
 
 
 Monomial = tuple[tuple[Atom, int], ...]
@@ -69,15 +75,29 @@ class Poly:
             return Poly(tuple((monomial, c * other) for monomial, c in self.terms if other))
         return Poly.of((_times(m, n), c * d) for m, c in self.terms for n, d in other.terms)
 
+    def substituted(self, column: Callable[[int], "Poly"], call: Callable[[Atom], "Poly"] | None = None) -> "Poly":
+        """With a formula in place of each column. ``call`` may simplify a function once its arguments are new."""
+
+        def value(atom: Atom) -> Poly:
+            if atom.argument is None:
+                return column(atom.column)
+            return (call or Poly.atom)(Atom(atom.function, 0, *(p.substituted(column, call) for p in atom.arguments)))
+
+        return Poly.sum(
+            reduce(Poly.__mul__, (f for atom, power in monomial for f in [value(atom)] * power), Poly.constant(c))
+            for monomial, c in self.terms
+        )
+
     def evaluate(
-        self, column: Callable[[int], Any], call: Callable[[str, Any], Any], number: Callable[[Fraction], Any]
+        self, column: Callable[[int], Any], call: Callable[..., Any], number: Callable[[Fraction], Any]
     ) -> list[Any]:
         """The value of each term, in whatever arithmetic the three functions speak: fractions, arrays or SymPy."""
 
         def value(atom: Atom) -> Any:
             if atom.argument is None:
                 return column(atom.column)
-            return call(atom.function, sum(atom.argument.evaluate(column, call, number), number(Fraction(0))))
+            arguments = (sum(poly.evaluate(column, call, number), number(Fraction(0))) for poly in atom.arguments)
+            return call(atom.function, *arguments)
 
         return [
             math.prod((value(atom) ** power for atom, power in monomial), start=number(coefficient))

@@ -9,7 +9,7 @@ atom     = number | name | `any name` | #position | function "(" sum ")" | "√"
 
 import math
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple, NoReturn
@@ -21,11 +21,11 @@ MAX_TERMS = 2_000
 MAX_DIGITS = 100
 FUNCTIONS = ("abs", "cos", "exp", "log", "sin", "sqrt", "tanh")
 
-_SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
+SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 _TOKEN = re.compile(
     rf"""(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][+-]?[0-9]+)?)
-       | (?P<superscript>[{_SUPERSCRIPTS}]+)
-       | (?P<name>[^\W\d{_SUPERSCRIPTS}][^\W{_SUPERSCRIPTS}]*|`[^`]+`|\#[0-9]+)
+       | (?P<superscript>[{SUPERSCRIPTS}]+)
+       | (?P<name>[^\W\d{SUPERSCRIPTS}][^\W{SUPERSCRIPTS}]*|`[^`]+`|\#[0-9]+)
        | (?P<sign>\*\*|\S)""",
     re.VERBOSE,
 )
@@ -40,10 +40,23 @@ class Node(NamedTuple):
     parts: tuple["Node", ...] = ()
 
     def variables(self) -> Iterator[str]:
-        if self.kind == "variable":
-            yield self.value
+        return (node.value for node in self.walk() if node.kind == "variable")
+
+    def walk(self) -> Iterator["Node"]:
+        yield self
         for part in self.parts:
-            yield from part.variables()
+            yield from part.walk()
+
+    def evaluate(self, variable: Callable[[str], Any], call: Callable[..., Any], number: Callable[[Any], Any]) -> Any:
+        """The formula as written, in whatever arithmetic the three functions speak. Dividing calls "reciprocal"."""
+        if self.kind in ("number", "variable"):
+            return (number if self.kind == "number" else variable)(self.value)
+        values = (part.evaluate(variable, call, number) for part in self.parts)
+        if self.kind in ("sum", "product"):
+            return sum(values) if self.kind == "sum" else math.prod(values)
+        if self.kind == "call":
+            return call(self.value, *values)
+        return next(values) ** self.value if self.value >= 0 else call("reciprocal", next(values) ** -self.value)
 
 
 @lru_cache(maxsize=64)
@@ -51,10 +64,15 @@ def parse(text: str) -> tuple[Node, ...]:
     """One tree per comma-separated formula, or ValueError if the text is outside the grammar or its limits."""
     if len(text) > MAX_LENGTH:
         raise ValueError(f"The feature map has {len(text):,} characters; the limit is {MAX_LENGTH:,}.")
-    trees = _Parser(text).formulas()
+    trees = Parser(text).formulas()
+    require_expandable(trees)
+    return trees
+
+
+def require_expandable(trees: Iterable[Node]) -> None:
+    """Raise ValueError if multiplying the formulas out would pass a limit."""
     if sum(_size(tree).work for tree in trees) > MAX_TERMS:
         _refuse_terms()
-    return trees
 
 
 def rename(text: str, new_name: Callable[[str], str], names: set[str]) -> str:
@@ -73,10 +91,16 @@ class _Token(NamedTuple):
     start: int
 
 
-class _Parser:
+class Parser:
+    """One method for each rule of the grammar. A subclass may extend it."""
+
+    token_pattern = _TOKEN
+
     def __init__(self, text: str) -> None:
         self.text = text
-        self.tokens = [_Token(str(match.lastgroup), match[0], match.start()) for match in _TOKEN.finditer(text)]
+        self.tokens = [
+            _Token(str(match.lastgroup), match[0], match.start()) for match in self.token_pattern.finditer(text)
+        ]
         if _is_bracketed_list(self.tokens):
             self.tokens = self.tokens[1:-1]
         self.tokens.append(_Token("end", "", len(text)))
@@ -102,9 +126,13 @@ class _Parser:
 
     def product(self) -> Node:
         factors = [self.factor()]
-        while sign := self.take("*", "/"):
-            factors.append(self.factor() if sign == "*" else Node("power", -1, (self.factor(),)))
+        while (sign := self.take("*", "/")) or self.joins():
+            factors.append(self.factor() if sign != "/" else Node("power", -1, (self.factor(),)))
         return factors[0] if len(factors) == 1 else Node("product", parts=tuple(factors))
+
+    def joins(self) -> bool:
+        """Whether another factor follows with no sign before it."""
+        return False
 
     def factor(self) -> Node:
         if sign := self.take("+", "-"):
@@ -112,13 +140,16 @@ class _Parser:
             return inner if sign == "+" else _negated(inner)
         base = self.atom()
         if self.tokens[self.at].kind == "superscript" or self.take("^"):
-            return Node("power", self.exponent(), (base,))
+            return self.raised(base)
         return base
+
+    def raised(self, base: Node) -> Node:
+        return Node("power", self.exponent(), (base,))
 
     def exponent(self) -> int:
         bracketed = self.take("(")
         sign = -1 if self.take("-") else 1
-        digits = self.tokens[self.at].text.translate(str.maketrans(_SUPERSCRIPTS, "0123456789"))
+        digits = self.tokens[self.at].text.translate(str.maketrans(SUPERSCRIPTS, "0123456789"))
         if not re.fullmatch("[0-9]{1,3}", digits) or int(digits) > MAX_DEGREE:
             self.fail(f"a power must be a whole number up to {MAX_DEGREE}; sqrt and exp give the others")
         self.at += 1
@@ -142,7 +173,7 @@ class _Parser:
             self.at += 1
             return Node("number", Fraction(token.text))
         if token.kind != "name":
-            self.fail('a number, a column or an opening bracket is expected, as in "x1, x1*x2"')
+            self.expected()
         if self.tokens[self.at + 1].text != "(":
             self.at += 1
             return Node("variable", token.text)
@@ -166,6 +197,9 @@ class _Parser:
             return None
         self.at += 1
         return text
+
+    def expected(self) -> NoReturn:
+        self.fail('a number, a column or an opening bracket is expected, as in "x1, x1*x2"')
 
     def fail(self, advice: str) -> NoReturn:
         token = self.tokens[self.at]
@@ -219,11 +253,12 @@ def _size(node: Node) -> _Size:
         size = _Size(n * degrees[0], math.comb(terms[0] + n - 1, n), n * digits[0], enclosed[0])
     else:
         n = -node.value if node.kind == "power" else 1
-        size = _Size(n * degrees[0], 1, n * digits[0], parts[0].work if degrees[0] or node.kind == "call" else 0)
+        inside = sum(part.work for part in parts) if degrees[0] or node.kind == "call" else 0
+        size = _Size(n * max(degrees), 1, n * max(digits), inside)
     if size.degree > MAX_DEGREE:
-        raise ValueError(f"A formula of the feature map has degree {size.degree}; the limit is {MAX_DEGREE}.")
+        raise ValueError(f"The formula has degree {size.degree}; the limit is {MAX_DEGREE}.")
     if size.digits > 10 * MAX_DIGITS:
-        raise ValueError(f"The feature map's constants multiply to over {10 * MAX_DIGITS:,} digits; use smaller ones.")
+        raise ValueError(f"The formula's constants multiply to over {10 * MAX_DIGITS:,} digits; use smaller ones.")
     if not size.enclosed:
         monomials = math.comb(len(set(node.variables())) + size.degree, size.degree)
         size = size._replace(terms=min(size.terms, monomials))
@@ -234,6 +269,6 @@ def _size(node: Node) -> _Size:
 
 def _refuse_terms() -> NoReturn:
     raise ValueError(
-        f"Multiplied out, the feature map passes the limit of {MAX_TERMS:,} terms; "
+        f"Multiplied out, the formula passes the limit of {MAX_TERMS:,} terms; "
         "a polynomial kernel reaches high degrees without listing them."
     )

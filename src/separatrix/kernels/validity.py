@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -44,6 +44,13 @@ class KernelCheck:
 
     def __str__(self) -> str:
         return self.reason
+
+
+class Flaw(NamedTuple):
+    """Some rows of a matrix K, and c with c'Kc < 0 on them; or with no c, two rows between which K is not symmetric."""
+
+    rows: Ints
+    coefficients: Floats | None
 
 
 def check_kernel(kernel: Callable[[Any, Any], Any], X: Any = None) -> KernelCheck:
@@ -91,28 +98,18 @@ def _counter_example(kernel: Callable[[Any, Any], Any], points: Matrix) -> Kerne
     if not np.isfinite(gram).all():
         raise ValueError("The kernel gave NaN or infinity on the test points; pass rows X on which it is finite.")
     single = getattr(returned, "dtype", None) == np.float32
-    tolerance = SINGLE_ROUNDING if single else DOUBLE_ROUNDING
-    # Scaling rows and columns alike keeps the signs of the eigenvalues, and stops one long row hiding the others.
-    length = np.sqrt(np.maximum(abs(gram.diagonal()), tolerance * abs(gram).max(axis=1)))
-    length[length == 0] = 1
-    scaled = gram / length / length[:, None]
-
-    skew = abs(scaled - scaled.T) / np.maximum(1, abs(scaled))
-    if skew.max() > tolerance:
-        i, j = np.unravel_index(skew.argmax(), skew.shape)
+    flaw = flaw_in(gram, SINGLE_ROUNDING if single else DOUBLE_ROUNDING)
+    if flaw is None:
+        return None
+    rows, c = flaw
+    if c is None:
+        i, j = rows
         pair = dense(points[[i, j]])
         reason = (
             f"Not symmetric: k(x, z) = {gram[i, j]:.12g} but k(z, x) = {gram[j, i]:.12g} "
             f"at x = {_tuple(pair[0])}, z = {_tuple(pair[1])}."
         )
         return KernelCheck(False, False, reason, pair, value=float(gram[i, j] - gram[j, i]))
-
-    found = _negative_direction(scaled, tolerance)
-    if found is None:
-        return None
-    rows, direction = found
-    c = direction / length[rows]
-    c /= c[abs(c).argmax()]
     value, chosen = float(c @ gram[np.ix_(rows, rows)] @ c), dense(points[rows])
     if len(rows) == 1:
         where = f"k(x, x) = {value:.6g} at x = {_tuple(chosen[0])}"
@@ -120,6 +117,22 @@ def _counter_example(kernel: Callable[[Any, Any], Any], points: Matrix) -> Kerne
         where = f"c'Kc = {value:.6g} for c = {_tuple(c)} on the points {', '.join(map(_tuple, chosen))}"
     reason = f"Not positive semi-definite: {where}, but a squared length is never negative."
     return KernelCheck(True, False, reason, chosen, c, value)
+
+
+def flaw_in(gram: Floats, tolerance: float) -> Flaw | None:
+    """Where a finite matrix fails to be symmetric or positive semi-definite, by more than rounding."""
+    # Scaling rows and columns alike keeps the signs of the eigenvalues, and stops one long row hiding the others.
+    length = np.sqrt(np.maximum(abs(gram.diagonal()), tolerance * abs(gram).max(axis=1)))
+    length[length == 0] = 1
+    scaled = gram / length / length[:, None]
+    skew = abs(scaled - scaled.T) / np.maximum(1, abs(scaled))
+    if skew.max() > tolerance:
+        return Flaw(np.array(np.unravel_index(skew.argmax(), skew.shape)), None)
+    found = _negative_direction(scaled, tolerance)
+    if found is None:
+        return None
+    c = found[1] / length[found[0]]
+    return Flaw(found[0], c / c[abs(c).argmax()])
 
 
 def _negative_direction(gram: Floats, tolerance: float) -> tuple[Ints, Floats] | None:

@@ -85,23 +85,14 @@ def projected(rows: Plane, gram: Floats, f: Floats | None, norm: float, dimensio
 
 def substituted(poly: Poly, columns: Sequence[Poly]) -> Poly:
     """``poly`` with a formula in place of each column."""
-    terms = []
-    for monomial, coefficient in poly.terms:
-        term = Poly.constant(coefficient)
-        for atom, power in monomial:
-            for _ in range(power):
-                term = term * _substituted_atom(atom, columns)
-        terms.append(term)
-    return Poly.sum(terms)
+    return poly.substituted(columns.__getitem__, _folded)
 
 
-def _substituted_atom(atom: Atom, columns: Sequence[Poly]) -> Poly:
-    if atom.argument is None:
-        return columns[atom.column]
-    argument = substituted(atom.argument, columns)
+def _folded(atom: Atom) -> Poly:
+    (argument,) = atom.arguments
     if argument.is_constant:
         return Poly.constant(Fraction(float(call_on_floats(atom.function, np.float64(argument.offset)))))
-    return Poly.atom(atom._replace(argument=argument))
+    return Poly.atom(atom)
 
 
 def _moved(rows: Plane, points: Floats) -> Plane:

@@ -160,9 +160,12 @@ def _roles(points: Array) -> Array:
     if not _holds(roles, UNKNOWN):
         return roles
     new = np.union1d(points[roles == UNKNOWN], np.arange(128))  # All of ASCII at once, as each call takes a while.
-    characters, found = pa.array(map(chr, new.tolist()), pa.string()), np.full(len(new), SYMBOL)
+    # Arrow imports pandas to convert from a list or to NumPy, which would double the time of a worked solution.
+    spelt, found = [chr(point).encode() for point in new.tolist()], np.full(len(new), SYMBOL)
+    ends = np.cumsum([0, *map(len, spelt)], dtype=np.int32)
+    characters = pa.Array.from_buffers(pa.string(), len(new), [None, pa.py_buffer(ends), pa.py_buffer(b"".join(spelt))])
     for role, pattern in reversed(_PATTERNS):
-        found[pc.match_substring_regex(characters, pattern).to_numpy(zero_copy_only=False)] = role
+        found[pc.match_substring_regex(characters, pattern).to_pylist()] = role
     _known_roles[new] = found
     return _known_roles.take(points)
 

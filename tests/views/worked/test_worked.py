@@ -47,6 +47,8 @@ def varied_solutions():
         exact.naive_bayes({"t": ["a b", "b c"], "a": [1, 5]}, [1, 0], ["a b", 5], columns={"t": "bernoulli"}),
         exact.naive_bayes_given({0: "1/3"}, {0: {"a": 0, "h": "N(1, 2^2)"}, 1: {"a": "5%", "h": "N(0, 1)"}}, [1, 2]),
         exact.naive_bayes_given({"p": 0.2, "q": 0.3}, {"w": {"p": 0.1, "q": 0.2, "r": 0.3}}, "w w"),
+        *map(exact.kernel, ["min(x, z)/max(x, z)", "tanh(x.z)", "x - 2^z", "max(0, 1 - |x - z|)", "1/(1 - x*z)"]),
+        exact.kernel("cos(pi(x - z)) sqrt(x z) + exp(1 - (x - z)^2) + cosh(x z)/(1 + |x - z|)^0.5", domain="[0, 1)"),
         exact.svm(*XOR).add([(2, 2)], [1]),
         exact.svm(*XOR, C=1),
         exact.svm(*XOR, kernel=2 * Polynomial(2) + Linear(), C="0.1").add([("0.5", 0)], [1]),
@@ -91,7 +93,7 @@ def test_users_text_stays_text():
 def test_no_format_prints_an_internal_value():
     for solution in varied_solutions():
         for name in ("text", "markdown", "latex"):
-            assert not re.search(r"\bnan\b|NaN|None|Fraction|\+ −|\{\} ", solution.render(name))
+            assert not re.search(r"\bnan\b|NaN|None(?! found)|Fraction|\+ −|\{\} ", solution.render(name))
         json.loads(solution.render("json"), parse_constant=pytest.fail)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from separatrix.exact.bayes_result import BayesSolution
 from separatrix.exact.kernel_trick import KernelSolution
+from separatrix.exact.kernel_verdict import KernelVerdict
 from separatrix.exact.margin import Addition, SVMSolution
 from separatrix.views.worked import records
 from separatrix.views.worked.bayes_steps import bayes_document
@@ -17,6 +18,7 @@ from separatrix.views.worked.latex import to_latex
 from separatrix.views.worked.margin_steps import addition_document, svm_document
 from separatrix.views.worked.markdown import to_markdown
 from separatrix.views.worked.plain import to_text
+from separatrix.views.worked.verdict_steps import verdict_document
 
 RENDERERS = {"text": to_text, "markdown": to_markdown, "latex": to_latex, "html": to_html}
 
@@ -24,6 +26,7 @@ _VIEWS: dict[type, tuple[Callable[[Any], Document], Callable[[Any], records.Reco
     BayesSolution: (bayes_document, records.bayes_record),
     SVMSolution: (svm_document, records.svm_record),
     Addition: (addition_document, records.addition_record),
+    KernelVerdict: (verdict_document, records.verdict_record),
     KernelSolution: (kernel_document, records.kernel_record),
 }
 

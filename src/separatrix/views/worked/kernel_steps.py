@@ -68,7 +68,8 @@ def _to_features(kernel: Kernel, features: Sequence[Feature], x: Sequence[Math],
     yield Heading("Answer")
     yield _both_images(features, x, z)
     yield say(
-        "Then $k(x, z) = φ(x)·φ(z)$. The kernel works in a space of {} without computing a coordinate there.",
+        "Then $k(x, z) = φ(x)·φ(z)$, so it is a valid kernel. It works in a space of {} without computing a "
+        "coordinate there.",
         counted(len(features), "dimension"),
     )
 

@@ -9,6 +9,7 @@ from separatrix._wording import listing
 from separatrix.exact.logarithm import Log, to_decimal
 from separatrix.exact.tallies import Share, Stated
 from separatrix.kernels.symbolic import Atom, Monomial, Poly, Surd
+from separatrix.kernels.syntax import Node
 from separatrix.views.worked.document import Brackets, Cut, Formula, Math, Name, Power, Ratio, Root, formula, joined
 
 # A fraction of more digits than this tells a reader nothing.
@@ -146,15 +147,67 @@ def _atom(atom: Atom, power: int, names: Sequence[Math]) -> Math:
     base: Math
     if atom.argument is None:
         base = names[atom.column]
-    elif atom.function == "reciprocal":
-        base = Ratio("1", polynomial(atom.argument, names))
-    elif atom.function == "sqrt":
-        base = Root(polynomial(atom.argument, names))
-    elif atom.function == "abs":
-        base = formula("|{}|", polynomial(atom.argument, names))
     else:
-        base = formula("{}{}", atom.function.replace("log", "ln"), Brackets(polynomial(atom.argument, names)))
-    return base if power == 1 else Power(base if atom.argument is None else Brackets(base), power)
+        base = _applied(atom.function, [polynomial(argument, names) for argument in atom.arguments])
+    return base if power == 1 else Power(base if atom.argument is None and base != "x·z" else Brackets(base), power)
+
+
+def _applied(function: str, arguments: Sequence[Math]) -> Math:
+    match function:
+        case "reciprocal":
+            return Ratio("1", arguments[0])
+        case "sqrt":
+            return Root(arguments[0])
+        case "abs" | "norm":
+            return formula("|{}|" if function == "abs" else "‖{}‖", arguments[0])
+        case "dot":
+            return joined("·", arguments)
+        case "pi":
+            return "π"
+    return formula("{}{}", function.replace("log", "ln"), Brackets(joined(", ", arguments)))
+
+
+def as_typed(node: Node) -> Math:
+    """A formula in x and z in the order that it was written, with the brackets that its reading needs."""
+    if node.kind in ("number", "variable"):
+        return datum(node.value) if node.kind == "number" else Name(node.value)
+    if node.kind == "sum":
+        signed = (_unsigned(part) for part in node.parts)
+        return combination(
+            (sign, Brackets(as_typed(part)) if part.kind == "sum" else as_typed(part)) for sign, part in signed
+        )
+    if node.kind == "product":
+        return _typed_product(node)
+    if node.kind == "power" or node.value == "pow":
+        base = node.parts[0]
+        is_whole = base.kind in ("number", "variable") or base.value in ("abs", "norm", "pi")
+        exponent = node.value if node.kind == "power" else as_typed(node.parts[1])
+        return Power(as_typed(base) if is_whole else Brackets(as_typed(base)), exponent)
+    return _applied(node.value, list(map(as_typed, node.parts)))
+
+
+def _unsigned(node: Node) -> tuple[int, Node]:
+    """The parser writes a minus as a first factor of -1."""
+    if node.kind != "product":
+        return 1, node
+    if node.parts[0] == Node("number", Fraction(-1)):
+        sign, rest = _unsigned(node.parts[1])
+        return -sign, rest
+    sign, first = _unsigned(node.parts[0])
+    return sign, node._replace(parts=(first, *node.parts[1:]))
+
+
+def _typed_product(node: Node) -> Math:
+    def multiplied(factors: Sequence[Node]) -> Math:
+        is_open = [len(factors) > 1 and (f.kind in ("sum", "product") or f.value == "dot") for f in factors]
+        return joined("·", (Brackets(as_typed(f)) if o else as_typed(f) for f, o in zip(factors, is_open, strict=True)))
+
+    sign, node = _unsigned(node)
+    if node.kind != "product":
+        return combination([(sign, Brackets(as_typed(node)) if node.kind == "sum" else as_typed(node))])
+    under = [part.parts[0] for part in node.parts[1:] if part.kind == "power" and part.value == -1]
+    over = [node.parts[0], *(part for part in node.parts[1:] if part.kind != "power" or part.value != -1)]
+    return combination([(sign, Ratio(multiplied(over), multiplied(under)) if under else multiplied(over))])
 
 
 def logarithm(log: Log) -> Formula:

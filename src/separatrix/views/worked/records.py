@@ -4,12 +4,14 @@ An exact number is a string such as "3/2" or "sqrt(10)/10", and a rounded one is
 """
 
 from collections.abc import Iterable
+from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
 from separatrix.exact.bayes_result import BayesSolution, Factor
 from separatrix.exact.held_out import Query
 from separatrix.exact.kernel_trick import KernelSolution
+from separatrix.exact.kernel_verdict import KernelVerdict
 from separatrix.exact.log_odds import contrast
 from separatrix.exact.logarithm import Log
 from separatrix.exact.margin import Addition, SVMSolution, lowest_terms
@@ -96,8 +98,38 @@ def kernel_record(solution: KernelSolution) -> Record:
         return "*".join(factor for factor in factors if factor != "1") or "1"
 
     return {
+        "valid": True,
         "features": [feature.written(solution.columns) for feature in solution.features],
         "kernel": " + ".join(map(term, solution.features)),
+    }
+
+
+def verdict_record(verdict: KernelVerdict) -> Record:
+    def written(value: Fraction | Decimal) -> str | float:
+        return digits_of(value) if isinstance(value, Fraction) else float(value)
+
+    found, steps = verdict.counter_example, list(dict.fromkeys(verdict.proof.in_order() if verdict.proof else ()))
+    names = ["(x.z)", "", "norm(x)", "norm(z)", *(f"{point}{j + 1}" for j in range(verdict.width) for point in "xz")]
+    proof = [
+        {
+            "rule": step.rule,
+            "formula": source(step.poly, names).replace("`", ""),
+            "from": [steps.index(part) + 1 for part in step.parts],
+        }
+        for step in steps
+    ]
+    return {
+        "kernel": verdict.formula.text,
+        "domain": verdict.domain,
+        "valid": verdict.valid,
+        "proof": proof or None,
+        "points": found and list(map(_numbers, found.points)),
+        "matrix": found and [list(map(written, row)) for row in found.gram],
+        "coefficients": verdict.coefficients,
+        "value": found and written(found.value),
+        "disproof": verdict.disproof,
+        "undefined_at": verdict.undefined and list(map(_numbers, verdict.undefined)),
+        "restricted": verdict.restricted and verdict_record(verdict.restricted),
     }
 
 

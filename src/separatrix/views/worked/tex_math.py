@@ -7,7 +7,7 @@ from separatrix.views.worked.document import Math
 from separatrix.views.worked.layout import PRIME, Box, Fence, Radical, Row, Scripted, Stack, Symbol, laid_out
 
 _COMMANDS = {
-    **{"α": "alpha", "γ": "gamma", "μ": "mu", "ξ": "xi", "π": "pi", "σ": "sigma", "φ": "varphi", "θ": "theta"},
+    **{"α": "alpha", "γ": "gamma", "μ": "mu", "ξ": "xi", "π": "pi", "σ": "sigma", "φ": "varphi", "ψ": "psi"},
     **{"Σ": "sum", "Π": "prod", "·": "cdot", "×": "times", "≈": "approx", "≠": "ne", "≤": "le", "≥": "ge"},
     **{"…": "ldots", "‖": "Vert", "∞": "infty", "∫": "int"},
 }
