@@ -9,6 +9,7 @@ import pytest
 
 from separatrix.exact.margin import SVMSolution
 from separatrix.playground.estimate import estimated_verdict
+from separatrix.playground.fitting import FLAT
 from separatrix.playground.messages import Edit, Plane, Point
 from separatrix.playground.picture import picture
 from separatrix.playground.working import working
@@ -59,9 +60,9 @@ def test_a_point_on_the_margin_that_has_no_say_gets_no_ring(worked):
     assert after["support"] == solution.support == before["support"]
 
 
-def test_drawn_edits_agree_in_fractions(worked):
+def test_drawn_edits_agree_with_their_working(worked):
     seen = Counter()
-    for plane in drawn_edits(0, 250, [{}, {}, {"kernel": "poly"}, {"kernel": "map"}]):
+    for plane in drawn_edits(0, 150, [{}, {}, *({"kernel": name} for name in ("poly", "map", "rbf", "laplacian"))]):
         (answer, solution), row = worked(plane), plane.edit.row
         said, optimum = claim(answer["verdict"]), solution.optimum
         seen[said] += 1
@@ -78,7 +79,7 @@ def test_drawn_edits_agree_in_fractions(worked):
         if not optimum.decision.is_constant:
             drawn = picture(plane)
             assert drawn["margin"] == pytest.approx(optimum.w_squared**-0.5, rel=1e-6)
-            assert drawn["wrong"] == [i for i, score in enumerate(optimum.scores) if score <= 0]
+            assert drawn["wrong"] == [i for i, score in enumerate(optimum.scores) if score < FLAT]
     assert min(seen[kind] for kind in ("spared", "ringed", "blamed", "blameless", "tied")) >= 5
 
 

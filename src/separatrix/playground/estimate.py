@@ -1,4 +1,4 @@
-"""The verdict on an edit in floating point, for models that have no exact form."""
+"""The verdict on an edit in floating point, where there is no worked solution to give one."""
 
 import functools
 from decimal import Decimal

@@ -1,4 +1,4 @@
-"""The worked solution for the points, and the exact verdict on the last edit. It needs neither Numba nor SymPy."""
+"""The worked solution for the points, and its verdict on the last edit. It needs neither Numba nor SymPy."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,11 +7,12 @@ from typing import Any
 
 from separatrix import exact
 from separatrix.exact.inputs import Grid, as_fraction, plain
+from separatrix.exact.logarithm import to_decimal
 from separatrix.exact.margin import SVMSolution, same_sides
-from separatrix.exact.optimum import Overlap
-from separatrix.kernels.symbolic import Poly
+from separatrix.exact.margin_problem import MAX_DECIMAL_ROWS
+from separatrix.exact.optimum import Optimum, Overlap
 from separatrix.playground.messages import Plane, Point
-from separatrix.playground.multipliers import sparing
+from separatrix.playground.multipliers import is_as_good, sparing, tolerance_of
 from separatrix.playground.problem import (
     coordinate,
     cost_of,
@@ -22,23 +23,24 @@ from separatrix.playground.problem import (
     witness_of,
 )
 from separatrix.playground.verdict import Standing, verdict
-from separatrix.views.worked.document import formula, say
+from separatrix.views.worked.document import Math, formula, say
 from separatrix.views.worked.hypertext import blocks_html
 from separatrix.views.worked.margin_proofs import boundary_formula
-from separatrix.views.worked.notation import with_decimal
+from separatrix.views.worked.notation import rounded, with_decimal
 
-_NO_EXACT_FORM = (
-    "This kernel's feature space has infinitely many dimensions, so there is no solution in fractions. "
-    "Choose a linear or polynomial kernel, or a feature map, to see every step."
-)
+_TOO_MANY = f"With this kernel, the working is in decimals and takes at most {MAX_DECIMAL_ROWS} points."
 
 
 def working(plane: Plane) -> dict[str, Any]:
     """``verdict`` is left out where only floating point can give one."""
     if not has_both_classes(plane.points):
         return {"note": "The working appears here once there is a point of each class.", "verdict": None}
-    if plane.model.kind != "bayes" and plane.model.kernel in ("rbf", "laplacian"):
-        return {"note": _NO_EXACT_FORM}
+    if (
+        plane.model.kind != "bayes"
+        and plane.model.kernel in ("rbf", "laplacian")
+        and len(plane.points) > MAX_DECIMAL_ROWS
+    ):
+        return {"note": _TOO_MANY}
     try:
         return _bayes(plane) if plane.model.kind == "bayes" else _svm(plane)
     except ValueError as error:
@@ -81,7 +83,7 @@ def _svm(plane: Plane) -> dict[str, Any]:
     optimum = solution.optimum
     if optimum is None:
         return answer | {"witness": witness_of(solution.witness or ())}
-    if optimum.margin and not optimum.decision.is_constant:
+    if solution.is_exact and optimum.margin and not optimum.decision.is_constant:
         summary = say("Boundary ${}$, margin ${}$", boundary_formula(optimum), with_decimal(optimum.margin))
         answer["summary"] = blocks_html((summary,))
     return answer | {"support": optimum.support}
@@ -91,35 +93,48 @@ def _shown(plane: Plane, base: SVMSolution | None) -> SVMSolution:
     """The solution for all the points. It leans on the edited point only if ``base``, that for the others, must."""
     newest = plane.edit.row if plane.edit and plane.edit.new else None
     solution = base if base and newest is None else _solve(plane, plane.points)
+
+    def among(rows: list[int]) -> Optimum | None:
+        points = [plane.points[row] for row in rows]
+        return _solve(plane, points).optimum if has_both_classes(points) else None
+
     if solution.optimum:
-        return replace(solution, optimum=sparing(solution.optimum, newest))
+        return replace(solution, optimum=sparing(solution.optimum, newest, among))
     if base and base.witness and newest is not None:
         weights = (*base.witness[:newest], Fraction(0), *base.witness[newest:])
         return replace(solution, overlap=Overlap(solution.problem, weights))
     return solution
 
 
-def _boundary(solution: SVMSolution | None) -> Poly | None:
+def _boundary(solution: SVMSolution | None) -> Optimum | None:
     optimum = solution.optimum if solution else None
-    return optimum.decision if optimum and not optimum.decision.is_constant else None
+    return optimum if optimum and not optimum.decision.is_constant else None
+
+
+def _are_same(before: Optimum, after: Optimum) -> bool:
+    return same_sides(before.decision, after.decision, tolerance_of(after))
+
+
+def _score(value: Fraction, *, is_exact: bool) -> Math:
+    return formula("= {}", with_decimal(value)) if is_exact else formula("≈ {}", rounded(to_decimal(value)))
 
 
 def _verdict(plane: Plane, base: SVMSolution | None) -> dict[str, Any]:
     assert plane.edit is not None
     others = other_points(plane)
 
-    def standing(point: Point) -> Standing[Poly]:
+    def standing(point: Point) -> Standing[Optimum]:
         if base is None:
             points = [*others, point]
             return Standing(_boundary(_solve(plane, points)) if has_both_classes(points) else None)
         added = base.add(_grid(plane, [point]), _labels(plane, [point]))
-        score = formula("= {}", with_decimal(added.scores[0])) if added.scores else ""
+        score = _score(added.scores[0], is_exact=base.is_exact) if added.scores else ""
         before, after = base.optimum, added.solution.optimum
         # A point below 1 needs no multiplier if another of the optimal intercepts suits it.
-        is_spared = added.effect == "moved" and before and after and before.dual == after.dual
+        is_spared = added.effect == "moved" and before and after and is_as_good(before, after)
         return Standing(_boundary(added.solution), "midpoint" if is_spared else added.effect, score)
 
-    return verdict(plane.edit, _boundary(base), standing, same_sides)
+    return verdict(plane.edit, _boundary(base), standing, _are_same)
 
 
 def warm_up() -> None:
