@@ -118,6 +118,7 @@ def test_neither_an_identifier_nor_an_axis_is_taken_for_something_else(text, cho
         ("wind,humidity,cold,play\nweak,high,yes,no\nstrong,normal,no,yes\n", "play"),
         ("label,a,b\n1,0,1\n0,1,0\n", "label"),
         ("class,adult,survived\n1st,1,1\n2nd,0,0\n3rd,1,0\n", "survived"),
+        ("a,b,won\ny,?,y\nn,y,n\ny,n,n\nn,y,y\ny,?,y\n", "won"),
         ("won,a,b\nyes,no,yes\nno,yes,no\n?,yes,\n", "won"),
     ],
 )

@@ -176,7 +176,7 @@ class Sheet:
         def as_class(name: str) -> tuple[bool, ...]:
             count = self._count(name)
             return (
-                count in (1, 2) and self.cells.asks_for(self.position(name)),
+                count in (1, 2) and self._is_asked_for(name),
                 count in (1, 2) and self._is_named_class(name),
                 count == 2 and worded == [name],  # Such as spam and ham, where all else is yes or no.
                 count == 2 or (count == 1 and name not in worded),
@@ -191,6 +191,11 @@ class Sheet:
 
     def _as_axis(self, name: str) -> tuple[bool, bool, bool]:
         return self.mostly(number_of, name), not self._is_serial(name), len(set(self.columns[name]) - {None}) > 1
+
+    def _is_asked_for(self, name: str) -> bool:
+        """Where other rows have a question mark in the column too, it marks an unknown value and not a query."""
+        at = self.position(name)
+        return self.cells.asks_for(at) and [row[at] for row in self.cells.typed].count("?") == 1
 
     def _is_named_class(self, name: str) -> bool:
         if folded(name) != "y":

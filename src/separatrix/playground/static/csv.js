@@ -21,7 +21,9 @@ export function layoutOf(state) {
   const read = source.names
     .map((name, origin) => ({ origin, shown: origins.indexOf(origin), name: names[origins.indexOf(origin)] ?? name }))
     .filter(({ origin, shown }) => shown >= 0 || !source.columns.includes(origin));
-  const added = names.map((name, shown) => ({ origin: null, shown, name })).filter(({ shown }) => origins[shown] === null);
+  const added = names
+    .map((name, shown) => ({ origin: null, shown, name }))
+    .filter(({ shown }) => origins[shown] === null);
   const classIsLast = read.at(-1)?.shown === state.columns.length;
   return read.toSpliced(read.length - classIsLast, 0, ...added);
 }
@@ -35,10 +37,11 @@ export function csvOf(state) {
   const [source, layout] = [state.source ?? NO_SOURCE, layoutOf(state)];
 
   /** Yes and no are spelt as their column spells them. Where `values` has nothing, the `old` line stands. */
-  const line = (values, old) => layout.map(({ origin, shown }) => {
-    const value = values[shown] ?? old?.[origin] ?? (values[shown] === null ? "?" : "");
-    return typeof value === "boolean" ? (source.words?.[origin] ?? ["no", "yes"])[Number(value)] : value;
-  });
+  const line = (values, old) =>
+    layout.map(({ origin, shown }) => {
+      const value = values[shown] ?? old?.[origin] ?? (values[shown] === null ? "?" : "");
+      return typeof value === "boolean" ? (source.words?.[origin] ?? ["no", "yes"])[Number(value)] : value;
+    });
   const lineOf = ({ at, cells, side, origin }) => line([...(at ?? cells), state.classes[side]], source.rows[origin]);
 
   const items = Map.groupBy(state.points ?? state.rows, ({ origin }) => origin ?? "added");

@@ -76,6 +76,9 @@ export class Editor {
   #put(point, gesture) {
     const { row, old } = gesture;
     gesture.latest = point;
-    this.store.change({ points: this.points.toSpliced(row, 1, point), selected: row, edit: { row, old, new: point } }, gesture);
+    this.store.change(
+      { points: this.points.toSpliced(row, 1, point), selected: row, edit: { row, old, new: point } },
+      gesture,
+    );
   }
 }

@@ -79,7 +79,9 @@ export async function openFile(tab, file, choices = {}) {
     `Read ${counted(items.length, "row")} of ${content.name}.`,
     tab.describe(data),
     ...notes,
-    ...(!file && rowsAside(loaded) ? ["Such a row, even one that you added, comes back with the columns that it has."] : []),
+    ...(!file && rowsAside(loaded)
+      ? ["Such a row, even one that you added, shows again when you choose columns that it fills."]
+      : []),
     ...(keepsMore ? ["Save CSV also keeps the rows and columns that are not shown."] : []),
   ]);
 }
@@ -94,7 +96,10 @@ export function saveFile(tab) {
   tab.store.adjust({ unsaved: false });
 
   const added = state[tab.name].filter(({ origin }) => origin === undefined).length;
-  const unshown = layoutOf(state).filter(({ shown }) => shown < 0).map(({ name }) => quoted(name));
+  const unshown = layoutOf(state)
+    .filter(({ shown }) => shown < 0)
+    .map(({ name }) => quoted(name));
   const columns = unshown.length > 3 ? counted(unshown.length, "other column") : unshown.join(", ");
-  if (added && columns) notify(tab, { message: `Saved, with ${columns} empty in the ${counted(added, "row")} that you added.` });
+  if (added && columns)
+    notify(tab, { message: `Saved, with ${columns} empty in the ${counted(added, "row")} that you added.` });
 }

@@ -13,8 +13,10 @@ const MAX_UNFOLDED_POINTS = 60;
 
 const OUTCOMES = {
   one_class: "Add a point of each class to get a boundary.",
-  inseparable: "No hard margin exists: the convex hulls of the two classes meet. Choose a soft margin, or another kernel.",
-  too_close: "The classes touch, or come too close for floating point to part them. Choose a soft margin, or another kernel.",
+  inseparable:
+    "No hard margin exists: the convex hulls of the two classes meet. Choose a soft margin, or another kernel.",
+  too_close:
+    "The classes touch, or come too close for floating point to part them. Choose a soft margin, or another kernel.",
   constant: "There is no boundary: the best f has the same value everywhere. Try another kernel, or move a point.",
   unfinished: "The solver ran out of time or precision, so this boundary is approximate. Try a smaller C or degree.",
 };
@@ -23,17 +25,20 @@ const key = (symbol, ...words) => html("li", {}, html("i", { class: `key ${symbo
 
 function legend(picture, { support, witness }, model) {
   if (witness) {
-    const where = model.kernel === "linear" ? key("star", "a weighted mean of either class") : key("none", "their weighted means meet in feature space");
+    const where =
+      model.kernel === "linear"
+        ? key("star", "a weighted mean of either class")
+        : key("none", "their weighted means meet in feature space");
     return [key("blamed", `${counted(witness.length, "point")} prove it`), where];
   }
   if (!picture.paths) return [];
   const { boundary, negative_margin: below, positive_margin: above } = picture.paths;
+  const isBayes = model.kind === "bayes";
   const margin = picture.margin ? `margin ≈ ${Number(picture.margin.toPrecision(4))}` : "f(x) = ±1";
   return [
     boundary ? key("boundary", "boundary") : key("none", "no boundary in view"),
-    ...(model.kind !== "bayes"
-      ? [key("margin", margin), key("support", counted(support.length, "support vector"))]
-      : below || above ? [key("margin", "90% sure")] : []),
+    ...(isBayes ? [] : [key("margin", margin), key("support", counted(support.length, "support vector"))]),
+    ...(isBayes && (below || above) ? [key("margin", "90% sure")] : []),
     ...(picture.wrong.length ? [key("none", `${picture.wrong.length} misclassified`)] : []),
   ];
 }
@@ -59,11 +64,15 @@ export class Findings {
   /** A picture of the points a moment ago still suits the plot, but only if its rows and its view are the same. */
   #suits(request) {
     const asked = this.#asked;
-    return request.view === asked.view && request.points.length === asked.points.length && request.columns === asked.columns;
+    return (
+      request.view === asked.view && request.points.length === asked.points.length && request.columns === asked.columns
+    );
   }
 
   redraw(request) {
-    const [wasFew, isFew] = [this.#asked ?? { points: [] }, request].map(({ points }) => points.length <= MAX_UNFOLDED_POINTS);
+    const [wasFew, isFew] = [this.#asked ?? { points: [] }, request].map(
+      ({ points }) => points.length <= MAX_UNFOLDED_POINTS,
+    );
     if (wasFew !== isFew) byId("steps").open = isFew;
     this.#asked = request;
     if (this.#picture && !this.#suits(this.#picture.request)) {
@@ -129,7 +138,11 @@ export class Findings {
 
   /** Where multipliers are not unique two solves may pick different ones, so the marks come with the verdict. */
   get #marks() {
-    return [this.#working, this.#estimate].find((answer) => answer?.support || answer?.witness) ?? this.#picture?.answer ?? {};
+    return (
+      [this.#working, this.#estimate].find((answer) => answer?.support || answer?.witness) ??
+      this.#picture?.answer ??
+      {}
+    );
   }
 
   #showMarks() {

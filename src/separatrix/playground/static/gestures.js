@@ -34,7 +34,14 @@ export function listenToPointer(plot, editor, mayPress) {
 
   plot.root.addEventListener("pointerdown", (event) => {
     const [from, pointer] = [plot.pixelsOf(event), event.pointerId];
-    if (held || !event.isPrimary || event.button === 1 || !plot.view.contains(plot.view.fromPixels(from)) || !mayPress()) return;
+    if (
+      held ||
+      !event.isPrimary ||
+      event.button === 1 ||
+      !plot.view.contains(plot.view.fromPixels(from)) ||
+      !mayPress()
+    )
+      return;
     const row = plot.rowNear(from, REACH[event.pointerType] ?? REACH.mouse);
     const erases = tool() === "erase" || event.button === 2;
     const point = { at: placeAt(from), side: Number(tool()) ^ event.shiftKey };
@@ -54,7 +61,10 @@ export function listenToPointer(plot, editor, mayPress) {
     const pixels = plot.pixelsOf(event);
     if (tap && distance(pixels, tap.from) > TAP_SLOP) tap = null;
     if (held?.pointer !== event.pointerId) {
-      plot.root.classList.toggle("over-point", event.pointerType !== "touch" && plot.rowNear(pixels, REACH.mouse) !== null);
+      plot.root.classList.toggle(
+        "over-point",
+        event.pointerType !== "touch" && plot.rowNear(pixels, REACH.mouse) !== null,
+      );
       return;
     }
     held.moving ||= distance(pixels, held.from) > SLOP;
@@ -124,8 +134,14 @@ export function listenToKeys(plot, editor) {
 
   const remove = () => editor.point && editor.remove(editor.selected);
   const actions = {
-    enter, " ": enter, n: () => cycle(1), p: () => cycle(-1), c: changeClass,
-    delete: remove, backspace: remove, escape: () => pick(null),
+    enter,
+    " ": enter,
+    n: () => cycle(1),
+    p: () => cycle(-1),
+    c: changeClass,
+    delete: remove,
+    backspace: remove,
+    escape: () => pick(null),
   };
 
   function follow() {

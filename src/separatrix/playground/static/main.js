@@ -33,12 +33,15 @@ function refresh() {
   byId("redo").disabled = !canRedo;
   showSource(tab);
   // Once its data are edited the case is no longer shown as chosen, so that it can be loaded again.
-  const isIntact = preset && !state.unsaved && JSON.stringify(state[tab.name]) === JSON.stringify(preset.data[tab.name]);
+  const isIntact =
+    preset && !state.unsaved && JSON.stringify(state[tab.name]) === JSON.stringify(preset.data[tab.name]);
   setValue(byId("preset"), isIntact ? state.preset : "");
   if (preset === offered) return;
   offered = preset;
   const tries = (preset?.tries ?? []).map(tab.offer);
-  byId(tab.name).querySelector(".tries").replaceChildren(...(tries.length ? [html("b", {}, preset.tries[0].add ? "Add" : "Try"), ...tries] : []));
+  byId(tab.name)
+    .querySelector(".tries")
+    .replaceChildren(...(tries.length ? [html("b", {}, preset.tries[0].add ? "Add" : "Try"), ...tries] : []));
 }
 
 /** `way` is "undo" or "redo". */
@@ -57,9 +60,13 @@ for (const [i, each] of TABS.entries()) {
     show(TABS[1 - i]);
     byId(`${tab.name}-tab`).focus();
   });
-  byId(each.name).querySelector(".clear").addEventListener("click", () => replaceData(each, each.cleared()));
+  byId(each.name)
+    .querySelector(".clear")
+    .addEventListener("click", () => replaceData(each, each.cleared()));
 }
-byId("preset").addEventListener("change", ({ target: { value } }) => replaceData(tab, { ...tab.presets[value].data, preset: value }));
+byId("preset").addEventListener("change", ({ target: { value } }) =>
+  replaceData(tab, { ...tab.presets[value].data, preset: value }),
+);
 for (const way of ["undo", "redo"]) byId(way).addEventListener("click", () => travel(way));
 byId("open").addEventListener("click", () => byId("file").click());
 byId("save").addEventListener("click", () => saveFile(tab));
@@ -89,7 +96,9 @@ addEventListener("beforeunload", (event) => {
   finishTyping();
   if (TABS.some(({ store }) => store.state.unsaved)) event.preventDefault();
 });
-new ResizeObserver(([{ contentRect }]) => document.body.style.setProperty("--above", `${contentRect.height}px`)).observe(byId("top"));
+new ResizeObserver(([{ contentRect }]) =>
+  document.body.style.setProperty("--above", `${contentRect.height}px`),
+).observe(byId("top"));
 
 show(location.hash === "#table" ? rowsTab : pointsTab);
 checkSolver();

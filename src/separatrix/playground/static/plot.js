@@ -26,8 +26,12 @@ export class Plot {
 
   constructor(root) {
     this.root = root;
-    const area = (kind, ...names) => svg("svg", { class: kind, viewBox: `0 0 ${SIDE} ${SIDE}`, preserveAspectRatio: "none" },
-      ...names.map((name) => svg("path", { "data-path": name })));
+    const area = (kind, ...names) =>
+      svg(
+        "svg",
+        { class: kind, viewBox: `0 0 ${SIDE} ${SIDE}`, preserveAspectRatio: "none" },
+        ...names.map((name) => svg("path", { "data-path": name })),
+      );
     for (const name of ["axes", "points", "witness", "meeting"]) this[name] = svg("g", { class: name });
     this.cursor = svg("path", { class: "cursor", d: "M-14 0h28M0-14v28" });
     root.append(
@@ -65,7 +69,9 @@ export class Plot {
     const size = points.length > CROWD ? (elbowRoom < TIGHT_PIXELS ? 0.45 : 0.68) : 1;
     for (const { node } of this.#marks.splice(points.length)) node.remove();
     while (this.#marks.length < points.length) {
-      this.#marks.push({ node: this.points.appendChild(svg("g", { class: "point" }, svg("circle"), svg("path"), svg("text"))) });
+      this.#marks.push({
+        node: this.points.appendChild(svg("g", { class: "point" }, svg("circle"), svg("path"), svg("text"))),
+      });
     }
     this.#flag("selected", [selected]);
     for (const [i, mark] of this.#marks.entries()) {
@@ -90,7 +96,10 @@ export class Plot {
 
   /** Points in one place share a label, such as "2, 4". */
   #number() {
-    const rowsAt = Map.groupBy(this.#marks.map((_, i) => i + 1), (row) => this.#marks[row - 1].place);
+    const rowsAt = Map.groupBy(
+      this.#marks.map((_, i) => i + 1),
+      (row) => this.#marks[row - 1].place,
+    );
     for (const mark of this.#marks) {
       const rows = rowsAt.get(mark.place);
       const text = rows.length === 1 ? rows[0] : rows.slice(0, 3).join(", ") + (rows.length > 3 ? "…" : "");
@@ -107,19 +116,27 @@ export class Plot {
   }
 
   drawPaths(paths) {
-    for (const path of this.root.querySelectorAll("[data-path]")) path.setAttribute("d", paths?.[path.dataset.path] ?? "");
+    for (const path of this.root.querySelectorAll("[data-path]"))
+      path.setAttribute("d", paths?.[path.dataset.path] ?? "");
   }
 
   /** Rings the support vectors, or marks the witness. If its means meet in this plane, lines show where. */
   drawMarks({ support = [], witness = [] }, meetsHere = false) {
     this.#flag("support", support);
-    this.#flag("blamed", witness.map(([row]) => row));
+    this.#flag(
+      "blamed",
+      witness.map(([row]) => row),
+    );
     const ends = meetsHere ? witness.map(([row, weight]) => ({ ...this.#marks[row], weight })) : [];
     // Each class's weights sum to 1, so the sum over both is twice the common mean.
     const meeting = [0, 1].map((axis) => ends.reduce((sum, end) => sum + (end.weight * end.pixels[axis]) / 2, 0));
     const onPoint = ends.length > 0 && this.rowNear(meeting, 8) !== null; // Then the star must show round it.
-    this.witness.replaceChildren(...ends.map((end) => svg("path", { d: `M${meeting}L${end.pixels}`, "data-side": end.point.side })));
-    this.meeting.replaceChildren(...(ends.length ? [svg("path", { d: STAR, transform: `${at(meeting)} scale(${onPoint ? 1.4 : 0.8})` })] : []));
+    this.witness.replaceChildren(
+      ...ends.map((end) => svg("path", { d: `M${meeting}L${end.pixels}`, "data-side": end.point.side })),
+    );
+    this.meeting.replaceChildren(
+      ...(ends.length ? [svg("path", { d: STAR, transform: `${at(meeting)} scale(${onPoint ? 1.4 : 0.8})` })] : []),
+    );
   }
 
   drawCursor(spot) {

@@ -40,7 +40,11 @@ const bare = (point) => point && { at: point.at, side: point.side };
 function request() {
   const { columns, target, classes, points, model, edit, selected } = store.state;
   return {
-    columns, target, classes, model, selected,
+    columns,
+    target,
+    classes,
+    model,
+    selected,
     points: points.map(bare),
     edit: edit && { row: edit.row, old: bare(edit.old), new: bare(edit.new) },
     view: bounds,
@@ -68,7 +72,8 @@ function render(old) {
 }
 
 function showNames({ classes, columns }) {
-  for (const node of document.querySelectorAll("[data-class]")) node.textContent = withMinus(classes[node.dataset.class]);
+  for (const node of document.querySelectorAll("[data-class]"))
+    node.textContent = withMinus(classes[node.dataset.class]);
   for (const node of document.querySelectorAll("[data-column]")) node.textContent = columns[node.dataset.column];
 }
 
@@ -102,13 +107,19 @@ function mayPress() {
 }
 
 function zoom(factor) {
-  store.adjust({ focus: zoomed(store.state.focus, factor, editor.point && factor < 1 ? spotOf(editor.point) : undefined) });
+  store.adjust({
+    focus: zoomed(store.state.focus, factor, editor.point && factor < 1 ? spotOf(editor.point) : undefined),
+  });
 }
 
 function offer({ add, label, model }) {
   if (!add) return html("button", { click: () => setModel(model) }, label);
   const click = () => editor.add(add) && keepInSight();
-  const mark = html("i", { class: `mark side-${add.side}`, role: "img", "aria-label": add.side ? "Add positive" : "Add negative" });
+  const mark = html("i", {
+    class: `mark side-${add.side}`,
+    role: "img",
+    "aria-label": add.side ? "Add positive" : "Add negative",
+  });
   return html("button", { click, title: "Add this point" }, mark, ` (${add.at.join(", ")})`);
 }
 

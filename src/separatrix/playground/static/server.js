@@ -26,7 +26,9 @@ export async function ask(path, body) {
 
 /** Fetches the limits, and says in the page what the solver is waiting for. */
 export async function checkSolver(isWaiting = () => false) {
-  const status = await fetch("api/status").then((response) => response.json()).catch(() => ({}));
+  const status = await fetch("api/status")
+    .then((response) => response.json())
+    .catch(() => ({}));
   Object.assign(limits, status.limits);
   // Between two functions the compiler rests, which must not make the notice flicker.
   const state = byId("solver").textContent === WAITS.compiling ? "compiling" : status.solver;

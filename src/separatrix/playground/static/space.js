@@ -19,12 +19,19 @@ function straightPaths(line, { range: [[left, right], [bottom, top]] }) {
   const [x, y] = slope.map((each) => each / steepness);
   const ends = (level) => {
     const offset = Math.min(Math.max((level - atCentre) / steepness, -SIDE), SIDE);
-    return [-SIDE, SIDE].map((along) => [SIDE / 2 + offset * x - along * y, SIDE / 2 + offset * y + along * x].map(Math.round));
+    return [-SIDE, SIDE].map((along) =>
+      [SIDE / 2 + offset * x - along * y, SIDE / 2 + offset * y + along * x].map(Math.round),
+    );
   };
   const region = (low, high) => `M${ends(low)} ${ends(high).reverse()}`;
   return {
-    negative: region(-Infinity, -1), negative_band: region(-1, 0), positive_band: region(0, 1), positive: region(1, Infinity),
-    negative_margin: `M${ends(-1)}`, boundary: `M${ends(0)}`, positive_margin: `M${ends(1)}`,
+    negative: region(-Infinity, -1),
+    negative_band: region(-1, 0),
+    positive_band: region(0, 1),
+    positive: region(1, Infinity),
+    negative_margin: `M${ends(-1)}`,
+    boundary: `M${ends(0)}`,
+    positive_margin: `M${ends(1)}`,
   };
 }
 
@@ -35,14 +42,19 @@ export function drawSpace({ space, line }, request) {
   // A point that has not moved stays the same object, which the plot then leaves alone.
   points = space.images.map((image, i) => {
     const [old, { side }] = [points[i], request.points[i]];
-    return old?.side === side && image.every((value, axis) => value === old.image[axis]) ? old : { at: image.map(String), side, image };
+    return old?.side === side && image.every((value, axis) => value === old.image[axis])
+      ? old
+      : { at: image.map(String), side, image };
   });
   const { width, height } = plot.root.getBoundingClientRect();
   // The axes hold still during a drag, until an image leaves them.
   const wanted = JSON.stringify([space.columns, request.view, width, height]);
   if (wanted !== layout || !space.images.every((image) => plot.view.contains(image))) {
     layout = wanted;
-    plot.drawAxes(new View(focusOn(points, points.length > MAX_TO_SCALE ? 1 : undefined), width, height), space.columns);
+    plot.drawAxes(
+      new View(focusOn(points, points.length > MAX_TO_SCALE ? 1 : undefined), width, height),
+      space.columns,
+    );
   }
   plot.drawPoints(points, null);
   plot.drawPaths(line && straightPaths(line, plot.view));

@@ -55,7 +55,8 @@ export class View {
     const units = focus.reach.map((reach, axis) => (2 * reach) / this.size[axis]);
     this.unit = focus.square ? units.map(() => Math.max(...units)) : units; // The size of a pixel.
     this.range = focus.centre.map((centre, axis) =>
-      [-1, 1].map((way) => centre + (way * this.unit[axis] * this.size[axis]) / 2));
+      [-1, 1].map((way) => centre + (way * this.unit[axis] * this.size[axis]) / 2),
+    );
     this.tick = this.unit.map((unit) => roundStep(unit * PIXELS_PER_TICK));
   }
 

@@ -30,7 +30,9 @@ export class Working {
   constructor(node) {
     this.node = node;
     // Laying out changes the height, which the observer must not see within its own call.
-    new ResizeObserver(() => requestAnimationFrame(() => node.clientWidth !== this.#width && this.show(this.#markup))).observe(node);
+    new ResizeObserver(() =>
+      requestAnimationFrame(() => node.clientWidth !== this.#width && this.show(this.#markup)),
+    ).observe(node);
   }
 
   show(markup) {
