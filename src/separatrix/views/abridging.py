@@ -1,7 +1,6 @@
 """Names shortened to fit, so that those which differ still do."""
 
 import itertools
-import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
@@ -25,7 +24,7 @@ def abridged(values: Iterable[object], width: float, measure: Measure = cell_len
     """
     texts = [printable(value) for value in values]
     names = sorted(set(texts))
-    forks = {os.path.commonprefix(pair) for pair in itertools.pairwise(names)}  # noqa: RUF071
+    forks = {_shared_start(*pair) for pair in itertools.pairwise(names)}
     places = sorted(set(map(len, forks)), reverse=True)
     alike = defaultdict(list)
     for name in names:
@@ -39,6 +38,10 @@ def abridged(values: Iterable[object], width: float, measure: Measure = cell_len
             number = f" #{next(numbers)}" if len(group) > 1 and name != text else ""
             short[name] = _cut(name, [], width - measure(number), measure) + number if number else text
     return [short[text] for text in texts]
+
+
+def _shared_start(one: str, other: str) -> str:
+    return one[: next((k for k, (a, b) in enumerate(zip(one, other, strict=False)) if a != b), len(one))]
 
 
 def _cut(name: str, differences: list[int], width: float, measure: Measure) -> str:
