@@ -82,6 +82,7 @@ nav:
       - svm-reference.md
       - bayes-reference.md
       - tuning-reference.md
+      - solve-reference.md
       - scikit-learn-reference.md
       - libsvm-reference.md
       - model-files.md

@@ -4,6 +4,7 @@ Run it from the repository root: python benchmarks/exact.py
 """
 
 import math
+import shlex
 import statistics
 import subprocess
 import sys
@@ -21,6 +22,14 @@ COMMANDS = [
     "svm examples/points.csv --target y --add examples/more.csv --format latex",
     "svm examples/xor.csv --target y --feature-map x1,x1*x2",
     "kernel --kernel (1+x.z)^2",
+    "nb examples/china.csv --target class --query 'Chinese Chinese Chinese Tokyo Japan'",
+    "nb examples/heights.csv --target sex --query 6,130,8 --family gaussian --ddof 1",
+    "nb --given examples/tennis_probabilities.csv --query sunny,cool,high,strong",
+    "nb --given examples/spam_probabilities.txt --query 'free, not meeting'",
+    "svm examples/points.csv --target y --query x1=3,x2=2 --leave-one-out",
+    "svm examples/xor.csv --target y --kernel rbf --leave-one-out",
+    "kernel min(x,z)",
+    "kernel exp(-||x-z||^1.5)",
 ]
 
 
@@ -47,7 +56,7 @@ def main() -> int:
         for C in (math.inf, 1)
     ]
     for words in COMMANDS:
-        command = [sys.executable, "-m", "separatrix", "solve", *words.split()]
+        command = [sys.executable, "-m", "separatrix", "solve", *shlex.split(words)]
         met.append(
             meets(f"solve {words}", partial(subprocess.run, command, check=True, capture_output=True), COMMAND_TARGET)
         )

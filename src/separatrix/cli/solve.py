@@ -219,7 +219,9 @@ def svm(
 @solve.command("kernel")
 @with_groups
 def kernel_trick(
-    typed: Annotated[Text, typer.Argument(metavar="FORMULA", help='The same as --kernel, such as "min(x, z)".')] = None,
+    formula: Annotated[
+        Text, typer.Argument(metavar="FORMULA", help='The same as --kernel, such as "min(x, z)".')
+    ] = None,
     columns: Annotated[int, _flag("--columns", "N", "How many coordinates a point has, for --kernel.", min=1)] = 2,
     domain: Annotated[
         Text, _flag("--domain", "SET", 'Where each coordinate lies: real, positive, nonnegative, or as in "[0, 1]".')
@@ -234,9 +236,9 @@ def kernel_trick(
     from separatrix.exact.kernel_trick import formula_without_features, written_out
     from separatrix.exact.kernel_verdict import kernel as judged
 
-    if typed is not None and kernel.kernel is not None:
+    if formula is not None and kernel.kernel is not None:
         raise ValueError("Give the formula once, with or without --kernel; put quotes round it if it has spaces.")
-    kernel = kernel if typed is None else replace(kernel, kernel=typed)
+    kernel = kernel if formula is None else replace(kernel, kernel=formula)
     if not given(kernel):
         raise ValueError('Give a feature map or a kernel, as in --feature-map "x1, x1*x2" or --kernel "min(x, z)".')
     if domain is not None:

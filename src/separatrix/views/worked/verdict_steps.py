@@ -39,7 +39,7 @@ _REASONS = {
     "min": "is a kernel, because ${f} ≥ 0$ here. For each $t ≥ 0$ take a feature that is 1 if $t ≤ {f}$, and 0 "
     "otherwise. The product of two points' features is 1 up to the minimum, so its integral over $t$ is the minimum.",
     "sum": "is a kernel: it is the sum of {parts}, and a sum of kernels joins their features.",
-    "product": "is a kernel: it is a {product} of {parts}, and a product of kernels multiplies their features in pairs.",
+    "product": "is a kernel: it is a {product} of {parts}, and multiplying kernels pairs up their features.",
     "series": "is a kernel: it is a power series in {parts} with no negative coefficient, and sums, products and "
     "limits of kernels are kernels.",
     "exponential": "is a kernel: it is $exp(−ψ)$ for the $ψ$ of {parts}.",
@@ -47,7 +47,7 @@ _REASONS = {
     "kernels $exp(−t·ψ)$ over $t > 0$.",
     "gap": "is of negative type. With $a = {f}$, and $b$ the same of $z$, use $|a − b| = a + b − 2 min(a, b)$ or "
     "$max(a, b) = a + b − min(a, b)$. On finitely many points, adding a constant makes $a, b ≥ 0$. Then "
-    "$min(a, b)$ is a kernel, with a feature for each $t ≥ 0$ that is 1 if $t ≤ a$, and so is its exponential.",
+    "$min(a, b)$ is a kernel, with a feature for each $t ≥ 0$ that is 1 if $t ≤ a$. So is its exponential.",
     "schoenberg": "is of negative type: by Schoenberg's theorems, the root and the logarithm of a positive function of "
     "negative type, such as {parts}, are of negative type too.",
     "negative_type": "is of negative type. Terms $f(x) + f(z)$ and constants give $exp(−t·ψ)$ only a factor "
