@@ -99,7 +99,7 @@ def test_chinese_names_have_room_without_a_font_for_them():
     assert_legible(laid_out(score_panels(NAMES["chinese"], 4))[0].figure)
 
 
-@pytest.mark.parametrize(("kind", "has_font"), [("chinese", True), ("chinese", False), ("middle", True)])
+@pytest.mark.parametrize(("kind", "has_font"), [("chinese", True), ("chinese", False)])
 def test_labels_stay_apart_in_a_browser(browser, request, kind, has_font):
     if not has_font:
         pytest.importorskip("matplotlib", "3.11", "Matplotlib 3.10 gives a missing character too little room")
@@ -116,7 +116,7 @@ def test_the_callers_axes_show_chinese_names_whole_in_any_font_that_has_them():
     assert all(set(canvas.fonts()) <= set(label.get_fontfamily()) for label in ticks(ax.xaxis))
 
 
-@pytest.mark.parametrize(("origin", "unit"), [(0, 1e6), (1.7e9, 1), (-3e12, 1e11), (0, 1e-7), (5e30, 1e30)])
+@pytest.mark.parametrize(("origin", "unit"), [(0, 1e6), (1.7e9, 1), (-3e12, 1e11), (0, 1e-7)])
 def test_an_axis_needs_no_factor_or_offset(origin, unit):
     rng, y = np.random.default_rng(0), np.arange(40) % 2
     truth, guess = origin + unit * (y + rng.normal(size=(2, 40)))

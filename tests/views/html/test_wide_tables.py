@@ -25,13 +25,17 @@ def unsmoothed(names, classes):
 def solutions():
     rng = np.random.default_rng(0)
     points = [[Fraction(int(n), 100) for n in row] for row in rng.integers(-999, 999, (8, 2))]
+    classes = NAMES["capitals"][:5]
     measures = {name: rng.integers(1, 9999, 9).tolist() for name in NAMES["middle"][:2]}
     return [
-        *(unsmoothed(names, classes) for names in NAMES.values() for classes in (2, 3)),
+        *(unsmoothed(names, 2 if kind == "endless" else 3) for kind, names in NAMES.items()),
         unsmoothed(["overcast", "temperature", *"abcdefghij"], 12),
         exact.naive_bayes(measures, NAMES["chinese"][:3] * 3, [5, 7], columns=dict.fromkeys(measures, "gaussian")),
         exact.svm(points, [0, 1] * 4, kernel=Polynomial(degree=3)),
-        exact.svm(points, [0, 1] * 4, kernel=Polynomial(degree=2), C=1),
+        exact.svm(points, [0, 1] * 4, kernel=Polynomial(degree=2), C=1, query=[1, 2], leave_one_out=True),
+        exact.svm(points, [0, 1] * 4, kernel="rbf", C=10, query=[1, 2], leave_one_out=True),
+        exact.naive_bayes(NAMES["prefix"][:6], NAMES["middle"][:3] * 2, "month 3 so far", alpha=0),
+        exact.naive_bayes_given(dict.fromkeys(classes, "1/5"), {k: {classes[0]: "0.123456"} for k in classes}, [1]),
         exact.svm(dict(zip(NAMES["prefix"], rng.integers(0, 99, (12, 8)).tolist(), strict=True)), [0, 1] * 4),
     ]
 
