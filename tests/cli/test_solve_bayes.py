@@ -76,6 +76,7 @@ def test_a_zero_outside_the_query_leaves_no_false_statement(run, tmp_path):
         "P(sky=blue|spam),1/2\nP(sky=blue|ham),1/4",
         ",spam,ham\nprior,40%,60%\nfree,0.8,0.1\nsky=blue,0.5,0.25\nsky=grey,0.5,0.75\n",
         "column;value;spam;ham\nPrior;;0,4;\nfree;1;0,8;0,1\nsky;blue;0,5;0,25\n;grey;0,5;0,75\n",
+        "ham,value,spam,column\n,,0.4,prior\n0.1,1,0.8,free\n0.25,blue,0.5,sky\n0.75,grey,0.5,Sky\n",
         "class,prior,free,sky=blue\nspam,0.4,0.8,0.5\nham,0.6,0.1,0.25\n",
         "class,column,value,p\nspam,prior,,0.4\nspam,free,,0.8\nham,free,,0.1\nspam,sky,blue,0.5\nham,sky,blue,0.25\n",
     ],

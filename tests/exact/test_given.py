@@ -11,7 +11,9 @@ PRIORS = {"spam": 0.4, "ham": 0.6}
 WORDS = {"spam": {"free": 0.8, "meeting": 0.05}, "ham": {"free": 0.1, "meeting": 0.25}}
 
 
-@pytest.mark.parametrize("query", [{"free": True, "meeting": "no"}, [1, 0], "free, not meeting", "¬meeting, FREE=yes"])
+@pytest.mark.parametrize(
+    "query", [{"free": True, "meeting": "no"}, [1, 0], "1, 0", "free, not meeting", "¬meeting, FREE=yes"]
+)
 def test_events_by_hand(query):
     assert exact.naive_bayes_given(PRIORS, WORDS, query).joint == {"spam": F("0.304"), "ham": F("0.045")}
 
@@ -31,6 +33,12 @@ def test_the_tables_of_counted_rows_give_the_rows_answer():
 def test_a_repeated_word_makes_a_multinomial():
     assert exact.naive_bayes_given(PRIORS, WORDS, "Free, free!").joint["spam"] == F("0.256")
     assert exact.naive_bayes_given(PRIORS, WORDS, [1, 0], counts=True).joint["spam"] == F("0.32")
+
+
+def test_a_negative_test_is_not_positive():
+    tables = {"F": {"positive": 0.9}, "N": {"negative": 0.8}}  # Both labels could be read as false.
+    assert exact.naive_bayes_given({"F": 0.5}, tables, "positive").posterior["F"] == F(9, 11)
+    assert exact.naive_bayes_given({"F": 0.5}, tables, "negative").posterior["F"] == F(1, 9)
 
 
 def test_normal_densities():
@@ -77,6 +85,8 @@ def sky(first, second):
         ({"likelihoods": {k: {"a": 0.8, "b": 0.8} for k in PRIORS}, "query": "a a"}, "sum to 1.6, which is over 1"),
         ({"likelihoods": {k: {f"w{n}": 0.5 for n in range(101)} for k in PRIORS}}, "at most 100 columns"),
         ({"query": {"fre": 1}}, "no column 'fre'. Did you mean 'free'"),
+        ({"query": "last free"}, "no column 'last'"),
+        ({"priors": {"spam": 0.4, "free": 0.38}}, "no class's prior"),
         ({"query": "free lunch"}, "no column 'lunch'"),
         ({"query": "free, not free"}, "twice"),
     ],

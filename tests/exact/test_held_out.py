@@ -6,6 +6,7 @@ import pytest
 import sympy
 
 from separatrix import exact
+from separatrix.exact.pictures import solution_plane
 from separatrix.kernels import RBF, FeatureMap, Polynomial
 
 MANNING = [(1, 1), (2, 0), (2, 3)], ["no", "no", "yes"]
@@ -71,3 +72,9 @@ def test_the_bound_is_not_claimed_where_a_tie_breaks_it():
 def test_bad_input(arguments, message):
     with pytest.raises(ValueError, match=message):
         exact.svm(y=np.arange(len(arguments["X"])) % 2, **arguments)
+
+
+def test_the_figure_has_room_for_the_query():
+    plane = solution_plane(exact.svm(*MANNING, query=(9, -4)), ["x2", "x1"])
+    assert plane.queries.tolist() == [[-4, 9]]
+    assert plane.window.xs[0] < -4 < 9 < plane.window.ys[-1]

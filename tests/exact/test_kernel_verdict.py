@@ -16,7 +16,10 @@ CASES = 150
 @pytest.mark.parametrize(
     ("formula", "domain"),
     [
-        *((text, None) for text in ["exp(x + z)", "cos(x - z)", "2^(x*z)", "exp(-|x - z|)", "sinh(x.z) + 3"]),
+        *(
+            (text, None)
+            for text in ["exp(x + z)", "cos(x - z)", "2^(x*z) exp(x)exp(z)", "exp(-|x - z|)", "sinh(x.z) + 3"]
+        ),
         *((text, None) for text in ["exp(-||x - z||^2/2)", "1/(1 + ||x - z||^2)^2", "x.z/(||x|| ||z||)"]),
         *((text, "positive") for text in ["min(x, z)", "1/(x + z)", "min(x, z)/max(x, z)", "min(x1, z1) + x2*z2"]),
         ("1/(1 - x*z)", "(-1, 1)"),

@@ -46,6 +46,10 @@ def test_a_word_is_not_the_column_of_its_name():
     assert solution.likelihoods["a"] == {"long": F(1, 3), "long (in text)": F(1, 9)}
 
 
+def test_numbers_with_exponents_are_no_sentences():
+    assert list(exact.naive_bayes([["1e-5"], ["0"]], [1, 0], [1], columns="bernoulli").likelihoods[1]) == ["x1"]
+
+
 def test_chinese_words_are_characters_unless_spaces_part_them():
     assert list(exact.naive_bayes(["中国 北京", "东京 日本"], [1, 0], "北京 中国").likelihoods[1]) == ["中国", "北京"]
     assert list(exact.naive_bayes(["中国北京", "东京日本"], [1, 0], "北京").likelihoods[1]) == ["北", "京"]

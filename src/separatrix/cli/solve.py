@@ -220,7 +220,10 @@ def svm(
 @with_groups
 def kernel_trick(
     formula: Annotated[
-        Text, typer.Argument(metavar="FORMULA", help='The same as --kernel, such as "min(x, z)".')
+        Text,
+        typer.Argument(
+            metavar="FORMULA", help='Such as "min(x, z)". Put --kernel before one that starts with a minus.'
+        ),
     ] = None,
     columns: Annotated[int, _flag("--columns", "N", "How many coordinates a point has, for --kernel.", min=1)] = 2,
     domain: Annotated[

@@ -49,6 +49,8 @@ def from_rows(
         if why == "unseen" and column not in solution.measurements:
             hint = "--family text" if has_phrases([value]) else "--family gaussian"
             note(f"No row has {column} = {value}, so it is left out. Check the spelling, or see {hint}.")
+    if unknown := [word for text in solution.texts for word in text.unknown]:
+        note(f"No row has {listed(unknown)}, so the query goes without.")
     if solution.measurements:
         note(measurement_note(solution))
     return replace(solution, target=examples.target)
@@ -107,7 +109,8 @@ def _with_defaults(chosen: dict[str, str], grid: Grid, query: dict[str, str]) ->
     families, texts = dict(chosen), []
     for name in grid.names:
         cells, asked = grid.column(name), query.get(name)
-        if name not in chosen and asked and are_sentences(cells):
+        is_new_phrase = has_phrases([asked]) and has_phrases(cells) and len({*cells, asked}) > len(cells)
+        if name not in chosen and asked and (is_new_phrase or are_sentences(cells)):
             note(f"Column {quoted(name)} is read as sentences. To keep each cell whole, pass --family categorical.")
             families[name] = "text"
         elif name not in chosen and {as_fraction(cell) for cell in set(cells) - {None}} in ({0}, {1}, {0, 1}):

@@ -75,36 +75,42 @@ def _from_lines(file: Source) -> list[Statement]:
 def _from_table(cells: Cells) -> Iterator[Statement]:
     names = [folded(name) for name in cells.names]
     label_at = next((j for j, name in enumerate(names) if name in _CLASS), None)
-    is_long = label_at is not None and names[-1] in _PROBABILITY and len(names) in (3, 4)
-    has_classes_down = label_at == 0 or not _PRIOR.isdisjoint(names[1:])
-    # Where the classes run across, the events take one column, or two for a name and its value.
-    keys = 2 if len(names) > 3 and (names[1] == "value" or any(_is_word(row[1]) for row in cells.rows)) else 1
-    if len(names) < 2 + (not has_classes_down):
+    chance_at = next((j for j, name in enumerate(names) if name in _PROBABILITY), None)
+    if label_at is None and not _PRIOR.isdisjoint(names[1:]):
+        label_at = 0
+    is_long = label_at is not None and chance_at is not None and len(names) in (3, 4)
+    keys = _event_columns(cells, (label_at, chance_at)) if is_long or label_at is None else []
+    rest = [j for j in range(len(names)) if j not in (*keys, label_at)]
+    if not rest or len(keys) > 2:
         raise ValueError(
-            f"{cells.origin.name} has only the columns {listed(cells.names)}. A table of probabilities needs a column "
-            "of events, such as prior or sky=blue, and then a column for each class."
+            f"{cells.origin.name} has the columns {listed(cells.names)}. A table of probabilities needs its events, "
+            "such as prior or sky=blue, in one or two columns, and a column for each class; --ignore any other."
         )
     column = None
     for i, row in enumerate(cells.rows):
-        found: list[tuple[Sequence[str | None], str | None, str | None]]  # Each event, class and probability.
-        if is_long:
-            found = [([cell for j, cell in enumerate(row[:-1]) if j != label_at], row[label_at or 0], row[-1])]
-        elif has_classes_down:
-            found = [([name], row[0], cell) for name, cell in zip(cells.names[1:], row[1:], strict=True)]
-        else:
-            column = row[0] or (column if keys == 2 else None)  # A name may stand once for all of its values.
-            pairs = zip(cells.names[keys:], row[keys:], strict=True)
-            found = [([column, *row[1:keys]], label, cell) for label, cell in pairs]
+        event = [row[j] for j in keys]
+        if len(event) == 2:
+            column = event[0] = event[0] or (column if event[1] else None)  # A name may stand once for its values.
         with _at(cells.origin.where(i)):
-            for event, label, probability in found:
-                if probability is not None and (label is None or not (event[0] or is_long)):
-                    raise ValueError(f"the probability {quoted(probability)} needs its event and its class.")
-                if probability is not None:
-                    yield stated(_event(event), label, probability)
+            for j in (j for j in rest if row[j] is not None):
+                label = cells.names[j] if label_at is None else row[label_at]
+                if label is None or (label_at is None and event[0] is None):
+                    raise ValueError(f"the probability {quoted(row[j])} needs its event and its class.")
+                yield stated(_event(event or [cells.names[j]]), label, row[j])
 
 
-def _is_word(cell: str | None) -> bool:
-    return cell is not None and "(" not in cell and cell[0].isalpha()
+def _event_columns(cells: Cells, others: Sequence[int | None]) -> list[int]:
+    """One that names the events, or two for a name and its value. ``others`` are the class and the probability."""
+
+    def is_of_words(j: int) -> bool:
+        words = [cell[0].isalpha() and "(" not in cell for row in cells.rows if (cell := row[j])]
+        return 2 * sum(words) >= len(words)
+
+    is_value = [folded(name) == "value" for name in cells.names]
+    if others[0] is not None:
+        return sorted((j for j in range(len(is_value)) if j not in others), key=is_value.__getitem__)
+    keys = sorted((j for j, flag in enumerate(is_value) if flag or is_of_words(j)), key=is_value.__getitem__)
+    return keys if keys and not is_value[keys[0]] else list(dict.fromkeys([0, *keys]))
 
 
 def _event(cells: Sequence[str | None]) -> str | None:

@@ -12,11 +12,12 @@ from separatrix.exact.inputs import Label, as_fraction, plain, read_queries, req
 from separatrix.exact.priors import completed, given_priors
 from separatrix.exact.statements import Normal, Statement, named_value, statements_of
 from separatrix.exact.tallies import MAX_VALUES, Bell, GivenTally, Stated
-from separatrix.tables.names import folded, position_of
-from separatrix.tables.words import TRUTH_PAIRS, respellings, truth_of
+from separatrix.tables.names import folded, position_of, suggestion
+from separatrix.tables.words import TRUTH_PAIRS, truth_of
 
 MAX_STATEMENTS = 5_000
 _SOURCE = "The table of probabilities"
+_POSITIVES = {"negative": "positive", "neg": "pos", "-": "+", "−": "+"}  # A test's two results.
 _OPPOSITES = {word: pair[1 - side] for pair in TRUTH_PAIRS for side, word in enumerate(pair) if word not in "fn"}
 
 
@@ -75,11 +76,25 @@ def solve_given(
 
 
 def _respelt(statements: Sequence[Statement]) -> list[Statement]:
-    """Labels as the priors spell them, and as numbers if all of them are."""
-    labels = [statement.label for statement in statements]
-    spelling = respellings(labels, (statement.label for statement in statements if statement.column is None))
-    spelling = _as_numbers({label: spelling.get(label, label) for label in labels})
-    return [statement._replace(label=spelling[statement.label]) for statement in statements]
+    """Columns in their first spelling. Labels as the priors spell them, and as numbers if all of them are."""
+    columns = {folded(each.column): each.column for each in reversed(statements) if each.column is not None}
+    priors = [each.label for each in statements if each.column is None]
+    by_fold = {folded(str(label)): label for label in priors}
+    labels = (each.label for each in statements)
+    spelling = _as_numbers({own: own if own in priors else by_fold.get(folded(str(own)), own) for own in labels})
+    conditions = {spelling[each.label] for each in statements if each.column is not None}
+
+    def respelt(each: Statement) -> Statement:
+        each = each._replace(label=spelling[each.label])
+        if each.column is None:
+            if each.label not in conditions and folded(str(each.label)) in columns:
+                raise ValueError(f"{each.written} is no class's prior. It follows from the others, so leave it out.")
+            return each
+        if each.value is None and (positive := _POSITIVES.get(folded(each.column))) in columns:
+            return each._replace(column=columns[str(positive)], value=0)
+        return each._replace(column=columns[folded(each.column)])
+
+    return list(map(respelt, statements))
 
 
 def _as_numbers(spelling: Mapping[Any, Any]) -> dict[Any, Any]:
@@ -146,7 +161,7 @@ def _multinomial(words: Sequence[GivenTally], classes: Sequence[Label]) -> Given
 
 
 def _events(text: str, parts: Sequence[GivenTally | Bell]) -> dict[str, Any]:
-    """A query such as "free, not money, sky = blue", "sunny, cool", or the sentence "Free free money!"."""
+    """A query such as "free, not money, sky = blue", "sunny, cool", "1, 0", or the sentence "Free free money!"."""
     names = [part.name for part in parts]
     known = set(map(folded, names))
     owners: dict[str, list[str]] = {}  # The columns that have each value.
@@ -158,13 +173,22 @@ def _events(text: str, parts: Sequence[GivenTally | Bell]) -> dict[str, Any]:
         name, value = (piece, None) if folded(piece) in known else named_value(piece)
         if value is None and folded(name) not in known and len(owners.get(folded(name), ())) == 1:
             return [(owners[folded(name)][0], name)]
-        if is_word or folded(name) in known or isinstance(value, str):
+        if value is None and folded(name) not in known and _POSITIVES.get(folded(name)) in known:
+            name, value = _POSITIVES[folded(name)], False
+        if folded(name) in known or isinstance(value, str):
             return [(names[position_of(name, names, _SOURCE)], value)]
+        if is_word:
+            raise ValueError(
+                f"{_SOURCE} has no column {quoted(name)}, nor one with that value. {suggestion(name, names)}"
+            )
         from separatrix.tables.splitting import split
 
         return [pair for word in split(piece)[0] or [piece] for pair in pairs(word, is_word=True)]
 
-    found = [pair for piece in text.split(",") if piece.strip() for pair in pairs(piece.strip())]
+    pieces = [piece.strip() for piece in text.split(",") if piece.strip()]
+    if len(pieces) == len(names) and all(as_fraction(piece) is not None and piece not in known for piece in pieces):
+        return dict(zip(names, pieces, strict=True))
+    found = [pair for piece in pieces for pair in pairs(piece)]
     query: dict[str, Any] = dict(Counter(name for name, value in found if value is None))
     for name, value in found:
         if value is not None and query.setdefault(name, value or 0) != (value or 0):

@@ -46,6 +46,7 @@ class KernelFormula:
 
     text: str
     tree: Node
+    length: int | None = None  # Of the points, where the formula leaves it open.
 
     @cached_property
     def width(self) -> int | None:
@@ -53,7 +54,7 @@ class KernelFormula:
         loose = set(_loose_variables(self.tree))
         if loose & {"x", "z"} and loose - {"x", "z"}:
             raise ValueError(f"{quoted(self.text)} uses both a whole point and coordinates; write x.z, ‖x - z‖ or x1.")
-        return max((int(name[1:] or 1) for name in loose), default=None)
+        return max((int(name[1:] or 1) for name in loose), default=self.length)
 
     @cached_property
     def poly(self) -> Poly:
@@ -131,7 +132,7 @@ class _KernelParser(Parser):
         if self.tokens[self.at].kind == "superscript":
             return super().raised(base)
         exponent = self.nested(self.factor)
-        if self.joins() and any(exponent.variables()):
+        if self.joins() and any(exponent.variables()) and self.tokens[self.at - 1].text not in ")]}":
             self.fail("put brackets round the whole exponent, as in e^(x*z)")
         if base == Node("call", "exp", (_ONE,)):
             return Node("call", "exp", (exponent,))

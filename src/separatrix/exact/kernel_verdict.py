@@ -76,8 +76,8 @@ def kernel(formula: str, *, domain: Any = None, columns: int = 2) -> KernelVerdi
     read = read_formula(formula)
     if not isinstance(columns, int) or not 1 <= columns <= MAX_WIDTH:
         raise ValueError(f"Points of {quoted(columns)} columns cannot be tried; use 1 to {MAX_WIDTH}.")
-    if columns == 1 and read.width is None:
-        read = replace(read, tree=read.on(1))
+    if columns == 1:
+        read = replace(read, length=1)
     verdict = _judged(read, Domain() if domain is None else read_domain(domain), read.width or columns)
     if domain is not None or verdict.valid:
         return verdict

@@ -28,9 +28,14 @@ def solution_plane(solution: SVMSolution, columns: Sequence[Key] | None = None, 
     inputs, codes = _inputs(solution), (np.array(problem.signs) > 0).astype(np.int64)
     shown = telling_pair(inputs, codes) if columns is None else chosen_columns(columns, problem.columns, "the table")
     points = two_wide(inputs[:, shown])
-    window = like.window if like else Window.around(points)
+    # Among more columns the picture is a slice at their means, in which a query could seem to be on the wrong side.
+    asked = solution.asked.points if len(shown) == len(problem.columns) else ()
+    queries = two_wide(np.array([_floats(point)[shown] for point in asked]).reshape(-1, len(shown)))
+    window = like.window if like else Window.around(np.vstack([points, queries]))
     names = tuple(problem.columns[j] for j in shown)
-    plane = Plane(names, points, codes, problem.classes, window, len(points), variables=problem.columns)
+    plane = Plane(
+        names, points, codes, problem.classes, window, len(points), variables=problem.columns, queries=queries
+    )
     plane = replace(plane, is_flat=isinstance(problem.kernel, Linear), is_exact=problem.is_exact)
     if optimum is None:
         return replace(plane, witness=_floats(solution.witness or ()))

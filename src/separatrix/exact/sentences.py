@@ -7,7 +7,7 @@ from fractions import Fraction
 from functools import cached_property
 
 from separatrix._wording import quoted
-from separatrix.exact.inputs import is_missing, require_small
+from separatrix.exact.inputs import as_fraction, is_missing, require_small
 from separatrix.exact.tallies import Labelled, Tally, count_presences
 
 MAX_SENTENCES = 200
@@ -89,8 +89,10 @@ def read_sentences(
 
 
 def _texts(cells: Sequence[object]) -> list[str]:
-    """The cells that have letters."""
-    return [cell for cell in cells if isinstance(cell, str) and any(map(str.isalpha, cell))]
+    """The cells that have letters, other than numbers such as 1e-5."""
+    return [
+        cell for cell in cells if isinstance(cell, str) and any(map(str.isalpha, cell)) and as_fraction(cell) is None
+    ]
 
 
 def _words(text: str, is_spaced: bool) -> Words:

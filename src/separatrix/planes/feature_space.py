@@ -97,7 +97,9 @@ def _folded(atom: Atom) -> Poly:
 
 def _moved(rows: Plane, points: Floats) -> Plane:
     window = Window.around(points)
-    return replace(rows, points=points, window=window, values=None, decision=None, is_flat=True, held=0)
+    return replace(
+        rows, points=points, queries=points[:0], window=window, values=None, decision=None, is_flat=True, held=0
+    )
 
 
 def _norm(w: Floats | None) -> float:

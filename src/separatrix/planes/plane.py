@@ -81,6 +81,7 @@ class Plane:
     is_encoded: bool = False  # Whether the features are of a table's standardised or one-hot columns.
     projected_from: float = 0  # The dimension of the feature space, if more than is shown. It may be infinite.
     new: Ints = field(default_factory=lambda: np.zeros(0, np.int64))  # Points that were added later.
+    queries: Floats = field(default_factory=lambda: np.zeros((0, 2)))  # Points with no label, to be classified.
 
     def with_values(self, f: Callable[[Floats], Floats]) -> "Plane":
         with np.errstate(all="ignore"):

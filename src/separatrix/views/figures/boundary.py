@@ -44,6 +44,19 @@ def draw_plane(plane: Plane, title: str, remark: str, ax: Axes) -> None:
     if plane.new.size:
         dots(ax, plane.points[plane.new], 6.5 * area, marker="s", facecolors="none", edgecolors=MUTED, zorder=5)
         entries.append((mark(marker="s", markersize=11, markerfacecolor="none", color=MUTED), "new point"))
+    if plane.queries.size:
+        dots(
+            ax,
+            plane.queries,
+            2.2 * area,
+            marker="*",
+            color=INK,
+            edgecolors="white",
+            linewidths=0.5,
+            zorder=6,
+            gid="query",
+        )
+        entries.append((mark(marker="*", markersize=11, color=INK), "query"))
     if plane.witness is not None:
         entries += draw_witness(ax, plane, area)
     _frame(ax, plane)

@@ -75,7 +75,7 @@ def _question(solution: BayesSolution) -> Iterator[Block]:
     source = f"a table of {counted(sum(solution.sizes), 'row')}" if solution.is_counted else "the given probabilities"
     yield Heading("The question")
     yield say("From {}, predict {} for the query $x$:", source, Name(solution.target))
-    yield from (say("{} is “{}”.", Name(text.column), " ".join(text.query or ())) for text in sentences)
+    yield from (say("“{}”, in the column {}.", " ".join(text.query or ()), Name(text.column)) for text in sentences)
     if asked or not sentences:
         yield display(joined(",  ", asked)) if asked else say("It gives no column a value.")
     units = "words" if solution.texts else "columns"

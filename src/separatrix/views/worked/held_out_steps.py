@@ -19,7 +19,7 @@ from separatrix.views.worked.document import (
     say,
     table,
 )
-from separatrix.views.worked.margin_proofs import MAX_WRITTEN_ROWS, boundary_formula, is_linear, phi, shown
+from separatrix.views.worked.margin_proofs import MAX_WRITTEN_ROWS, about, boundary_formula, is_linear, phi, shown
 from separatrix.views.worked.notation import datum, number, operand, rows_named, value_of, vector, with_decimal
 
 
@@ -77,9 +77,8 @@ def _query_steps(query: Query) -> Iterator[Block]:
 
 def _query_answer(query: Query) -> Sentence:
     problem = query.optimum.problem
-    lead = say(
-        "The query ${}$ has $f(x) = {}$", vector(map(datum, query.point)), with_decimal(shown(problem, query.f))
-    ).parts
+    value = formula("= {}" if problem.is_exact else "≈ {}", with_decimal(shown(problem, query.f)))
+    lead = say("The query ${}$ has $f(x) {}$", vector(map(datum, query.point)), value).parts
     if not query.f:
         doubt = "" if problem.is_exact else ", as far as these decimals tell"
         return Sentence((*lead, f"{doubt}, so it lies on neither side and gets no class."))
@@ -89,7 +88,7 @@ def _query_answer(query: Query) -> Sentence:
     place = "inside" if abs(query.f) < 1 else "on" if abs(query.f) == 1 else "beyond"
     space = "" if is_linear(problem) else " in feature space"
     distance = say(
-        f" Its distance from the boundary{space} is ${{}}$, which is {place} the margin.",
+        f" Its distance from the boundary{space} is {about(problem)}${{}}$, which is {place} the margin.",
         with_decimal(shown(problem, query.gap)),
     )
     return Sentence((*lead, *verdict, *distance.parts))

@@ -49,6 +49,11 @@ def shown(problem: MarginProblem, value: Exact) -> Real:
     return value if problem.is_exact else approximate(value)
 
 
+def about(problem: MarginProblem) -> str:
+    """What a sentence puts before such a number."""
+    return "" if problem.is_exact else "about "
+
+
 def phi(problem: MarginProblem, x: str) -> str:
     return x if is_linear(problem) else f"φ({x})"
 

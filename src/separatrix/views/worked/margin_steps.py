@@ -25,6 +25,7 @@ from separatrix.views.worked.held_out_steps import held_out_answers, held_out_st
 from separatrix.views.worked.kernel_steps import both_points, kernel_steps
 from separatrix.views.worked.margin_proofs import (
     MAX_WRITTEN_ROWS,
+    about,
     boundary_formula,
     image,
     is_linear,
@@ -261,7 +262,7 @@ def _answer(solution: SVMSolution) -> Iterator[Block]:
     yield from _function(optimum) if problem.is_exact else _decimal_function(optimum)
     if optimum.margin is not None:
         yield say(
-            "The margin is ${}$ on each side, so the whole gap is ${}$ wide.",
+            f"The margin is {about(problem)}${{}}$ on each side, so the whole gap is {about(problem)}${{}}$ wide.",
             with_decimal(shown(problem, optimum.margin)),
             with_decimal(shown(problem, optimum.margin * Fraction(2))),
         )
@@ -292,7 +293,9 @@ def _errors(solution: SVMSolution) -> tuple[str | Formula, ...]:
     if (cost := solution.hard_margin_cost) is None:
         return why.parts
     cure = say(
-        " From $C = {}$ up, the solution is the hard margin, which gets every row right.", number(shown(problem, cost))
+        " From $C {} {}$ up, the solution is the hard margin, which gets every row right.",
+        "=" if problem.is_exact else "≈",
+        number(shown(problem, cost)),
     )
     return why.parts + cure.parts
 

@@ -48,7 +48,11 @@ def _box(box: Box) -> str:
             tag = "msubsup" if box.below and box.above else "msub" if box.below else "msup"
             # As a row, a prime would be raised again.
             scripts = ("<mo>′</mo>" if row == PRIME else _row(row) for row in (box.below, box.above) if row)
-            return f"<{tag}>{_row(box.base)}{''.join(scripts)}</{tag}>"
+            # In a row of its own, a letter's scripts would be set further from it.
+            is_bare = (
+                len(box.base) == 1 and isinstance(box.base[0], Symbol) and box.base[0].role in ("letter", "operator")
+            )
+            return f"<{tag}>{_box(box.base[0]) if is_bare else _row(box.base)}{''.join(scripts)}</{tag}>"
         case Stack():
             return f"<mfrac>{_row(box.top)}{_row(box.bottom)}</mfrac>"
         case Radical():
