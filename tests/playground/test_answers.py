@@ -155,7 +155,8 @@ def test_a_model_with_no_exact_form_leaves_the_verdict_to_floating_point(plane):
     many = [(-i / 20, 0) for i in range(60)]
     for more, model in (many, {"kernel": "rbf", "gamma": "0.1"}), ([], {"kernel": "map", "features": "sin(x1), x1"}):
         asked = plane([*MARGIN[0], *more], MARGIN[1], (None, (1, 2.5, 0.6)), **model)
-        assert working(asked).keys() == {"note"}
+        worked = working(asked)
+        assert (worked.keys(), "SVC" in worked["note"]) == ({"note"}, False)
         assert estimated_verdict(asked)["changed"] is False
 
 

@@ -1,5 +1,6 @@
 """The worked solution for the points, and its verdict on the last edit. It needs neither Numba nor SymPy."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -28,6 +29,7 @@ from separatrix.views.worked.hypertext import blocks_html
 from separatrix.views.worked.margin_proofs import boundary_formula
 from separatrix.views.worked.notation import rounded, with_decimal
 
+_ADVICE_FOR_PROGRAMS = re.compile(r"(?<=\. )[^.]*\bSVC\b[^.]*\.$")
 _TOO_MANY = f"With this kernel, the working is in decimals and takes at most {MAX_DECIMAL_ROWS} points."
 
 
@@ -44,7 +46,7 @@ def working(plane: Plane) -> dict[str, Any]:
     try:
         return _bayes(plane) if plane.model.kind == "bayes" else _svm(plane)
     except ValueError as error:
-        return {"note": str(error)}
+        return {"note": _ADVICE_FOR_PROGRAMS.sub("The plot and the verdict do without the working.", str(error))}
 
 
 def _labels(plane: Plane, points: Sequence[Point]) -> list[Any]:

@@ -112,5 +112,5 @@ export const rowsTab = {
   arrange,
   cleared: () => ({ columns: store.state.columns, rows: [] }),
   describe: ({ target, query }) =>
-    `The class to predict is ${quoted(target)}${query ? ", and the last row is the query" : ""}.`,
+    `The class to predict is ${quoted(target)}, unless you choose another.${query ? " The last row is the query." : ""}`,
 };
