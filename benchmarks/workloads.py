@@ -94,6 +94,15 @@ def noisy(rows: int, columns: int = 20, **parameters: object) -> Workload:
     return split(X, y.astype(int), rows, **{"gamma": 1 / columns} | parameters)
 
 
+def events(rows: int, test_rows: int = 200_000, seed: int = 0) -> Workload:
+    """18 normal columns, with so much noise in the labels that no model can pass 81.0%."""
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows + test_rows, 18))
+    x = X.T
+    y = x[0] * x[1] + np.sin(2 * x[2]) + (x[3] ** 2 - 1) / 2 + x[4] * x[5] * x[6] + random.normal(size=len(X)) > 0
+    return split(X, y.astype(int), rows, C=1, gamma=1 / 18)
+
+
 def clusters(
     rows: int, columns: int, classes: int, shares: list[float] | None = None, **parameters: object
 ) -> Workload:

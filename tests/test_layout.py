@@ -11,7 +11,7 @@ import separatrix
 
 SOURCE = Path(separatrix.__file__).parent
 ORDER = [
-    *["tables", "kernels", "engine", "svm", "linear", "naive_bayes", "text", "models"],
+    *["tables", "kernels", "engine", "svm", "linear", "budget", "naive_bayes", "text", "models"],
     *["planes", "exact", "selection", "formats", "views", "playground", "cli"],
 ]
 
@@ -34,7 +34,7 @@ def test_no_package_imports_a_later_one_or_a_peer(package):
         *(f"separatrix.{later}." for later in ORDER[ORDER.index(package) + 1 :]),
         *("sklearn.svm", "sklearn.naive_bayes", "sklearnex", "libsvm"),
     )
-    files = set((SOURCE / package).rglob("*.py")) - {SOURCE / "svm" / "linear.py"}  # It only passes names on.
+    files = set((SOURCE / package).rglob("*.py")) - {SOURCE / "svm" / "other_solvers.py"}  # It only passes names on.
     found = [
         (path.name, name)
         for path in files

@@ -33,6 +33,16 @@ def watching(listener: Listener) -> Iterator[None]:
         _listeners.reset(token)
 
 
+@contextlib.contextmanager
+def unwatched() -> Iterator[None]:
+    """For a fit that is only a step of another."""
+    token = _listeners.set(())
+    try:
+        yield
+    finally:
+        _listeners.reset(token)
+
+
 class Abandoned(Exception):
     """Ends a worker's problem after the fit has failed or been interrupted elsewhere."""
 

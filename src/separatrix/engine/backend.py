@@ -16,6 +16,7 @@ import numpy as np
 from separatrix._devices import on_host
 from separatrix._progress import Watch
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.centres import Centres
 from separatrix.engine.directions import accurate_product
 from separatrix.engine.problem import Dual, Precision, Stop, Variables
 from separatrix.engine.rows import row_moments
@@ -159,6 +160,9 @@ class Backend:
 
     def __init__(self, gram: type[Gram], predictor: Callable[["Expansion"], "Predictor"]) -> None:
         self.gram, self.predictor = gram, predictor
+
+    def centres(self, kernel: Any, rows: Matrix) -> Centres:
+        return Centres(kernel, rows)
 
     def require(self, kernel: Any = None) -> None:
         """Refuse, with the way out, if it cannot run on this machine or cannot run this kernel."""

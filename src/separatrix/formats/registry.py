@@ -16,6 +16,7 @@ CLASSES = {
     "SVR": "separatrix.svm:SVR",
     "NuSVR": "separatrix.svm:NuSVR",
     "OneClassSVM": "separatrix.svm:OneClassSVM",
+    "BudgetSVC": "separatrix.svm:BudgetSVC",
     "LinearSVC": "separatrix.svm:LinearSVC",
     "LinearSVR": "separatrix.svm:LinearSVR",
     "NaiveBayes": "separatrix.naive_bayes:NaiveBayes",

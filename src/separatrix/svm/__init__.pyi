@@ -1,9 +1,10 @@
 from .errors import NotSeparableError as NotSeparableError
-from .linear import LinearSVC as LinearSVC
-from .linear import LinearSVR as LinearSVR
-from .linear import l1_min_c as l1_min_c
 from .nu_svc import NuSVC as NuSVC
 from .one_class import OneClassSVM as OneClassSVM
+from .other_solvers import BudgetSVC as BudgetSVC
+from .other_solvers import LinearSVC as LinearSVC
+from .other_solvers import LinearSVR as LinearSVR
+from .other_solvers import l1_min_c as l1_min_c
 from .regression import SVR as SVR
 from .regression import NuSVR as NuSVR
 from .svc import SVC as SVC

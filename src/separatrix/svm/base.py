@@ -68,13 +68,17 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         self.shape_fit_ = tuple(X.shape) if hasattr(X, "shape") else (len(X),)
         weights = checked_weights(sample_weight, row_count(X))
         self._fit(X, y, weights)
+        self._warn_if_input_is_ignored(X, y, weights)
+        return self
+
+    def _fit(self, X: Any, y: Any, weights: Floats) -> None:
+        """On checked rows in memory. An estimator that reads its rows in passes has its own `fit` instead."""
+        raise NotImplementedError
+
+    def _warn_if_input_is_ignored(self, X: Any, y: Any, weights: Floats) -> None:
         if reason := why_input_is_ignored(self, X, y, weights):
             self._record = dataclasses.replace(self.record, ignored_input=reason)
             warn(reason, IgnoredInputWarning)
-        return self
-
-    @abstractmethod
-    def _fit(self, X: Any, y: Any, weights: Floats) -> None: ...
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_record" in vars(self)
@@ -138,12 +142,15 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
             self.record = dataclasses.replace(self.record, given_directions=given)
         if training.gram.centre is not None:
             intercept -= training.narrowed(self.record.directions) @ training.gram.centre
+        self._store_margins(optima)
+        self.certificate_ = with_rounding(self.record, optima, training.limits.tol, training.unit)
+        training.report(self.certificate_, int(np.sum(self.n_iter_)))
+
+    def _store_margins(self, optima: Optima) -> None:
         with np.errstate(divide="ignore"):
             margins = np.where(optima.squared_norm > 0, optima.squared_norm, 0.0)
             np.reciprocal(np.sqrt(margins, out=margins), out=margins)
         self.margin_ = margins.item() if margins.size == 1 else margins
-        self.certificate_ = with_rounding(self.record, optima, training.limits.tol, training.unit)
-        training.report(self.certificate_, int(np.sum(self.n_iter_)))
 
     @property
     def fit_status_(self) -> int:

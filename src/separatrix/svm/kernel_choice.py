@@ -13,14 +13,16 @@ from separatrix.kernels.standard import RBF, Laplacian, Linear, Polynomial, Sigm
 from separatrix.svm.inputs import cell_variance, refuse_vanishing_cells
 
 
-def resolve_gamma(model: Any, X: Any, weights: Floats) -> float:
+def resolve_gamma(model: Any, X: Any, weights: Floats, variance: float | None = None) -> float:
+    """Where X is only a sample, ``variance`` is that of all the cells."""
     if _squares_cells(model):
         refuse_vanishing_cells(X, backend_on(model.device))
     if not isinstance(model.kernel, str) or model.kernel in ("linear", PRECOMPUTED):
         return 0.0
     if model.gamma != "scale":
         return 1 / X.shape[1] if model.gamma == "auto" else float(model.gamma)
-    variance = cell_variance(X, weights, backend_on(model.device))
+    if (of_rows := cell_variance(X, weights, backend_on(model.device))) == 0 or variance is None:
+        variance = of_rows
     gamma = 1 / (X.shape[1] * variance) if variance else 1.0
     if not 0 < gamma < math.inf:
         raise ValueError(

@@ -43,6 +43,14 @@ def r_squared(y: Any, predicted: Floats, sample_weight: Any = None) -> float:
     return float(r2_score(np.ldexp(targets, -exponent), np.ldexp(predicted, -exponent), sample_weight=sample_weight))
 
 
+def require_few_classes(count: int) -> None:
+    if count > MOST_CLASSES:
+        raise ValueError(
+            f"y has {count:,} classes, and the limit is {MOST_CLASSES:,}, as each pair needs its own model. "
+            "Check that y holds labels rather than measurements or identifiers."
+        )
+
+
 def classes_of(y: Any, weights: Floats, class_weight: Any, *, by_pairs: bool = True) -> Classes:
     labels, codes = encoded_labels(y, weights.size)
     totals = np.bincount(codes, weights)
@@ -60,10 +68,7 @@ def classes_of(y: Any, weights: Floats, class_weight: Any, *, by_pairs: bool = T
             f"The number of classes has to be greater than one; got {count} class: {found}. "
             "Give rows of at least two classes."
         )
-    if by_pairs and count > MOST_CLASSES:
-        raise ValueError(
-            f"y has {count:,} classes, and the limit is {MOST_CLASSES:,}, as each pair needs its own model. "
-            "Check that y holds labels rather than measurements or identifiers."
-        )
+    if by_pairs:
+        require_few_classes(int(count))
     codes = np.where(present[codes] & (weights > 0), np.cumsum(present)[codes] - 1, -1)
     return Classes(labels[present], factors[present], codes)

@@ -10,7 +10,7 @@ import numpy as np
 from separatrix._types import Floats
 from separatrix.engine.problem import Limits, Solution, Solutions
 from separatrix.engine.solver import solve
-from separatrix.svm.classifier import PairwiseClassifier
+from separatrix.svm.dual_classifier import DualClassifier
 from separatrix.svm.formulations import fixed_sums, soft_margin
 from separatrix.svm.nu import in_units_of_total, judged, resolve_margins, unproved
 from separatrix.svm.pairing import Pair, Pairing, Pairs
@@ -31,7 +31,7 @@ def _half_width(bias: Floats) -> float:
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class NuSVC(PairwiseClassifier):
+class NuSVC(DualClassifier):
     """Minimises |w|²/2 − ν ρ Σ weight + Σ weight · max(0, ρ − y f(x)) for each pair of classes, then divides f by ρ.
 
     At most a share ``nu`` of a pair's rows cross the margin, and at least that share are support vectors. It takes the

@@ -129,6 +129,19 @@ LINEAR_RULES: dict[str, Rule] = _RULES | {
     "intercept_scaling": (_positive, "a positive number"),
     "max_iter": (_integer(0), "a whole number that is not negative"),
 }
+BUDGET_RULES: dict[str, Rule] = _RULES | {
+    "C": LINEAR_RULES["C"],
+    "budget": (lambda value: _is_number(value) and _integer(1)(value), "a positive whole number"),
+    "kernel": (
+        lambda value: _RULES["kernel"][0](value) and not _among(value, PRECOMPUTED),
+        _RULES["kernel"][1].replace(f", {PRECOMPUTED!r}", ""),
+    ),
+    "max_iter": (_integer(-1), "a whole number of passes, or -1 for the default limit"),
+    "smoothing": (
+        lambda value: _among(value, "auto") or (_positive(value) and value <= 1),
+        "'auto', or above 0 and at most 1",
+    ),
+}
 
 
 def is_precomputed(estimator: Any) -> bool:

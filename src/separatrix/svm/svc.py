@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from separatrix.engine.problem import Dual, Solution, Solutions
 from separatrix.engine.solver import solve_all, solve_each
-from separatrix.svm.classifier import PairwiseClassifier
+from separatrix.svm.dual_classifier import DualClassifier
 from separatrix.svm.formulations import balanced, bounds, soft_margin
 from separatrix.svm.hard_margin import hard_margin
 from separatrix.svm.pairing import Pair, Pairs
@@ -13,7 +13,7 @@ from separatrix.svm.training import Training
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
-class SVC(PairwiseClassifier):
+class SVC(DualClassifier):
     """Minimises |w|²/2 + C Σ weight · max(0, 1 − y f(x)) for each pair of classes, and proves that it did.
 
     It takes the parameters of scikit-learn's ``SVC`` and has its fitted attributes. These are the main ones, and ours:

@@ -49,6 +49,11 @@ def _say_progress(progress: Progress) -> None:
     _say(f"{progress.fraction:4.0%}: {problems}violation {progress.violation:.2g}")
 
 
+def telling(verbose: bool | int) -> contextlib.AbstractContextManager[None]:
+    """Fits that start in the block print their progress, if ``verbose``."""
+    return watching(_say_progress) if verbose else contextlib.nullcontext()
+
+
 def again_if_outgrown(attempt: Callable[[], Result]) -> Result:
     """For work that starts with a `Training`. A second attempt is on the compiled loops."""
     with contextlib.suppress(Outgrown):
@@ -80,7 +85,7 @@ class Training:
         self.diagnoses: dict[Any, str] = {}  # By problem: why it has no certificate, where the cause is known.
         self.X, self.unit = X, 1.0  # tol is counted in this unit of f.
         self.is_soft = math.isfinite(getattr(estimator, "C", 1.0))
-        with watching(_say_progress) if estimator.verbose else contextlib.nullcontext():
+        with telling(estimator.verbose):
             watch = watch or Watch(
                 estimator.max_time, (lambda route: _say(f"plan: {route}")) if estimator.verbose else None
             )

@@ -1,6 +1,7 @@
 """Hands each request of the solver to the part of this back end that the plan names."""
 
 import itertools
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -9,6 +10,7 @@ from separatrix._types import Floats, Ints, Matrix
 from separatrix.engine import costs
 from separatrix.engine.backend import Backend, Descent, Sum, end_to_end, sums_for
 from separatrix.engine.cpu.batched import Batched, Pools
+from separatrix.engine.cpu.centres import CpuCentres
 from separatrix.engine.cpu.descent import WorkingSets
 from separatrix.engine.cpu.gram import CpuGram, merged
 from separatrix.engine.cpu.linear import Features
@@ -89,6 +91,9 @@ def _predictor(expansion: Expansion) -> Predictor:
 
 
 class _Backend(Backend):
+    def centres(self, kernel: Any, rows: Matrix) -> CpuCentres:
+        return CpuCentres(kernel, rows)
+
     def accurate_product(self, weights: Matrix, rows: Matrix) -> Matrix:
         if not is_sparse(rows) or weights.shape[1] * rows.shape[1] > costs.BLOCK_VALUES:
             return super().accurate_product(weights, rows)

@@ -62,7 +62,7 @@ def _expansion(record: FittedSVM, X: Value, width: int) -> Value:
             "Cannot export a precomputed kernel: the model has neither its formula nor its training rows. "
             "Fit on the rows themselves, with a kernel from separatrix.kernels."
         )
-    if not record.support.size:
+    if not record.support.size and record.given_directions is None:
         return X @ np.zeros((width, record.intercept.size))
     if (form := form_of(kernel)) == LINEAR or isinstance(form, FeatureForm):
         w: Floats = record.directions
