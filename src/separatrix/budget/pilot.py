@@ -10,7 +10,7 @@ from scipy import sparse
 from separatrix._progress import unwatched
 from separatrix._rows import cut
 from separatrix._threads import parallel_map, thread_count
-from separatrix._types import Array, Floats, Ints
+from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.budget.batch import Batch
 from separatrix.budget.sample import Drawn, batch_of, even_shares, steady
 from separatrix.engine.backend import Backend
@@ -61,7 +61,7 @@ class Pilot(NamedTuple):
             if support.size > share:
                 vectors = backend.centres(self.svc.record.kernel, self.rows.X[self.rows.members[code][support]])
                 likeness = _likeness(vectors, thread_count(self.svc.n_jobs))
-                chosen.append(support[_covering(likeness.multiply((multipliers > 0).sum(axis=0)[:, None]), share)])
+                chosen.append(support[_covering(likeness, (multipliers > 0).sum(axis=0), share)])
             else:
                 others = np.setdiff1d(np.arange(share), support)
                 chosen.append(np.append(support, others[: share - support.size]))
@@ -85,21 +85,20 @@ def _likeness(vectors: Centres, threads: int) -> sparse.csr_array:
     return sparse.csr_array((shares.ravel(), places.ravel(), np.arange(count + 1) * near), (count, count))
 
 
-def _covering(worth: Any, count: int) -> Ints:
-    """So many columns, chosen one by one to raise the sum over the rows of the best worth among them.
+def _covering(likeness: Matrix, worth: Floats, count: int) -> Ints:
+    """So many columns, chosen greedily. Each takes its share of the worth that its rows have left.
 
-    This is greedy facility location. A column's gain can only fall, so most need not be looked at again (Minoux, 1978).
+    A column's gain can only fall, so most need not be looked at again (Minoux, 1978).
     """
-    columns, covered, chosen = sparse.csc_array(worth, dtype=np.float64), np.zeros(worth.shape[0]), list[int]()
-    waiting = sorted(zip((-columns.sum(axis=0)).tolist(), range(worth.shape[1]), strict=True))
+    columns, left, chosen = sparse.csc_array(likeness, dtype=np.float64), worth.astype(np.float64), list[int]()
+    waiting = sorted(zip((-(left @ columns)).tolist(), range(left.size), strict=True))
     while len(chosen) < count:
         column = heapq.heappop(waiting)[1]
         span = slice(columns.indptr[column], columns.indptr[column + 1])
-        rows = columns.indices[span]
-        better = np.maximum(columns.data[span], covered[rows])
-        if -(gain := float((better - covered[rows]).sum())) > waiting[0][0]:
+        rows, shares = columns.indices[span], columns.data[span]
+        if -(gain := float(left[rows] @ shares)) > waiting[0][0]:
             heapq.heappush(waiting, (-gain, column))
         else:
-            covered[rows] = better
+            left[rows] *= 1 - shares
             chosen.append(column)
     return np.array(chosen, np.int64)
