@@ -65,6 +65,13 @@ def linear_models():
     }
 
 
+def budget_models():
+    return {
+        "table-budget": TableModel(svm.BudgetSVC(9, probability=True)).fit(PENGUINS, "species"),
+        "sparse-budget-linear": svm.BudgetSVC(kernel="linear", smoothing=0.2).fit(ROWS["sparse"], COUNTS[:, 0] > 1),
+    }
+
+
 def from_python():
     mixed = 0.5 * RBF(0.1) * Linear() + Laplacian(0.1) + Polynomial(2, 0.1) + FeatureMap("x1*x2") + 1e-3 * Sigmoid(0.01)
     families = {"island": "categorical", "year": "poisson", "body_mass_g": "binned"}
@@ -148,7 +155,7 @@ if __name__ == "__main__":
     folder = (RELEASED / f"v{VERSION}").resolve()
     folder.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
-        models = from_python() | linear_models() | dict(from_commands())
+        models = from_python() | linear_models() | budget_models() | dict(from_commands())
     for name, model in models.items():
         if not (path := folder / f"{name}.spx").exists():
             path.with_suffix(".json").write_text(json.dumps(answers(model, name)) + "\n")

@@ -10,7 +10,7 @@ class Batches(Protocol):
 
 
 class InPasses(NamedTuple):
-    """Stands in for X in the fit of a `NaiveBayes`, bare or in a `TableModel`, where memory cannot hold the rows."""
+    """Stands in for X in the fit of an estimator that `fits_in_passes`, bare or in a `TableModel`."""
 
     example: Any  # A table with the batches' columns.
     batches: Batches

@@ -26,7 +26,7 @@ from separatrix.cli import main
 from separatrix.engine import costs
 from separatrix.naive_bayes import GaussianNB
 from separatrix.selection import compare, tune
-from separatrix.svm import NuSVC
+from separatrix.svm import BudgetSVC, NuSVC
 
 LOOPBACK = {
     "host": "127.0.0.1",
@@ -278,6 +278,26 @@ def test_a_fit_of_partitions_outlives_a_worker(spread, blobs, tmp_path):
     rows = da.from_array(X, (100, 4)).map_blocks(lambda b, block_id: (block_id[0] == 7 and die()) or b, meta=X[:0])
     assert_allclose(spread(lambda: GaussianNB().fit(rows, y)).var_, GaussianNB().fit(X, y).var_, rtol=1e-9)
     assert (tmp_path / "died").exists()
+
+
+@pytest.mark.parametrize("dies_at", [None, 3], ids=["calm", "killed"])
+def test_a_budget_of_centres_on_workers_is_that_of_one_machine(spread, tmp_path, dies_at):
+    X, die = np.random.default_rng(0).normal(size=(12_000, 4)), dying_once(tmp_path / "died")
+    y, log = X[:, 0] * X[:, 1] + X[:, 2] > 0, tmp_path / "passes"
+
+    def read(block, block_id):
+        if block_id[0] == 2:
+            with log.open("a") as file:
+                file.write(".")
+            if log.stat().st_size == dies_at:
+                die()
+        return block
+
+    rows = da.from_array(X, ((4000, 0, 3000, 5000), 4)).map_blocks(read, meta=X[:0])
+    there, here = spread(lambda: BudgetSVC(40).fit(rows, y)), BudgetSVC(40).fit(X, y)
+    assert there.certificate_.stop == "converged"
+    assert_allclose(there.decision_function(X), here.decision_function(X), atol=here.tol)
+    assert (tmp_path / "died").exists() == bool(dies_at)
 
 
 def test_a_search_outlives_a_worker(spread, blobs, tmp_path):

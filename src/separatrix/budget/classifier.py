@@ -2,7 +2,6 @@
 
 import copy
 import functools
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
@@ -15,6 +14,7 @@ from separatrix._threads import single_threaded_blas
 from separatrix._types import Matrix
 from separatrix._warnings import warn
 from separatrix.budget.batch import Batch, Source
+from separatrix.budget.room import require_room
 from separatrix.budget.training import Training
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.parameters import BUDGET_RULES, check_parameters
@@ -92,6 +92,7 @@ class BudgetSVC(PairwiseClassifier):
         self._store_margins(fit.record.optima)
         if (stop := fit.certificate.stop) != "converged":
             cause = "the limit of float64 precision" if stop == "precision" else f"{stop}={getattr(self, stop)}"
+            cause = cause.replace("max_iter=-1", "its default limit of passes")
             warn(
                 f"Solver terminated early ({cause}), with a duality gap of {fit.certificate.gap:.2g} above "
                 f"tol={self.tol:g}. Scale the columns, lower C, or raise {'tol' if stop == 'precision' else stop}.",
@@ -115,13 +116,3 @@ class BudgetSVC(PairwiseClassifier):
 
 def _measured(checked: Callable[..., Batch], measure: Callable[[Batch], Any], *rows: Any) -> Any:
     return measure(checked(*rows))
-
-
-def require_room(budget: int) -> None:
-    """A fit holds up to four matrices of budget² numbers. Where the system does not say, memory counts as 64 GB."""
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 64e9
-    if budget > (most := int((memory / 32) ** 0.5)):
-        raise ValueError(
-            f"A budget of {budget:,} centres is too large for this machine's {memory / 1e9:.0f} GB of memory, "
-            f"as a fit needs 32 bytes × budget². Use at most {most:,}."
-        )

@@ -25,7 +25,7 @@ from separatrix.svm.probability import fit_sigmoid
 MATRIX_CELLS = 2**25  # With explicit features, the pairs' Hessians are diagonal if together they would have more.
 _THREADED_FUNCTIONS = 500  # A pair with fewer factorises on one thread.
 _CALIBRATING_ROWS = 5000  # Of each class.
-_MOST_OWN_SHARE = 0.95  # Of the curvature at a row. Only an estimate's error takes it to 1.
+_MOST_OWN_SHARE = 0.999  # Of the curvature at a row. Only an estimate's error takes it to 1.
 _FLOAT32_ERROR = 3e-6  # A kernel value's, typically.
 _MOST_SETBACKS = 12
 _MATRIX_WORK = 40  # A Hessian's multiply-adds that take as long as a kernel value in a pass.
@@ -213,7 +213,7 @@ class Solver:
             if self.precision is np.float32 and certify and (is_last or is_near or not moving):
                 self._switch_to_float64(keeps_trials=not is_last)
                 moving = everyone
-            # A new Hessian waits until the passes have cost more than the last, and is not needed while they gain fast.
+            # A new Hessian waits until the passes have cost more than the last, and until they gain slowly.
             renews = len(gaps) > 2 and self.passes >= due and gaps[-1] > gaps[-3] / 4
             renews = renews and set(moving) <= set(self._hessians)
             began = time.monotonic()
@@ -244,6 +244,8 @@ class Solver:
         estimates it (Rahnama Rad and Maleki, 2020).
         """
         self._stand_in, found = uniform, []
+        for pair in self.pairs:
+            pair.damping = 1e-6  # The Hessian itself is wanted now.
         self._estimate_hessians(list(range(len(self.pairs))), 0)
         for at, (pair, sides) in enumerate(zip(self.pairs, self.sides, strict=True)):
             rows, sizes = self._rows_of(at), [uniform.rows.members[code].size for code in sides]

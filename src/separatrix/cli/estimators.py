@@ -42,8 +42,8 @@ TaskFlag = Annotated[
 NOVELTY_NU = 0.05  # The library's default of 0.5 would call half of the training rows novel.
 UNUSED = {
     Task.classification: ("epsilon",),
-    Task.regression: ("class_weight", "probability"),
-    Task.novelty: ("C", "epsilon", "class_weight", "probability", "penalty"),
+    Task.regression: ("class_weight", "probability", "budget"),
+    Task.novelty: ("C", "epsilon", "class_weight", "probability", "penalty", "budget"),
 }
 KERNELS = {
     "rbf": ("gamma",),
@@ -83,6 +83,9 @@ class SvmFlags:
     nu: Annotated[Number, _svm("--nu", "X", "At most this share of rows are errors, or novel (default 0.05).")] = None
     epsilon: Annotated[
         Number, _svm("--epsilon", "X", "Regression errors this small are free; in the target's units.")
+    ] = None
+    budget: Annotated[
+        int | None, _svm("--budget", "N", "At most N centres, such as 2000: for very many rows. The file streams.")
     ] = None
     gamma: Annotated[Text, _svm("--gamma", "X", "A positive number, scale (default) or auto.")] = None
     degree: Annotated[int | None, _svm("--degree", "N", "Of the poly kernel (default 3).", min=1)] = None
@@ -124,6 +127,8 @@ class SvmFlags:
         if self.jobs == 0:
             raise ValueError("--jobs 0 is not valid; use 1 or more, or leave it out for all cores.")
         parameters["n_jobs"], parameters["device"] = parameters.pop("jobs", None), (self.device or Device.cpu).value
+        if self.budget is not None:
+            return _for_budget(parameters)
         return parameters if self.penalty is None else _for_linear(parameters, task)
 
     def _check_formulation(self, task: Task) -> None:
@@ -140,6 +145,20 @@ class SvmFlags:
             amount(f"{self.epsilon:g}", "--epsilon")
         if task is Task.regression and math.isinf(self.C or 0):
             raise ValueError("-C inf is a hard margin, which is for classification; give regression a finite -C.")
+
+
+def _for_budget(parameters: dict[str, Any]) -> dict[str, Any]:
+    from separatrix.budget.room import require_room
+
+    if parameters["budget"] < 1:
+        raise ValueError(f"--budget {parameters['budget']} is not valid; use a whole number above 0, such as 2000.")
+    for name, value in {"device": "cpu", "nu": None, "penalty": None}.items():
+        if parameters.pop(name, value) != value:
+            raise ValueError(f"--budget takes no such {_flag(name)}; drop one of the two.")
+    if math.isinf(parameters.get("C", 0)):
+        raise ValueError("--budget needs a finite -C; for a hard margin, drop --budget.")
+    require_room(parameters["budget"])
+    return parameters
 
 
 def _for_linear(parameters: dict[str, Any], task: Task) -> dict[str, Any]:
@@ -219,6 +238,8 @@ def _svm_class(task: Task, parameters: dict[str, Any]) -> Any:
 
     if task is Task.novelty:
         return svm.OneClassSVM
+    if "budget" in parameters:
+        return svm.BudgetSVC
     if "kernel" not in parameters:
         return svm.LinearSVR if task is Task.regression else svm.LinearSVC
     plain, with_nu = (svm.SVR, svm.NuSVR) if task is Task.regression else (svm.SVC, svm.NuSVC)

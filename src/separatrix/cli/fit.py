@@ -19,6 +19,7 @@ from separatrix.cli.flags import AsJson, with_groups
 from separatrix.cli.folding import FOLDS, Folding
 from separatrix.cli.held_out import HeldOutFlags
 from separatrix.cli.job import Job
+from separatrix.cli.long_fits import note_if_long
 from separatrix.cli.output import output_file
 from separatrix.cli.progress import announcing_compilation, progress_bar
 from separatrix.cli.reading import Data, Reading
@@ -72,8 +73,8 @@ def fit(
         from separatrix.formats.model_file import write_model
         from separatrix.views.fit_report import Findings, fit_json, fit_report
 
-        # Naive Bayes streams, and then a first batch stands for the file.
-        streams = model is Model.nb and not (costs or is_asked)
+        # Where a model streams, a first batch stands for the file.
+        streams = (model is Model.nb or svm.budget is not None) and not (costs or is_asked)
         with progress_bar("Loading") as progress:
             table = next(file.batches()) if streams else file.read(progress)
         skipped = None if is_asked else scoring.reason_to_skip(file.rows, table, model, svm, has_costs=bool(costs))
@@ -84,6 +85,7 @@ def fit(
         folds = job.folds(is_strict=True) if is_asked else None  # Before the fit, so that a mistake is found soon.
         if task is Task.classification and model is not Model.text:
             note_if_mostly_text(table)
+        note_if_long(job)
         with _drawing_witness(visuals, file, columns):
             fitted = job.fit_in_passes() if streams else job.fit()
         if task is Task.novelty:

@@ -98,18 +98,18 @@ class Job:
 
         with watched_solver("Fitting"):
             model = self._unfitted(self.estimator, np.arange(len(self.table))).fit(self.table, self.target)
-        learner = model.estimator_.estimator_ if self.costs else model.estimator_
-        if hasattr(learner, "certificate_") and learner.certificate_.stop != "converged":
-            note("the fit stopped short of the optimum; its certificate says why.")
+        _note_if_short(model.estimator_.estimator_ if self.costs else model.estimator_)
         return model
 
     def fit_in_passes(self) -> "TableModel":
         from separatrix.models import TableModel
 
         numbers, target = itertools.count(1), target_of(self.file)
-        passes = passes_over(self.file, lambda: f"Fitting, pass {next(numbers)}")
-        model = TableModel(self.estimator).fit(InPasses(self.table[:1], passes), target)
+        passes, is_solved = passes_over(self.file, lambda: f"Pass {next(numbers)}"), hasattr(self.estimator, "tol")
+        with watched_solver("Fitting") if is_solved else progress_bar("Fitting"):
+            model = TableModel(self.estimator, text=self.text).fit(InPasses(self.table[:1], passes), target)
         require_two_classes(model.classes_.tolist(), self.file, target)
+        _note_if_short(model.estimator_)
         return model
 
     def folds(self, *, is_strict: bool) -> "Folds":
@@ -141,3 +141,8 @@ class Job:
 
         features, are_classes = fitted.schema_.match(self.table), self.task is Task.classification
         return leaks(features, self.truth, are_classes=are_classes, unused=fitted.schema_.unused)
+
+
+def _note_if_short(learner: Any) -> None:
+    if hasattr(learner, "certificate_") and learner.certificate_.stop != "converged":
+        note("the fit stopped short of the optimum; its certificate says why.")

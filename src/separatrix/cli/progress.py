@@ -4,6 +4,7 @@ import contextlib
 import functools
 import sys
 from collections.abc import Callable, Iterator
+from typing import Any
 
 from separatrix._warmup import announcing
 from separatrix.cli.console import note, notes
@@ -15,10 +16,24 @@ def progress_bar(label: str, *, wanted: bool = True) -> Iterator[Callable[[float
     if not (wanted and sys.stderr.isatty()):
         yield lambda fraction: None
         return
+    bars = _bars()
+    task = bars.add_task(label, total=None)
+    bars.start()
+    try:
+        yield lambda fraction: bars.update(task, total=1, completed=fraction)
+    finally:
+        bars.remove_task(task)
+        if not bars.tasks:
+            bars.stop()
+
+
+@functools.cache
+def _bars() -> Any:
+    """A terminal has room for one display, so a bar inside another goes below it."""
     from rich import progress
 
-    columns = (progress.TextColumn(label), progress.BarColumn(), progress.TaskProgressColumn())
-    bar = progress.Progress(
+    columns = (progress.TextColumn("{task.description}"), progress.BarColumn(), progress.TaskProgressColumn())
+    return progress.Progress(
         *columns,
         progress.TimeElapsedColumn(),
         console=notes,
@@ -26,9 +41,6 @@ def progress_bar(label: str, *, wanted: bool = True) -> Iterator[Callable[[float
         redirect_stdout=False,
         refresh_per_second=4,
     )
-    with bar:
-        task = bar.add_task(label, total=None)
-        yield lambda fraction: bar.update(task, total=1, completed=fraction)
 
 
 def announcing_compilation(*, wanted: bool = True) -> contextlib.AbstractContextManager[None]:

@@ -1,4 +1,4 @@
-"""Batches of a table as the features and labels that Naive Bayes counts."""
+"""Batches of a table as the features and labels that an estimator reads in passes."""
 
 from collections import Counter
 from collections.abc import Callable

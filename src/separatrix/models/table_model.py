@@ -19,6 +19,7 @@ from separatrix._labels import label_array
 from separatrix._types import Array
 from separatrix._weights import checked_weights
 from separatrix.models.batches import LabelledBatches
+from separatrix.models.encoded_batches import EncodedBatches, sampled_encoder
 from separatrix.svm.labels import checked_targets, r_squared
 from separatrix.tables.convert import as_table
 from separatrix.tables.encoder import Encoder, TfIdf
@@ -83,7 +84,7 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
             )
         if isinstance(X, InPasses):
             return self._fit_in_passes(X.example, y, X.batches)
-        if is_dask(X) and self.reads_tables and hasattr(self.estimator, "partial_fit"):
+        if is_dask(X) and getattr(self.estimator, "fits_in_passes", False):
             tables = Partitioned.of(Partitions(X, y, sample_weight))
             return self._fit_in_passes(tables.blank, target_key(self, tables.blank, y), tables)
         X, y, sample_weight = gathered(X, y, sample_weight)
@@ -120,8 +121,11 @@ class TableModel(MetaEstimatorMixin, BaseEstimator):  # type: ignore[misc]
         schema = training_schema(example, target)
         features = schema.match(example)
         features = features if features.sparse is None else as_table(features.sparse)
-        rows = InPasses(features, LabelledBatches(batches, schema, example))
-        return adopt(self, clone(self.estimator).fit(rows, None), schema, None)
+        rows: Batches = LabelledBatches(batches, schema, example)
+        encoder = None
+        if not self.reads_tables and features.sparse is None:
+            rows = EncodedBatches(rows, encoder := sampled_encoder(rows, self.text))
+        return adopt(self, clone(self.estimator).fit(InPasses(features, rows), None), schema, encoder)
 
     def prepare(self, X: Any) -> Any:
         """What ``estimator_`` is given for these rows: a matrix, or the matched Table."""

@@ -57,6 +57,7 @@ class NaiveBayes(BaseNaiveBayes):
     """
 
     reads_tables = True
+    fits_in_passes = True
     _layout: Layout
 
     def __init__(

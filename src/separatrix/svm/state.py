@@ -32,8 +32,10 @@ def state_of(model: Any, attributes: tuple[str, ...]) -> dict[str, Any]:
             "A model with a plain function as its kernel cannot be saved, since a model file holds no code. "
             "Use a kernel object from separatrix.kernels, such as RBF, Polynomial or FeatureMap."
         )
+    if "device" in (parameters := saved_parameters(model)):
+        parameters["device"] = "cpu"  # So that the file works on any machine.
     return {
-        "parameters": saved_parameters(model) | {"device": "cpu"},  # So that the file works on any machine.
+        "parameters": parameters,
         "kernel": record.kernel,
         "gamma": record.gamma,
         "columns": model.n_features_in_,

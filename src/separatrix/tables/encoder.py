@@ -160,8 +160,11 @@ class Encoder:
         self.parts, self.left_out = parts, left_out
 
     @classmethod
-    def fit(cls, table: Table, weight: Floats | None = None, text: Any = None) -> Self:
-        """A weight of k counts as k copies of the row. ``text`` maps text columns to their options."""
+    def fit(cls, table: Table, weight: Floats | None = None, text: Any = None, *, thinning: float = 1.0) -> Self:
+        """A weight of k counts as k copies of the row. ``text`` maps text columns to their options.
+
+        The table may be a sample, of one row in every ``thinning``.
+        """
         tokenisers = _tokenisers(table, text)
         _require_finite(table)
         if weight is None:
@@ -175,7 +178,9 @@ class Encoder:
                 of_vectors |= {part.column: part for part in _scaled_together(columns, weight)}
         constant = {c.name: "constant" for c in table.columns if c.name not in of_vectors and _is_constant(c)}
         identifiers = {
-            name: "identifier" for at, name in enumerate(table.names) if name not in owner and is_identifier(table, at)
+            name: "identifier"
+            for at, name in enumerate(table.names)
+            if name not in owner and is_identifier(table, at, thinning)
         }
         # A serial number that is all there is to learn from is a measurement.
         left_out = constant | identifiers if len(constant | identifiers) < len(table.columns) else constant

@@ -24,12 +24,12 @@ def fingerprint_of(table: Table, schema: Schema) -> Fingerprint:
     features = schema.match(table)
     hashes = np.zeros(len(features), np.uint64)
     if (rows := features.sparse) is not None:
-        cells = _mixed(_mixed(rows.indices.astype(np.uint64) + 1) ^ _bits(rows.data)) * (rows.data != 0)
+        cells = scrambled(scrambled(rows.indices.astype(np.uint64) + 1) ^ _bits(rows.data)) * (rows.data != 0)
         hashes = np.diff(np.append(np.uint64(0), np.cumsum(cells, dtype=np.uint64))[rows.indptr])
     for column in features.columns:
         if column.name not in schema.unused:
-            hashes = _mixed(hashes ^ _cells(column))
-    return int(hashes.sum()), *np.sort(_mixed(hashes))[:_SAMPLED].tolist()
+            hashes = scrambled(hashes ^ _cells(column))
+    return int(hashes.sum()), *np.sort(scrambled(hashes))[:_SAMPLED].tolist()
 
 
 def combined(first: Fingerprint, second: Fingerprint) -> Fingerprint:
@@ -60,6 +60,6 @@ def _bits(numbers: Array) -> Array:
     return np.where(np.isnan(numbers), np.inf, numbers.astype(np.float64) + 0.0).view(np.uint64)
 
 
-def _mixed(hashes: Array) -> Array:
+def scrambled(hashes: Array) -> Array:
     hashes = (hashes ^ hashes >> np.uint64(32)) * _ODD
     return np.asarray((hashes ^ hashes >> np.uint64(29)) + _ODD)

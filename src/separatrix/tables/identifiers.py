@@ -37,8 +37,8 @@ def may_be_serial(name: str | None, position: int, width: int) -> bool:
     return is_named_id(name) or _PERHAPS.search(name) is not None
 
 
-def is_identifier(table: Table, position: int) -> bool:
-    """In a file sorted by label, such a column would even seem to predict."""
+def is_identifier(table: Table, position: int, thinning: float = 1.0) -> bool:
+    """In a file sorted by label, it would even seem to predict. The table may hold one row in every ``thinning``."""
     column, origin = table.columns[position], table.origin
     present, named_id = column.values[~column.missing], is_named_id(column.name)
     if column.name in origin.stated or len(present) < (2 if named_id else MIN_IDENTIFIER_ROWS):
@@ -48,7 +48,7 @@ def is_identifier(table: Table, position: int) -> bool:
     name = column.name if origin.named else None
     if column.kind != "number" or not may_be_serial(name, position, len(table.columns)) or not are_whole(present):
         return False
-    crowded = float(present.max()) - float(present.min()) < SPREAD * len(present)
+    crowded = float(present.max()) - float(present.min()) < SPREAD * thinning * len(present)
     return (named_id or crowded) and len(np.unique(present)) == len(present)
 
 

@@ -250,7 +250,12 @@ def _svm(model: "TableModel") -> Iterator[str]:
     yield ", ".join(settings)
     if getattr(svm, "wants_probabilities", False):
         extras.append("probabilities" if svm.record.ignored_input else "calibrated probabilities")
-    yield ", ".join([counted(len(svm.support_), "support vector"), *extras])
+    size = counted(len(svm.support_), "support vector")
+    if hasattr(svm, "budget"):
+        size = f"{counted(len(svm.support_), 'centre')} of a budget of {svm.budget:,}"
+        size = "a weight for each feature" if svm.kernel == "linear" else size
+        size += f", {svm.n_iter_:,} pass{'es' * (svm.n_iter_ > 1)}" if svm.smoothing_ else ": the exact SVM"
+    yield ", ".join([size, *extras])
 
 
 def _certificate(svm: Any) -> tuple[Text | str, *tuple[str, ...]]:
@@ -264,11 +269,15 @@ def _certificate(svm: Any) -> tuple[Text | str, *tuple[str, ...]]:
     indefinite = math.isnan(certificate.gap)
     measures += "." if indefinite else f", duality gap {certificate.gap:.2g}."
     is_linear = not hasattr(svm, "kernel")
-    measures = f"Duality gap {certificate.gap:.2g} (tolerance {tol:g})." if is_linear else measures
+    by_gap = is_linear or getattr(svm, "smoothing_", 0) > 0
+    measures = f"Duality gap {certificate.gap:.2g} (tolerance {tol:g})." if by_gap else measures
     if certificate.stop != "converged":
         advice = STOPPED[certificate.stop].format("a smaller -C" if hasattr(svm, "C") else "a larger --nu")
         return Text.assemble(("Not optimal.", "bold red"), " ", advice), measures
     checked = " The optimality conditions were checked on every row."
+    if by_gap and not is_linear:
+        checked = " That is for the smoothed hinge and these centres, over every row; it is not the exact SVM."
+        checked = checked.replace(" and these centres", "") if svm.kernel == "linear" else checked
     if not svm.coef_.any() if is_linear else svm.record.ignored_input:
         verdict = f"{'Stationary' if indefinite else 'Optimal'}, but the model ignores its input."
         return Text.assemble((verdict, "bold yellow"), " The note says where, and what to try."), measures
