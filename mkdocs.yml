@@ -68,6 +68,7 @@ nav:
       - from-libsvm.md
       - deployment.md
       - compiling.md
+      - large-data.md
       - dask.md
       - gpu.md
   - Learning and teaching:

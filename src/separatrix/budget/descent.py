@@ -5,7 +5,7 @@ A point is (u, b), where the coefficients are β = L⁻ᵀu and b is the interce
 
 from collections import deque
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -25,7 +25,7 @@ class Point(NamedTuple):
     gap: float  # (P − D) / P.
 
 
-def _least_between(before: float, after: float, rise: float) -> float:
+def _least_between(before: Any, after: Any, rise: float) -> Any:
     """The share of a step at which P is least, given its slopes at both ends and its rise.
 
     P is taken as straight and then, where new rows meet the margin, a parabola; or as a parabola throughout.
@@ -96,7 +96,7 @@ class Descent:
             self.margins = self.margins + self.length * self.rates
             self.best, self.length, self.setbacks = new, 0.0, 0
             if (curvature := step @ change) > 1e-8 * abs(before):
-                self._steps.append((step, change, curvature))
+                self._steps.append((step, change, float(curvature)))
         else:
             self.length *= float(np.clip(np.nan_to_num(_least_between(before, after, rise)), 0.01, 0.7))
             self.setbacks += 1

@@ -1,7 +1,7 @@
 """An estimate of one pair's Hessian from the sampled rows near its margin. Its inverse preconditions the descent."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -45,13 +45,14 @@ class Hessian(NamedTuple):
     def of(cls, basis: Basis, pair: Descent, X: Matrix, curvatures: Floats, precision: Precision) -> "Hessian":
         size, unit = pair.used.size + 1, float(curvatures.max())
         matrix = np.zeros((size, size), precision, order="F")
+        potrf: Any = lapack.get_lapack_funcs("potrf", dtype=precision)
         syrk = blas.get_blas_funcs("syrk", dtype=precision)
         for block in _whitened_blocks(basis, pair, X, np.sqrt(curvatures / unit), precision):
             matrix = syrk(1.0, block, 1.0, matrix, trans=1, lower=1, overwrite_c=1)
         diagonal = matrix.diagonal() + np.append(np.full(size - 1, 1 / unit), 0.0)
         for jitter in 16 * ROUNDOFF[precision] * 100.0 ** np.arange(9):  # Rounding may have left it indefinite.
             np.fill_diagonal(matrix, diagonal * (1 + jitter))
-            root, fault = lapack.get_lapack_funcs("potrf", dtype=precision)(matrix, lower=1)
+            root, fault = potrf(matrix, lower=1)
             if not fault:
                 break
         root *= np.sqrt(unit)

@@ -65,7 +65,7 @@ class Contests(NamedTuple):
 
     def pull(self, basis: Basis, X: Matrix, multipliers: Floats, precision: Precision) -> Floats:
         """Σ multiplier · k(centre, x) for each of `entries`. Rows beyond the margin cost nothing."""
-        if not (active := multipliers.any(axis=0).nonzero()[0]).size:
+        if not (active := np.flatnonzero(multipliers.any(axis=0))).size:
             return np.zeros(self.entries[0].size)
         return np.asarray(basis.sums(X[active], multipliers[:, active], precision)[self.entries])
 

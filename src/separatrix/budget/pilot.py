@@ -91,7 +91,7 @@ def _covering(likeness: Matrix, worth: Floats, count: int) -> Ints:
     A column's gain can only fall, so most need not be looked at again (Minoux, 1978).
     """
     columns, left, chosen = sparse.csc_array(likeness, dtype=np.float64), worth.astype(np.float64), list[int]()
-    waiting = sorted(zip((-(left @ columns)).tolist(), range(left.size), strict=True))
+    waiting = sorted(zip(np.asarray(-(left @ columns)).tolist(), range(left.size), strict=True))
     while len(chosen) < count:
         column = heapq.heappop(waiting)[1]
         span = slice(columns.indptr[column], columns.indptr[column + 1])

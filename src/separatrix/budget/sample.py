@@ -75,10 +75,8 @@ class Drawn(NamedTuple):
     def first(self, count: int) -> "Drawn":
         if count >= self.keys.size:
             return self
-        keys, X, weights, positions = (
-            each[:count].copy() for each in (self.keys, self.X, self.weights, self.positions)
-        )
-        return Drawn(keys, X, weights, positions, False)
+        keys, weights = self.keys[:count].copy(), self.weights[:count].copy()
+        return Drawn(keys, self.X[:count].copy(), weights, self.positions[:count].copy(), False)
 
     @property
     def reach(self) -> float:
@@ -102,7 +100,7 @@ def _distinct(keys: Floats, weights: Floats, most: int) -> tuple[Ints, Floats, b
         _, first, copies = np.unique(keys[low], return_index=True, return_inverse=True)
         if first.size > most or low.size == keys.size:
             break
-    return low[first[:most]], np.bincount(copies, weights[low])[:most], first.size <= most
+    return low[first[:most]], np.asarray(np.bincount(copies, weights[low])[:most], np.float64), first.size <= most
 
 
 class Sample(NamedTuple):

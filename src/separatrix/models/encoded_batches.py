@@ -52,7 +52,7 @@ def _without_unused_levels(column: Column) -> Column:
     if column.kind not in ("category", "text"):
         return column
     used, codes = np.unique(column.values, return_inverse=True)
-    return Column.coded(column.name, column.kind, codes, np.append(column.levels, None)[used])
+    return Column.coded(column.name, column.kind, codes, (column.levels[at] if at >= 0 else None for at in used))
 
 
 def sampled_encoder(batches: Batches, text: Any) -> Encoder:

@@ -1,6 +1,6 @@
 """Classification into any number of classes, by the votes of one function for each pair."""
 
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import ClassifierMixin
@@ -28,7 +28,7 @@ def _gives_probabilities(estimator: Any) -> bool:
 
 
 class PairwiseClassifier(ClassifierMixin, KernelMachine, ClassifierParameters):  # type: ignore[misc]
-    _saved = ("classes_", "class_weight_", "probA_", "probB_")
+    _saved: ClassVar[tuple[str, ...]] = ("classes_", "class_weight_", "probA_", "probB_")
 
     classes_: Array
 
