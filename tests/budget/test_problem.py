@@ -9,7 +9,8 @@ from scipy import optimize, sparse, special
 from sklearn.metrics import log_loss
 
 from separatrix import SVC, compiling
-from separatrix.budget import solver
+from separatrix.budget import solver, training
+from separatrix.budget.passes import Pass
 from separatrix.budget.sample import even_shares
 from separatrix.kernels import RBF, FeatureMap, Laplacian
 from separatrix.svm import BudgetSVC
@@ -99,7 +100,10 @@ def test_a_budget_of_all_the_rows_gives_the_exact_svm(classes, kernel):
     assert_allclose(model.decision_function(X), exact, atol=1e-6)
     for smoothing in (0.1, 0.01):
         model = BudgetSVC(160, smoothing=smoothing, **shared).fit(X, y)
-        assert 0 < np.abs(model.decision_function(X) - exact)[np.abs(exact) < 1.5].max() < 2 * smoothing
+        errors = np.abs(model.decision_function(X) - exact).reshape(len(X), -1)
+        for own, pair in zip(errors.T, itertools.combinations(range(classes), 2), strict=True):
+            assert 0 < np.median(own[np.isin(y, pair)]) < smoothing
+            assert own.max() < 5 * smoothing
 
 
 def test_order_copies_storage_and_back_end_make_no_difference():
@@ -114,9 +118,22 @@ def test_order_copies_storage_and_back_end_make_no_difference():
         BudgetSVC(30).fit(X.repeat(copies, axis=0), y.repeat(copies)),
         BudgetSVC(30, n_jobs=1).fit(sparse.csr_array(X), y, copies),
     ):
-        assert_allclose(model.decision_function(X[:200]), expected.decision_function(X[:200]), atol=1e-3)
+        assert_allclose(model.decision_function(X[:200]), expected.decision_function(X[:200]), atol=1e-5)
     assert on_numpy.certificate_.stop == "converged"
     assert excess(on_numpy, X, y, copies) <= 1e-3
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_a_descent_in_float32_is_certified_in_float64(classes, monkeypatch):
+    X, y = waves(7000, classes, columns=10)
+    monkeypatch.setattr(training, "_FLOAT32_VALUES", 0)
+    over, precisions = Pass.over, []
+    monkeypatch.setattr(Pass, "over", lambda one, batch: precisions.append(one.precision) or over(one, batch))
+    for tol in (1e-3, 1e-6):
+        model = BudgetSVC(30, tol=tol).fit(X, y)
+        assert precisions[-1] is np.float64
+        assert excess(model, X, y) <= model.certificate_.gap + 1e-12 <= tol
+    assert precisions[0] is np.float32
 
 
 def test_gamma_scale_is_that_of_all_the_rows():

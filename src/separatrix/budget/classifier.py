@@ -28,24 +28,20 @@ class BudgetSVC(PairwiseClassifier):
     For each pair of classes it minimises β'Kβ/2 + C Σ weight · hinge(y f(x)) over every row, with the hinge's corner
     rounded. Its time is in proportion to rows × budget. The rows may be a Dask frame or array, which stays where it is.
 
-    It takes the parameters of `SVC` but for ``shrinking``, ``device`` and ``warm_start``, and has its attributes. Also:
+    It takes the parameters of `SVC` but for ``shrinking``, ``device`` and ``warm_start``. These are new, or differ:
 
-    budget
-        The most centres, for all the classes together. The linear kernel and feature maps need none.
-    smoothing
-        The hinge is a parabola where y f is within half of this of 1. ``"auto"`` is 0.5, unless the data are so small
-        that the exact SVM fits in the budget: the model is then that one, and ``smoothing_`` is 0.
-    tol
-        The relative duality gap to reach.
-    max_iter
-        The most passes over the rows; -1 is 500.
-    random_state
-        Seeds the choice of centres. The order of the rows, and how they are split, play no part.
-    centers_
-        The centres, shape (centres, columns). They are training rows, and ``support_`` has their numbers.
-    certificate_
-        ``gap`` is the relative duality gap of the problem above, in float64, over all rows.
+    - ``budget``: the most centres, for all the classes together. The linear kernel and feature maps need none.
+    - ``smoothing``: the hinge is a parabola where y f is within half of this of 1. "auto" is 0.5, unless the data are
+      so small that the exact SVM fits in the budget: the model is then that one, and ``smoothing_`` is 0.
+    - ``tol``: the relative duality gap to reach. ``certificate_`` has it, in float64 and over all rows.
+    - ``max_iter``: the most passes over the rows; -1 is 500. ``n_iter_`` counts them.
+    - ``random_state``: seeds the choice of centres. The order of the rows, and how they are split, play no part.
 
+    ``centers_`` has shape (centres, columns). They are training rows: ``support_`` has their numbers, and
+    ``n_support_`` how many each class has. ``dual_coef_`` holds β. The other attributes, such as ``class_weight_`` and
+    ``shape_fit_``, are those of `SVC`.
+
+    >>> import numpy as np
     >>> X = np.linspace(-3, 3, 2000)[:, None]
     >>> model = BudgetSVC(budget=6).fit(X, abs(X[:, 0]) > 1)
     >>> model.centers_.shape, model.certificate_.stop

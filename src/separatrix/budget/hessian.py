@@ -18,11 +18,12 @@ ROWS_PER_FUNCTION = 4
 _FEWEST_ROWS = 2000
 
 
-def curved_rows(pair: Descent, roughness: int) -> tuple[Ints, Floats]:
+def curved_rows(pair: Descent, lots: Floats, roughness: int) -> tuple[Ints, Floats]:
     """Some of the sample's rows, and the second derivative of the loss that each stands for, per unit of its cost.
 
     That is 1/h on the parabola and 0 elsewhere. But a step brings other rows onto it, so they get a little too, by the
     pair's damping. ``roughness`` counts the estimates that have proved too rough; each doubles the rows for the next.
+    ``lots`` has a random number for each row.
     """
     outside = beyond_parabola(pair.margins, pair.smoothing)
     shares = 1 / (1 + np.square(outside / (pair.damping + outside.min())))
@@ -32,7 +33,7 @@ def curved_rows(pair: Descent, roughness: int) -> tuple[Ints, Floats]:
     thinning = growth * (pair.used.size / 2 + 100) / (tails.sum() or 1.0)
     chances = np.where(outside > 0, np.minimum(tails * thinning, 1.0), 1.0)
     chances *= min(growth * most / chances.sum(), 1.0)
-    rows = np.flatnonzero(np.diff(np.floor(chances.cumsum() + 0.5), prepend=0.0))
+    rows = np.flatnonzero((lots < chances) | (np.arange(outside.size) == outside.argmin()))
     return rows, shares[rows] / chances[rows] / pair.smoothing
 
 

@@ -17,6 +17,7 @@ from separatrix.budget.batch import Batch
 from separatrix.budget.descent import Descent
 from separatrix.budget.hessian import Hessian, curved_rows
 from separatrix.budget.passes import Contests, Pass, Side, Sums, piece_rows, slopes
+from separatrix.budget.sample import keys_of
 from separatrix.engine.certificate import KernelOverflow
 from separatrix.engine.problem import Precision, Stop
 from separatrix.svm.pairs import pair_number, pairs_of
@@ -28,6 +29,7 @@ _CALIBRATING_ROWS = 5000  # Of each class.
 _MOST_OWN_SHARE = 0.999  # Of the curvature at a row. Only an estimate's error takes it to 1.
 _FLOAT32_ERROR = 3e-6  # A kernel value's, typically.
 _MOST_SETBACKS = 12
+_LOTS_SEED = 2**32  # Above any that draws the sample.
 _MATRIX_WORK = 40  # A Hessian's multiply-adds that take as long as a kernel value in a pass.
 
 
@@ -142,7 +144,7 @@ class Solver:
 
     def _estimate_hessians(self, which: list[int], roughness: int) -> float:
         """At these pairs' best points; the others' are dropped. Returns the work that it took, in kernel values."""
-        basis, work = self.basis, 0.0
+        basis, work, lots = self.basis, 0.0, keys_of(self._stand_in.rows.X, _LOTS_SEED + roughness)
         self._hessians.clear()
         for at, margins in self._on_sample({at: self.pairs[at].best.x for at in which}):
             self.pairs[at].margins = margins
@@ -151,7 +153,7 @@ class Solver:
         with self._blas_threads():
             for at in which:
                 pair, rows = self.pairs[at], self._rows_of(at)
-                near, curvatures = curved_rows(pair, roughness)
+                near, curvatures = curved_rows(pair, lots[rows], roughness)
                 X, curvatures = self._stand_in.rows.X[rows[near]], curvatures * self._costs(at)[near]
                 if isinstance(basis, Features) and len(self.pairs) * basis.count**2 > MATRIX_CELLS:
                     self._hessians[at] = Hessian.diagonal(basis, X, curvatures)
@@ -200,7 +202,7 @@ class Solver:
 
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
     def descend(self, stage: Stage, goal: float, most: int, *, certify: bool) -> Stop:
-        """To a gap of ``goal``, in up to ``most`` passes. To ``certify`` is to end with every pair's gap measured in float64."""
+        """To a gap of ``goal``, in up to ``most`` passes. To ``certify`` is to end with every gap from float64."""
         tol, watch, everyone = goal, self.settings.watch, list(range(len(self.pairs)))
         for pair in self.pairs:
             pair.restart(pair.best.x)

@@ -31,6 +31,8 @@ MOST_PASSES = 500
 _SAMPLE_GAP, _SAMPLE_PASSES = 0.3, 60
 _SMALL_SHARE = 0.3  # A sample of less gets a descent of its own first.
 _TYPICAL_PASSES = 30
+# In a pass. Fewer are quick in float64 too, whose sums hardly depend on how the rows are split.
+_FLOAT32_VALUES = 1e8
 
 
 class Fit(NamedTuple):
@@ -82,6 +84,8 @@ class Training:
         owners = np.repeat(np.arange(len(chosen)), [each.size for each in chosen])
         settings = Settings(float(model.C), smoothing, float(model.tol), model.n_jobs, self._watch)
         solver = Solver(basis, owners, self.sample, settings)
+        if self._survey.sample.rows * basis.count < _FLOAT32_VALUES:
+            solver.precision = np.float64
         vectors = [(each.X, *pilot.multipliers(code)) for code, each in enumerate(self._drawn)]
         record = pilot.svc.record
         origin = basis.origin if isinstance(basis, Features) else None
