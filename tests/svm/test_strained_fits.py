@@ -182,3 +182,17 @@ def test_a_one_class_certificate_counts_the_rounding_of_a_long_sum():
     with pytest.warns(ConvergenceWarning, match="precision"):
         model = OneClassSVM(kernel="precomputed", nu=0.8, tol=1e-4).fit(2e8 + rows @ rows.T)
     assert model.certificate_.stop == "precision"
+
+
+def test_gamma_scale_sees_a_variance_in_the_last_digits_of_a_far_origin():
+    steps = np.random.default_rng(0).integers(0, 3, (40, 5)) / 64
+    y = steps[:, 0] > 0
+    assert SVC().fit(1e14 + steps, y).record.gamma == pytest.approx(1 / (5 * steps.var()))
+    with pytest.warns(UserWarning, match="ignores its input"):
+        assert SVC().fit(np.full((40, 5), 1e14 / 3), y).record.gamma == 1
+
+
+def test_one_class_values_past_float64_are_refused():
+    X = 1e14 + np.arange(20.0)[:, None]
+    with pytest.raises(ValueError, match="overflow"):
+        OneClassSVM(kernel="linear").fit(X, sample_weight=np.full(20, 1e300))

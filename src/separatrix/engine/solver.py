@@ -155,5 +155,5 @@ def _aim_further(course: _Course, solutions: Solutions, plan: Plan, gram: Gram) 
     # With a large C and few errors, even a small violation costs much of the objective.
     fair_gap = course.tol / course.scale
     is_wide = is_converged & (solutions.gap > costs.WIDE_GAP * fair_gap) & plan.minds_gap
-    course.further[is_wide] = (solutions.violation * fair_gap)[is_wide] / solutions.gap[is_wide]
+    course.further[is_wide] = solutions.violation[is_wide] * (fair_gap[is_wide] / solutions.gap[is_wide])
     return is_wide

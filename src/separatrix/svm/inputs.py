@@ -143,5 +143,5 @@ def cell_variance(X: Matrix, weights: Floats, backend: Backend) -> float:
         if not mean * mean < 4 * variance:  # The difference would lose digits.
             slip, square = (float((share * moment[used]).sum()) for moment in backend.moments(X, mean))
             variance = square - slip * slip  # The mean itself is rounded.
-    # The mean of equal cells can be a rounding away from them.
-    return 0.0 if variance <= (1e-15 * mean) * (1e-15 * mean) < np.inf else variance
+    # The mean of equal cells can be a rounding away from them, and then the square is all slip.
+    return 0.0 if variance <= 1e-12 * square < np.inf else variance

@@ -60,7 +60,11 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
         # Rows on the boundary are within tol of it, on either side. Taking them all in makes nu a true bound.
         on_or_inside = (solution.error - solution.expansion)[solution.coef < upper]
         intercept = on_or_inside.max(initial=solution.bias[0]) + cushion
-        self._keep(training, X, row, solution.scaled(unit), intercept * unit)
+        with np.errstate(over="ignore"):
+            solution, intercept = solution.scaled(unit), intercept * unit
+        if not np.isfinite(intercept):
+            raise ValueError("The decision values overflow float64. Scale the columns, or the sample weights.")
+        self._keep(training, X, row, solution, intercept)
 
     @property
     def offset_(self) -> Floats:
