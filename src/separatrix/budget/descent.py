@@ -13,6 +13,7 @@ from scipy.optimize import brentq
 from separatrix._types import Floats, Ints
 from separatrix.budget.passes import Side, slopes
 
+_WIDEST_GAP = 1e100  # Infinity stands for one that is not yet measured.
 _MEMORY = 20  # Steps.
 _LONGEST = 1e3  # Of a step, in units of the quadratic model's.
 _NOISE = 1e-6  # Of P. A smaller rise may be rounding, so the slope then decides (Hager and Zhang, 2005).
@@ -79,7 +80,8 @@ class Descent:
         shrink = np.array([lighter / side.multipliers if lighter else 0.0 for side in (first, second)])
         w = shrink @ pulls
         dual = float(lighter * (2 + h) - h / 2 * (shrink**2 @ (first.squares, second.squares)) - w @ w / 2)
-        return Point(x, objective, gradient, max(objective - dual, 0.0) / (objective or 1.0))
+        gap = np.fmin((objective - dual) / (objective or 1.0), _WIDEST_GAP)
+        return Point(x, objective, gradient, max(float(gap), 0.0))
 
     def take(self, new: Point, tol: float) -> None:
         """Keep the trial point if it is better, or good enough. If not, shorten the step."""

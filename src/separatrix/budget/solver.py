@@ -193,11 +193,9 @@ class Solver:
             raise KernelOverflow
         return self.precision is np.float32 and (overflows or any(pair.setbacks > 3 for pair in self.pairs))
 
-    def _switch_to_float64(self, *, keeps_trials: bool) -> None:
+    def _switch_to_float64(self) -> None:
         self.precision = np.float64
         for pair in self.pairs:
-            if not (keeps_trials and pair.length):
-                pair.restart(pair.best.x)
             pair.best = pair.best._replace(gap=np.inf)  # Only a gap from float64 counts.
 
     @np.errstate(over="ignore", invalid="ignore", divide="ignore")
@@ -213,8 +211,11 @@ class Solver:
             is_last = is_late or self.passes + 1 >= most
             is_near = len(gaps) > 1 and gaps[-1] ** 2 < gaps[-2] * tol
             if self.precision is np.float32 and certify and (is_last or is_near or not moving):
-                self._switch_to_float64(keeps_trials=not is_last)
+                self._switch_to_float64()
                 moving = everyone
+            for pair in self.pairs:
+                if pair.best.gap == np.inf and (is_last or pair.setbacks or not gaps):
+                    pair.restart(pair.best.x)
             # A new Hessian waits until the passes have cost more than the last, and until they gain slowly.
             renews = len(gaps) > 2 and self.passes >= due and gaps[-1] > gaps[-3] / 4
             renews = renews and set(moving) <= set(self._hessians)
@@ -222,17 +223,15 @@ class Solver:
             self._measure(stage, moving, redraws=renews)
             seconds = time.monotonic() - began
             if self._needs_float64():
-                self._switch_to_float64(keeps_trials=False)
+                self._switch_to_float64()
                 moving, gaps, self._hessians = everyone, [], {}
                 continue
             gaps.append(self.gap)
             watch.advance(np.interp(-np.log(gaps[-1]), (0.0, -np.log(tol)), (0.2, 1.0)) if certify else 0.1, gaps[-1])
             moving = [at for at in moving if self.pairs[at].best.gap > tol and self.pairs[at].setbacks < _MOST_SETBACKS]
-            if is_last and all(np.isfinite(pair.best.gap) for pair in self.pairs):
+            if is_last or not (moving or (certify and self.precision is np.float32)):
                 break
-            if not moving and not (certify and self.precision is np.float32):
-                break
-            if moving and not (is_last or time.monotonic() + seconds > watch.deadline):
+            if moving and time.monotonic() + seconds <= watch.deadline:
                 if renews or not set(moving) <= set(self._hessians):
                     work = self._estimate_hessians(moving, estimates) / (stage.rows * max(self.basis.count, 1))
                     due, estimates = self.passes + int(min(2 * work + estimates / 10, 30)), estimates + 1

@@ -145,7 +145,8 @@ class Training:
             self._total, classes, self._survey.sample.rows, uniform, None if is_whole else self._total_and_draw
         )
         stop = solver.descend(stage, model.tol, most - passes, certify=True)
-        certificate, passes = Certificate(solver.gap, solver.gap, stop), passes + solver.passes
+        gap = min(solver.gap, 1.0)  # Multipliers of zero give the dual 0.
+        certificate, passes = Certificate(gap, gap, stop), passes + solver.passes
         sigmoids = np.empty((2, 0))
         if model.wants_probabilities:
             sigmoids = solver.sigmoids(uniform, 1 / self._factors if model.probability == "calibrated" else None)
