@@ -262,7 +262,7 @@ def test_a_fence_inside_a_quoted_cell_is_text(saved):
         (b"%PDF-1.7\nabc", {}, "binary"),
         (b"PAR1\x15abc", {}, "cannot be read as Parquet"),
         (b"\xd0\xcf\x11\xe0abc", {}, "cannot be read as a workbook"),
-        (gzip.compress(CLEAN.encode())[:-12], {}, "damaged or cut short"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:-12], {}, "damaged or cut short"),
         (b"a,b\n1,caf\xe9\n", {"encoding": "utf-8"}, "line 2. Pass --encoding"),
         ('"a","b"\n1,"x\n2,y\n', {}, "line 2: a quoted cell does not close"),
         ('a\tb\nham\t"one\nham\ttwo"\n', {}, "lines 2 to 3 could be one row.*--quote none"),
