@@ -43,7 +43,7 @@ def excess(model, X, y, weights=None):
         else:
             beta = record.weights.toarray()[:, at]
             centres = sparse.csr_array(model.centers_).toarray()[beta != 0]
-            root = np.linalg.cholesky(record.kernel(centres, centres))
+            root = np.linalg.cholesky(record.kernel(centres, centres) + (model.kernel == "sigmoid"))
             w, Z = root.T @ beta[beta != 0], np.linalg.solve(root, record.kernel(centres, X[rows])).T
         A = np.column_stack([Z, np.ones(len(Z))]) * sign[:, None]
 
@@ -193,6 +193,32 @@ def test_probabilities_match_the_rates_on_new_rows(rows, budget, C):
     f = model.decision_function(X_new)
     best = optimize.minimize(lambda t: log_loss(y_new, special.expit(t[0] * f + t[1])), [1, 0]).fun
     assert log_loss(y_new, model.predict_proba(X_new)) < 1.04 * best
+
+
+@pytest.mark.parametrize("smoothing", ["auto", 0.5])
+def test_probabilities_on_rows_with_many_copies(smoothing):
+    random = np.random.default_rng(0)
+    X = random.integers(0, 2, (6000, 3))
+    y = random.random(6000) < special.expit(X @ [2, 1.5, -1] - 1.2)
+    found = log_loss(y, BudgetSVC(smoothing=smoothing, probability=True).fit(X, y).predict_proba(X))
+    assert found < 1.01 * log_loss(y, SVC(probability=True).fit(X, y).predict_proba(X))
+
+
+def test_probabilities_count_a_common_row_that_the_sample_misses():
+    X, y = waves(40_000)
+    X[:25_000], y[:25_000] = 1.5, np.arange(25_000) % 50 == 0
+    model = BudgetSVC(50, probability="calibrated").fit(X, y)
+    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(y.mean(), abs=0.005)
+
+
+def test_a_sigmoid_kernel_that_is_negative_throughout_keeps_its_centres():
+    (X, y), shared = waves(3000), {"kernel": "sigmoid", "gamma": 0.05, "coef0": -1}
+    assert BudgetSVC(100, **shared).fit(X, y).score(X, y) > SVC(**shared).fit(X, y).score(X, y) - 0.03
+
+
+def test_a_gap_past_float64_still_ends_the_fit():
+    with pytest.warns(UserWarning, match="max_iter=5"):
+        assert BudgetSVC(10, C=1e160, max_iter=5, max_time=5).fit(*waves(100)).certificate_.gap == 1
 
 
 def test_classes_share_evenly_what_small_ones_leave():

@@ -12,7 +12,8 @@ WORDS = {"spam": {"free": 0.8, "meeting": 0.05}, "ham": {"free": 0.1, "meeting":
 
 
 @pytest.mark.parametrize(
-    "query", [{"free": True, "meeting": "no"}, [1, 0], "1, 0", "free, not meeting", "¬meeting, FREE=yes"]
+    "query",
+    [{"free": True, "meeting": "no"}, [1, 0], "1, 0", "free, not meeting", "¬meeting, FREE=yes", "free and no meeting"],
 )
 def test_events_by_hand(query):
     assert exact.naive_bayes_given(PRIORS, WORDS, query).joint == {"spam": F("0.304"), "ham": F("0.045")}

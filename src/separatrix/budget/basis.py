@@ -11,7 +11,7 @@ from separatrix.engine.certificate import KernelOverflow
 from separatrix.engine.problem import Precision
 from separatrix.engine.rows import centre_for, measured_from
 from separatrix.kernels.base import Kernel
-from separatrix.kernels.forms import explicit_features
+from separatrix.kernels.forms import explicit_features, is_definite
 from separatrix.kernels.geometry import dense
 
 # A centre is left out if the others give its feature vector to within this share of its squared length.
@@ -55,14 +55,18 @@ Basis = Centres | Features
 def orthonormalised(centres: Centres, which: Ints) -> tuple[Ints, Floats]:
     """Those of the chosen centres that are independent, and L⁻¹ for their kernel matrix K = LL'.
 
-    With β = L⁻ᵀu, |w|² = β'Kβ is |u|². Cholesky's method with pivoting leaves out duplicates and, of an indefinite
-    kernel, whatever would make K indefinite.
+    With β = L⁻ᵀu, |w|² = β'Kβ is |u|². Cholesky's method with pivoting leaves out duplicates.
+
+    An indefinite kernel's K has 1 added throughout, which makes a sigmoid's values positive and changes nothing where
+    Σ β = 0, as in the exact SVM. Centres that would still make it indefinite are left out too.
     """
     K = np.empty((which.size, which.size), order="F")
     for some in cut(which.size, BLOCK_ROWS):
         K[:, some] = centres.block(centres.rows[which[some]], which, np.float64)
     if not np.isfinite(K).all():
         raise KernelOverflow
+    if not is_definite(centres.kernel):
+        K += 1
     if not (is_usable := K.diagonal() > 0).any():
         return which[:0], np.empty((0, 0))
     scale = is_usable / np.sqrt(np.where(is_usable, K.diagonal(), 1.0))

@@ -14,7 +14,7 @@ from separatrix._types import Floats, Ints
 from separatrix.budget.passes import Side, slopes
 
 _WIDEST_GAP = 1e100  # Infinity stands for one that is not yet measured.
-_MEMORY = 20  # Steps.
+MEMORY = 20  # Steps.
 _LONGEST = 1e3  # Of a step, in units of the quadratic model's.
 _NOISE = 1e-6  # Of P. A smaller rise may be rounding, so the slope then decides (Hager and Zhang, 2005).
 
@@ -37,7 +37,7 @@ def _least_between(before: Any, after: Any, rise: float) -> Any:
 
 
 class Descent:
-    def __init__(self, used: Ints, inverse_root: Floats | None, smoothing: float) -> None:
+    def __init__(self, used: Ints, inverse_root: Floats | None, smoothing: float, memory: int = MEMORY) -> None:
         """``used`` names this pair's functions in the basis. ``inverse_root`` is L⁻¹; None is the identity."""
         self.used, self.inverse_root, self.smoothing = used, inverse_root, smoothing
         self.best = Point(np.zeros(used.size + 1), np.inf, np.zeros(used.size + 1), np.inf)
@@ -45,7 +45,7 @@ class Descent:
         self.margins = self.rates = np.empty(0)  # y f at the sample's rows, and how it changes along the direction.
         self.damping = 0.02  # How far beyond the parabola a Hessian reaches, as a share of its width.
         self.setbacks = 0  # Trials in a row that were no better.
-        self._steps: deque[tuple[Floats, Floats, float]] = deque(maxlen=_MEMORY)
+        self._steps: deque[tuple[Floats, Floats, float]] = deque(maxlen=memory)
 
     @property
     def trial(self) -> Floats:

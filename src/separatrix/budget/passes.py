@@ -22,12 +22,17 @@ from separatrix.engine import costs
 from separatrix.engine.problem import Precision
 
 _PIECES_A_THREAD = 16  # Their sums are held at once.
+BIN_EDGES = np.linspace(-4.05, 7.95, 121)  # Of y f.
 _LEAST_IMPORTANCE = 1e-4  # Any row may come to the margin later.
 
 
 def slopes(margins: Floats, smoothing: float) -> Floats:
     """The best a, at each y f(x)."""
     return np.clip((1 - margins) / smoothing + 0.5, 0.0, 1.0)
+
+
+def bins(margins: Floats) -> Ints:
+    return np.searchsorted(BIN_EDGES, margins)
 
 
 def beyond_parabola(margins: Floats, smoothing: float) -> Floats:
@@ -130,6 +135,9 @@ class Pass:
     precision: Precision
     n_jobs: int | None
     draw: Draw | None = None
+    only_counts: bool = (
+        False  # Then a side's loss is instead, for each rival, the cost of its rows in each of the `bins`.
+    )
 
     def over(self, batch: Batch) -> Sums:
         threads = thread_count(self.n_jobs) if self.basis.thread_safe else 1
@@ -148,6 +156,9 @@ class Pass:
         if not contests.is_open.any():
             return code, Side(np.zeros(0), *np.zeros((3, contests.is_open.size)))
         margins = contests.margins(self.basis, X, self.precision)
+        if self.only_counts:
+            counts = [np.bincount(each, cost * batch.weights[rows], BIN_EDGES.size + 1) for each in bins(margins)]
+            return code, Side(np.zeros(0), np.array(counts), 0.0, 0.0)
         if self.draw is not None:
             each = _importance(self.draw.before[code].margins(self.basis, X, self.precision), margins, h)
             importance[rows] = np.fmax(each[contests.is_open].max(axis=0), _LEAST_IMPORTANCE)

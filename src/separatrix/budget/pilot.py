@@ -16,6 +16,7 @@ from separatrix.budget.sample import Drawn, batch_of, even_shares, steady
 from separatrix.engine.backend import Backend
 from separatrix.engine.centres import Centres
 from separatrix.kernels.geometry import dense
+from separatrix.svm.probability import FOLDS
 from separatrix.svm.svc import SVC
 
 ROWS_PER_CENTRE = 8
@@ -27,7 +28,7 @@ def scaled_down(classes: list[Drawn], totals: Floats, factors: Floats) -> Batch:
     """A smaller data set, whose classes weigh in the same proportions as the ``totals`` of all the rows."""
     drawn = steady(np.array([each.weights.sum() for each in classes]))
     scales = factors * (1.0 if all(each.is_whole for each in classes) else totals / drawn * drawn.sum() / totals.sum())
-    return batch_of(classes, [steady(each.weights) * scale for each, scale in zip(classes, scales, strict=True)])
+    return batch_of(classes, [each.weights * scale for each, scale in zip(classes, scales, strict=True)])
 
 
 class Pilot(NamedTuple):
@@ -37,8 +38,11 @@ class Pilot(NamedTuple):
 
     @classmethod
     def of(cls, classes: list[Drawn], totals: Floats, factors: Floats, budget: int, **parameters: Any) -> "Pilot":
-        shares = even_shares(np.array([each.keys.size for each in classes]), ROWS_PER_CENTRE * max(budget, 100))
+        most = ROWS_PER_CENTRE * max(budget, 100)
+        shares = even_shares(np.array([each.keys.size for each in classes]), most)
         drawn = [each.first(max(share, 1)) for each, share in zip(classes, shares.tolist(), strict=True)]
+        if parameters.get("probability"):  # A fold should hold out some of a row's copies, not all of them.
+            drawn = [each.split(max(FOLDS, most // int(shares.sum()))) for each in drawn]
         rows = scaled_down(drawn, totals, factors)
         codes = np.repeat(rows.labels, [members.size for members in rows.members])
         svc = SVC(max_iter=_STEPS_PER_ROW * max(codes.size, 10_000), **parameters)

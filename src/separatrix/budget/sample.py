@@ -68,39 +68,47 @@ class Drawn(NamedTuple):
 
     keys: Floats
     X: Matrix
-    weights: Floats
+    amounts: Floats  # Two rows: each one's total weight, and its number of copies.
     positions: Ints  # Among all the rows.
     is_whole: bool
 
-    def first(self, count: int) -> "Drawn":
-        if count >= self.keys.size:
-            return self
-        keys, weights = self.keys[:count].copy(), self.weights[:count].copy()
-        return Drawn(keys, self.X[:count].copy(), weights, self.positions[:count].copy(), False)
+    @property
+    def weights(self) -> Floats:
+        return np.asarray(steady(self.amounts[0]))
 
     @property
     def reach(self) -> float:
         """Every row with a key up to this has been drawn."""
         return np.inf if self.is_whole else float(self.keys[-1])
 
-    def joined(self, later: "Drawn", offset: int) -> "Drawn":
-        keys, weights = np.append(self.keys, later.keys), np.append(self.weights, later.weights)
+    def take(self, rows: Ints) -> "Drawn":
+        return Drawn(self.keys[rows], self.X[rows], self.amounts[:, rows], self.positions[rows], self.is_whole)
+
+    def first(self, count: int) -> "Drawn":
+        return self if count >= self.keys.size else self.take(np.arange(count))._replace(is_whole=False)
+
+    def split(self, most: int) -> "Drawn":
+        """With each row's copies as up to so many rows again, which share its weight."""
+        parts = np.minimum(self.amounts[1], most).astype(np.int64)
+        return self._replace(amounts=self.amounts / parts).take(np.repeat(np.arange(parts.size), parts))
+
+    def joined(self, later: "Drawn") -> "Drawn":
+        keys, amounts = np.append(self.keys, later.keys), np.hstack([self.amounts, later.amounts])
         known = np.flatnonzero(keys <= min(self.reach, later.reach))
-        first, summed, _ = _distinct(keys[known], weights[known], keys.size)
-        rows, positions = known[first], np.append(self.positions, later.positions + offset)
-        return Drawn(
-            keys[rows], stacked([self.X, later.X])[rows], summed, positions[rows], self.is_whole & later.is_whole
-        )
+        first, summed, _ = _distinct(keys[known], amounts[:, known], keys.size)
+        rows, positions = known[first], np.append(self.positions, later.positions)
+        X = stacked([self.X, later.X])[rows]
+        return Drawn(keys[rows], X, summed, positions[rows], self.is_whole and later.is_whole)
 
 
-def _distinct(keys: Floats, weights: Floats, most: int) -> tuple[Ints, Floats, bool]:
-    """Where the lowest distinct keys first occur, each one's total weight, and whether there are no others."""
+def _distinct(keys: Floats, amounts: Floats, most: int) -> tuple[Ints, Floats, bool]:
+    """Where the lowest distinct keys first occur, each one's total amounts, and whether there are no others."""
     for count in (2 * most, keys.size):  # Only if they hold many copies are the lowest keys not enough.
         low = np.flatnonzero(keys <= (np.partition(keys, count)[count] if count < keys.size else np.inf))
-        _, first, copies = np.unique(keys[low], return_index=True, return_inverse=True)
+        _, first, which = np.unique(keys[low], return_index=True, return_inverse=True)
         if first.size > most or low.size == keys.size:
             break
-    return low[first[:most]], np.asarray(np.bincount(copies, weights[low])[:most], np.float64), first.size <= most
+    return low[first[:most]], np.array([np.bincount(which, each[low])[:most] for each in amounts]), first.size <= most
 
 
 class Sample(NamedTuple):
@@ -112,18 +120,19 @@ class Sample(NamedTuple):
     def of(cls, batch: Batch, keys: Floats, budget: int) -> "Sample":
         used = {label: rows for label, rows in zip(batch.labels.tolist(), batch.members, strict=True) if rows.size}
         most, drawn = _most_rows(budget, batch.X, len(used)), {}
-        found = {label: _distinct(keys[rows], batch.weights[rows], most) for label, rows in used.items()}
+        amounts = np.array([batch.weights, np.ones(keys.size)])
+        found = {label: _distinct(keys[rows], amounts[:, rows], most) for label, rows in used.items()}
         shares = _shares([(first.size, is_whole) for first, _, is_whole in found.values()], most)
-        for (label, (first, weights, is_whole)), share in zip(found.items(), shares, strict=True):
+        for (label, (first, summed, is_whole)), share in zip(found.items(), shares, strict=True):
             rows = used[label][first[:share]]
-            drawn[label] = Drawn(keys[rows], batch.X[rows], weights[:share], rows, is_whole and share >= first.size)
+            drawn[label] = Drawn(keys[rows], batch.X[rows], summed[:, :share], rows, is_whole and share >= first.size)
         return cls(budget, drawn, batch.X.shape[0])
 
     def merge(self, later: "Sample") -> "Sample":
         drawn = dict(self.drawn)
         for label, new in later.drawn.items():
             moved = new._replace(positions=new.positions + self.rows)
-            drawn[label] = drawn[label].joined(new, self.rows) if label in drawn else moved
+            drawn[label] = drawn[label].joined(moved) if label in drawn else moved
         if drawn:
             most = _most_rows(self.budget, next(iter(drawn.values())).X, len(drawn))
             shares = _shares([(each.keys.size, each.is_whole) for each in drawn.values()], most)

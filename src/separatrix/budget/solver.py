@@ -14,21 +14,21 @@ from separatrix._threads import parallel_map, thread_count
 from separatrix._types import Floats, Ints, Matrix
 from separatrix.budget.basis import Basis, Features, orthonormalised
 from separatrix.budget.batch import Batch
-from separatrix.budget.descent import Descent
+from separatrix.budget.descent import MEMORY, Descent
 from separatrix.budget.hessian import Hessian, curved_rows
 from separatrix.budget.passes import Contests, Pass, Side, Sums, piece_rows, slopes
+from separatrix.budget.room import require_room_for_features
 from separatrix.budget.sample import keys_of
 from separatrix.engine.certificate import KernelOverflow
 from separatrix.engine.problem import Precision, Stop
 from separatrix.svm.pairs import pair_number, pairs_of
-from separatrix.svm.probability import fit_sigmoid
 
 MATRIX_CELLS = 2**25  # With explicit features, the pairs' Hessians are diagonal if together they would have more.
 _THREADED_FUNCTIONS = 500  # A pair with fewer factorises on one thread.
-_CALIBRATING_ROWS = 5000  # Of each class.
 _MOST_OWN_SHARE = 0.999  # Of the curvature at a row. Only an estimate's error takes it to 1.
 _FLOAT32_ERROR = 3e-6  # A kernel value's, typically.
 _MOST_SETBACKS = 12
+_HISTORY_CELLS = 2**24  # Of all the pairs' remembered steps, with explicit features.
 _LOTS_SEED = 2**32  # Above any that draws the sample.
 _MATRIX_WORK = 40  # A Hessian's multiply-adds that take as long as a kernel value in a pass.
 
@@ -37,7 +37,13 @@ class StandIn(NamedTuple):
     """A sample, weighted to stand for all the rows."""
 
     rows: Batch
-    chances: Floats  # That each had of being drawn.
+    own: Floats  # The share of each weight that is one row's own.
+
+
+class LeftOut(NamedTuple):
+    margins: Floats
+    held_out: Floats  # What each y f would be if its row were left out of the fit.
+    weights: Floats
 
 
 class Stage(NamedTuple):
@@ -68,8 +74,10 @@ class Solver:
         self.passes = 0  # Of the last stage.
         self._hessians: dict[int, Hessian] = {}
         if isinstance(basis, Features):
-            everything = np.arange(basis.count)
-            self.pairs = [Descent(everything, None, settings.smoothing) for _ in self.sides]
+            everything, cells = np.arange(basis.count), len(self.sides) * basis.count
+            memory = int(np.clip(_HISTORY_CELLS // cells, 3, MEMORY))
+            require_room_for_features(basis.count, len(self.sides), 2 * memory + 12)
+            self.pairs = [Descent(everything, None, settings.smoothing, memory) for _ in self.sides]
             return
         with self._blas_threads():
             chosen = (np.flatnonzero((owners == i) | (owners == j)) for i, j in self.sides)
@@ -238,28 +246,34 @@ class Solver:
                 self._advance(moving)
         return "converged" if self.gap <= tol else "precision" if not moving else "max_time" if is_late else "max_iter"
 
-    def sigmoids(self, uniform: StandIn, reweighting: Floats | None) -> Floats:
-        """Platt's A and B, as two rows. ``reweighting`` has a factor for each class.
+    def left_out(self, uniform: StandIn, most: int) -> Iterator[list[LeftOut]]:
+        """For each pair, and each of its classes: up to ``most`` rows of the sample.
 
-        They are fitted to the value that each sampled row would get if it were left out of the fit, as one Newton step
-        estimates it (Rahnama Rad and Maleki, 2020).
+        One Newton step estimates what leaving a row out of the fit would do (Rahnama Rad and Maleki, 2020).
         """
-        self._stand_in, found = uniform, []
+        self._stand_in = uniform
         for pair in self.pairs:
             pair.damping = 1e-6  # The Hessian itself is wanted now.
         self._estimate_hessians(list(range(len(self.pairs))), 0)
-        for at, (pair, sides) in enumerate(zip(self.pairs, self.sides, strict=True)):
-            rows, sizes = self._rows_of(at), [uniform.rows.members[code].size for code in sides]
-            # Each class's rows are in the order of their keys, so its first ones are a sample too.
-            kept = np.concatenate([np.arange(size) < _CALIBRATING_ROWS for size in sizes])
-            factors = np.maximum(np.array(sizes) / _CALIBRATING_ROWS, 1)
-            factors *= 1 if reweighting is None else reweighting[[*sides]]
-            rows, margins, sign = rows[kept], pair.margins[kept], np.repeat([1.0, -1.0], sizes)[kept]
-            weights, a = uniform.rows.weights[rows], slopes(margins, pair.smoothing)
+
+        def of_class(at: int, rows: Ints, margins: Floats) -> LeftOut:
+            pair, weights = self.pairs[at], uniform.rows.weights[rows]
             with self._blas_threads():
                 leverages = self._hessians[at].leverages(self.basis, pair, uniform.rows.X[rows])
-            influence = self.settings.C * weights * uniform.chances[rows] * leverages
+            influence, a = self.settings.C * weights * uniform.own[rows] * leverages, slopes(margins, pair.smoothing)
             own_share = np.minimum(influence / pair.smoothing * ((a > 0) & (a < 1)), _MOST_OWN_SHARE)
-            held_out = margins - a * influence / (1 - own_share)
-            found.append(fit_sigmoid(sign * held_out, sign, weights * np.repeat(factors, sizes)[kept]))
-        return np.array(found).T
+            return LeftOut(margins, margins - a * influence / (1 - own_share), weights)
+
+        for at, (i, j) in enumerate(self.sides):
+            # Each class's rows are in the order of their keys, so its first ones are a sample too.
+            members = uniform.rows.members[i], uniform.rows.members[j]
+            margins = np.split(self.pairs[at].margins, [members[0].size])
+            yield [of_class(at, rows[:most], own[:most]) for rows, own in zip(members, margins, strict=True)]
+
+    def histograms(self, stage: Stage) -> Iterator[list[Floats]]:
+        """For each pair, and each of its classes: the weight of all its rows in each of the `bins` of y f."""
+        everyone = list(range(len(self.pairs)))
+        contests = self.contests({at: self.pairs[at].best.x for at in everyone})
+        settings = self.settings.smoothing, self.precision, self.settings.n_jobs
+        sides = stage.total(Pass(self.basis, contests, stage.classes, *settings, only_counts=True)).sides
+        return ([sides[i].loss[j - 1], sides[j].loss[i]] for i, j in self.sides)

@@ -13,6 +13,7 @@ from separatrix._progress import Watch
 from separatrix._types import Floats, Ints, Matrix
 from separatrix.budget.basis import Basis, Features
 from separatrix.budget.batch import Source
+from separatrix.budget.calibration import sigmoids_of
 from separatrix.budget.passes import Contests, Draw, Pass, Sums
 from separatrix.budget.pilot import Pilot, scaled_down
 from separatrix.budget.sample import Drawn, Sample, batch_of, keys_of, stacked, steady
@@ -24,6 +25,7 @@ from separatrix.kernels.forms import explicit_features
 from separatrix.svm.fitted import FittedSVM, Optima
 from separatrix.svm.kernel_choice import resolve_gamma, resolve_kernel
 from separatrix.svm.labels import classes_of
+from separatrix.svm.parameters import CALIBRATED
 from separatrix.svm.voting import orientation_of
 
 SMOOTHING = 0.5
@@ -71,7 +73,7 @@ class Training:
         pilot = self._pilot()
         fits = is_explicit or pilot.svc.support_.size <= model.budget
         if model.smoothing == "auto" and pilot.is_whole and fits and pilot.svc.certificate_.stop == "converged":
-            return self._exact(self._pilot(probability=model.probability) if model.wants_probabilities else pilot)
+            return self._exact(pilot)
         basis: Basis
         if is_explicit:
             basis, chosen = Features(self._kernel, self.sample.X), [np.empty(0, np.int64)] * len(self._drawn)
@@ -121,7 +123,8 @@ class Training:
                 per_class=0 * record.per_class,
                 dual_coef=record.dual_coef[:, :0],
             )
-        return Fit(record, svc.certificate_, 0.0, 1, (svc.probA_, svc.probB_))
+        folded = self._pilot(probability=self._model.probability).svc if self._model.wants_probabilities else svc
+        return Fit(record, svc.certificate_, 0.0, 1, (folded.probA_, folded.probB_))
 
     def _descended(self, solver: Solver, chosen: list[Ints], owners: Ints) -> Fit:
         model, sample, is_whole = self._model, self.sample, all(each.is_whole for each in self._drawn)
@@ -129,7 +132,7 @@ class Training:
         shares = steady(np.array([each.weights.sum() for each in self._drawn])) / self._totals
         chances = [np.full(each.keys.size, share) for each, share in zip(self._drawn, shares, strict=True)]
         uniform, passes = self._stand_in(self._drawn, chances), 0
-        if is_whole or shares @ self._totals < _SMALL_SHARE * self._totals.sum():
+        if most > 1 and (is_whole or shares @ self._totals < _SMALL_SHARE * self._totals.sum()):
             numbered, itself = {code: (code, 1.0) for code in range(len(chosen))}, np.ones(sample.weights.size)
             stage = Stage(lambda one: one.over(sample), numbered, sample.weights.size, StandIn(sample, itself), None)
             solver.descend(
@@ -149,13 +152,15 @@ class Training:
         certificate, passes = Certificate(gap, gap, stop), passes + solver.passes
         sigmoids = np.empty((2, 0))
         if model.wants_probabilities:
-            sigmoids = solver.sigmoids(uniform, 1 / self._factors if model.probability == "calibrated" else None)
+            sigmoids = sigmoids_of(solver, stage, 1 / self._factors ** (model.probability == CALIBRATED))
         record = self._record(solver, chosen, owners, certificate)
         return Fit(record, certificate, solver.settings.smoothing, passes, (sigmoids[0], sigmoids[1]))
 
     def _stand_in(self, drawn: list[Drawn], chances: list[Floats]) -> StandIn:
-        weights = [steady(d.weights) * f / c for d, f, c in zip(drawn, self._factors, chances, strict=True)]
-        return StandIn(batch_of(drawn, weights), np.concatenate(chances))
+        weights = [d.weights * f / c for d, f, c in zip(drawn, self._factors, chances, strict=True)]
+        return StandIn(
+            batch_of(drawn, weights), np.concatenate(chances) / np.concatenate([d.amounts[1] for d in drawn])
+        )
 
     def _total(self, one: Pass) -> Sums:
         sums: Sums = self._source(one.over, Sums.merge)

@@ -1,5 +1,6 @@
 """Naive Bayes from given priors and probability tables, with no rows to count."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from fractions import Fraction
@@ -16,6 +17,8 @@ from separatrix.tables.names import folded, position_of, suggestion
 from separatrix.tables.words import TRUTH_PAIRS, truth_of
 
 MAX_STATEMENTS = 5_000
+_ABSENT = re.compile(r"(no|without)\s+(.+)", re.IGNORECASE)
+_AND = re.compile(r"(?:^|\s+)and(?:\s+|$)", re.IGNORECASE)
 _SOURCE = "The table of probabilities"
 _POSITIVES = {"negative": "positive", "neg": "pos", "-": "+", "−": "+"}  # A test's two results.
 _OPPOSITES = {word: pair[1 - side] for pair in TRUTH_PAIRS for side, word in enumerate(pair) if word not in "fn"}
@@ -175,6 +178,8 @@ def _events(text: str, parts: Sequence[GivenTally | Bell]) -> dict[str, Any]:
             return [(owners[folded(name)][0], name)]
         if value is None and folded(name) not in known and _POSITIVES.get(folded(name)) in known:
             name, value = _POSITIVES[folded(name)], False
+        if value is None and (absent := _ABSENT.fullmatch(name)) and not {folded(absent[1]), folded(name)} & known:
+            name, value = (absent[2], False) if folded(absent[2]) in known else (name, None)
         if folded(name) in known or isinstance(value, str):
             return [(names[position_of(name, names, _SOURCE)], value)]
         if is_word:
@@ -186,6 +191,8 @@ def _events(text: str, parts: Sequence[GivenTally | Bell]) -> dict[str, Any]:
         return [pair for word in split(piece)[0] or [piece] for pair in pairs(word, is_word=True)]
 
     pieces = [piece.strip() for piece in text.split(",") if piece.strip()]
+    if not any(_AND.search(name) for name in known | owners.keys()):
+        pieces = [part for piece in pieces for part in _AND.split(piece) if part]
     if len(pieces) == len(names) and all(as_fraction(piece) is not None and piece not in known for piece in pieces):
         return dict(zip(names, pieces, strict=True))
     found = [pair for piece in pieces for pair in pairs(piece)]

@@ -17,6 +17,7 @@ from separatrix.formats.onnx.similarity import uses_distance
 from separatrix.formats.onnx.steps import Cells, NoStringsError, inputs_by_column, through
 from separatrix.kernels.base import is_function
 from separatrix.linear.base import LinearMachine
+from separatrix.models.costs import CostSensitive
 from separatrix.models.table_model import TableModel
 from separatrix.naive_bayes.base import BaseNaiveBayes
 from separatrix.svm.base import KernelMachine
@@ -93,6 +94,8 @@ def _estimator_of(model: Any, article: str = "a") -> Estimator:
     name = f"{article} {type(estimator).__name__}"
     if isinstance(estimator, TextClassifier):
         raise ValueError(f"Cannot export {name}: ONNX has no operator that splits text into words as it does.")
+    if isinstance(estimator, CostSensitive):
+        raise ValueError(f"Cannot export {name}: its calibration has no ONNX form. Fit without the costs (--cost).")
     if not isinstance(estimator, Estimator):
         raise ValueError(
             f"Cannot export {name}: only separatrix's own SVM and Naive Bayes estimators can be, bare, in a "
