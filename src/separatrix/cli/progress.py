@@ -16,19 +16,19 @@ def progress_bar(label: str, *, wanted: bool = True) -> Iterator[Callable[[float
     if not (wanted and sys.stderr.isatty()):
         yield lambda fraction: None
         return
-    bars = _bars()
+    bars = _bars(notes)
     task = bars.add_task(label, total=None)
     bars.start()
     try:
         yield lambda fraction: bars.update(task, total=1, completed=fraction)
     finally:
-        bars.remove_task(task)
-        if not bars.tasks:
+        if len(bars.tasks) == 1:
             bars.stop()
+        bars.remove_task(task)
 
 
 @functools.cache
-def _bars() -> Any:
+def _bars(console: Any) -> Any:
     """A terminal has room for one display, so a bar inside another goes below it."""
     from rich import progress
 
@@ -36,7 +36,7 @@ def _bars() -> Any:
     return progress.Progress(
         *columns,
         progress.TimeElapsedColumn(),
-        console=notes,
+        console=console,
         transient=True,
         redirect_stdout=False,
         refresh_per_second=4,
