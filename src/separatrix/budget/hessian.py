@@ -18,17 +18,18 @@ ROWS_PER_FUNCTION = 4
 _FEWEST_ROWS = 2000
 
 
-def curved_rows(pair: Descent, lots: Floats, roughness: int) -> tuple[Ints, Floats]:
+def curved_rows(pair: Descent, lots: Floats, roughness: int, affordable: float) -> tuple[Ints, Floats]:
     """Some of the sample's rows, and the second derivative of the loss that each stands for, per unit of its cost.
 
     That is 1/h on the parabola and 0 elsewhere. But a step brings other rows onto it, so they get a little too, by the
     pair's damping. ``roughness`` counts the estimates that have proved too rough; each doubles the rows for the next.
-    ``lots`` has a random number for each row.
+    ``lots`` has a random number for each row. With r rows for each function, a pass divides the gap by about r, so it
+    takes as many as are ``affordable``, if those are more.
     """
     outside = beyond_parabola(pair.margins, pair.smoothing)
     shares = 1 / (1 + np.square(outside / (pair.damping + outside.min())))
     most, tails = max(ROWS_PER_FUNCTION * pair.used.size, _FEWEST_ROWS), shares * (outside > 0)
-    growth = 2 ** min(roughness, 4)
+    growth = min(2.0 ** min(roughness, 4) * max(affordable / most, 1.0), 16.0)
     # The rows on the parabola come first. The others are thinned to about as many as there are functions.
     thinning = growth * (pair.used.size / 2 + 100) / (tails.sum() or 1.0)
     chances = np.where(outside > 0, np.minimum(tails * thinning, 1.0), 1.0)

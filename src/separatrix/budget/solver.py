@@ -30,6 +30,7 @@ _FLOAT32_ERROR = 3e-6  # A kernel value's, typically.
 _MOST_SETBACKS = 12
 _HISTORY_CELLS = 2**24  # Of all the pairs' remembered steps, with explicit features.
 _LOTS_SEED = 2**32  # Above any that draws the sample.
+_HESSIAN_PASSES = 1.0  # As much work as so many passes is worth spending on the Hessians.
 _MATRIX_WORK = 40  # A Hessian's multiply-adds that take as long as a kernel value in a pass.
 
 
@@ -150,7 +151,7 @@ class Solver:
     def _costs(self, at: int) -> Floats:
         return self.settings.C * self._stand_in.rows.weights[self._rows_of(at)]
 
-    def _estimate_hessians(self, which: list[int], roughness: int) -> float:
+    def _estimate_hessians(self, which: list[int], roughness: int, pass_work: float = 0.0) -> float:
         """At these pairs' best points; the others' are dropped. Returns the work that it took, in kernel values."""
         basis, work, lots = self.basis, 0.0, keys_of(self._stand_in.rows.X, _LOTS_SEED + roughness)
         self._hessians.clear()
@@ -161,7 +162,8 @@ class Solver:
         with self._blas_threads():
             for at in which:
                 pair, rows = self.pairs[at], self._rows_of(at)
-                near, curvatures = curved_rows(pair, lots[rows], roughness)
+                affordable = _HESSIAN_PASSES * pass_work * _MATRIX_WORK / len(which) / (pair.used.size + 1) ** 2
+                near, curvatures = curved_rows(pair, lots[rows], roughness, affordable)
                 X, curvatures = self._stand_in.rows.X[rows[near]], curvatures * self._costs(at)[near]
                 if isinstance(basis, Features) and len(self.pairs) * basis.count**2 > MATRIX_CELLS:
                     self._hessians[at] = Hessian.diagonal(basis, X, curvatures)
@@ -241,7 +243,8 @@ class Solver:
                 break
             if moving and time.monotonic() + seconds <= watch.deadline:
                 if renews or not set(moving) <= set(self._hessians):
-                    work = self._estimate_hessians(moving, estimates) / (stage.rows * max(self.basis.count, 1))
+                    pass_work = stage.rows * max(self.basis.count, 1)
+                    work = self._estimate_hessians(moving, estimates, pass_work) / pass_work
                     due, estimates = self.passes + int(min(2 * work + estimates / 10, 30)), estimates + 1
                 self._advance(moving)
         return "converged" if self.gap <= tol else "precision" if not moving else "max_time" if is_late else "max_iter"

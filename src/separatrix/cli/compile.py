@@ -1,6 +1,7 @@
 """``separatrix compile``: fill the cache now, for an image or a cluster."""
 
 import functools
+import warnings
 from collections.abc import Callable
 
 from separatrix import _warmup
@@ -19,6 +20,8 @@ def compile_loops() -> None:
     from separatrix._threads import thread_count
     from separatrix.cli.rehearsals import stages
 
+    # joblib replaces a worker that has grown by 300 MB, as the compiler makes it do. No job is lost.
+    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     work = stages()
     total, done = sum(map(len, work)), 0
     processes = min(thread_count(None), max(map(len, work)))
@@ -34,8 +37,6 @@ def compile_loops() -> None:
 
 
 def _run(job: Callable[[], object]) -> None:
-    import warnings
-
     from separatrix import _cache
 
     _cache.write_faults.clear()
