@@ -96,7 +96,7 @@ MOST_FREE = 2048  # Variables in one factorisation.
 PIECE_WORK = 4e9  # During which Ctrl-C waits.
 PIECE_VALUES, BLOCK_VALUES = 1 << 18, 1 << 22  # Of output, and of the kernel where they must be stored.
 FEW_ROWS_WORK, WEIGHT_COST = 3e5, 20.0  # For each row, before a few rows are worth their own way; and for one weight.
-KNOCKOUT_PAIRS = 190  # Those of 20 classes. With fewer, a sparse linear model scores them all.
+KNOCKOUT_PAIRS = 190  # Those of 20 classes. With fewer, a linear model scores them all.
 COMMON_SHARE = 0.25  # Of the pairs. A column that more of them use is stored dense.
 FLOAT32_PREDICTION_WORK = 4e6  # With less, float32 saves less than its error bounds cost.
 

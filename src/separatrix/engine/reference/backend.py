@@ -13,6 +13,7 @@ from separatrix.engine import costs
 from separatrix.engine.backend import Backend, Gram, Outgrown, Sum, Traits, end_to_end, sums_for
 from separatrix.engine.bursts import Burst, BurstDescent, Taken
 from separatrix.engine.certificate import noise_share
+from separatrix.engine.champions import Champions
 from separatrix.engine.directions import directions_of
 from separatrix.engine.expansion import Expansion, Predictor
 from separatrix.engine.plan import Plan
@@ -133,6 +134,7 @@ class ReferencePredictor(Predictor):
         self._kernel, self._sources, self._weights = expansion.kernel, expansion.sources, expansion.weights
         self._transform = explicit_features(self._kernel)
         self._directions: Matrix = None if self._transform is None else expansion.directions
+        self._champions: Champions | None = None
 
     def pieces(self, X: Any, threads: int, precision: Precision) -> tuple[int, int]:
         sources, outputs = self._weights.shape
@@ -149,6 +151,14 @@ class ReferencePredictor(Predictor):
             self.similarities(X) @ self._weights if self._transform is None else self._through_w(self._transform(X))
         )
         return np.ascontiguousarray(values.T), np.zeros((1, len(values)))
+
+    def quick_winners(self, X: Any, intercept: Floats, order: Ints, orientation: float, threads: int) -> Ints | None:
+        if not isinstance(self._directions, np.ndarray) or is_sparse(X) or intercept.size < costs.KNOCKOUT_PAIRS:
+            return None
+        assert self._transform is not None
+        champions = self._champions = self._champions or Champions(self._directions, order.size)
+        pieces = cut(len(X), 1 + costs.BLOCK_VALUES // max(self._directions.shape[1], order.size))
+        return np.concatenate([champions.of(self._transform(X[rows]), np.asarray(intercept)) for rows in pieces])
 
     def _through_w(self, features: Matrix) -> Floats:
         if not is_sparse(self._directions):
