@@ -20,6 +20,7 @@ from separatrix.engine.centres import Centres
 from separatrix.engine.directions import accurate_product
 from separatrix.engine.problem import Dual, Precision, Stop, Variables
 from separatrix.engine.rows import row_moments
+from separatrix.kernels.forms import Curve, ScalarForm, form_of
 from separatrix.kernels.standard import Linear
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ class Gram(ABC):
     def __init__(self, kernel: Any, X: Any, centre_on: Ints | None, threads: int, cache_bytes: float, watch: Watch):
         """``centre_on`` names rows on which to centre explicit features. That suits only coefficients summing to 0."""
         self.threads, self.cache_bytes, self.watch = threads, cache_bytes, watch
-        self.is_balanced = centre_on is not None
+        self._given_kernel, self.is_balanced = kernel, centre_on is not None
         self._prepare(kernel, X, centre_on)
 
     @abstractmethod
@@ -142,6 +143,11 @@ class Gram(ABC):
         """A hundred or two of the rows, evenly spread, and the kernel values among them."""
         rows = rows[:: max(1, rows.size // 100)].copy()
         return rows, self.among(rows)
+
+    def largest(self, rows: Ints) -> float:
+        """About the largest size of a kernel value among these rows."""
+        decays = isinstance(form := form_of(self._given_kernel), ScalarForm) and form.curve is Curve.DECAY
+        return 1.0 if decays else float(np.abs(self.sample(rows)[1]).max())
 
     def for_batch(self, bands: tuple[Band, ...], cache_bytes: float) -> Self:
         view = copy.copy(self)

@@ -12,11 +12,12 @@ from separatrix.kernels.geometry import dense, is_sparse
 Product = Callable[[Matrix, Matrix], Matrix]
 
 _MANY_CELLS = 200_000
+_FEW_WEIGHTS = 20_000  # For so few, SciPy takes longer to set a sparse product up than NumPy takes for a dense one.
 _CANCELLATION = 1e5  # Up to here, a float64 product keeps eleven digits of f.
 
 
 def _largest_by_column(A: Matrix) -> Floats:
-    return dense(abs(A).max(axis=0)).ravel()
+    return dense(abs(A).max(axis=0)).ravel() if is_sparse(A) else np.maximum(A.max(axis=0), -A.min(axis=0))
 
 
 def _split(A: Matrix, bits: int) -> list[Matrix]:
@@ -47,11 +48,16 @@ def _weighted_sums(weights: Matrix, rows: Matrix, centre: Floats | None, product
         w, sizes = weights.T @ shifted, _largest_by_column(shifted)
         if (abs(weights).sum(axis=0) * (sizes @ sizes) <= _CANCELLATION * (abs(w) @ sizes)).all():
             return w
-    w = product(weights, rows)
+    if not is_sparse(rows) and weights.shape[0] * weights.shape[1] <= _FEW_WEIGHTS:
+        weights = dense(weights)
     if centre is None:
-        return w
-    drift = dense(accurate_product(weights, np.ones((rows.shape[0], 1))))
-    return w - (sparse.csr_array(drift) @ sparse.csr_array(centre[None]) if is_sparse(w) else drift * centre)
+        return product(weights, rows)
+    ones = np.ones((rows.shape[0], 1))
+    if not is_sparse(rows):
+        sums = product(weights, np.concatenate([rows, ones], axis=1))
+        return sums[:, :-1] - sums[:, -1:] * centre
+    drift = sparse.csr_array(dense(accurate_product(weights, ones)))
+    return product(weights, rows) - drift @ sparse.csr_array(centre[None])
 
 
 @np.errstate(over="ignore", invalid="ignore")

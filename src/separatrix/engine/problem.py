@@ -53,7 +53,7 @@ class Dual(NamedTuple):
         if not self.group[-1]:
             return self.problems
         second = self.problems.sum(self.group)
-        return Segments(np.stack([self.problems.sizes - second, second], axis=1).ravel())
+        return Segments(np.array([self.problems.sizes - second, second]).ravel("F"))
 
     def neg_gradient_at_zero(self) -> Floats:
         return -self.sign * self.linear

@@ -175,7 +175,7 @@ def column_names(X: Any) -> list[str] | None:
 
 def checked_number(kernel: Kernel, name: str, *, at_least: float = -math.inf, whole: bool = False) -> float:
     value: Any = getattr(kernel, name)
-    finite = isinstance(value, Real) and not isinstance(value, bool) and abs(float(value)) < math.inf
+    finite = isinstance(value, (float, int, Real)) and not isinstance(value, bool) and abs(float(value)) < math.inf
     if not finite or value < at_least or (whole and value != int(value)):
         wanted = ("a whole number" if whole else "a finite number") + (f" >= {at_least}" if at_least >= 0 else "")
         raise ValueError(f"{type(kernel).__name__} has {name}={value!r}; use {wanted}.")

@@ -144,7 +144,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
             intercept -= training.narrowed(self.record.directions) @ training.gram.centre
         self._store_margins(optima)
         self.certificate_ = with_rounding(self.record, optima, training.limits.tol, training.unit)
-        training.report(self.certificate_, int(np.sum(self.n_iter_)))
+        training.report(self.certificate_, self.n_iter_)
 
     def _store_margins(self, optima: Optima) -> None:
         with np.errstate(divide="ignore"):

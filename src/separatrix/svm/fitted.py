@@ -72,8 +72,7 @@ class FittedSVM:
     @functools.cached_property
     def weights(self) -> sparse.csr_array:
         """The coefficients with a row per support vector and a column per function."""
-        has_classes = self.per_class.size > 1
-        return weights_by_pair(self.dual_coef, self.per_class) if has_classes else sparse.csr_array(self.dual_coef.T)
+        return weights_by_pair(self.dual_coef, self.per_class)
 
     @functools.cached_property
     def expansion(self) -> Expansion:

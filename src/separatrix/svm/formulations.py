@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from separatrix._types import Floats, Ints
+from separatrix._types import Array, Floats, Ints
 from separatrix.engine.problem import Dual
 from separatrix.engine.segments import Segments
 
@@ -41,17 +41,21 @@ def fixed_sums(row: Ints, sign: Floats, upper: Floats, total: float, earlier: Fl
     return Dual(row, group, sign, np.zeros(row.size), upper, start, Segments.one(row.size))
 
 
+def _twice(values: Array) -> Array:
+    return np.concatenate([values, values])
+
+
 def _both_sides(row: Ints, upper: Floats, earlier: Floats | None) -> tuple[Ints, Floats, Floats, Floats | None]:
     """Each row twice: once to raise the function to its target, and once to lower it."""
-    sign = np.repeat([1.0, -1.0], row.size)
-    start = None if earlier is None else np.maximum(sign * np.tile(earlier, 2), 0.0)
-    return np.tile(row, 2), sign, np.tile(upper, 2), start
+    sign = np.array([1.0, -1.0]).repeat(row.size)
+    start = None if earlier is None else np.maximum(sign * _twice(earlier), 0.0)
+    return _twice(row), sign, _twice(upper), start
 
 
 def fixed_tube(row: Ints, target: Floats, upper: Floats, epsilon: float, earlier: Floats | None) -> Dual:
     """Minimise |w|²/2 + sum(upper * distance outside a tube of half-width ``epsilon``)."""
     row, sign, upper, earlier = _both_sides(row, upper, earlier)
-    dual = soft_margin(row, sign, upper)._replace(linear=epsilon - sign * np.tile(target, 2), repeats=True)
+    dual = soft_margin(row, sign, upper)._replace(linear=epsilon - sign * _twice(target), repeats=True)
     return dual if earlier is None else dual._replace(start=balanced(earlier, sign, upper))
 
 
@@ -62,7 +66,7 @@ def free_tube(row: Ints, target: Floats, upper: Floats, nu: float, earlier: Floa
     if np.isinf(total):
         raise ValueError("C times the weights overflows float64. Lower C, or scale the weights down.")
     row, sign, upper, earlier = _both_sides(row, upper, earlier)
-    return fixed_sums(row, sign, upper, total, earlier)._replace(linear=-sign * np.tile(target, 2), repeats=True)
+    return fixed_sums(row, sign, upper, total, earlier)._replace(linear=-sign * _twice(target), repeats=True)
 
 
 def _on_scale(alpha: Floats, upper: Floats, total: float) -> Floats:
@@ -76,14 +80,14 @@ def _on_scale(alpha: Floats, upper: Floats, total: float) -> Floats:
 
 def _adding_up(alpha: Floats, upper: Floats, total: float) -> Floats:
     """``alpha`` brought to the total, by filling the fullest multipliers or emptying the emptiest."""
-    missing, order = total - alpha.sum(), np.argsort(-alpha, kind="stable")
+    missing, order = total - alpha.sum(), (-alpha).argsort(kind="stable")
     order, goal = (order, upper) if missing > 0 else (order[::-1], np.zeros(alpha.size))
     room, alpha = np.abs(goal - alpha)[order], alpha.copy()
     # A rounding's worth left over would make one multiplier free, and that one would then set the intercept.
-    settled = int(np.searchsorted(np.cumsum(room), abs(missing) + _SLIVER * total, side="right"))
+    settled = int(room.cumsum().searchsorted(abs(missing) + _SLIVER * total, side="right"))
     alpha[order[:settled]] = goal[order[:settled]]
     if settled < order.size and abs(rest := total - alpha.sum()) > _SLIVER * total:
-        alpha[order[settled]] = np.clip(alpha[order[settled]] + rest, 0.0, upper[order[settled]])
+        alpha[order[settled]] = min(max(alpha[order[settled]] + rest, 0.0), upper[order[settled]])
     return alpha
 
 

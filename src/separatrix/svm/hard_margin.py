@@ -44,7 +44,7 @@ def _approach(pair: Pair, gram: Gram, limits: Limits, start: Floats | None = Non
     With a ``start``, Wolfe's method goes first, from the rows that have a weight there.
     """
     explicit = gram.is_explicit
-    radius2 = float(np.abs(gram.sample(pair.row)[1]).max()) or 1.0
+    radius2 = gram.largest(pair.row) or 1.0
     floor = (_TOUCHING if explicit else WITNESS_TOLERANCE) ** 2 * radius2
     dual, budget = nearest_points(pair.row, pair.sign), limits.step_budget(pair.row.size)
     dual = dual if start is None else dual._replace(start=start / start.max())
@@ -223,7 +223,7 @@ def _was_thin(pair: Pair, gram: Gram) -> bool:
     """Whether a warm start comes from a thin margin. A hard margin's multipliers add up to 1 / margin²."""
     if pair.earlier is None or np.unique(pair.sign[pair.earlier > 0]).size < 2:
         return False
-    return bool(pair.earlier.sum() * gram.sample(pair.row)[1].max() > _THIN)
+    return bool(pair.earlier.sum() * gram.largest(pair.row) > _THIN)
 
 
 def _on_kernel(pair: Pair, training: Training) -> Solution:

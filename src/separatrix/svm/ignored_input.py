@@ -7,7 +7,7 @@ import dataclasses
 from typing import Any
 
 import numpy as np
-from sklearn.base import is_classifier, is_regressor
+from sklearn.base import ClassifierMixin, RegressorMixin
 
 from separatrix._rows import row_count, take_rows
 from separatrix._types import Floats, Ints
@@ -39,9 +39,9 @@ def why_input_is_ignored(model: Any, X: Any, y: Any, weights: Floats) -> str | N
             "The model ignores its input on new rows: gamma is so large that the kernel finds no two support vectors "
             f"alike, so any other row gets the intercept. Lower gamma, or {_SCALE}."
         )
-    if is_classifier(model):
+    if isinstance(model, ClassifierMixin):
         return _of_classifier(model, X, squared_norms)
-    if is_regressor(model):
+    if isinstance(model, RegressorMixin):
         return _of_regressor(model, X, squared_norms, np.asarray(y, np.float64).ravel()[weights > 0])
     return None
 
@@ -63,7 +63,7 @@ def _flat(model: Any, X: Any, squared_norms: Floats, within: float) -> tuple[Int
         coef = dataclasses.replace(model.record).weights  # Of a copy, so that the model does not keep them.
         sizes = np.bincount(coef.indices, abs(coef.data), coef.shape[1])
     # |w|² = Σ coef·f, and the coefficients sum to zero, so it is at most Σ |coef| times half the range of f.
-    flat = np.flatnonzero(squared_norms <= within * sizes)
+    flat = (squared_norms <= within * sizes).nonzero()[0]
     rows = row_count(X)
     lowest = highest = np.empty(0)
 

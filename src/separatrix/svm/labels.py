@@ -22,7 +22,7 @@ class Classes(NamedTuple):
 def checked_targets(y: Any, count: int) -> Floats:
     if y is None:
         raise ValueError("This regressor requires y to be passed, but the target y is None.")
-    y = column_or_1d(y, warn=True)
+    y = y if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c" else column_or_1d(y, warn=True)
     if len(y) != count:
         raise ValueError(f"X has {count} rows and y has {len(y)} targets: inconsistent numbers of samples.")
     try:
@@ -70,5 +70,5 @@ def classes_of(y: Any, weights: Floats, class_weight: Any, *, by_pairs: bool = T
         )
     if by_pairs:
         require_few_classes(int(count))
-    codes = np.where(present[codes] & (weights > 0), np.cumsum(present)[codes] - 1, -1)
+    codes = np.where(present[codes] & (weights > 0), present.cumsum()[codes] - 1, -1)
     return Classes(labels[present], factors[present], codes)

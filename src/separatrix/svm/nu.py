@@ -39,7 +39,7 @@ def in_units_of_total(weight: Floats, total: float, heavy: float) -> tuple[Float
 
 def reach(dual: Dual, gram: Gram) -> float:
     """About the largest value that the expansion could take, to which its rounding errors are in proportion."""
-    return float(dual.start.sum() * np.abs(gram.sample(dual.row)[1]).max())
+    return float(dual.start.sum()) * gram.largest(dual.row)
 
 
 class _Search:

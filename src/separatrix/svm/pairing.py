@@ -82,7 +82,7 @@ class Pairing:
         self.sample_weights = weights
         self.weights = np.where(self.codes >= 0, weights * classes.factors[self.codes], 0.0)
         self._classes = Segments(np.bincount(self.codes + 1)[1:])
-        self.order = np.argsort(self.codes, kind="stable")[-self._classes.stops[-1] :]  # The rows, class by class.
+        self.order = self.codes.argsort(kind="stable")[-self._classes.stops[-1] :]  # The rows, class by class.
         self._earlier: tuple[Ints, sparse.csr_array] | None = None
 
     def remember(self, labels: list[Any], support: Array, weights: sparse.csr_array) -> None:
@@ -115,10 +115,10 @@ class Pairing:
 
     def pairs(self, batch: Batch) -> Pairs:
         left, right = batch.task
-        first, second = np.nonzero(left[:, None] < right)
-        classes = np.stack([left[first], right[second]], axis=1)
+        first, second = (left[:, None] < right).nonzero()
+        classes = np.array([left[first], right[second]]).T
         row, sizes = self._rows_of(classes.ravel()), self._classes.sizes[classes]
-        sign, problems, earlier = np.tile([1.0, -1.0], len(classes)).repeat(sizes.ravel()), Segments(sizes.sum(1)), None
+        sign, problems, earlier = ((-1.0) ** np.arange(sizes.size)).repeat(sizes.ravel()), Segments(sizes.sum(1)), None
         if self._earlier is not None:
             places, by_row = self._earlier
             i, j = places[classes].T

@@ -35,6 +35,10 @@ def pairs_in_order(order: Ints) -> tuple[Ints, Floats]:
 def weights_by_pair(dual_coef: Matrix, per_class: Array) -> sparse.csr_array:
     """The coefficients with a row per support vector and a column per pair. Runs of vectors bound the scratch space."""
     classes, count = per_class.size, dual_coef.shape[1]
+    if classes <= 2:  # One function, as in a model without classes.
+        coef = dense(dual_coef).ravel()
+        starts = np.concatenate([[0], coef != 0]).cumsum(dtype=np.int32)
+        return sparse.csr_array((coef[coef != 0], np.zeros(starts[-1], np.int32), starts), shape=(count, 1))
     own, pairs = np.repeat(np.arange(classes), per_class), classes * (classes - 1) // 2
     index = np.int32 if max(classes * count, pairs) < 2**31 else np.int64
     starts = np.cumsum(np.append(0, (dual_coef != 0).sum(axis=0)), dtype=index)

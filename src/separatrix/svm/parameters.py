@@ -1,8 +1,9 @@
 """The parameters that the estimators share, what each parameter may be, and how to say so."""
 
+import functools
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, is_dataclass
 from numbers import Integral, Real
 from typing import Any
 
@@ -158,8 +159,17 @@ def check_parameter(estimator: Any, name: str) -> None:
     check_values(type(estimator).__name__, {name: getattr(estimator, name)}, _RULES)
 
 
+@functools.cache
+def _defaults(kind: type) -> dict[str, Any]:
+    """Those that our own classes declare, which need no check."""
+    is_ours = kind.__module__.startswith("separatrix.") and is_dataclass(kind)
+    return {field.name: field.default for field in fields(kind)} if is_ours else {}
+
+
 def check_parameters(estimator: Any, rules: Mapping[str, Rule] = _RULES) -> None:
-    check_values(type(estimator).__name__, vars(estimator), rules)
+    defaults = _defaults(kind := type(estimator))
+    changed = {name: value for name, value in vars(estimator).items() if value is not defaults.get(name, ...)}
+    check_values(kind.__name__, changed, rules)
     thread_count(estimator.n_jobs)
     if isinstance(getattr(estimator, "kernel", None), Kernel):
         validate(estimator.kernel)

@@ -32,7 +32,8 @@ class Targets(NamedTuple):
 def centred_targets(y: Any, weights: Floats) -> Targets:
     row = weights.nonzero()[0]
     target = checked_targets(y, weights.size)[row]
-    middle, half_range = np.quantile(target, 0.5, method="lower"), target.max() / 2 - target.min() / 2
+    rising = np.sort(target)
+    middle, half_range = rising[(row.size - 1) // 2], rising[-1] / 2 - rising[0] / 2
     return Targets(row, target - middle, float(middle), float(min(half_range or 1.0, 1.0)))
 
 

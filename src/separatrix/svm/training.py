@@ -159,10 +159,10 @@ class Training:
     def one(self, solve: Callable[[Self], Result], rows: Ints) -> Result:
         return self.each(lambda _, own: solve(own), [self.lone_batch(rows)])[0]
 
-    def report(self, certificate: Certificate, steps: int) -> None:
+    def report(self, certificate: Certificate, steps: Ints | int) -> None:
         if self._estimator.verbose:
             _say(
-                f"{certificate.stop} after {steps:,} steps and {time.monotonic() - self._began:.2f} s: "
+                f"{certificate.stop} after {np.sum(steps):,} steps and {time.monotonic() - self._began:.2f} s: "
                 f"violation {certificate.violation:.2g}, duality gap {certificate.gap:.2g}"
             )
         if certificate.stop == "converged":
