@@ -7,6 +7,7 @@ import argparse
 import pickle
 import tempfile
 import time
+import warnings
 from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 from pathlib import Path
@@ -118,6 +119,7 @@ def workers(folder: Path) -> None:
     here = BudgetSVC(2000, **data.parameters).fit(data.X, data.y)
     Pass.over = over
     print("A pass sends {:,} bytes, and a partition answers with {:,}".format(*map(len, map(pickle.dumps, sizes[-1]))))
+    warnings.filterwarnings("ignore", "Sending large graph")  # That is the rows, before the clock starts.
     for count in (1, 2):
         place = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "memory_limit": 0}
         with LocalCluster(n_workers=count, threads_per_worker=1, **place) as cluster, Client(cluster) as client:

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from racing import geometric_mean, race
-from svm import new_model, peak_megabytes
+from svm import WORKLOADS, new_model, peak_megabytes
 from workloads import MAIN, Workload, first_rows
 
 
@@ -32,8 +32,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds adult_train, adult_test, letter and shuttle as .csv.gz")
     parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--only", nargs="+", default=list(MAIN), choices=WORKLOADS, metavar="NAME")
     options = parser.parse_args()
-    gains = [run(name, load(options.folder), options.rounds) for name, load in MAIN.items()]
+    gains = [run(name, WORKLOADS[name](options.folder), options.rounds) for name in options.only]
     fit_gain, predict_gain = (geometric_mean(each) for each in zip(*gains, strict=True))
     print(f"Geometric mean on two cores: fit {fit_gain:.2f}×, predict {predict_gain:.2f}×")
 

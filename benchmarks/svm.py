@@ -5,6 +5,7 @@ import importlib
 import itertools
 import multiprocessing
 import sys
+import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -78,6 +79,7 @@ def run(name: str, workload: Workload, contenders: list[str], rounds: int) -> tu
 
 def small_fits(contenders: list[str]) -> None:
     print()
+    warnings.filterwarnings("ignore", "With nu=0.5 the boundary means nothing")
     for rows, kernel in itertools.product((30, 150), ("rbf", "linear")):
         (X, y, *_), leads = noisy(rows), []
         for kind in ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"):
