@@ -47,5 +47,7 @@ class Batch(NamedTuple):
         return of_labels + sum(int(each.view(f"u{each.itemsize}").sum(dtype=np.uint64)) for each in arrays)
 
 
-# Makes one pass over all the rows, as `Batches.total` does. Its measure is given each `Batch`.
-Source = Callable[[Callable[[Batch], Any], Callable[[Any, Any], Any]], Any]
+class Source(NamedTuple):
+    # Makes one pass over all the rows, as `Batches.total` does. Its measure is given each `Batch`.
+    total: Callable[[Callable[[Batch], Any], Callable[[Any, Any], Any]], Any]
+    is_remote: bool = False  # Whether what is measured comes over a network.

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
 from separatrix._batches import InPasses
+from separatrix._cluster.connection import active_client
 from separatrix._cluster.partitions import Partitions, gathered, is_dask
 from separatrix._devices import on_host
 from separatrix._progress import Watch
@@ -101,13 +102,13 @@ class BudgetSVC(PairwiseClassifier):
         checked = functools.partial(Batch.of, type(self)(n_jobs=self.n_jobs))  # It travels, so it holds no old fit.
         if not (isinstance(X, InPasses) or is_dask(X)):
             batch = checked(X, *gathered(on_host(y), on_host(sample_weight)))
-            return lambda measure, _: measure(batch)
+            return Source(lambda measure, _: measure(batch))
         batches = X.batches if isinstance(X, InPasses) else Partitions(X, y, sample_weight)
 
         def total(measure: Callable[[Batch], Any], merge: Callable[[Any, Any], Any]) -> Any:
             return batches.total(functools.partial(_measured, checked, measure), merge)
 
-        return total
+        return Source(total, is_remote=active_client() is not None)
 
 
 def _measured(checked: Callable[..., Batch], measure: Callable[[Batch], Any], *rows: Any) -> Any:

@@ -17,7 +17,7 @@ from separatrix._threads import parallel_map, single_threaded_blas, thread_count
 from separatrix._types import Bools, Floats, Ints, Matrix
 from separatrix.budget.basis import Basis
 from separatrix.budget.batch import Batch
-from separatrix.budget.sample import Sample, keys_of
+from separatrix.budget.sample import Ceilings, Sample, keys_of
 from separatrix.engine import costs
 from separatrix.engine.problem import Precision
 
@@ -115,6 +115,7 @@ class Draw(NamedTuple):
     budget: int
     seed: int
     before: list[Contests]  # Where the step that is being tried began.
+    ceilings: Ceilings
 
 
 def _importance(before: Floats, after: Floats, smoothing: float) -> Floats:
@@ -135,9 +136,8 @@ class Pass:
     precision: Precision
     n_jobs: int | None
     draw: Draw | None = None
-    only_counts: bool = (
-        False  # Then a side's loss is instead, for each rival, the cost of its rows in each of the `bins`.
-    )
+    # If set, a side's loss is instead, for each rival, the cost of its rows in each of the `bins`.
+    only_counts: bool = False
 
     def over(self, batch: Batch) -> Sums:
         threads = thread_count(self.n_jobs) if self.basis.thread_safe else 1
@@ -146,7 +146,8 @@ class Pass:
         with single_threaded_blas():
             while some := list(itertools.islice(pieces, threads * _PIECES_A_THREAD)):
                 sides = _added(sides, parallel_map(lambda piece: self._side(batch, *piece, importance), some, threads))
-        sample = self.draw and Sample.of(batch, keys_of(batch.X, self.draw.seed) / importance, self.draw.budget)
+        draw = self.draw
+        sample = draw and Sample.of(batch, keys_of(batch.X, draw.seed) / importance, draw.budget, draw.ceilings)
         return Sums(sides, batch.X.shape[0], batch.checksum(), sample)
 
     @np.errstate(over="ignore", invalid="ignore")  # Whoever reads the sums looks for an overflow.

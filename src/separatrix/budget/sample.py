@@ -19,6 +19,10 @@ from separatrix.svm.labels import require_few_classes
 FEWEST_PER_CENTRE, MOST_PER_CENTRE = 4, 50
 SAMPLE_BYTES = 100 << 20
 _SPARSE_WIDTH = 300  # Batches may disagree on how full sparse rows are, so all count as at most a long text.
+_SPARE = 3.0  # Times the rows that a sample keeps, so many should lie under its ceilings.
+
+# By label: a key above which no row is likely to be kept. Without one, every partition sends a whole sample of its own.
+Ceilings = dict[Any, float]
 
 
 def _mixed(bits: Array) -> Array:
@@ -117,8 +121,9 @@ class Sample(NamedTuple):
     rows: int  # That it was drawn from.
 
     @classmethod
-    def of(cls, batch: Batch, keys: Floats, budget: int) -> "Sample":
-        used = {label: rows for label, rows in zip(batch.labels.tolist(), batch.members, strict=True) if rows.size}
+    def of(cls, batch: Batch, keys: Floats, budget: int, ceilings: Ceilings) -> "Sample":
+        members = zip(batch.labels.tolist(), batch.members, strict=True)
+        used = {label: rows[~(keys[rows] > ceilings.get(label, np.inf))] for label, rows in members if rows.size}
         most, drawn = _most_rows(budget, batch.X, len(used)), {}
         amounts = np.array([batch.weights, np.ones(keys.size)])
         found = {label: _distinct(keys[rows], amounts[:, rows], most) for label, rows in used.items()}
@@ -138,6 +143,18 @@ class Sample(NamedTuple):
             shares = _shares([(each.keys.size, each.is_whole) for each in drawn.values()], most)
             drawn = {label: each.first(share) for (label, each), share in zip(drawn.items(), shares, strict=True)}
         return Sample(self.budget, drawn, self.rows + later.rows)
+
+    def ceilings_for(self, budget: int) -> Ceilings:
+        """For a sample of the same rows, with a larger budget."""
+        X, classes = next(iter(self.drawn.values())).X, len(self.drawn)
+        growth = _SPARE * _most_rows(budget, X, classes) / _most_rows(self.budget, X, classes)
+        return {label: growth * each.reach for label, each in self.drawn.items() if growth * each.reach < 1}
+
+
+def ceiling_for(importance: Floats, reach: float) -> float:
+    """For keys that are divided by each row's importance, given that of the rows with a key up to ``reach``."""
+    tries = reach * 2.0 ** np.arange(1, 20)
+    return next((each for each in tries if np.minimum(each * importance, 1).mean() >= _SPARE * reach), np.inf)
 
 
 def _most_rows(budget: int, X: Matrix, classes: int) -> int:

@@ -1,5 +1,6 @@
 """The first pass: the classes and their weights, the spread of the cells, and a uniform sample of each class."""
 
+import functools
 from collections import Counter
 from typing import Any, NamedTuple
 
@@ -8,9 +9,11 @@ import numpy as np
 from separatrix._labels import united_classes
 from separatrix._types import Array, Floats, Matrix
 from separatrix._wording import listed
-from separatrix.budget.batch import Batch
-from separatrix.budget.sample import Sample, keys_of
+from separatrix.budget.batch import Batch, Source
+from separatrix.budget.sample import Ceilings, Sample, keys_of
 from separatrix.engine.rows import row_moments
+
+_SKETCH = 100  # As a budget.
 
 
 class Moments(NamedTuple):
@@ -46,8 +49,8 @@ class Survey(NamedTuple):
     checksum: int
 
     @classmethod
-    def of(cls, batch: Batch, budget: int, seed: int) -> "Survey":
-        sample, moments = Sample.of(batch, keys_of(batch.X, seed), budget), Moments.of(batch.X, batch.weights)
+    def of(cls, batch: Batch, budget: int, seed: int, ceilings: Ceilings) -> "Survey":
+        sample, moments = Sample.of(batch, keys_of(batch.X, seed), budget, ceilings), Moments.of(batch.X, batch.weights)
         totals = {k: batch.weights[rows].sum() for k, rows in zip(batch.labels.tolist(), batch.members, strict=True)}
         return cls(batch.labels, Counter(totals), sample, moments, batch.X.shape[1], batch.names, batch.checksum())
 
@@ -62,3 +65,20 @@ class Survey(NamedTuple):
             moments=self.moments.merge(later.moments),
             checksum=self.checksum + later.checksum,
         )
+
+
+def survey_of(source: Source, budget: int, seed: int) -> Survey:
+    """Where the rows would travel, a pass with a small sample first finds which of them the real one can need."""
+
+    def taken(budget: int, ceilings: Ceilings) -> Survey:
+        survey: Survey | None = source.total(
+            functools.partial(Survey.of, budget=budget, seed=seed, ceilings=ceilings), Survey.merge
+        )
+        if survey is None or not survey.moments.weight:
+            raise ValueError("There are no rows, or every sample weight is zero, so there is nothing to learn from.")
+        return survey
+
+    ceilings = taken(_SKETCH, {}).sample.ceilings_for(budget) if source.is_remote and budget > _SKETCH else {}
+    survey = taken(budget, ceilings)
+    falls_short = any(each.is_whole and label in ceilings for label, each in survey.sample.drawn.items())
+    return taken(budget, {}) if falls_short else survey

@@ -1,7 +1,6 @@
 """The course of a fit: survey the rows, fit the pilot, choose the centres, descend on the sample, then on every row."""
 
 import dataclasses
-import functools
 import math
 import time
 from typing import Any, NamedTuple
@@ -16,9 +15,9 @@ from separatrix.budget.batch import Source
 from separatrix.budget.calibration import sigmoids_of
 from separatrix.budget.passes import Contests, Draw, Pass, Sums
 from separatrix.budget.pilot import Pilot, scaled_down
-from separatrix.budget.sample import Drawn, Sample, batch_of, keys_of, stacked, steady
+from separatrix.budget.sample import Ceilings, Drawn, Sample, batch_of, ceiling_for, keys_of, stacked, steady
 from separatrix.budget.solver import Settings, Solver, Stage, StandIn
-from separatrix.budget.survey import Survey
+from separatrix.budget.survey import survey_of
 from separatrix.engine import plan
 from separatrix.engine.problem import Certificate
 from separatrix.kernels.forms import explicit_features
@@ -51,9 +50,7 @@ class Training:
     def __init__(self, model: Any, source: Source, watch: Watch) -> None:
         self._model, self._source, self._watch = model, source, watch
         self._seed = int(check_random_state(model.random_state or 0).randint(2**31))
-        survey = source(functools.partial(Survey.of, budget=model.budget, seed=self._seed), Survey.merge)
-        if survey is None or not survey.moments.weight:
-            raise ValueError("There are no rows, or every sample weight is zero, so there is nothing to learn from.")
+        survey = survey_of(source, model.budget, self._seed)
         totals = steady(np.array([survey.totals[label] for label in survey.labels.tolist()], np.float64))
         classes = classes_of(survey.labels, totals, model.class_weight)
         self._survey, self._totals, self._factors = survey, totals[classes.codes >= 0], classes.factors
@@ -163,7 +160,7 @@ class Training:
         )
 
     def _total(self, one: Pass) -> Sums:
-        sums: Sums = self._source(one.over, Sums.merge)
+        sums: Sums = self._source.total(one.over, Sums.merge)
         survey = self._survey
         if sums is None or sums.rows != survey.sample.rows or (sums.checksum - survey.checksum) % 2**64:
             raise ValueError(
@@ -173,12 +170,31 @@ class Training:
         return sums
 
     def _total_and_draw(self, one: Pass, before: list[Contests]) -> tuple[Sums, StandIn]:
-        sums = self._total(dataclasses.replace(one, draw=Draw(self._model.budget, self._seed, before)))
+        draw = Draw(self._model.budget, self._seed, before, {})
+        ceilings = self._ceilings(dataclasses.replace(one, draw=draw)) if self._source.is_remote else {}
+        sums = self._total(dataclasses.replace(one, draw=draw._replace(ceilings=ceilings)))
         assert isinstance(sums.sample, Sample)
         drawn = [sums.sample.drawn[label] for label in self._labels]
-        # A key has been divided by its row's importance, and the row's chance multiplied by it.
-        chances = [np.minimum(1.0, each.reach * keys_of(each.X, self._seed) / each.keys) for each in drawn]
+        reaches = (
+            min(each.reach, ceilings.get(label, np.inf)) for label, each in zip(self._labels, drawn, strict=True)
+        )
+        chances = [np.minimum(1.0, reach * self._importance(each)) for reach, each in zip(reaches, drawn, strict=True)]
         return sums, self._stand_in(drawn, chances)
+
+    def _importance(self, drawn: Drawn) -> Floats:
+        """A `Draw` divides each key by it, and so multiplies the row's chance."""
+        return keys_of(drawn.X, self._seed) / drawn.keys
+
+    def _ceilings(self, one: Pass) -> Ceilings:
+        """For this pass's draw, from what it makes of the uniform sample."""
+        trial = dataclasses.replace(one, classes=dict(enumerate(map(one.classes.__getitem__, self._labels)))).over(
+            self.sample
+        )
+        assert isinstance(trial.sample, Sample)
+        return {
+            label: ceiling_for(self._importance(trial.sample.drawn[code]), self._drawn[code].reach)
+            for code, label in enumerate(self._labels)
+        }
 
     def _record(self, solver: Solver, chosen: list[Ints], owners: Ints, certificate: Certificate) -> FittedSVM:
         count, basis, pairs = len(chosen), solver.basis, solver.pairs

@@ -167,7 +167,8 @@ def _defaults(kind: type) -> dict[str, Any]:
 
 
 def check_parameters(estimator: Any, rules: Mapping[str, Rule] = _RULES) -> None:
-    defaults = _defaults(kind := type(estimator))
+    kind: type = type(estimator)
+    defaults = _defaults(kind)
     changed = {name: value for name, value in vars(estimator).items() if value is not defaults.get(name, ...)}
     check_values(kind.__name__, changed, rules)
     thread_count(estimator.n_jobs)
