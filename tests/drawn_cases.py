@@ -165,6 +165,11 @@ def _settings(dice, formulation, hard, y, weights):
     return settings | {"max_iter": dice.strain(0.03, "max_iter", 5, 300) or -1, "warm_start": dice.chance(0.08)}
 
 
+def _largest_value(kernel, cells):
+    longest = cells[[np.linalg.norm(cells, axis=1).argmax()]]
+    return kernel(longest, longest).item()
+
+
 def draw(number, new_rows=3):
     dice = Dice(number)
     formulation = dice.weighted({SVC: 9, NuSVC: 3, SVR: 3, NuSVR: 2, OneClassSVM: 3})
@@ -205,6 +210,8 @@ def draw(number, new_rows=3):
     else:
         settings |= kernel.get_params() | {"kernel": name} | ({"gamma": "scale"} if by_scale else {})
 
+    if name == "poly" and not dice.strains and _largest_value(kernel, cells[:rows]) > 1e9:
+        dice.strains.append("kernel values above 1e9")  # Their sums keep too few digits for a small tol.
     model = formulation(**settings, max_time=PATIENCE if dice.strains else None)
     earlier = weights * np.resize([1, 0.9], rows) if model.warm_start else None
     return Case(model, kernel, cells, X, y, weights, earlier, rows < 350 and dice.chance(0.3), dice.strains)

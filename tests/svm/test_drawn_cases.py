@@ -12,3 +12,9 @@ def test_a_drawn_fit_keeps_its_promises(case_number, tmp_path):
     case = draw(case_number)
     print(case)
     check(case, tmp_path)
+
+
+def test_a_combined_kernel_on_near_twins_does_not_understate_its_violation(tmp_path):
+    case = draw(4266)
+    case.model.set_params(max_time=None)
+    assert check(case, tmp_path) == "converged"

@@ -101,7 +101,7 @@ class Combined(_Blockwise):
         self.formula, self.parts = formula, parts
         self.cost = sum(2 * part.cost + 60 for part in parts)
         self.thread_safe = all(part.thread_safe for part in parts)
-        self.typical_share = min(3 * max(part.typical_share for part in parts), 1.0)  # The bound leaves theirs out.
+        self.typical_share = min(10 * max(part.typical_share for part in parts), 1.0)  # The bound leaves theirs out.
 
     def prepare(self, X: Matrix) -> list[Any]:
         return [part.prepare(X) for part in self.parts]
