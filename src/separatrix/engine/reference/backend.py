@@ -160,6 +160,7 @@ class ReferencePredictor(Predictor):
         pieces = cut(len(X), 1 + costs.BLOCK_VALUES // max(self._directions.shape[1], order.size))
         return np.concatenate([champions.of(self._transform(X[rows]), np.asarray(intercept)) for rows in pieces])
 
+    @np.errstate(over="ignore", invalid="ignore")  # Whoever finishes the values looks for an overflow.
     def _through_w(self, features: Matrix) -> Floats:
         if not is_sparse(self._directions):
             return dots(features, self._directions)
