@@ -101,7 +101,8 @@ class Combined(_Blockwise):
         self.formula, self.parts = formula, parts
         self.cost = sum(2 * part.cost + 60 for part in parts)
         self.thread_safe = all(part.thread_safe for part in parts)
-        self.typical_share = min(10 * max(part.typical_share for part in parts), 1.0)  # The bound leaves theirs out.
+        # The bound leaves out the parts' roundings, which are about four for even the simplest.
+        self.typical_share = min(max(4 / SUM_ROUNDINGS, *(3 * part.typical_share for part in parts)), 1.0)
 
     def prepare(self, X: Matrix) -> list[Any]:
         return [part.prepare(X) for part in self.parts]
