@@ -61,11 +61,11 @@ def _sheet(source: Source, wanted: Key | None) -> Any:
         sheets = [sheet for sheet in book.sheets_metadata if sheet.typ == SheetTypeEnum.WorkSheet]
         names = [sheet.name for sheet in sheets]
         if wanted is not None:
-            return book.get_sheet_by_name(_sheet_name(wanted, names, source.name))
+            return book.get_sheet_by_name(_sheet_name(wanted, names, source.name), load_merged_cells=False)
         name = next((sheet.name for sheet in sheets if sheet.visible == SheetVisibleEnum.Visible), book.sheet_names[0])
         if others := [other for other in names if other != name]:
             source.notes.append(f"Read sheet {quoted(name)} of {source.name}; --sheet can choose {listed(others, 20)}.")
-        return book.get_sheet_by_name(name)
+        return book.get_sheet_by_name(name, load_merged_cells=False)
     except PasswordError as error:
         raise ValueError(f"{source.name} is protected by a password; save a copy without one.") from error
     except CalamineError as error:
