@@ -149,7 +149,8 @@ class Training:
         certificate, passes = Certificate(gap, gap, stop), passes + solver.passes
         sigmoids = np.empty((2, 0))
         if model.wants_probabilities:
-            sigmoids = sigmoids_of(solver, stage, 1 / self._factors ** (model.probability == CALIBRATED))
+            unweighting = 1 / self._factors if model.probability == CALIBRATED else np.ones(len(chosen))
+            sigmoids = sigmoids_of(solver, stage, unweighting)
         record = self._record(solver, chosen, owners, certificate)
         return Fit(record, certificate, solver.settings.smoothing, passes, (sigmoids[0], sigmoids[1]))
 
@@ -187,9 +188,8 @@ class Training:
 
     def _ceilings(self, one: Pass) -> Ceilings:
         """For this pass's draw, from what it makes of the uniform sample."""
-        trial = dataclasses.replace(one, classes=dict(enumerate(map(one.classes.__getitem__, self._labels)))).over(
-            self.sample
-        )
+        numbered = {code: one.classes[label] for code, label in enumerate(self._labels)}
+        trial = dataclasses.replace(one, classes=numbered).over(self.sample)
         assert isinstance(trial.sample, Sample)
         return {
             label: ceiling_for(self._importance(trial.sample.drawn[code]), self._drawn[code].reach)

@@ -20,12 +20,13 @@ def compile_loops() -> None:
     from separatrix._threads import thread_count
     from separatrix.cli.rehearsals import stages
 
-    # joblib replaces a worker that has grown by 300 MB, as the compiler makes it do. No job is lost.
-    warnings.filterwarnings("ignore", "A worker stopped while some jobs")
     work = stages()
     total, done = sum(map(len, work)), 0
     processes = min(thread_count(None), max(map(len, work)))
-    with progress_bar("Compiling") as progress, joblib.Parallel(processes, return_as="generator_unordered") as parallel:
+    parallel = joblib.Parallel(processes, return_as="generator_unordered")
+    with warnings.catch_warnings(), progress_bar("Compiling") as progress, parallel:
+        # joblib replaces a worker that has grown by 300 MB, as the compiler makes it do. No job is lost.
+        warnings.filterwarnings("ignore", "A worker stopped while some jobs")
         for stage in work:
             for _ in parallel((functools.partial(_run, job), (), {}) for job in stage):
                 done += 1

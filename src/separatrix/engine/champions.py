@@ -3,6 +3,7 @@
 import numpy as np
 
 from separatrix._types import Floats, Ints
+from separatrix.engine.directions import largest_by_column
 
 _ROUNDS = 4  # A row that has found no such class by then seldom has one.
 
@@ -10,7 +11,7 @@ _ROUNDS = 4  # A row that has found no such class by then seldom has one.
 class Champions:
     def __init__(self, directions: Floats, classes: int) -> None:
         """``directions`` has a row for each pair, in the order (0, 1), (0, 2), ..., and is positive for the first."""
-        self._directions, self._largest = directions, np.abs(directions).max(axis=0)
+        self._directions, self._largest = directions, largest_by_column(directions)
         first, second = np.triu_indices(classes, 1)
         self._pair, self._sign = np.zeros((classes, classes), np.int64), np.zeros((classes, classes))
         self._pair[first, second] = self._pair[second, first] = np.arange(first.size)

@@ -16,7 +16,7 @@ _FEW_WEIGHTS = 20_000  # For so few, SciPy takes longer to set a sparse product 
 _CANCELLATION = 1e5  # Up to here, a float64 product keeps eleven digits of f.
 
 
-def _largest_by_column(A: Matrix) -> Floats:
+def largest_by_column(A: Matrix) -> Floats:
     return dense(abs(A).max(axis=0)).ravel() if is_sparse(A) else np.maximum(A.max(axis=0), -A.min(axis=0))
 
 
@@ -24,7 +24,7 @@ def _split(A: Matrix, bits: int) -> list[Matrix]:
     """Three matrices that add up to A exactly. In each column, the first two hold integer multiples of one unit, of at
     most ``bits`` bits."""
     rest = A.data if is_sparse(A) else A
-    exponent = np.frexp(_largest_by_column(A))[1]
+    exponent = np.frexp(largest_by_column(A))[1]
     exponent, parts = exponent[A.indices] if is_sparse(A) else exponent, []
     for shift in (bits - exponent, 2 * bits - exponent):
         parts.append(np.ldexp(np.rint(np.ldexp(rest, shift)), -shift))
@@ -45,7 +45,7 @@ def accurate_product(weights: Matrix, rows: Matrix) -> Matrix:
 def _weighted_sums(weights: Matrix, rows: Matrix, centre: Floats | None, product: Product) -> Matrix:
     # A vote can hang on w's last digit where rows repeat or are sparse, so only a large dense product may be plain.
     if rows.size > _MANY_CELLS and not is_sparse(shifted := measured_from(rows, centre)):
-        w, sizes = weights.T @ shifted, _largest_by_column(shifted)
+        w, sizes = weights.T @ shifted, largest_by_column(shifted)
         if (abs(weights).sum(axis=0) * (sizes @ sizes) <= _CANCELLATION * (abs(w) @ sizes)).all():
             return w
     if not is_sparse(rows) and weights.shape[0] * weights.shape[1] <= _FEW_WEIGHTS:

@@ -75,6 +75,11 @@ class DecimalOptimum(Optimum):
         return None
 
 
+def tolerance_of(optimum: Optimum) -> Fraction:
+    """The share by which two of its numbers may differ and be the same: none, unless they stand for decimals."""
+    return Fraction(not optimum.problem.is_exact, 100**CHECKED_PLACES)
+
+
 def find_decimal_optimum(problem: DecimalProblem) -> DecimalOptimum | Overlap:
     """The checked optimum. A hard margin exists unless one point has both labels."""
     if problem.C is None and (overlap := coincidence(problem)):

@@ -6,7 +6,7 @@ from fractions import Fraction
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
-from separatrix.exact.decimal_optimum import CHECKED_PLACES, find_decimal_optimum
+from separatrix.exact.decimal_optimum import find_decimal_optimum, tolerance_of
 from separatrix.exact.held_out import LeaveOneOut, Query, leave_each_out, require_few_refits
 from separatrix.exact.inputs import Label
 from separatrix.exact.margin_problem import DecimalProblem, MarginProblem, state_problem
@@ -178,7 +178,7 @@ class SVMSolution(Displayed):
         effect: Effect = "moved" if offenders else "midpoint"
         if optimum.decision == old.decision:
             effect = "cost" if offenders else "none"
-        elif same_sides(optimum.decision, old.decision, 0 if self.is_exact else Fraction(1, 100**CHECKED_PLACES)):
+        elif same_sides(optimum.decision, old.decision, tolerance_of(optimum)):
             effect = "margin" if offenders else "none"
         if not offenders:
             # Where multipliers are not unique, a fresh solution might needlessly pick others.

@@ -4,15 +4,10 @@ from collections.abc import Callable
 from dataclasses import replace
 from fractions import Fraction
 
-from separatrix.exact.decimal_optimum import CHECKED_PLACES
+from separatrix.exact.decimal_optimum import tolerance_of
 from separatrix.exact.optimum import Optimum
 
 MAX_TIED_ROWS = 16  # Each may cost a solve.
-
-
-def tolerance_of(optimum: Optimum) -> Fraction:
-    """The share by which two of its numbers may differ and be the same: none, unless they stand for decimals."""
-    return Fraction(not optimum.problem.is_exact, 100**CHECKED_PLACES)
 
 
 def is_as_good(part: Optimum, whole: Optimum) -> bool:

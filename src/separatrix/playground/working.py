@@ -7,13 +7,14 @@ from fractions import Fraction
 from typing import Any
 
 from separatrix import exact
+from separatrix.exact.decimal_optimum import tolerance_of
 from separatrix.exact.inputs import Grid, as_fraction, plain
 from separatrix.exact.logarithm import to_decimal
 from separatrix.exact.margin import SVMSolution, same_sides
 from separatrix.exact.margin_problem import MAX_DECIMAL_ROWS
 from separatrix.exact.optimum import Optimum, Overlap
 from separatrix.playground.messages import Plane, Point
-from separatrix.playground.multipliers import is_as_good, sparing, tolerance_of
+from separatrix.playground.multipliers import is_as_good, sparing
 from separatrix.playground.problem import (
     coordinate,
     cost_of,

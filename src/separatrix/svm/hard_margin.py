@@ -14,7 +14,7 @@ from scipy import sparse
 from separatrix._rows import take_rows
 from separatrix._types import Floats, Ints, Matrix
 from separatrix.engine.backend import Gram
-from separatrix.engine.directions import directions_of
+from separatrix.engine.directions import directions_of, largest_by_column
 from separatrix.engine.plan import steps_before_wolfe
 from separatrix.engine.problem import Certificate, Limits, Solution
 from separatrix.engine.rows import centred, narrowed
@@ -155,7 +155,7 @@ def _refuse_if_meeting(pair: Pair, hulls: _Hulls, training: Training, features: 
 
 
 def _spreads(features: Matrix) -> Floats:
-    spreads = dense(abs(features).max(axis=0)).ravel()
+    spreads = largest_by_column(features)
     return np.where(spreads > 0, spreads, 1.0)
 
 
