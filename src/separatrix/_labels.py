@@ -19,7 +19,8 @@ def label_array(y: Any, *, warn: bool = False) -> Array:
     """
     if type(y) is not np.ndarray or y.ndim != 1:
         # Given pandas' nullable integers and booleans as they are, scikit-learn would make floats of them.
-        y = column_or_1d(y if hasattr(type(y), "tocsr") else _as_array(y), warn=warn)
+        y = y if hasattr(type(y), "tocsr") else _as_array(y)
+        y = y if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind in "biufU" else column_or_1d(y, warn=warn)
     return _as_numbers(y) if y.dtype == object and len(y) and not isinstance(y[0], str) else np.asarray(y)
 
 

@@ -1,6 +1,7 @@
 import copy
 import math
 import pickle
+import warnings
 
 import numpy as np
 import pytest
@@ -145,12 +146,12 @@ def test_a_thin_margin_starts_from_repeated_rows_or_from_one_class():
     assert violation(warm.fit(X, y), X, y) <= 1e-3
 
 
-@pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 def test_the_search_for_a_thin_margin_stops_at_max_time():
     y = np.arange(200) % 2
     X = np.random.default_rng(0).normal(size=(2, 200, 2)) + np.outer(y, [2, 0])
     warm = hard("rbf", gamma=1.5, warm_start=True).fit(X[0], y)
-    late = copy.copy(warm).set_params(max_time=1e-9).fit(X[1], y)
+    with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+        late = copy.copy(warm).set_params(max_time=1e-9).fit(X[1], y)
     assert warm.fit(X[1], y).n_iter_[0] < 100 < late.n_iter_[0]  # The engine always gets one round.
     assert violation(late, X[1], y) <= max(late.certificate_.violation, 1e-3)
 

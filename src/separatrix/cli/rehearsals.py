@@ -12,7 +12,7 @@ from scipy import sparse
 from separatrix import naive_bayes, svm
 from separatrix._progress import Watch
 from separatrix._types import Array, Floats
-from separatrix.engine.cpu.loops.batches import smo_steps_for
+from separatrix.engine.cpu.loops.batches import steppers_for
 from separatrix.engine.cpu.loops.kernel_rows import sweep_for
 from separatrix.engine.cpu.loops.sweeps import gather, mirror
 from separatrix.engine.rows import MANY_COLUMNS, read_only
@@ -30,10 +30,10 @@ _TIGHT = 1e-9  # A tolerance that float32 cannot reach.
 
 def stages() -> list[list[Callable[[], object]]]:
     """The jobs of one stage can run side by side, as the large loops that they share are in the stage before."""
-    largest = [partial(loop_for, kind) for loop_for, kind in product((smo_steps_for, sweep_for), _PRECISIONS)]
+    largest = [partial(loop_for, kind) for loop_for, kind in product((steppers_for, sweep_for), _PRECISIONS)]
     return [
         [_naive_bayes, *largest, _libsvm_file, _long_fits, _linear],
-        [partial(_many_classes, 1e-3), partial(_many_classes, _TIGHT), _one_problem, _kinds_of_row, _local],
+        [partial(_many_classes, 1e-3), partial(_many_classes, _TIGHT), _one_problem, _kinds_of_row, _local, _tiny],
     ]
 
 
@@ -68,6 +68,12 @@ def _long_fits() -> None:
 def _many_classes(tol: float) -> None:
     for columns, kernel in product((3, 80), ("rbf", "linear")):
         _use(svm.SVC(kernel=kernel, tol=tol), _normal(2400, columns), classes=6)
+
+
+def _tiny() -> None:
+    for dtype in _PRECISIONS:
+        _use(svm.NuSVC(), _normal(20, 3).astype(dtype))
+    _use(svm.SVC(kernel="linear"), 1e3 * _normal(20, 3))
 
 
 def _kinds_of_row() -> None:

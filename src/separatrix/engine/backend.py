@@ -18,8 +18,9 @@ from separatrix._progress import Watch
 from separatrix._types import Array, Floats, Ints, Matrix
 from separatrix.engine.centres import Centres
 from separatrix.engine.directions import accurate_product
-from separatrix.engine.problem import Dual, Precision, Stop, Variables
+from separatrix.engine.problem import CONVERGED, Dual, Precision, Stop, Variables
 from separatrix.engine.rows import row_moments
+from separatrix.engine.segments import Segments
 from separatrix.kernels.forms import Curve, ScalarForm, form_of
 from separatrix.kernels.standard import Linear
 
@@ -42,6 +43,7 @@ class Traits(NamedTuple):
     rows_on_demand: bool = False  # Whether SMO can compute a kernel row when it first needs it.
     dense_tiles: bool = False  # Whether it can do so for any subset of some dense rows that were packed once.
     worth_caching: bool = False  # Whether reading a kernel row is faster than computing it again.
+    is_tiny: bool = False  # Whether it holds the whole matrix, so that any problems are a batch, with no bands.
 
 
 class Band:
@@ -70,7 +72,7 @@ class Outcome(NamedTuple):
 
     @staticmethod
     def idle(problems: int) -> "Outcome":
-        return Outcome(np.full(problems, "converged"), np.zeros(problems, np.int64), np.zeros(problems))
+        return Outcome(CONVERGED.repeat(problems), np.zeros(problems, np.int64), np.zeros(problems))
 
     def put(self, problem: int, stop: Stop, steps: int, violation: float) -> None:
         self.stop[problem], self.steps[problem], self.violation[problem] = stop, steps, violation
@@ -109,7 +111,7 @@ class Gram(ABC):
     def __init__(self, kernel: Any, X: Any, centre_on: Ints | None, threads: int, cache_bytes: float, watch: Watch):
         """``centre_on`` names rows on which to centre explicit features. That suits only coefficients summing to 0."""
         self.threads, self.cache_bytes, self.watch = threads, cache_bytes, watch
-        self._given_kernel, self.is_balanced = kernel, centre_on is not None
+        self.form, self.is_balanced = form_of(kernel), centre_on is not None
         self._prepare(kernel, X, centre_on)
 
     @abstractmethod
@@ -139,15 +141,24 @@ class Gram(ABC):
     def is_explicit(self) -> bool:
         return self.squares is not None
 
+    @property
+    def is_batched(self) -> bool:
+        return self.traits.is_tiny or bool(self.bands)
+
     def sample(self, rows: Ints) -> tuple[Ints, Floats]:
         """A hundred or two of the rows, evenly spread, and the kernel values among them."""
         rows = rows[:: max(1, rows.size // 100)].copy()
         return rows, self.among(rows)
 
-    def largest(self, rows: Ints) -> float:
-        """About the largest size of a kernel value among these rows."""
-        decays = isinstance(form := form_of(self._given_kernel), ScalarForm) and form.curve is Curve.DECAY
-        return 1.0 if decays else float(np.abs(self.sample(rows)[1]).max())
+    def largest(self, rows: Ints, problems: Segments | None = None) -> Floats:
+        """About the largest size of a kernel value among these rows, or among those of each problem."""
+        problems = problems or Segments.one(rows.size)
+        if isinstance(self.form, ScalarForm) and self.form.curve is Curve.DECAY:
+            return np.ones(len(problems))
+        return self._largest(rows, problems)
+
+    def _largest(self, rows: Ints, problems: Segments) -> Floats:
+        return np.array([np.abs(self.sample(rows[span])[1]).max() for span in problems.slices()])
 
     def for_batch(self, bands: tuple[Band, ...], cache_bytes: float) -> Self:
         view = copy.copy(self)

@@ -11,7 +11,7 @@ import numpy as np
 from separatrix._types import Array, Bools, Floats, Ints
 from separatrix.engine import costs
 from separatrix.engine.backend import Gram
-from separatrix.engine.problem import ROUNDOFF, UNBOUNDED, Dual, Limits, Solutions, Variables
+from separatrix.engine.problem import CONVERGED, ROUNDOFF, UNBOUNDED, Dual, Limits, Solutions, Variables
 from separatrix.engine.segments import Segments
 
 NEGLIGIBLE = 0.02  # Of tol. A smaller error bound is added to the violation instead of being recomputed.
@@ -41,10 +41,10 @@ def extremes(v: Variables, groups: Segments, slack: Floats | None = None) -> tup
 
 def kkt_violation(v: Variables, groups: Segments, slack: Floats | None = None) -> Floats:
     """For each problem, how far its worst group is from the KKT conditions."""
-    if not np.isfinite(v.neg_gradient).all():
+    if np.count_nonzero(np.isfinite(v.neg_gradient)) < v.coef.size:
         raise KernelOverflow
-    top, bottom = extremes(v, groups, slack)
-    return np.asarray((top - bottom).reshape(-1, v.group[-1] + 1).max(axis=1, initial=0.0))
+    spans = np.subtract(*extremes(v, groups, slack))
+    return np.asarray(np.maximum(np.maximum(spans[::2], spans[1::2]) if v.group[-1] else spans, 0.0))
 
 
 def _uncertain(v: Variables, groups: Segments, top: Floats, bottom: Floats) -> Bools:
@@ -63,7 +63,9 @@ def _refine(dual: Dual, v: Variables, groups: Segments, gram: Gram, negligible: 
     multipliers or kernel values.
     """
     suspect = ~(v.error <= dual.problems.spread(negligible))
-    while suspect.any() and (at := (suspect & _uncertain(v, groups, *extremes(v, groups))).nonzero()[0]).size:
+    while (
+        np.count_nonzero(suspect) and (at := (suspect & _uncertain(v, groups, *extremes(v, groups))).nonzero()[0]).size
+    ):
         values, bound = gram.expansion(dual, v.coef, at, np.float64)
         v.neg_gradient[at] = -dual.sign[at] * dual.linear[at] - values
         v.error[at], suspect[at] = gram.traits.noise_share * bound, False
@@ -77,10 +79,11 @@ def _without_drift(dual: Dual, v: Variables, squares: Floats, negligible: Floats
     problems = dual.problems
     reach, left = 2 * problems.max(squares[dual.row]), np.zeros(len(problems))
     at_most = np.abs(problems.sum(v.coef)) + problems.sizes * ROUNDOFF[np.float64] * problems.sum(np.abs(v.coef))
-    for at in (at_most * reach > negligible).nonzero()[0]:
-        coef, lower, upper, _, error, _ = v.take(slice(problems.starts[at], problems.stops[at]))
+    for at in (at_most * reach > negligible).nonzero()[0].tolist():
+        coef = v.coef[span := slice(problems.starts[at], problems.stops[at])]
         drift = math.fsum(coef[coef != 0].tolist())
         if abs(drift) * reach[at] > negligible[at]:
+            _, lower, upper, _, error, _ = v.take(span)
             if (roomy := (np.minimum(coef - lower, upper - coef) > 2 * abs(drift)).nonzero()[0]).size:
                 coef[roomy[np.abs(coef[roomy]).argmin()]] -= drift  # The smallest has the finest digits.
                 error[:] = UNBOUNDED
@@ -90,13 +93,15 @@ def _without_drift(dual: Dual, v: Variables, squares: Floats, negligible: Floats
 
 def _biases(v: Variables, groups: Segments) -> Floats:
     """For each group, the mean -G of its free variables, or else the midpoint of its interval, or its finite end."""
-    is_free = v.free
-    total, count = groups.sum(v.neg_gradient * is_free), groups.sum(is_free)
-    if not count.all():
-        ends = np.array(extremes(v, groups))
-        is_used = np.isfinite(ends) & (count == 0)
-        total, count = total + np.where(is_used, ends, 0.0).sum(axis=0), count + is_used.sum(axis=0)
-    return np.asarray(total / np.maximum(count, 1))
+    is_free = v.free.astype(np.float64)
+    count = groups.sum(is_free)
+    means: Floats = groups.sum(v.neg_gradient * is_free) / count
+    if np.count_nonzero(count) == count.size:
+        return means
+    top, bottom = extremes(v, groups)
+    has_top, has_bottom = top > -np.inf, bottom < np.inf
+    ends = np.where(has_top, top, 0.0) + np.where(has_bottom, bottom, 0.0)
+    return np.where(count, means, np.where(has_top & has_bottom, ends / 2, ends))
 
 
 def _relative_gap(v: Variables, problems: Segments, bias: Floats, squared_norm: Floats, objective: Floats) -> Floats:
@@ -106,14 +111,16 @@ def _relative_gap(v: Variables, problems: Segments, bias: Floats, squared_norm: 
     """
     excess = v.neg_gradient - bias
     room = np.where(excess > 0, v.upper, v.lower) - v.coef
-    if not (is_unlimited := np.isinf(room)).any():
-        gap, shortfall = problems.sum(room * excess), np.zeros(len(problems))
-    else:
-        shortfall = problems.max(np.abs(excess) * is_unlimited)
-        stretched = squared_norm / 2 / (1 - shortfall) ** 2 + objective
-        gap = np.where(shortfall > 0, stretched, problems.sum(np.where(is_unlimited, 0.0, room * excess)))
-    larger = np.maximum(np.maximum(np.abs(objective), np.abs(gap - objective)), 1e-300)
-    return np.where(shortfall < 1, np.maximum(gap, 0.0) / larger, 1.0)
+    if not np.count_nonzero(is_unlimited := np.isinf(room)):
+        return _share_of_larger(problems.sum(room * excess), objective)
+    shortfall = problems.max(np.abs(excess) * is_unlimited)
+    stretched = squared_norm / 2 / (1 - shortfall) ** 2 + objective
+    gap = np.where(shortfall > 0, stretched, problems.sum(np.where(is_unlimited, 0.0, room * excess)))
+    return np.where(shortfall < 1, _share_of_larger(gap, objective), 1.0)
+
+
+def _share_of_larger(gap: Floats, objective: Floats) -> Floats:
+    return np.asarray(np.maximum(gap, 0.0) / (np.maximum(np.abs(objective), np.abs(gap - objective)) + 1e-300))
 
 
 def _relevant(dual: Dual, v: Variables, groups: Segments) -> Ints | None:
@@ -121,8 +128,7 @@ def _relevant(dual: Dual, v: Variables, groups: Segments) -> Ints | None:
 
     One at zero adds nothing if its -G is surely on its own side of every free variable's.
     """
-    is_support = v.coef != 0
-    if is_support.size < costs.SIFTED_VARIABLES or 3 * np.count_nonzero(is_support) > is_support.size:
+    if v.coef.size < costs.SIFTED_VARIABLES or 3 * np.count_nonzero(is_support := v.coef != 0) > v.coef.size:
         return None
     support = is_support.nonzero()[0]
     free = support[v.take(support).free]
@@ -135,19 +141,22 @@ def _relevant(dual: Dual, v: Variables, groups: Segments) -> Ints | None:
 
 
 @np.errstate(over="ignore", invalid="ignore", divide="ignore")
-def certify(dual: Dual, v: Variables, gram: Gram, limits: Limits, negligible: Floats, failure: Array) -> Solutions:
-    """The present state, with its certificates and no steps counted. ``failure`` is the verdict if one is above tol."""
-    drift = np.zeros(1)
+def certify(
+    dual: Dual, v: Variables, gram: Gram, limits: Limits, negligible: Floats, failure: Array, steps: Ints
+) -> Solutions:
+    """The present state, with its certificates. ``failure`` is the verdict if one is above tol."""
+    drift = None
     if limits.certify and gram.is_balanced and gram.squares is not None:
-        drift = _without_drift(dual, v, gram.squares, NEGLIGIBLE * limits.tol)
-    whole, everyone = dual, v
-    if (relevant := _relevant(dual, v, dual.groups())) is not None:
+        drift = _without_drift(dual, v, gram.squares, np.minimum(negligible, NEGLIGIBLE * limits.tol))
+    whole, everyone, groups = dual, v, dual.groups()
+    if (relevant := _relevant(dual, v, groups)) is not None:
         dual, v = dual.over(relevant, dual.problems.among(relevant)), v.take(relevant)
-    problems, groups = dual.problems, dual.groups()
+        groups = dual.groups()
+    problems = dual.problems
     if limits.certify:
         _refine(dual, v, groups, gram, negligible)
-    violation = kkt_violation(v, groups, v.error if limits.certify else None) + drift
-    violation[np.isnan(violation)] = np.inf
+    violation = kkt_violation(v, groups, v.error if limits.certify else None)
+    violation = np.fmin(violation if drift is None else violation + drift, np.inf)  # NaN becomes infinity.
     bias, at_zero = _biases(v, groups), dual.neg_gradient_at_zero()
     expansion = at_zero - v.neg_gradient
     squared_norm = problems.sum(v.coef * expansion)
@@ -163,10 +172,10 @@ def certify(dual: Dual, v: Variables, gram: Gram, limits: Limits, negligible: Fl
         bias=bias.reshape(len(problems), -1),
         squared_norm=squared_norm,
         objective=objective,
-        steps=np.zeros(len(problems), np.int64),
+        steps=steps,
         violation=violation,
         gap=gap if gram.traits.definite else np.full(gap.size, np.nan),
-        stop=np.where(violation <= limits.tol, "converged", failure),
+        stop=np.where(violation <= limits.tol, CONVERGED, failure),
         problems=whole.problems,
         directions={},
     )

@@ -9,6 +9,7 @@ the sizes that are compiled into a loop stand beside it.
 HEADROOM = 0.8  # Of tol. Descending a little past it spares most second certificates.
 WIDE_GAP = 10.0  # Times tol. A wider relative duality gap is worth another descent.
 FURTHER_STEPS = 100_000  # For a goal below tol, beyond twice the steps that tol took.
+POLISHED_SLACK = 100.0  # Times a polished goal. A smaller error bound is not worth recomputing.
 SIFTED_VARIABLES = 5000  # From here, a certificate first leaves out the variables that cannot matter.
 SMALL_FIT, SMALL_SEARCH = 2000, 1000  # Rows. Polishing more would take noticeably long.
 MOST_SETBACKS = 3  # Tries that do not halve the violation, before rounding is blamed.
@@ -38,6 +39,10 @@ FLOAT32_COEF = 3000.0  # Times the problem's scale. Larger coefficients magnify 
 BATCH_FLOAT32_COEF, BATCH_FLOAT32_TOL = 100.0, 5e-4  # Likewise. Beyond these, many of a batch would have to resume.
 
 # Batches of small problems.
+TINY_ROWS = 256  # Their whole matrix takes less time than choosing a quick way to compute it.
+TINY_WORK = {"dense": 3e7, "sparse": 8e6}  # Likewise.
+NEAR_ORIGIN = 8.0  # Interquartile ranges. From there, a linear kernel loses at most two digits for want of a centre.
+SPARE_DIGITS = 1e11  # Times tol. Terms that add up to less can afford them.
 ONE_BAND = 1000  # Rows. So few make one band, whatever their classes.
 NARROW_CLASS, STORED_CLASS = 768, 512  # Rows. In larger pairs, working sets gain more than Python loses.
 STORED_BAND = 450, 900  # The least and most rows. Past 32 MB for two bands, each batch would get fresh pages.
@@ -98,6 +103,7 @@ PIECE_VALUES, BLOCK_VALUES = 1 << 18, 1 << 22  # Of output, and of the kernel wh
 FEW_ROWS_WORK, WEIGHT_COST = 3e5, 20.0  # For each row, before a few rows are worth their own way; and for one weight.
 KNOCKOUT_PAIRS = 190  # Those of 20 classes. With fewer, a linear model scores them all.
 COMMON_SHARE = 0.25  # Of the pairs. A column that more of them use is stored dense.
+DENSE_TERMS = 10  # For each support vector. With more, matrix products sum w sooner than a loop does.
 FLOAT32_PREDICTION_WORK = 4e6  # With less, float32 saves less than its error bounds cost.
 
 # CUDA.

@@ -81,7 +81,7 @@ class Expansion:
         if self.given_directions is not None:
             return self.given_directions
         features = transform(self.sources)
-        backend = backend_on("cpu", (lambda: costs.NUMPY_TERM * features.nnz) if is_sparse(features) else None)
+        backend = backend_on("cpu", lambda: costs.NUMPY_TERM * features.nnz if is_sparse(features) else 0.0)
         return directions_of(features, self.weights, balanced=self.balanced, product=backend.accurate_product)
 
     @functools.cached_property

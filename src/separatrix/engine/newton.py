@@ -8,6 +8,8 @@ from scipy.linalg.blas import dtrsv
 from separatrix._types import Floats, Ints
 from separatrix.engine.problem import ROUNDOFF, Precision, Variables
 
+RIDGES = 4.0, 64.0, 4096.0  # In roundings of the diagonal; tried in turn.
+
 
 class Values(Protocol):
     """The kernel values among some variables."""
@@ -27,7 +29,7 @@ def _factor(kernel: Floats, roundoff: float) -> Floats | None:
     """
     diagonal = kernel.diagonal().copy()
     sizes = np.abs(diagonal) + np.abs(diagonal).mean() * 1e-3 + 1e-300
-    for ridge in (4, 64, 4096):
+    for ridge in RIDGES:
         np.fill_diagonal(kernel, diagonal + sizes * (ridge * roundoff * len(kernel) ** 0.5))
         try:
             return np.asarray(np.linalg.cholesky(kernel).T, np.float64)

@@ -3,8 +3,7 @@
 import contextlib
 import math
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -15,7 +14,7 @@ from separatrix.engine import costs
 from separatrix.engine.backend import Backend, Gram, backend_named
 from separatrix.engine.problem import Dual, Limits, Precision
 from separatrix.kernels.forms import LINEAR, PRECOMPUTED, Combination, ScalarForm, explicit_features, form_of
-from separatrix.kernels.geometry import Geometry, is_sparse
+from separatrix.kernels.geometry import Geometry, dense, is_sparse
 
 Start = Literal["given", "interior point", "coordinate descent", "nearest points"]
 Method = Literal["bursts", "batched", "working sets"]
@@ -24,8 +23,7 @@ KernelRows = Literal["stored", "on demand", "cached", "recomputed", "as memory a
 _forced: dict[str, Any] = {}
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """The route by which a list of problems is solved. docs/engine.md describes each choice."""
 
     backend: str
@@ -60,12 +58,32 @@ def backend_on(device: str, numpy_seconds: Callable[[], float] | None = None) ->
     """For a job that would take so long on NumPy, or with None for work that needs no compiled loop."""
     if device != "cpu":
         return backend_named(device)
-    return backend_named("cpu" if numpy_seconds and should_compile("svm", numpy_seconds()) else "reference")
+    # Loops that even a job of no time would use need no estimate.
+    compiles = numpy_seconds and (should_compile("svm", 0.0) or should_compile("svm", numpy_seconds()))
+    return backend_named("cpu" if compiles else "reference")
 
 
 def is_small(rows: int, *, in_search: bool) -> bool:
     """Whether a fit is polished to the exact optimum. Its model is then the same by any route, so NumPy may serve."""
     return rows <= costs.SMALL_SEARCH if in_search else rows < costs.SMALL_FIT
+
+
+def is_tiny(X: Any) -> bool:
+    """Whether the compiled loops take the whole kernel matrix of these rows at once, by the plainest method."""
+    if not (is_sparse(X) or isinstance(X, np.ndarray)) or X.ndim != 2 or (rows := X.shape[0]) > costs.TINY_ROWS:
+        return False
+    return bool(rows * max(rows, 32) * X.shape[1] <= costs.TINY_WORK["sparse" if is_sparse(X) else "dense"])
+
+
+def needs_centre(X: Matrix, weights: Floats, C: float, tol: float) -> bool:
+    """For the linear kernel. Moving the intercept back from a centre would take a fifth of a tiny fit."""
+    if not is_tiny(X) or np.count_nonzero(weights) < weights.size:
+        return True
+    sample = np.sort(dense(X)[:: max(1, weights.size // 16)], axis=0)
+    low, high = sample[len(sample) // 4], sample[3 * len(sample) // 4]
+    size, spread = float(np.maximum(high, -low).max()), float((high / 2 - low / 2).max()) * 2
+    terms = C * float(weights.sum()) * X.shape[1] * size * size
+    return not (size <= costs.NEAR_ORIGIN * spread and terms <= costs.SPARE_DIGITS * tol)
 
 
 def value_seconds(kernel: Any, X: Any) -> float:
@@ -167,6 +185,8 @@ def steps_before_wolfe(rows: int) -> float:
 
 def batch_rows_for(gram: Gram) -> KernelRows:
     """Narrow rows are cheap to compute for each problem. Other values are computed once, for all that use them."""
+    if gram.traits.is_tiny:
+        return "stored"
     are_tiny = all(b.rows.size <= min(costs.TINY_CLASS * b.classes, costs.ONE_BAND) for b in gram.bands)
     are_many = sum(band.classes for band in gram.bands) > 3
     return "on demand" if _is_narrow(gram) and not (are_tiny and are_many) else "stored"
@@ -201,7 +221,7 @@ def _start_for(dual: Dual, gram: Gram, longest: int) -> Start:
 
 def plan_for(dual: Dual, gram: Gram, limits: Limits, scale: Floats, *, is_near: bool) -> Plan:
     """``scale`` is `Dual.scale`, and ``is_near`` says that a nearby solution is at hand."""
-    traits, longest = gram.traits, int(dual.problems.sizes.max())
+    traits, longest = gram.traits, dual.problems.longest
     float32 = traits.has_float32 and limits.allow_float32 and not limits.polish
     float32 = float32 and bool(((scale > 1e-12) & (scale < 1e12) & (limits.tol > 1e-12 * scale)).all())
     start = "nearest points" if limits.is_thin else "given" if is_near else _start_for(dual, gram, longest)
@@ -209,10 +229,10 @@ def plan_for(dual: Dual, gram: Gram, limits: Limits, scale: Floats, *, is_near: 
     kernel_rows: KernelRows
     if traits.backend != "cpu":
         descent, kernel_rows = "bursts", "as memory allows"
-    elif gram.bands and start == "given":  # A problem that needs a head start will need Newton steps too.
+    elif gram.is_batched and start == "given":  # A problem that needs a head start will need long Newton steps too.
         descent, kernel_rows = "batched", batch_rows_for(gram)
-        is_mild = dual.upper.max() * traits.size <= costs.BATCH_FLOAT32_COEF * scale.min()
-        float32 = float32 and kernel_rows == "on demand" and is_mild
+        float32 = float32 and kernel_rows == "on demand"
+        float32 = float32 and dual.upper.max() * traits.size <= costs.BATCH_FLOAT32_COEF * scale.min()
         float32 = float32 and bool((limits.tol >= costs.BATCH_FLOAT32_TOL * scale).all())
     else:
         float32 = float32 and longest**2 * traits.cost > costs.FLOAT32_WORK
@@ -229,7 +249,7 @@ def plan_for(dual: Dual, gram: Gram, limits: Limits, scale: Floats, *, is_near: 
         certify=limits.certify,
         minds_gap=limits.certify and not limits.polish and bool(dual.linear.any()),
     )
-    return replace(plan, **_forced) if _forced else plan
+    return plan._replace(**_forced) if _forced else plan
 
 
 def plan_after_setback(plan: Plan, dual: Dual, gram: Gram, *, is_inexact: bool) -> Plan:
@@ -239,5 +259,5 @@ def plan_after_setback(plan: Plan, dual: Dual, gram: Gram, *, is_inexact: bool) 
     precision = np.float64 if is_inexact else plan.precision
     if plan.descent == "working sets" and precision is plan.precision:
         return plan
-    kernel_rows = kernel_rows_for(int(dual.problems.sizes.max()), gram, precision)
-    return replace(plan, start="given", descent="working sets", kernel_rows=kernel_rows, precision=precision)
+    kernel_rows = kernel_rows_for(dual.problems.longest, gram, precision)
+    return plan._replace(start="given", descent="working sets", kernel_rows=kernel_rows, precision=precision)

@@ -1,7 +1,7 @@
 """The one kind of problem that the engine solves, the solver's state, and what it gives back."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -11,6 +11,7 @@ from separatrix._types import Array, Bools, Floats, Ints
 from separatrix.engine.segments import Segments
 
 Stop = Literal["converged", "max_iter", "max_time", "precision"]
+CONVERGED, PRECISION = np.array(["converged"]), np.array(["precision"])  # As arrays, with room for any `Stop`.
 Precision = type[np.float32] | type[np.float64]
 ROUNDOFF: dict[Precision, float] = {np.float32: 2.0**-24, np.float64: 2.0**-53}
 UNBOUNDED = 1e100  # An error bound that vouches for nothing. Infinity would turn into NaN beside a zero weight.
@@ -61,7 +62,11 @@ class Dual(NamedTuple):
     def scale(self) -> Floats:
         """For each problem, the size that its gradients are measured against: 1 for a soft margin."""
         largest = self.problems.max(np.abs(self.linear))
-        return largest if largest.all() else np.where(largest, largest, self.problems.max(self.start))
+        return (
+            largest
+            if np.count_nonzero(largest) == largest.size
+            else np.where(largest, largest, self.problems.max(self.start))
+        )
 
     def variables(self) -> "Variables":
         """The state at ``start``, but with the gradient that coefficients of zero would give."""
@@ -105,7 +110,9 @@ class Limits(NamedTuple):
     is_thin: bool = False  # Whether these are the nearest points of two hulls that nearly touch.
 
     def step_budget(self, variables: Any) -> Any:
-        return np.maximum(10**7, 1000 * variables) if self.max_steps is None else self.max_steps
+        if self.max_steps is not None:
+            return self.max_steps
+        return (max if isinstance(variables, int) else np.maximum)(10**7, 1000 * variables)
 
 
 @dataclass(frozen=True)
@@ -130,12 +137,13 @@ class Certificate(Tabulated):
 
 
 def _worst(violation: Floats, gap: Floats, stop: Array) -> Certificate:
+    if stop.size == 1:
+        return Certificate(violation.item(), gap.item(), stop.item())
     worst_failure = np.where(stop == "converged", -1.0, violation).argmax()
     return Certificate(float(violation.max()), float(gap.max()), stop[worst_failure].item())
 
 
-@dataclass(frozen=True)
-class Solution:
+class Solution(NamedTuple):
     """Of one problem."""
 
     coef: Floats  # sign * a, per variable.
@@ -147,19 +155,6 @@ class Solution:
     steps: int
     certificate: Certificate
     direction: Floats | None = None  # w over explicit features, if ``coef`` cannot give it accurately.
-
-    def scaled(self, factor: float) -> "Solution":
-        """With every multiplier times ``factor``. The certificate is left as it is."""
-        return replace(
-            self,
-            coef=self.coef * factor,
-            bias=self.bias * factor,
-            expansion=self.expansion * factor,
-            error=self.error * factor,
-            squared_norm=self.squared_norm * factor * factor,
-            objective=self.objective * factor * factor,
-            direction=None if self.direction is None else self.direction * factor,
-        )
 
 
 class Solutions(NamedTuple):
@@ -189,13 +184,31 @@ class Solutions(NamedTuple):
         return Solutions._make([*fields, problems, directions])
 
     def each(self) -> list[Solution]:
-        arrays = [(self.coef[span], self.expansion[span], self.error[span]) for span in self.problems.slices()]
-        figures = zip(self.bias, self.squared_norm.tolist(), self.objective.tolist(), self.steps.tolist(), strict=True)
-        certificates = map(Certificate, self.violation.tolist(), self.gap.tolist(), self.stop.tolist())
-        return [
-            Solution(*own_arrays, *own_figures, certificate, self.directions.get(at))
-            for at, (own_arrays, own_figures, certificate) in enumerate(zip(arrays, figures, certificates, strict=True))
-        ]
+        return [self._one(at, span) for at, span in enumerate(self.problems.slices())]
+
+    def _one(self, at: int, span: slice) -> Solution:
+        arrays = self.coef[span], self.expansion[span], self.error[span], self.bias[at]
+        figures = self.squared_norm.item(at), self.objective.item(at), self.steps.item(at)
+        certificate = Certificate(self.violation.item(at), self.gap.item(at), self.stop.item(at))
+        return Solution(*arrays, *figures, certificate, self.directions.get(at))
+
+    def take(self, numbers: Ints) -> "Solutions":
+        """Copies of some problems' solutions, which have no `directions`."""
+        problems, variables = self.problems.take(numbers)
+        fields = *(field[variables] for field in self[:3]), *(field[numbers] for field in self[3:-2])
+        return Solutions._make([*fields, problems, {}])
+
+    def scaled(self, factors: Floats) -> "Solutions":
+        """With each problem's multipliers times its factor. The certificates are left as they are."""
+        each = self.problems.spread(factors)
+        return self._replace(
+            coef=self.coef * each,
+            expansion=self.expansion * each,
+            error=self.error * each,
+            bias=self.bias * factors[:, None],
+            squared_norm=self.squared_norm * factors * factors,
+            objective=self.objective * factors * factors,
+        )
 
     def update(self, which: Bools, better: "Solutions") -> None:
         """Replace some of the problems' solutions, in place."""
@@ -203,6 +216,7 @@ class Solutions(NamedTuple):
         self.coef[variables], self.expansion[variables], self.error[variables] = better[:3]
         for name in ("bias", "squared_norm", "objective", "steps", "violation", "gap", "stop"):
             getattr(self, name)[which] = getattr(better, name)
+        self.directions.update({int(which.nonzero()[0][at]): w for at, w in better.directions.items()})
 
     def worst(self) -> Certificate:
         return _worst(self.violation, self.gap, self.stop)

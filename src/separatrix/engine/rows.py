@@ -8,6 +8,7 @@ from scipy import sparse
 
 from separatrix._rows import cut, row_count
 from separatrix._types import Array, Floats, Ints, Matrix
+from separatrix.engine.segments import Segments
 from separatrix.kernels.forms import form_of
 from separatrix.kernels.geometry import dense, is_sparse
 
@@ -18,7 +19,7 @@ MANY_COLUMNS = 1 << 16
 def read_only(array: Array, dtype: Any) -> Array:
     # To Numba, writable and read-only arrays are two types, and two compilations.
     view = np.ascontiguousarray(array, dtype).view()
-    view.flags.writeable = False
+    view.setflags(write=False)
     return view
 
 
@@ -128,13 +129,15 @@ def centred(features: Matrix) -> tuple[Matrix, Floats]:
 def row_moments(X: Matrix, origin: float) -> tuple[Floats, Floats]:
     """Each row's sum and sum of squares, with every cell measured from ``origin``."""
     if is_sparse(X):
-        cells, zeros = sparse.csr_array((X.data - origin, X.indices, X.indptr), X.shape), X.shape[1] - np.diff(X.indptr)
-        return cells.sum(axis=1) - zeros * origin, cells.power(2).sum(axis=1) + zeros * origin * origin
-    sums, squares = np.empty((2, len(X)))
-    for some in cut(len(X), 1 + 50_000 // X.shape[1]):  # Few enough to stay in the cache.
-        cells = X[some] - np.float64(origin) if origin else X[some].astype(np.float64, copy=False)
-        sums[some], squares[some] = np.einsum("ij->i", cells), np.einsum("ij,ij->i", cells, cells)
-    return sums, squares
+        rows, cells = Segments(np.diff(X.indptr)), np.append(X.data[: X.indptr[-1]] - origin, 0.0)
+        zeros, is_filled = X.shape[1] - rows.sizes, rows.sizes > 0
+        sums, squares = (np.where(is_filled, rows.sum(each), 0.0) for each in (cells, cells * cells))
+        return sums - zeros * origin, squares + zeros * origin * origin
+    if len(X) > (most := 1 + 50_000 // X.shape[1]):  # Few enough to stay in the cache.
+        both = np.hstack([row_moments(X[some], origin) for some in cut(len(X), most)])
+        return both[0], both[1]
+    cells = X - np.float64(origin) if origin else X.astype(np.float64, copy=False)
+    return np.einsum("ij->i", cells), np.einsum("ij,ij->i", cells, cells)
 
 
 def kernel_values(kernel: Callable[[Any, Any], Any], X: Any, Z: Any) -> Floats:

@@ -1,8 +1,10 @@
 """Arrays that hold many problems end to end, so that one NumPy call serves them all."""
 
+import functools
+
 import numpy as np
 
-from separatrix._types import Array, Ints
+from separatrix._types import Array, Floats, Ints
 
 
 class Segments:
@@ -14,24 +16,39 @@ class Segments:
     """
 
     def __init__(self, sizes: Ints) -> None:
-        self.sizes, self.stops = sizes, sizes.cumsum()
+        self.sizes, self.stops = sizes, np.add.accumulate(sizes)
         self.starts = self.stops - sizes
 
     @staticmethod
+    @functools.lru_cache(64)
     def one(size: int) -> "Segments":
         return Segments(np.array([size]))
 
     def __len__(self) -> int:
         return self.sizes.size
 
+    @property
+    def longest(self) -> int:
+        return int(self.sizes[self.sizes.argmax()])
+
     def sum(self, values: Array) -> Array:
-        return np.add.reduceat(values, self.starts, dtype=np.int64 if values.dtype == bool else None)
+        return np.add.reduceat(values, self.starts, dtype=np.int64 if values.dtype.kind == "b" else None)
 
     def max(self, values: Array) -> Array:
         return np.maximum.reduceat(values, self.starts)
 
     def min(self, values: Array) -> Array:
         return np.minimum.reduceat(values, self.starts)
+
+    def sum_before(self, values: Floats) -> Floats:
+        """At each place, the sum of its piece's earlier values. No piece's roundings reach another."""
+        table = np.zeros((len(self), self.longest + 1))
+        if len(self) == 1:
+            np.add.accumulate(values, out=table[0, 1:])
+            return table[0, :-1]
+        places = self.counting_from(np.arange(0, table.size, table.shape[1]))
+        table.put(places + 1, values)
+        return np.add.accumulate(table, axis=1).take(places)
 
     def spread(self, each: Array) -> Array:
         """Each piece's value at each of its places."""
@@ -47,3 +64,8 @@ class Segments:
     def counting_from(self, first: Ints) -> Ints:
         """Consecutive numbers in each piece, from its own ``first``."""
         return np.asarray(np.arange(self.stops[-1]) + self.spread(first - self.starts))
+
+    def take(self, pieces: Ints) -> tuple["Segments", Ints]:
+        """Some pieces, in any order and as often as they are named, and the places that they cover."""
+        taken = Segments(self.sizes[pieces])
+        return taken, taken.counting_from(self.starts[pieces])

@@ -3,7 +3,6 @@
 Python costs a few calls for each of those phases, whether there is one large problem or thousands of tiny ones.
 """
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +12,11 @@ from separatrix.engine import costs
 from separatrix.engine.backend import Descent, Gram, Outcome
 from separatrix.engine.certificate import NEGLIGIBLE, POLISHED, KernelOverflow, certify
 from separatrix.engine.plan import Plan, plan_after_setback, plan_for
-from separatrix.engine.problem import Dual, Limits, Solution, Solutions, Variables
+from separatrix.engine.problem import CONVERGED, PRECISION, Dual, Limits, Solution, Solutions, Variables
 from separatrix.engine.starts.linear import head_start
 from separatrix.engine.starts.wolfe import nearest_weights
+
+_NEARLY = 3 * costs.POLISHED_SLACK  # Times a polished goal. A violation within it is not worth another descent.
 
 
 class _Course(NamedTuple):
@@ -26,29 +27,28 @@ class _Course(NamedTuple):
     max_steps: Ints
     steps: Ints
     further: Floats  # A goal below tol that is worth some more steps, but is not promised; or infinity.
-    patience: Ints  # The steps that are left for that goal.
-    may_aim_further: Bools
+    patience: Ints  # The steps that it has earned for that goal, beyond `costs.FURTHER_STEPS`.
+    has_converged: Bools  # On an earlier try.
     least_violation: Floats
     setbacks: Ints  # Tries that did not halve the violation.
 
 
 def solve_all(dual: Dual, gram: Gram, limits: Limits, near: Solutions | Solution | None = None) -> Solutions:
     """``near`` is any solution over the same variables; it saves computing the gradient at ``dual.start`` afresh."""
-    zeros, scale = np.zeros(len(dual.problems), np.int64), dual.scale()
-    limits = limits._replace(tol=zeros + limits.tol)
-    plan = plan_for(dual, gram, limits, scale, is_near=near is not None)
+    count, scale = len(dual.problems), dual.scale()
+    plan, zeros = plan_for(dual, gram, limits, scale, is_near=near is not None), np.zeros(count, np.int64)
     course = _Course(
-        tol=limits.tol,
+        tol=np.zeros(count) + limits.tol,
         scale=scale,
         max_steps=zeros + limits.step_budget(dual.problems.sizes),
-        steps=zeros.copy(),
-        further=POLISHED * scale if plan.polish else np.full(zeros.size, np.inf),
-        patience=zeros + costs.FURTHER_STEPS,
-        may_aim_further=np.full(zeros.size, limits.certify),
-        least_violation=np.full(zeros.size, np.inf),
-        setbacks=zeros,
+        steps=zeros,
+        further=POLISHED * scale if plan.polish else np.full(count, np.inf),
+        patience=zeros.copy(),
+        has_converged=np.zeros(count, bool),
+        least_violation=np.zeros(count) + np.inf,
+        setbacks=zeros.copy(),
     )
-    return _finish(dual, _start(dual, gram, plan, limits, near), gram, plan, limits, course)
+    return _finish(dual, _start(dual, gram, plan, course.tol, near), gram, plan, limits, course)
 
 
 def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) -> Solution:
@@ -56,25 +56,20 @@ def solve(dual: Dual, gram: Gram, limits: Limits, near: Solution | None = None) 
     return solve_all(dual, gram, limits, near).each()[0]
 
 
-def solve_each(duals: Sequence[Dual], gram: Gram, limits: Limits, near: Sequence[Solution] = ()) -> list[Solution]:
-    """`solve_all`, for problems that were stated one by one."""
-    return solve_all(Dual.joined(duals), gram, limits, Solutions.joined(near) if near else None).each() if duals else []
-
-
-def _start(dual: Dual, gram: Gram, plan: Plan, limits: Limits, near: Solutions | Solution | None) -> Variables:
+def _start(dual: Dual, gram: Gram, plan: Plan, tol: Floats, near: Solutions | Solution | None) -> Variables:
     v = dual.variables()
     if plan.start == "nearest points":
         v.coef[:] = dual.sign * nearest_weights(dual, gram)
     elif plan.start != "given":
-        head_start(plan.start, dual, v, gram, limits.tol)
+        head_start(plan.start, dual, v, gram, tol)
     change = v.coef
     if near is not None:
         v.neg_gradient[:] -= near.expansion
         v.error[:], change = near.error, v.coef - near.coef
-    if change.any():
+    if np.count_nonzero(change):
         values, error = gram.expansion(dual, change, np.arange(change.size), plan.precision)
-        v.neg_gradient[:] -= values
-        v.error[:] += error
+        np.subtract(v.neg_gradient, values, out=v.neg_gradient)
+        np.add(v.error, error, out=v.error)
     return v
 
 
@@ -85,6 +80,8 @@ def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, co
     while True:
         outcome = _descend(descent, dual, v, plan, course)
         solutions = _certified(dual, v, gram, limits, course, outcome)
+        if plan.polish and not np.count_nonzero(solutions.violation > np.minimum(course.tol, _NEARLY * course.further)):
+            return solutions
         is_slow, has_failed = outcome.stop == "slow", solutions.stop == "precision"
         is_setback = _note_setbacks(course, solutions, has_failed & ~is_slow, outcome.stop == "precision")
         resume = is_slow | (has_failed & (course.setbacks < costs.MOST_SETBACKS))
@@ -110,19 +107,21 @@ def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, co
 def _descend(descent: Descent, dual: Dual, v: Variables, plan: Plan, course: _Course) -> Outcome:
     """Down to tol, and then for a limited time towards the further goal. That result is kept only if it is better."""
     goal = course.tol * (costs.HEADROOM if plan.certify else 1.0)
-    if plan.descent == "batched":  # It limits its own time, and each run must fetch the kernel rows again.
-        goal = np.minimum(goal, course.further)
-    outcome = descent.run(goal, course.max_steps - course.steps)
-    course.steps[:] += outcome.steps
+    # A batch limits its own time, and each run must fetch the kernel rows again.
+    is_one_run = plan.descent == "batched"
+    outcome = descent.run(np.minimum(goal, course.further) if is_one_run else goal, course.max_steps - course.steps)
+    np.add(course.steps, outcome.steps, out=course.steps)
+    if is_one_run:
+        return outcome
     course.patience[:] += 2 * outcome.steps
     goes_on = (outcome.stop == "converged") & (outcome.violation > course.further)
     if not goes_on.any():
         return outcome
     coef, neg_gradient = v.coef.copy(), v.neg_gradient.copy()
-    patience = np.minimum(course.patience, course.max_steps - course.steps)
+    patience = np.minimum(costs.FURTHER_STEPS + course.patience, course.max_steps - course.steps)
     further = descent.run(np.where(goes_on, course.further, np.inf), patience)
     course.steps[:] += further.steps
-    course.patience[:] = np.maximum(course.patience - further.steps, costs.FURTHER_STEPS // 10)
+    course.patience[:] = np.maximum(course.patience - further.steps, -costs.FURTHER_STEPS * 9 // 10)
     if (is_worse := goes_on & (further.violation > outcome.violation)).any():
         undone = dual.problems.spread(is_worse)
         v.coef[undone], v.neg_gradient[undone] = coef[undone], neg_gradient[undone]
@@ -130,12 +129,15 @@ def _descend(descent: Descent, dual: Dual, v: Variables, plan: Plan, course: _Co
 
 
 def _certified(dual: Dual, v: Variables, gram: Gram, limits: Limits, course: _Course, outcome: Outcome) -> Solutions:
-    is_cut_short = (outcome.stop == "max_iter") | (outcome.stop == "max_time")
-    # A violation far above tol need not be known to a share of tol.
-    negligible = np.minimum(NEGLIGIBLE * course.tol, course.further if limits.polish else np.inf)
-    negligible = np.maximum(negligible, NEGLIGIBLE * outcome.violation * is_cut_short)
-    solutions = certify(dual, v, gram, limits, negligible, np.where(is_cut_short, outcome.stop, "precision"))
-    return solutions._replace(steps=course.steps.copy())
+    negligible, failure = NEGLIGIBLE * course.tol, PRECISION
+    if limits.polish:
+        negligible = np.minimum(negligible, costs.POLISHED_SLACK * course.further)
+    if np.count_nonzero(outcome.stop != CONVERGED):
+        is_cut_short = (outcome.stop == "max_iter") | (outcome.stop == "max_time")
+        # A violation far above tol need not be known to a share of tol.
+        negligible = np.maximum(negligible, NEGLIGIBLE * outcome.violation * is_cut_short)
+        failure = np.where(is_cut_short, outcome.stop, PRECISION)
+    return certify(dual, v, gram, limits, negligible, failure, course.steps.copy())
 
 
 def _note_setbacks(course: _Course, solutions: Solutions, has_failed: Bools, is_stuck: Bools) -> Bools:
@@ -148,10 +150,10 @@ def _note_setbacks(course: _Course, solutions: Solutions, has_failed: Bools, is_
 
 def _aim_further(course: _Course, solutions: Solutions, plan: Plan, gram: Gram) -> Bools:
     """The converged problems that are worth one more descent."""
-    is_converged: Bools = (solutions.stop == "converged") & course.may_aim_further
-    course.may_aim_further[is_converged] = False
+    is_converged: Bools = (solutions.stop == "converged") & ~course.has_converged & plan.certify
+    course.has_converged[is_converged] = True
     if plan.polish:  # Through w, the certificate finds a better gradient than the descent had.
-        return is_converged & (solutions.violation > 100 * course.further) & gram.is_explicit
+        return is_converged & (solutions.violation > _NEARLY * course.further) & gram.is_explicit
     # With a large C and few errors, even a small violation costs much of the objective.
     fair_gap = course.tol / course.scale
     is_wide = is_converged & (solutions.gap > costs.WIDE_GAP * fair_gap) & plan.minds_gap

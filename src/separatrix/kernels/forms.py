@@ -6,7 +6,7 @@ Each built-in kernel declares one of three forms. Any other kernel is Python cod
 import enum
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -31,8 +31,7 @@ class Curve(enum.Enum):
     DECAY = enum.auto()
 
 
-@dataclass(frozen=True)
-class ScalarForm:
+class ScalarForm(NamedTuple):
     """k(x, z) = curve(geometry(x, z)). Distances go with DECAY, and products with the other curves."""
 
     geometry: Geometry
@@ -101,7 +100,10 @@ def form_of(kernel: Any) -> Form | None:
 
 def explicit_features(kernel: Any) -> Callable[[Matrix], Matrix] | None:
     """The map whose dot products are the kernel, where the kernel is given by one."""
-    form = form_of(kernel)
+    return transform_of(form_of(kernel))
+
+
+def transform_of(form: Form | None) -> Callable[[Matrix], Matrix] | None:
     if form == LINEAR:
         return lambda X: X.astype(np.float64, copy=False)
     return form.transform if isinstance(form, FeatureForm) else None
@@ -119,7 +121,9 @@ def is_python(kernel: Any) -> bool:
 
 def is_definite(kernel: Any) -> bool:
     """False if some part is known not to be `ScalarForm.definite`."""
-    return all(form.definite for form in map(form_of, _leaves(kernel)) if isinstance(form, ScalarForm))
+    if isinstance(form := form_of(kernel), Combination):
+        return all(map(is_definite, form.parts))
+    return form.definite if isinstance(form, ScalarForm) else True
 
 
 def degree_of(kernel: Any) -> int:

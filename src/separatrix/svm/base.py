@@ -1,7 +1,7 @@
 """What every SVM estimator shares: the course of a fit, and the support vectors that it leaves."""
 
-import copy
 import dataclasses
+import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
@@ -49,6 +49,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
 
     n_support_: Array
     n_iter_: Any
+    margin_: Any
     _record: FittedSVM
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
@@ -59,9 +60,15 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         check_parameters(self)
         required_backend(self)
         X, y, sample_weight = gathered(X, on_host(y), on_host(sample_weight))
-        fitted = again_if_outgrown(lambda: copy.copy(self)._fitted(X, y, sample_weight))  # noqa: SLF001
+        fitted = again_if_outgrown(lambda: self._twin()._fitted(X, y, sample_weight))  # noqa: SLF001
         self.__dict__ = dict(vars(fitted))
         return self
+
+    def _twin(self) -> Self:
+        """A shallow copy. `copy.copy` would go through the checks of an unpickled model."""
+        twin = object.__new__(type(self))
+        twin.__dict__ = dict(vars(self))
+        return twin
 
     def _fitted(self, X: Any, y: Any, sample_weight: Any) -> Self:
         X = rows_for(self, X, reset=True)
@@ -131,8 +138,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         sign, rows = orientation_of(self.n_support_.size), support if is_precomputed(self) else take_rows(X, support)
         rows = rows.astype(np.float64, copy=False) if isinstance(training.kernel, Kernel) else rows
         for array in (dual_coef, intercept := optima.intercept):  # In place, as they are large with many classes.
-            array *= sign
-            array += 0.0  # No -0.0.
+            (np.add if sign > 0 else np.subtract)(0.0, array, out=array)  # Unlike a product, it leaves no -0.0.
         fields = support.astype(np.int32), rows, self.n_support_, dual_coef, intercept, self._balanced
         self.record = FittedSVM(training.kernel, training.gamma, *fields, optima=optima)
         if optima.directions:
@@ -147,10 +153,11 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         training.report(self.certificate_, self.n_iter_)
 
     def _store_margins(self, optima: Optima) -> None:
-        with np.errstate(divide="ignore"):
-            margins = np.where(optima.squared_norm > 0, optima.squared_norm, 0.0)
-            np.reciprocal(np.sqrt(margins, out=margins), out=margins)
-        self.margin_ = margins.item() if margins.size == 1 else margins
+        squares = optima.squared_norm
+        if squares.size == 1:
+            self.margin_ = 1 / math.sqrt(square) if (square := squares.item()) > 0 else math.inf
+        else:
+            self.margin_ = np.divide(1, np.sqrt(np.abs(squares)), out=np.full(squares.size, np.inf), where=squares > 0)
 
     @property
     def fit_status_(self) -> int:

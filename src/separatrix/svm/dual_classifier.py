@@ -11,14 +11,14 @@ from sklearn.utils import check_random_state
 from separatrix._cluster.connection import active_client
 from separatrix._types import Floats, Ints
 from separatrix.engine.plan import spreads_over_workers
-from separatrix.engine.problem import Solution, Solutions
+from separatrix.engine.problem import Solutions
 from separatrix.kernels.base import Kernel
 from separatrix.svm.classifier import PairwiseClassifier
 from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.labels import classes_of
-from separatrix.svm.pairing import Pair, Pairing, Pairs, Solved, Tally
+from separatrix.svm.pairing import Pairing, Pairs, Solved, Tally
 from separatrix.svm.parameters import CALIBRATED
-from separatrix.svm.probability import FOLDS, fit_sigmoid, fold_numbers, held_out_values
+from separatrix.svm.probability import FOLDS, fit_sigmoids, fold_numbers, held_out_values
 from separatrix.svm.spread_pairs import solved_on_workers
 from separatrix.svm.training import Batch, Training
 
@@ -28,8 +28,8 @@ class DualClassifier(PairwiseClassifier):
     def _solve(self, pairs: Pairs, training: Training) -> Solutions: ...
 
     @abstractmethod
-    def _solve_folds(self, pairs: list[Pair], full: list[Solution], training: Training) -> list[Solution]:
-        """The same problems with some rows' weights at zero, from their solutions with all the rows."""
+    def _solve_folds(self, pairs: Pairs, full: Solutions, training: Training) -> Solutions:
+        """The same problems with some rows' weights at zero. Any ``earlier`` multipliers are those of ``full``."""
 
     def _check_pairs(self, pairing: Pairing) -> None:
         """Refuse, before any work, classes for which the problem has no solution."""
@@ -70,8 +70,9 @@ class DualClassifier(PairwiseClassifier):
         except NotSeparableError as error:
             return error
         if folds is None:
-            return Solved.of(pairs, solutions, [])
-        each = pairs.each()
-        values = held_out_values(each, solutions.each(), folds, functools.partial(self._solve_folds, training=training))
-        weights = (pairing.sample_weights[p.row] if self.probability == CALIBRATED else p.weight for p in each)
-        return Solved.of(pairs, solutions, list(map(fit_sigmoid, values, (p.sign for p in each), weights)))
+            return Solved.of(pairs, solutions)
+        solve = functools.partial(self._solve_folds, training=training)
+        is_quick = training.gram.traits.is_tiny and training.is_soft and training.limits.polish
+        values = held_out_values(pairs, solutions, folds, solve, at_once=is_quick)
+        weights = pairing.sample_weights[pairs.row] if self.probability == CALIBRATED else pairs.weight
+        return Solved.of(pairs, solutions, fit_sigmoids(values, pairs.sign, weights, pairs.problems))

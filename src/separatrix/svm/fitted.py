@@ -31,14 +31,16 @@ class Optima(NamedTuple):
     objective: Floats
     certificate: Certificate  # The worst.
     directions: dict[int, Floats]  # w, for the problems whose coefficients cannot give it accurately.
+    # The solver's lowest and highest f over each problem's own rows, as two rows. NaN where it does not know them.
+    extremes: Floats = np.full((2, 1), np.nan)
 
     @classmethod
-    def of(cls, solutions: list[Solution], intercept: Floats) -> "Optima":
-        squared_norm, objective = np.array([(each.squared_norm, each.objective) for each in solutions]).T
-        directions = {at: each.direction for at, each in enumerate(solutions) if each.direction is not None}
-        return cls(
-            intercept, squared_norm, objective, Certificate.worst([s.certificate for s in solutions]), directions
-        )
+    def of(cls, solution: Solution, intercept: float) -> "Optima":
+        f, intercept = solution.expansion, float(intercept)
+        extremes = f.item(f.argmin()) + intercept, f.item(f.argmax()) + intercept
+        figures = np.array([intercept, solution.squared_norm, solution.objective, *extremes])[:, None]
+        directions = {} if solution.direction is None else {0: solution.direction}
+        return cls(figures[0], figures[1], figures[2], solution.certificate, directions, figures[3:])
 
 
 @dataclasses.dataclass(frozen=True, eq=False)

@@ -1,5 +1,7 @@
 """Each kind of SVM, as the one problem that the engine solves."""
 
+import math
+
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints
@@ -28,17 +30,23 @@ def nearest_points(row: Ints, sign: Floats) -> Dual:
     return Dual(row, group, sign, np.zeros(row.size), np.full(row.size, np.inf), start, Segments.one(row.size))
 
 
-def fixed_sums(row: Ints, sign: Floats, upper: Floats, total: float, earlier: Floats | None) -> Dual:
-    """Minimise |w|²/2 while the multipliers of each sign add up to ``total``. The positive rows must come first.
+def fixed_sums(
+    row: Ints, sign: Floats, upper: Floats, totals: Floats, earlier: Floats | None, problems: Segments | None = None
+) -> Dual:
+    """Minimise |w|²/2 while the multipliers of each sign add up to the problem's total. The positive rows come first.
 
     With two signs it is the ν-classifier; with one, the one-class SVM.
     """
-    group, start = (sign < 0).astype(np.int64), np.zeros(row.size)
-    if earlier is not None and earlier.any():
-        start = _on_scale(earlier, upper, total * (group[-1] + 1))
-    for side in (group == each for each in range(group[-1] + 1)):
-        start[side] = _adding_up(start[side], upper[side], total)
-    return Dual(row, group, sign, np.zeros(row.size), upper, start, Segments.one(row.size))
+    zeros, problems = np.zeros(row.size), problems or Segments.one(row.size)
+    dual = Dual(row, (sign < 0).astype(np.int64), sign, zeros, upper, zeros, problems)
+    total, groups = problems.spread(totals), dual.groups()
+    # The first rows take it all. A rounding's worth left over would make one free, and that would set the intercept.
+    left, sliver = total - groups.sum_before(upper), _SLIVER * total
+    start = np.where(left + sliver >= upper, upper, left * (left > sliver))
+    if earlier is not None:
+        for span in filter(lambda span: earlier[span].any(), problems.slices()):
+            start[span] = _near(earlier[span], dual.group[span], upper[span], total[span.start])
+    return dual._replace(start=start)
 
 
 def _twice(values: Array) -> Array:
@@ -59,14 +67,23 @@ def fixed_tube(row: Ints, target: Floats, upper: Floats, epsilon: float, earlier
     return dual if earlier is None else dual._replace(start=balanced(earlier, sign, upper))
 
 
+@np.errstate(over="ignore")
 def free_tube(row: Ints, target: Floats, upper: Floats, nu: float, earlier: Floats | None) -> Dual:
     """The same with the half-width as a variable, which costs nu * sum(upper)."""
-    with np.errstate(over="ignore"):
-        total = nu * upper.sum() / 2
-    if np.isinf(total):
+    if math.isinf(total := nu * upper.sum() / 2):
         raise ValueError("C times the weights overflows float64. Lower C, or scale the weights down.")
     row, sign, upper, earlier = _both_sides(row, upper, earlier)
-    return fixed_sums(row, sign, upper, total, earlier)._replace(linear=-sign * _twice(target), repeats=True)
+    return fixed_sums(row, sign, upper, np.array([total]), earlier)._replace(
+        linear=-sign * _twice(target), repeats=True
+    )
+
+
+def _near(earlier: Floats, group: Ints, upper: Floats, total: float) -> Floats:
+    """A start for one problem of `fixed_sums`, from its earlier multipliers."""
+    alpha = _on_scale(earlier, upper, total * (group[-1] + 1))
+    return np.concatenate(
+        [_adding_up(alpha[group == each], upper[group == each], total) for each in range(group[-1] + 1)]
+    )
 
 
 def _on_scale(alpha: Floats, upper: Floats, total: float) -> Floats:
@@ -83,7 +100,6 @@ def _adding_up(alpha: Floats, upper: Floats, total: float) -> Floats:
     missing, order = total - alpha.sum(), (-alpha).argsort(kind="stable")
     order, goal = (order, upper) if missing > 0 else (order[::-1], np.zeros(alpha.size))
     room, alpha = np.abs(goal - alpha)[order], alpha.copy()
-    # A rounding's worth left over would make one multiplier free, and that one would then set the intercept.
     settled = int(room.cumsum().searchsorted(abs(missing) + _SLIVER * total, side="right"))
     alpha[order[:settled]] = goal[order[:settled]]
     if settled < order.size and abs(rest := total - alpha.sum()) > _SLIVER * total:

@@ -4,7 +4,6 @@ The margin is half the distance between the classes' convex hulls. That nearest-
 gives the verdict; its solution, rescaled, then starts the ordinary dual with no upper bounds.
 """
 
-import dataclasses
 import math
 from typing import NamedTuple
 
@@ -16,20 +15,21 @@ from separatrix._types import Floats, Ints, Matrix
 from separatrix.engine.backend import Gram
 from separatrix.engine.directions import directions_of, largest_by_column
 from separatrix.engine.plan import steps_before_wolfe
-from separatrix.engine.problem import Certificate, Limits, Solution
+from separatrix.engine.problem import Certificate, Limits, Solution, Solutions
 from separatrix.engine.rows import centred, narrowed
-from separatrix.engine.solver import solve
+from separatrix.engine.solver import solve, solve_all
 from separatrix.kernels.forms import form_of
 from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.formulations import nearest_points, soft_margin
-from separatrix.svm.pairing import Pair
+from separatrix.svm.pairing import Pair, Pairs
 from separatrix.svm.training import Training
 
 WITNESS_TOLERANCE = 1e-7  # Of the rows' radius in feature space. Kernel values hold squares, so 1e-8 is all rounding.
 _TOUCHING = 1e-13  # The same for explicit features, whose means can be compared directly.
 _UNLIKE, _GAMBLE_STEPS = 1e4, 1_500_000  # Columns so unlike in size get only so many steps before the next try.
 _THIN = 1e6  # The square of the rows' radius over the margin.
+_TRIAL_STEPS, _CLEAR, _MODERATE = 2000, 1e-9, 1e30  # For a try at the dual itself: steps, violation and kernel values.
 
 
 class _Hulls(NamedTuple):
@@ -44,7 +44,7 @@ def _approach(pair: Pair, gram: Gram, limits: Limits, start: Floats | None = Non
     With a ``start``, Wolfe's method goes first, from the rows that have a weight there.
     """
     explicit = gram.is_explicit
-    radius2 = gram.largest(pair.row) or 1.0
+    radius2 = gram.largest(pair.row).item() or 1.0
     floor = (_TOUCHING if explicit else WITNESS_TOLERANCE) ** 2 * radius2
     dual, budget = nearest_points(pair.row, pair.sign), limits.step_budget(pair.row.size)
     dual = dual if start is None else dual._replace(start=start / start.max())
@@ -63,7 +63,7 @@ def _approach(pair: Pair, gram: Gram, limits: Limits, start: Floats | None = Non
         # less its rounding, which is also within the violation.
         apart = distance2 > max(5 * nearest.certificate.violation, floor)
         if apart or distance2 <= floor or nearest.certificate.stop != "converged":
-            nearest = dataclasses.replace(nearest, steps=steps, squared_norm=distance2)
+            nearest = nearest._replace(steps=steps, squared_norm=distance2)
             return _Hulls(nearest, math.sqrt(distance2 / radius2), apart)
 
 
@@ -92,7 +92,7 @@ def _widest(pair: Pair, hulls: _Hulls, gram: Gram, limits: Limits) -> Solution:
     dual = dual._replace(start=np.abs(hulls.nearest.coef) * (2 / max(hulls.nearest.squared_norm, 1e-300)))
     budget = max(0, limits.step_budget(pair.row.size) - hulls.nearest.steps)
     solution = solve(dual, gram, limits._replace(max_steps=budget))
-    return dataclasses.replace(solution, steps=solution.steps + hulls.nearest.steps)
+    return solution._replace(steps=solution.steps + hulls.nearest.steps)
 
 
 def _means(pair: Pair, weights: Floats) -> Floats:
@@ -200,8 +200,8 @@ def _on_features(pair: Pair, training: Training) -> Solution:
         # The expansion and the bias move to the centre that the fit's other problems use.
         bias, expansion = solution.bias - w @ shift, solution.expansion + w @ shift
         squared_norm, objective = solution.squared_norm / size / size, solution.objective / size / size
-        return dataclasses.replace(
-            solution, coef=coef, bias=bias, expansion=expansion, squared_norm=squared_norm, objective=objective
+        return solution._replace(
+            coef=coef, bias=bias, expansion=expansion, squared_norm=squared_norm, objective=objective
         )
     # The boundary is right, but the multipliers belong to other units, so they certify nothing here.
     projection = features @ w
@@ -209,8 +209,7 @@ def _on_features(pair: Pair, training: Training) -> Solution:
     stretch = 2 / (low - high) if low > high else 1.0
     w, bias = stretch * w, -stretch * (low + high) / 2
     stop = "precision" if solution.certificate.stop == "converged" else solution.certificate.stop
-    return dataclasses.replace(
-        solution,
+    return solution._replace(
         bias=np.array([bias - w @ shift]),
         expansion=stretch * projection + w @ shift,
         squared_norm=float(w @ w),
@@ -223,7 +222,7 @@ def _was_thin(pair: Pair, gram: Gram) -> bool:
     """Whether a warm start comes from a thin margin. A hard margin's multipliers add up to 1 / margin²."""
     if pair.earlier is None or np.unique(pair.sign[pair.earlier > 0]).size < 2:
         return False
-    return bool(pair.earlier.sum() * gram.largest(pair.row) > _THIN)
+    return bool(pair.earlier.sum() * gram.largest(pair.row).item() > _THIN)
 
 
 def _on_kernel(pair: Pair, training: Training) -> Solution:
@@ -240,17 +239,28 @@ def _on_kernel(pair: Pair, training: Training) -> Solution:
         if not hulls.nearest.steps:
             # The start holds all the digits there are. A polish would only stir the huge multipliers' rounding errors.
             limits = limits._replace(polish=False, allow_float32=False)
-        hulls = hulls._replace(nearest=dataclasses.replace(hulls.nearest, steps=hulls.nearest.steps + spent))
+        hulls = hulls._replace(nearest=hulls.nearest._replace(steps=hulls.nearest.steps + spent))
     _refuse_if_meeting(pair, hulls, training)
     return _widest(pair, hulls, gram, limits)
 
 
-def hard_margin(pair: Pair, training: Training) -> Solution:
-    if training.gram.is_explicit:
-        return _on_features(pair, training)
-    if not training.gram.traits.definite:
+def _careful(pair: Pair, training: Training) -> Solution:
+    return _on_features(pair, training) if training.gram.is_explicit else _on_kernel(pair, training)
+
+
+def hard_margins(pairs: Pairs, training: Training) -> Solutions:
+    """A tiny fit tries the dual itself first. A wide margin that is certified there needs no other verdict."""
+    gram, limits = training.gram, training.limits
+    if not gram.traits.definite:
         raise ValueError(
             "C=inf needs a positive semi-definite kernel, since a margin is a distance in its feature space. "
             "Use a finite C, or another kernel."
         )
-    return _on_kernel(pair, training)
+    if gram.traits.is_tiny and limits.polish and pairs.earlier is None:
+        dual = soft_margin(pairs.row, pairs.sign, np.full(pairs.row.size, np.inf), pairs.problems)
+        largest = gram.largest(pairs.row, pairs.problems)
+        if ((largest > 1 / _MODERATE) & (largest < _MODERATE)).all():
+            found = solve_all(dual, gram, limits._replace(max_steps=min(_TRIAL_STEPS, limits.step_budget(0))))
+            is_wide = (found.violation < _CLEAR) & (found.squared_norm < _THIN / largest)
+            return pairs.redone(found, ~is_wide | (found.stop != "converged"), lambda pair: _careful(pair, training))
+    return Solutions.joined([_careful(pair, training) for pair in pairs.each()])

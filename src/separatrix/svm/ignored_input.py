@@ -1,9 +1,9 @@
 """Finds a model that is optimal and yet useless, because its decision value f hardly depends on the row.
 
-Two sums that a fit leaves behind clear most models at once. Only the others are evaluated, on a sample first.
+The solver's own values of f clear most models at once. Only the others are evaluated, on a sample first.
 """
 
-import dataclasses
+import math
 from typing import Any
 
 import numpy as np
@@ -40,9 +40,9 @@ def why_input_is_ignored(model: Any, X: Any, y: Any, weights: Floats) -> str | N
             f"alike, so any other row gets the intercept. Lower gamma, or {_SCALE}."
         )
     if isinstance(model, ClassifierMixin):
-        return _of_classifier(model, X, squared_norms)
+        return _of_classifier(model, X, squared_norms.size)
     if isinstance(model, RegressorMixin):
-        return _of_regressor(model, X, squared_norms, np.asarray(y, np.float64).ravel()[weights > 0])
+        return _of_regressor(model, X, np.asarray(y, np.float64).ravel()[weights > 0])
     return None
 
 
@@ -55,17 +55,12 @@ def _has_only_islands(model: Any, squared_norms: Floats) -> bool:
     return bool(abs(squared_norms.sum() - diagonal) < 1e-6 * diagonal)
 
 
-def _flat(model: Any, X: Any, squared_norms: Floats, within: float) -> tuple[Ints, Floats, Floats]:
+def _flat(model: Any, X: Any, within: float) -> tuple[Ints, Floats, Floats]:
     """The functions that move by at most ``within`` over the rows X, and their lowest and highest values."""
-    if squared_norms.size == 1:  # Sorting the coefficients by function would take a tenth of a tiny fit.
-        sizes = abs(model.dual_coef_).sum()
-    else:
-        coef = dataclasses.replace(model.record).weights  # Of a copy, so that the model does not keep them.
-        sizes = np.bincount(coef.indices, abs(coef.data), coef.shape[1])
-    # |w|² = Σ coef·f, and the coefficients sum to zero, so it is at most Σ |coef| times half the range of f.
-    flat = (squared_norms <= within * sizes).nonzero()[0]
-    rows = row_count(X)
-    lowest = highest = np.empty(0)
+    lowest, highest = model.record.optima.extremes
+    flat, rows = (~(highest > lowest + within)).nonzero()[0], row_count(X)
+    if lowest.size == 1 and not math.isnan(lowest[0]):  # The solver has seen every row.
+        return flat, lowest, highest
 
     def extremes(values: Floats) -> Floats:
         return _extremes(values[:, flat])
@@ -83,10 +78,10 @@ def _extremes(values: Floats) -> Floats:
     return np.array([values.min(axis=0), values.max(axis=0)])
 
 
-def _of_classifier(model: Any, X: Any, squared_norms: Floats) -> str | None:
-    if squared_norms.size > _MOST_FUNCTIONS:
+def _of_classifier(model: Any, X: Any, functions: int) -> str | None:
+    if functions > _MOST_FUNCTIONS:
         return None
-    flat, lowest, highest = _flat(model, X, squared_norms, _OF_MARGIN)
+    flat, lowest, highest = _flat(model, X, _OF_MARGIN)
     if not flat.size:
         return None
     # A small C shrinks f towards its intercept. While the sign still changes, it still tells the classes apart.
@@ -95,7 +90,7 @@ def _of_classifier(model: Any, X: Any, squared_norms: Floats) -> str | None:
         return None
     first, count = int(is_useless.argmax()), int(is_useless.sum())
     which = ""
-    if count < squared_norms.size:
+    if count < functions:
         one, other = (quoted(model.classes_.tolist()[side[flat[first]]]) for side in pairs_of(model.classes_.size))
         which = f" between the classes {one} and {other}" + f", and in {counted(count - 1, 'more pair')}" * (count > 1)
     # The margin of the heavier class is where f settles when giving up the lighter one costs least.
@@ -108,16 +103,16 @@ def _of_classifier(model: Any, X: Any, squared_norms: Floats) -> str | None:
     )
 
 
-def _of_regressor(model: Any, X: Any, squared_norms: Floats, targets: Floats) -> str | None:
+def _of_regressor(model: Any, X: Any, targets: Floats) -> str | None:
     half_range = targets.max() / 2 - targets.min() / 2
     if not half_range:
         return None
-    flat, lowest, highest = _flat(model, X, squared_norms, 2 * _OF_TARGETS * half_range)
+    flat, lowest, highest = _flat(model, X, 2 * _OF_TARGETS * half_range)
     if not flat.size:
         return None
     # Against the whole range, one far target would make a good model look flat. Where most targets are equal, the
     # interquartile range is zero, and what is left is the solver's own tolerance.
-    lower, upper = np.quantile(targets, [0.25, 0.75])
+    lower, upper = np.interp([0.25, 0.75], np.arange(targets.size) / (targets.size - 1), np.sort(targets))
     if highest[0] - lowest[0] > max(_OF_TARGETS * (upper - lower), 1e-3 * min(half_range, 1.0)):
         return None
     narrower = "a larger nu" if hasattr(model, "nu") else "a smaller epsilon"

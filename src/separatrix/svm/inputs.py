@@ -1,5 +1,7 @@
 """Checks rows and weights once, and brings them into the forms that the engine reads."""
 
+import contextlib
+import math
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from separatrix.kernels.geometry import is_sparse
 from separatrix.svm.parameters import check_parameter, is_precomputed
 from separatrix.tables.table import Table
 
+_PLAIN = np.ndarray, sparse.csr_array, sparse.csr_matrix
 _MOST_COLUMNS = 2**31 - 1
 _SMALLEST_SQUARE = float(np.finfo(np.float64).tiny)
 
@@ -32,11 +35,11 @@ def _check_names(estimator: Any, table: Table, reset: bool) -> None:
         raise ValueError(f"The table has the columns {names}; give the model's, {known}, or use TableModel.")
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def refuse_non_finite(X: Matrix, names: Any) -> None:
     values = X.data if is_sparse(X) else X
-    with np.errstate(over="ignore", invalid="ignore"):
-        if np.isfinite(values.sum()) or np.isfinite(values).all():
-            return
+    if math.isfinite(values.sum()) or np.isfinite(values).all():
+        return
     cells = sparse.coo_array(X) if is_sparse(X) else None
     first = int(np.argmin(np.isfinite(values)))
     row, column = (cells.row[first], cells.col[first]) if cells is not None else divmod(first, X.shape[1])
@@ -51,8 +54,8 @@ def refuse_non_finite(X: Matrix, names: Any) -> None:
 def refuse_vanishing_cells(X: Matrix, backend: Backend) -> None:
     """Refuse rows whose every product underflows, so that a kernel would take them all for the same row."""
     cells = X.data if is_sparse(X) else X
-    first = cells.flat[:1000] if isinstance(cells, np.ndarray) else np.empty(0)  # Others are on a device.
-    if float(np.abs(first).max(initial=0)) >= _SMALLEST_SQUARE**0.5:  # This nearly always settles it.
+    first = cells.reshape(-1)[:1000] if isinstance(cells, np.ndarray) else np.empty(0)  # Others are on a device.
+    if any(abs(float(cell)) >= _SMALLEST_SQUARE**0.5 for cell in first):  # This nearly always settles it.
         return
     with np.errstate(over="ignore", invalid="ignore"):
         sums, squares = backend.moments(X, 0.0)
@@ -70,6 +73,16 @@ def _as_csr(X: Matrix, sorts: bool) -> Matrix:
     return rows
 
 
+def _plain(X: Any) -> Matrix | None:
+    """X with floats in its cells, if it is an array, a CSR matrix or a list of lists that holds only real numbers."""
+    if type(X) is list and X and type(X[0]) is list:
+        with contextlib.suppress(ValueError):  # Its rows are of unlike lengths.
+            X = np.array(X)
+    if type(X) not in _PLAIN or X.ndim != 2 or 0 in X.shape or X.dtype.kind not in "fiub":
+        return None
+    return X if X.dtype in (np.float64, np.float32) else X.astype(np.float64)
+
+
 def _converted(estimator: Any, X: Any, reset: bool, sorts: bool) -> Matrix:
     """X as a C-ordered float array or a CSR matrix. ``reset`` makes the estimator note width and names."""
     names_are_checked = isinstance(X, Table) or not hasattr(estimator, "feature_names_in_")
@@ -77,12 +90,12 @@ def _converted(estimator: Any, X: Any, reset: bool, sorts: bool) -> Matrix:
         _check_names(estimator, X, reset)
         X = X.to_matrix()
         X = X if X.dtype == np.float32 else X.astype(np.float64, copy=False)
-    is_float_array = type(X) is np.ndarray and X.ndim == 2 and X.size and X.dtype in (np.float64, np.float32)
-    # scikit-learn's checks take longer than predicting a row does, and a float array of the right width needs none.
-    if is_float_array and names_are_checked and (reset or X.shape[1] == estimator.n_features_in_):
+    require_well_formed(X)
+    # scikit-learn's checks take longer than predicting a row does, and plain numbers of the right width need none.
+    if names_are_checked and (plain := _plain(X)) is not None and (reset or plain.shape[1] == estimator.n_features_in_):
+        X = plain
         estimator.n_features_in_ = X.shape[1]
     else:
-        require_well_formed(X)
         dtypes = [np.float64, np.float32]
         try:
             X = validate_data(estimator, X, reset=reset, accept_sparse="csr", dtype=dtypes, ensure_all_finite=False)
@@ -133,15 +146,19 @@ def rows_for(model: Any, X: Any, *, reset: bool) -> Any:
     return X
 
 
+@np.errstate(over="ignore", invalid="ignore")
 def cell_variance(X: Matrix, weights: Floats, backend: Backend) -> float:
     """The variance of all cells, with each row counted as often as its weight says."""
-    used = weights > 0
-    share = weights[used] / weights.sum() / X.shape[1]
-    with np.errstate(over="ignore", invalid="ignore"):
-        mean, square = (float((share * moment[used]).sum()) for moment in backend.moments(X, 0.0))
-        variance = square - mean * mean
-        if not mean * mean < 4 * variance:  # The difference would lose digits.
-            slip, square = (float((share * moment[used]).sum()) for moment in backend.moments(X, mean))
-            variance = square - slip * slip  # The mean itself is rounded.
+    used = weights.nonzero()[0]
+    share = weights[used] / float(weights.sum()) / X.shape[1]
+
+    def means(origin: float) -> list[float]:
+        return [float(np.add.reduce(share * moment[used])) for moment in backend.moments(X, origin)]
+
+    mean, square = means(0.0)
+    variance = square - mean * mean
+    if not mean * mean < 4 * variance:  # The difference would lose digits.
+        slip, square = means(mean)
+        variance = square - slip * slip  # The mean itself is rounded.
     # The mean of equal cells can be a rounding away from them, and then the square is all slip.
     return 0.0 if variance <= 1e-12 * square < np.inf else variance

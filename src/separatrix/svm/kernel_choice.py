@@ -44,11 +44,15 @@ def resolve_kernel(model: Any, gamma: float) -> Any:
         return bound(copy.deepcopy(model.kernel), None if names is None else list(names))
     if callable(model.kernel):
         return model.kernel
-    kernels = {
-        "linear": Linear(),
-        "poly": Polynomial(int(model.degree), gamma, float(model.coef0)),
-        "rbf": RBF(gamma),
-        "laplacian": Laplacian(gamma),
-        "sigmoid": Sigmoid(gamma, float(model.coef0)),
-    }
-    return kernels.get(model.kernel, PRECOMPUTED)
+    match model.kernel:
+        case "linear":
+            return Linear()
+        case "poly":
+            return Polynomial(int(model.degree), gamma, float(model.coef0))
+        case "rbf":
+            return RBF(gamma)
+        case "laplacian":
+            return Laplacian(gamma)
+        case "sigmoid":
+            return Sigmoid(gamma, float(model.coef0))
+    return PRECOMPUTED

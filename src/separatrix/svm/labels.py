@@ -22,7 +22,9 @@ class Classes(NamedTuple):
 def checked_targets(y: Any, count: int) -> Floats:
     if y is None:
         raise ValueError("This regressor requires y to be passed, but the target y is None.")
-    y = y if type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c" else column_or_1d(y, warn=True)
+    is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
+    if not (is_plain or (type(y) is list and set(map(type, y)) <= {int, float})):
+        y = column_or_1d(y, warn=True)
     if len(y) != count:
         raise ValueError(f"X has {count} rows and y has {len(y)} targets: inconsistent numbers of samples.")
     try:

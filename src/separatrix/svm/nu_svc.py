@@ -1,18 +1,16 @@
 """The support vector classifier that is set by the share of rows that may cross the margin."""
 
-import dataclasses
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from separatrix._types import Floats
-from separatrix.engine.problem import Limits, Solution, Solutions
+from separatrix._types import Bools
+from separatrix.engine.problem import CONVERGED, PRECISION, Limits, Solution, Solutions
 from separatrix.engine.solver import solve
 from separatrix.svm.dual_classifier import DualClassifier
 from separatrix.svm.formulations import fixed_sums, soft_margin
-from separatrix.svm.nu import in_units_of_total, judged, resolve_margins, unproved
+from separatrix.svm.nu import in_units_of_total, resolve_margins, unproved
 from separatrix.svm.pairing import Pair, Pairing, Pairs
 from separatrix.svm.training import Training
 
@@ -26,8 +24,8 @@ def _rounded(value: float, direction: int) -> str:
     return f"{direction * math.ceil(direction * value / step - 1e-10) * step:.4g}"
 
 
-def _half_width(bias: Floats) -> float:
-    return float(bias[1] - bias[0]) / 2
+def _half_width(bias: list[float]) -> float:
+    return (bias[1] - bias[0]) / 2
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -56,8 +54,8 @@ class NuSVC(DualClassifier):
             )
 
     def _solve(self, pairs: Pairs, training: Training) -> Solutions:
-        found = zip(each := pairs.each(), self._widest(each, training, training.limits), strict=True)
-        return Solutions.joined([solution or self._without_margin(pair, training) for pair, solution in found])
+        solutions, has_margin = self._widest(pairs, training, training.limits)
+        return pairs.redone(solutions, ~has_margin, lambda pair: self._without_margin(pair, training))
 
     def _without_margin(self, pair: Pair, training: Training) -> Solution:
         solution, nu = self._stand_in(pair, training, training.limits)
@@ -70,38 +68,34 @@ class NuSVC(DualClassifier):
         )
         return unproved(solution)
 
-    def _solve_folds(self, pairs: list[Pair], full: list[Solution], training: Training) -> list[Solution]:
-        limits, hopeful = (
-            training.rough_limits,
-            [at for at, p in enumerate(pairs) if p.labels not in training.diagnoses],
-        )
-        found = self._widest([pairs[at] for at in hopeful], training, limits, [full[at] for at in hopeful])
-        solutions = dict(zip(hopeful, found, strict=True))
-        return [solutions.get(at) or self._stand_in(pair, training, limits)[0] for at, pair in enumerate(pairs)]
+    def _solve_folds(self, pairs: Pairs, full: Solutions, training: Training) -> Solutions:
+        limits, has_margin = training.rough_limits, np.array([p.labels not in training.diagnoses for p in pairs.each()])
+        if (hopeful := has_margin.nonzero()[0]).size:
+            near = None if pairs.earlier is None else full.take(hopeful)
+            found, still_has = self._widest(pairs.take(hopeful), training, limits, near)
+            full.update(has_margin, found)
+            has_margin[hopeful] = still_has
+        return pairs.redone(full, ~has_margin, lambda pair: self._stand_in(pair, training, limits)[0])
 
+    @np.errstate(over="ignore", invalid="ignore")
     def _widest(
-        self, pairs: list[Pair], training: Training, limits: Limits, near: Sequence[Solution] = ()
-    ) -> list[Solution | None]:
-        """The solutions scaled to margins of ±1; None for one that has no margin."""
-        duals, units, widest = [], [], list[Solution | None]()
-        for pair in pairs:
-            # A fold can be a row short of what nu needs.
-            most = min(pair.weight[pair.sign > 0].sum(), pair.weight[pair.sign < 0].sum())
-            wanted = min(float(self.nu) * pair.weight.sum() / 2, most)
-            upper, total, unit = in_units_of_total(pair.weight, wanted, _HEAVY)
-            duals.append(fixed_sums(pair.row, pair.sign, upper, total, pair.earlier))
-            units.append(unit)
-        near = [
-            each.scaled(dual.start.max() / np.abs(each.coef).max()) for each, dual in zip(near, duals, strict=False)
-        ]
-        found = resolve_margins(duals, training.gram, limits, _half_width, near)
-        for (solution, margin), unit in zip(found, units, strict=True):
-            if margin:
-                violation = solution.certificate.violation * max(min(unit, 1.0), 1 / margin)
-                solution = dataclasses.replace(solution, bias=solution.bias.mean(keepdims=True))
-                solution = judged(solution.scaled(1 / margin), violation, limits.tol)
-            widest.append(solution if margin else None)
-        return widest
+        self, pairs: Pairs, training: Training, limits: Limits, near: Solutions | None = None
+    ) -> tuple[Solutions, Bools]:
+        """The solutions scaled to margins of ±1, and which of them have a margin."""
+        problems, of_first = pairs.problems, pairs.weight * (pairs.sign > 0)
+        sides = zip(problems.sum(of_first).tolist(), problems.sum(pairs.weight - of_first).tolist(), strict=True)
+        wanted = [
+            min(float(self.nu) * sum(two) / 2, *two) for two in sides
+        ]  # A fold can be a row short of what nu needs.
+        upper, totals, units = in_units_of_total(pairs.weight, wanted, problems, _HEAVY)
+        dual = fixed_sums(pairs.row, pairs.sign, upper, totals, pairs.earlier, problems)
+        near = near and near.scaled(problems.max(dual.start) / problems.max(np.abs(near.coef)))
+        found, margins = resolve_margins(dual, training.gram, limits, _half_width, near)
+        factors = np.array([1 / (margin.width or 1.0) for margin in margins])
+        violation = found.violation * np.maximum(np.minimum(units, 1.0), factors)
+        stop = np.where(violation <= limits.tol, CONVERGED, np.where(found.stop == CONVERGED, PRECISION, found.stop))
+        found = found._replace(bias=(found.bias[:, :1] + found.bias[:, 1:]) / 2, violation=violation, stop=stop)
+        return found.scaled(factors), np.array([margin.width != 0 for margin in margins])
 
     @staticmethod
     def _stand_in(pair: Pair, training: Training, limits: Limits) -> tuple[Solution, float]:

@@ -1,5 +1,6 @@
 """Novelty detection: a boundary around most of the training rows."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -10,8 +11,9 @@ from separatrix._cluster.methods import lazy_on_dask
 from separatrix._types import Floats, Ints
 from separatrix._warnings import warn
 from separatrix.engine.certificate import NEGLIGIBLE
+from separatrix.engine.segments import Segments
 from separatrix.svm.formulations import fixed_sums
-from separatrix.svm.nu import in_units_of_total, judged, reach, resolve_margins
+from separatrix.svm.nu import in_units_of_total, judged, resolve_margins
 from separatrix.svm.single import SingleFunction
 from separatrix.svm.training import Training
 
@@ -41,14 +43,16 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
         row = weights.nonzero()[0]
-        upper, total, unit = in_units_of_total(weights[row], float(self.nu) * weights.sum(), _HEAVY)
-        dual = fixed_sums(row, np.ones(row.size), upper, total, self._earlier(row))
+        total, problem = float(self.nu) * float(weights.sum()), Segments.one(row.size)
+        upper, totals, units = in_units_of_total(weights[row], [total], problem, _HEAVY)
+        dual = fixed_sums(row, np.ones(row.size), upper, totals, self._earlier(row))
         training = Training(self, X, weights, balanced=False)
-        [(solution, rho)] = training.one(
-            lambda own: resolve_margins([dual], own.gram, own.limits, lambda bias: abs(float(bias[0]))), row
+        found, [margin] = training.one(
+            lambda own: resolve_margins(dual, own.gram, own.limits, lambda bias: abs(bias[0])), row
         )
+        [solution], rho, unit = found.each(), margin.width, units.item()
         tol, training.unit = training.limits.tol, min(rho * unit or 1.0, 1.0)
-        cushion = _ROUNDING * reach(dual, training.gram)
+        cushion = _ROUNDING * margin.reach
         cushion = min(cushion, NEGLIGIBLE * tol * training.unit / unit) if rho else cushion
         violation = solution.certificate.violation + cushion
         solution = judged(solution, violation * max(unit, 1 / rho if rho else 0.0), tol)
@@ -59,10 +63,11 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
             )
         # Rows on the boundary are within tol of it, on either side. Taking them all in makes nu a true bound.
         on_or_inside = (solution.error - solution.expansion)[solution.coef < upper]
-        intercept = on_or_inside.max(initial=solution.bias[0]) + cushion
-        with np.errstate(over="ignore"):
-            solution, intercept = solution.scaled(unit), intercept * unit
-        if not np.isfinite(intercept):
+        intercept = float(on_or_inside.max(initial=solution.bias[0])) + cushion
+        if unit != 1:
+            with np.errstate(over="ignore"):
+                solution = found.scaled(units).each()[0]._replace(certificate=solution.certificate)
+        if not math.isfinite(intercept := intercept * unit):
             raise ValueError("The decision values overflow float64. Scale the columns, or the sample weights.")
         self._keep(training, X, row, solution, intercept)
 

@@ -2,15 +2,16 @@
 
 import itertools
 import math
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
 
-from separatrix._types import Array, Floats, Ints
+from separatrix._types import Array, Bools, Floats, Ints
 from separatrix.engine.backend import Band, Gram
 from separatrix.engine.plan import band_numbers
-from separatrix.engine.problem import Certificate, Solutions
+from separatrix.engine.problem import Certificate, Solution, Solutions
 from separatrix.engine.segments import Segments
 from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.fitted import Optima
@@ -52,6 +53,19 @@ class Pairs(NamedTuple):
             for own_labels, span, own_earlier in zip(labels, spans, earlier, strict=True)
         ]
 
+    def take(self, numbers: Ints) -> "Pairs":
+        problems, at = self.problems.take(numbers)
+        earlier = None if self.earlier is None else self.earlier[at]
+        return Pairs(
+            self.labels, self.classes[numbers], self.row[at], self.sign[at], self.weight[at], earlier, problems
+        )
+
+    def redone(self, solutions: Solutions, which: Bools, solve: Callable[[Pair], Solution]) -> Solutions:
+        """The solutions, with some replaced one by one."""
+        if (numbers := which.nonzero()[0]).size:
+            solutions.update(which, Solutions.joined(list(map(solve, self.take(numbers).each()))))
+        return solutions
+
 
 class Solved(NamedTuple):
     """What a batch adds to the model. It is light enough to come back from a cluster."""
@@ -59,18 +73,24 @@ class Solved(NamedTuple):
     numbers: Ints  # Of its pairs.
     cells: tuple[Ints, Ints]  # Of LIBSVM's table (see pairs.py): the table's row, and the data row.
     coef: Floats
-    figures: Floats  # Rows of intercepts, squared norms, objectives, steps and, for probabilities, A and B.
+    figures: (
+        Floats  # Rows of intercepts, squared norms, objectives, extremes of f, steps and, for probabilities, A and B.
+    )
     certificate: Certificate
     directions: dict[int, Floats]
 
     @staticmethod
-    def of(pairs: Pairs, solutions: Solutions, sigmoids: list[tuple[float, float]]) -> "Solved":
+    @np.errstate(over="ignore", invalid="ignore")
+    def of(pairs: Pairs, solutions: Solutions, sigmoids: tuple[Floats, ...] = ()) -> "Solved":
         used, numbers = (solutions.coef != 0).nonzero()[0], pairs.numbers
-        first, second = map(pairs.problems.among(used).spread, pairs.classes.T)
-        cells = np.where(pairs.sign[used] > 0, second - 1, first), pairs.row[used]
-        figures = solutions.bias[:, 0], solutions.squared_norm, solutions.objective, solutions.steps
+        problem = pairs.problems.spread(np.arange(numbers.size))[used]
+        is_first = pairs.sign[used] > 0
+        cells = pairs.classes.take(2 * problem + is_first) - is_first, pairs.row[used]
+        bias, f = solutions.bias[:, 0], solutions.expansion
+        extremes = pairs.problems.min(f) + bias, pairs.problems.max(f) + bias
+        figures = bias, solutions.squared_norm, solutions.objective, *extremes, solutions.steps
         directions = {int(numbers[at]): w for at, w in solutions.directions.items()}
-        table = np.array([*figures, *zip(*sigmoids, strict=True)])
+        table = np.array([*figures, *sigmoids])
         return Solved(numbers, cells, solutions.coef[used], table, solutions.worst(), directions)
 
 
@@ -94,6 +114,9 @@ class Pairing:
 
     def batches(self, gram: Gram, *, shares_values: bool = True) -> list[Batch]:
         """Each batch's task is two sets of classes. It stands for the pairs of one from each, the smaller first."""
+        if gram.traits.is_tiny:
+            everyone = np.arange(len(self.labels))
+            return [Batch((everyone, everyone), math.comb(everyone.size, 2), self.order.size)]
         sizes, numbers = self._classes.sizes, band_numbers(self._classes.sizes, gram)
         runs = [(numbers == number).nonzero()[0] for number in range(numbers.max() + 1)]
         bands = [Band(self._rows_of(run), run.size) for run in runs]
@@ -111,7 +134,7 @@ class Pairing:
         return [Batch(np.sort(pair)[:, None], 1, int(sizes[list(pair)].sum())) for pair in alone] + batches
 
     def _rows_of(self, classes: Ints) -> Ints:
-        return self.order[Segments(self._classes.sizes[classes]).counting_from(self._classes.starts[classes])]
+        return self.order[self._classes.take(classes)[1]]
 
     def pairs(self, batch: Batch) -> Pairs:
         left, right = batch.task
@@ -135,10 +158,11 @@ class Tally:
         self._column = np.empty(pairing.codes.size, np.int64)
         self._column[self._order] = np.arange(self._order.size)
         self._table = np.zeros((count - 1, self._order.size))
-        self._figures = [
-            np.empty(math.comb(count, 2), kind)
-            for kind in (float, float, float, np.int32, float, float)[: 4 + 2 * has_sigmoids]
-        ]
+        self._figures = np.empty((5, math.comb(count, 2)))
+        self._steps, self._sigmoids = (
+            np.empty(math.comb(count, 2), np.int32),
+            np.empty((2, math.comb(count, 2) * has_sigmoids)),
+        )
         self._certificates: dict[int, Certificate] = {}
         self._directions: dict[int, Floats] = {}
         self._refusals: list[NotSeparableError] = []
@@ -149,17 +173,18 @@ class Tally:
             self._refusals.append(solved)
             return
         self._table[solved.cells[0], self._column[solved.cells[1]]] = solved.coef
-        for figures, found in zip(self._figures, solved.figures, strict=True):
-            figures[solved.numbers] = found
+        self._figures[:, solved.numbers], self._steps[solved.numbers] = solved.figures[:5], solved.figures[5]
+        if self._sigmoids.size:
+            self._sigmoids[:, solved.numbers] = solved.figures[6:]
         self._certificates[int(solved.numbers[0])] = solved.certificate
         self._directions |= solved.directions
 
-    def result(self) -> tuple[Ints, Floats, Optima, Array, list[Floats]]:
+    def result(self) -> tuple[Ints, Floats, Optima, Array, Floats]:
         """The support rows, class by class, and their ``dual_coef``; and each pair's optimum, steps, A and B."""
         if self._refusals:  # That of the first such pair, whichever was found soonest.
             raise min(self._refusals, key=lambda error: list(map(self._labels.index, error.classes)))
-        is_support, (intercept, squared_norm, objective, steps, *sigmoids) = self._table.any(axis=0), self._figures
+        is_support, figures = self._table.any(axis=0), self._figures
         certificate = Certificate.worst([self._certificates[number] for number in sorted(self._certificates)])
-        optima = Optima(intercept, squared_norm, objective, certificate, self._directions)
+        optima = Optima(figures[0], figures[1], figures[2], certificate, self._directions, figures[3:])
         table = self._table if is_support.all() else self._table[:, is_support]
-        return self._order[is_support], table, optima, steps, sigmoids or [np.empty(0), np.empty(0)]
+        return self._order[is_support], table, optima, self._steps, self._sigmoids

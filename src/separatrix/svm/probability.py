@@ -6,8 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 from separatrix._types import Floats, Ints
-from separatrix.engine.problem import Solution
-from separatrix.svm.pairing import Pair
+from separatrix.engine.problem import Solutions
+from separatrix.engine.segments import Segments
+from separatrix.svm.pairing import Pairs
 from separatrix.svm.pairs import pairs_of
 
 FOLDS = 5
@@ -22,60 +23,72 @@ def fold_numbers(codes: Ints, random_state: np.random.RandomState) -> Ints:
 
 
 def held_out_values(
-    pairs: list[Pair], full: list[Solution], folds: Ints, solve: Callable[[list[Pair], list[Solution]], list[Solution]]
-) -> list[Floats]:
+    pairs: Pairs, full: Solutions, folds: Ints, solve: Callable[[Pairs, Solutions], Solutions], *, at_once: bool
+) -> Floats:
     """Each row's decision value from a model that has not seen it. A class's only row is never held out.
 
     ``full`` are the solutions with all the rows. ``solve`` gets the pairs with the held rows' weights at zero. They
-    stay in, unable to move, to get their values.
+    stay in, unable to move, to get their values. It gets one fold at a time, with multipliers to start from; or all
+    ``at_once`` with none, which suits problems that are solved sooner than a start is made.
     """
-    values, own_folds = [each.expansion + each.bias[0] for each in full], [folds[pair.row] for pair in pairs]
-    for pair, fold in zip(pairs, own_folds, strict=True):
-        for side in (pair.sign > 0, pair.sign < 0):
-            if np.count_nonzero(side) == 1:
-                fold[side] = -1
-    for number in range(FOLDS):
-        held = [fold == number for fold in own_folds]
-        # Rows that are not support vectors leave the model as it is.
-        changed = [at for at, each in enumerate(full) if each.coef[held[at]].any() and each.direction is None]
-        rest = [
-            pairs[at]._replace(weight=pairs[at].weight * ~held[at], earlier=np.abs(full[at].coef)) for at in changed
-        ]
-        for at, solution in zip(changed, solve(rest, [full[at] for at in changed]), strict=True):
-            values[at][held[at]] = solution.expansion[held[at]] + solution.bias[0]
+    problems, values, fold, is_first = pairs.problems, _values(full), folds[pairs.row], pairs.sign > 0
+    firsts = problems.sum(is_first)
+    fold[np.where(is_first, problems.spread(firsts), problems.spread(problems.sizes - firsts)) == 1] = -1
+    # Rows that are not support vectors leave the model as it is.
+    changes = np.array([problems.max((fold == number) & (full.coef != 0)) for number in range(FOLDS)])
+    changes[:, list(full.directions)] = False
+    numbers, changed = changes.nonzero()
+    for some in [numbers >= 0] if at_once else (numbers == number for number in range(FOLDS)):
+        if some.any():
+            rest, near, at = pairs.take(changed[some]), full.take(changed[some]), problems.take(changed[some])[1]
+            is_held = fold[at] == rest.problems.spread(numbers[some])
+            rest = rest._replace(weight=rest.weight * ~is_held, earlier=None if at_once else np.abs(near.coef))
+            values[at[is_held]] = _values(solve(rest, near))[is_held]
     return values
 
 
+def _values(solutions: Solutions) -> Floats:
+    return np.asarray(solutions.expansion + solutions.problems.spread(solutions.bias[:, 0]))
+
+
 def fit_sigmoid(values: Floats, sign: Floats, weight: Floats) -> tuple[float, float]:
-    """A and B of P(positive) = 1 / (1 + exp(A f + B)), by Platt's method, with A kept negative.
+    """`fit_sigmoids`, for one problem."""
+    A, B = fit_sigmoids(values, sign, weight, Segments.one(values.size))
+    return A.item(), B.item()
+
+
+def fit_sigmoids(values: Floats, sign: Floats, weight: Floats, problems: Segments) -> tuple[Floats, Floats]:
+    """Each problem's A and B of P(positive) = 1 / (1 + exp(A f + B)), by Platt's method, with A kept negative.
 
     Targets are moved in from 0 and 1 by one imaginary row of each class, so that separated classes give a finite fit.
     """
-    weight = weight / min(weight.mean(), 1.0)
-    positives, negatives = weight[sign > 0].sum(), weight[sign < 0].sum()
-    target = np.where(sign > 0, (positives + 1) / (positives + 2), 1 / (negatives + 2))
-    spread = float(np.abs(values).max()) or 1.0
-    design, share = np.array([values / spread, np.ones(values.size)]), weight / weight.sum()
+    total, each = problems.sum, problems.spread
+    weight = weight / each(np.minimum(total(weight) / problems.sizes, 1.0))
+    positives, negatives = total(weight * (sign > 0)), total(weight * (sign < 0))
+    target = np.where(sign > 0, each((positives + 1) / (positives + 2)), each(1 / (negatives + 2)))
+    widest = np.where(widest := problems.max(np.abs(values)), widest, 1.0)
+    f, share = values / each(widest), weight / each(positives + negatives)
 
-    def loss(theta: Floats) -> float:
-        logit = theta @ design
-        return float(share @ (np.logaddexp(0, logit) - target * logit))
+    def logit_and_loss(theta: Floats) -> tuple[Floats, Floats]:
+        logit = each(theta[0]) * f + each(theta[1])
+        return logit, total(share * (np.logaddexp(0, logit) - target * logit))
 
-    theta = prior = np.array([0.0, np.log((positives + 1) / (negatives + 1))])
-    current = loss(theta)
+    theta = prior = np.array([np.zeros(len(problems)), np.log((positives + 1) / (negatives + 1))])
+    logit, loss = logit_and_loss(theta)
     for _ in range(100):
-        p = expit(theta @ design)
-        slope = design @ (share * (p - target))
-        step = np.linalg.solve((design * (share * p * (1 - p))) @ design.T + 1e-12 * np.eye(2), slope)
-        if step @ slope < 1e-16:
+        p = expit(logit)
+        slope, curvature = share * (p - target), share * p * (1 - p)
+        g, h = total(slope * f), total(slope)
+        a, b, c = total(curvature * f * f) + 1e-12, total(curvature * f), total(curvature) + 1e-12
+        step = np.array([c * g - b * h, a * h - b * g]) / (a * c - b * b)
+        if not (goes_on := step[0] * g + step[1] * h >= 1e-16).any():
             break
-        while (trial := loss(theta - step)) > current and np.abs(step).max() > 1e-12:
-            step /= 2
-        theta, current = theta - step, trial
+        step *= goes_on
+        while ((trial := logit_and_loss(theta - step))[1] > loss * (1 + 1e-12)).any():
+            step /= 1 + (trial[1] > loss * (1 + 1e-12))
+        theta, (logit, loss) = theta - step, trial
     # On few or hopeless rows, held-out values can point the wrong way. They then say next to nothing.
-    if theta[0] <= 0:
-        return -1e-3, -float(prior[1])
-    return -float(theta[0]) / spread, -float(theta[1])
+    return np.where(theta[0] > 0, -theta[0] / widest, -1e-3), -np.where(theta[0] > 0, theta[1], prior[1])
 
 
 def _couple(first_wins: Floats, classes: int) -> Floats:

@@ -2,7 +2,7 @@
 
 import math
 from abc import abstractmethod
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -50,8 +50,8 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
         row, target, middle, unit = centred_targets(y, weights)
         dual = self._dual(row, target, bounds(self.C, weights[row]), self._earlier(row))
-        training = Training(self, X, weights, solves=2)  # It has two variables for each row.
-        tol, training.unit = training.limits.tol, unit
+        training = Training(self, X, weights, solves=2, unit=unit)  # It has two variables for each row.
+        tol = training.limits.tol
         limits = training.limits._replace(tol=tol * unit)
         solution = training.one(lambda own: self._solve(dual, own.gram, limits), row)
         if math.isinf(self.C) and solution.certificate.stop != "max_time":
@@ -61,7 +61,7 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
             )
         self._read_biases(solution.bias)
         solution = judged(solution, solution.certificate.violation / unit, tol)
-        self._keep(training, X, dual.row, solution, middle + solution.bias.mean())
+        self._keep(training, X, dual.row, solution, middle + sum(solution.bias.tolist()) / solution.bias.size)
 
     def _solve(self, dual: Dual, gram: Gram, limits: Limits) -> Solution:
         return solve(dual, gram, limits)
@@ -128,7 +128,7 @@ class NuSVR(TubeRegressor):
         start = balanced(np.maximum(dual.sign * np.tile(net, 2), 0.0), dual.sign, dual.upper)
         limits = limits._replace(max_steps=limits.step_budget(start.size) - solution.steps)
         closed = solve(dual._replace(group=0 * dual.group, start=start), gram, limits)
-        closed = replace(closed, bias=closed.bias.repeat(2), steps=solution.steps + closed.steps)
+        closed = closed._replace(bias=closed.bias.repeat(2), steps=solution.steps + closed.steps)
         return closed if np.abs(closed.coef).sum() <= total else unproved(solution)
 
     def _read_biases(self, bias: Floats) -> None:

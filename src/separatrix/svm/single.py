@@ -24,10 +24,10 @@ class SingleFunction(KernelMachine):
 
     def _keep(self, training: Training, X: Any, row: Ints, solution: Solution, intercept: float) -> None:
         """``row`` is the row behind each of the solution's variables."""
-        coef = np.bincount(row, solution.coef, minlength=row_count(X)).astype(np.float64)
+        coef: Array = np.bincount(row, solution.coef, minlength=row_count(X))
         support = coef.nonzero()[0]
         self.n_support_, self.n_iter_ = np.array([support.size], np.int32), int(solution.steps)
-        self._store(X, support, coef[None, support], Optima.of([solution], np.array([intercept])), training)
+        self._store(X, support, coef[support][None], Optima.of(solution, intercept), training)
 
     def _function(self, X: Any) -> Floats:
         return self._values(self._checked(X)).ravel()

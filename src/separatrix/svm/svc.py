@@ -3,12 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from separatrix.engine.problem import Dual, Solution, Solutions
-from separatrix.engine.solver import solve_all, solve_each
+from separatrix.engine.problem import Dual, Solutions
+from separatrix.engine.solver import solve_all
 from separatrix.svm.dual_classifier import DualClassifier
 from separatrix.svm.formulations import balanced, bounds, soft_margin
-from separatrix.svm.hard_margin import hard_margin
-from separatrix.svm.pairing import Pair, Pairs
+from separatrix.svm.hard_margin import hard_margins
+from separatrix.svm.pairing import Pairs
 from separatrix.svm.training import Training
 
 
@@ -51,18 +51,17 @@ class SVC(DualClassifier):
 
     def _solve(self, pairs: Pairs, training: Training) -> Solutions:
         if math.isinf(self.C):
-            return Solutions.joined([hard_margin(pair, training) for pair in pairs.each()])
-        if pairs.earlier is None:
-            dual = soft_margin(pairs.row, pairs.sign, bounds(self.C, pairs.weight), pairs.problems)
-        else:
-            dual = Dual.joined([self._from_earlier(pair) for pair in pairs.each()])
-        return solve_all(dual, training.gram, training.limits)
+            return hard_margins(pairs, training)
+        return solve_all(self._dual(pairs), training.gram, training.limits)
 
-    def _solve_folds(self, pairs: list[Pair], full: list[Solution], training: Training) -> list[Solution]:
+    def _solve_folds(self, pairs: Pairs, full: Solutions, training: Training) -> Solutions:
         # Leaving rows out cannot make the classes inseparable, so a hard margin needs no second verdict.
-        return solve_each(list(map(self._from_earlier, pairs)), training.gram, training.rough_limits, near=full)
+        near = None if pairs.earlier is None else full
+        return solve_all(self._dual(pairs), training.gram, training.rough_limits, near)
 
-    def _from_earlier(self, pair: Pair) -> Dual:
-        upper = bounds(self.C, pair.weight)
-        dual = soft_margin(pair.row, pair.sign, upper)
-        return dual if pair.earlier is None else dual._replace(start=balanced(pair.earlier, pair.sign, upper))
+    def _dual(self, pairs: Pairs) -> Dual:
+        dual = soft_margin(pairs.row, pairs.sign, bounds(self.C, pairs.weight), pairs.problems)
+        if pairs.earlier is not None:
+            for span in pairs.problems.slices():
+                dual.start[span] = balanced(pairs.earlier[span], dual.sign[span], dual.upper[span])
+        return dual

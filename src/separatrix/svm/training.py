@@ -5,10 +5,11 @@ import copy
 import math
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, TypeVar
 
 import numpy as np
+from scipy.linalg.lapack import dpotrf
 from sklearn.exceptions import ConvergenceWarning
 
 from separatrix._progress import Progress, Watch, watching
@@ -77,14 +78,15 @@ class Training:
         balanced: bool = True,
         classes: int = 2,
         solves: int = 1,
+        unit: float = 1.0,
         watch: Watch | None = None,
     ) -> None:
         self._estimator, self._began, self._is_part = estimator, time.monotonic(), watch is not None
         self.gamma = resolve_gamma(estimator, X, weights)
         self.kernel, self.rows, used = resolve_kernel(estimator, self.gamma), row_count(X), weights.nonzero()[0]
         self.diagnoses: dict[Any, str] = {}  # By problem: why it has no certificate, where the cause is known.
-        self.X, self.unit = X, 1.0  # tol is counted in this unit of f.
-        self.is_soft = math.isfinite(getattr(estimator, "C", 1.0))
+        self.X, self.unit = X, unit  # tol is counted in this unit of f.
+        self.is_soft = math.isfinite(C := float(getattr(estimator, "C", 1.0)))
         with telling(estimator.verbose):
             watch = watch or Watch(
                 estimator.max_time, (lambda route: _say(f"plan: {route}")) if estimator.verbose else None
@@ -94,18 +96,30 @@ class Training:
         backend = plan.backend_on(estimator.device, lambda: plan.fit_seconds(*shape) if is_small else math.inf)
         resources = thread_count(estimator.n_jobs), estimator.cache_size * 2**20, watch
         # Empty columns add nothing to a product, but would make well filled rows look too sparse to centre.
-        self.columns = few_columns_used(X) if form_of(self.kernel) == LINEAR and is_sparse(X) else None
-        self.gram = backend.gram(self.kernel, self.narrowed(X), used if balanced else None, *resources)
+        form = form_of(self.kernel)
+        self.columns = few_columns_used(X) if form == LINEAR and is_sparse(X) else None
+        rows, centre_on = self.narrowed(X), used if balanced else None
+        # A search and class weights both change C. A hard margin takes its own centre if it needs one.
+        keeps_c = not self._is_part and not isinstance(getattr(estimator, "class_weight", None), Mapping)
+        if balanced and form == LINEAR and keeps_c:
+            is_needed = plan.needs_centre(rows, weights, C if self.is_soft else 1.0, estimator.tol * unit)
+            centre_on = used if is_needed else None
+        self.gram = backend.gram(self.kernel, rows, centre_on, *resources)
+        self.gram.is_balanced = balanced
         self.limits = Limits(
             tol=float(estimator.tol),
             max_steps=None if estimator.max_iter == -1 else min(int(estimator.max_iter), sys.maxsize),
             shrinking=bool(estimator.shrinking),
             polish=is_small and estimator.tol <= costs.POLISHING_TOL,
         )
-        rough = self.limits._replace(tol=max(self.limits.tol, costs.ROUGH_TOL), certify=False)
-        self.rough_limits = self.limits if self.limits.polish else rough
-        if form_of(self.kernel) is None:
+        if form is None:
             self._inspect_kernel(used)
+
+    @property
+    def rough_limits(self) -> Limits:
+        """For models that only score held-out rows."""
+        limits = self.limits
+        return limits if limits.polish else limits._replace(tol=max(limits.tol, costs.ROUGH_TOL), certify=False)
 
     def narrowed(self, rows: Matrix) -> Matrix:
         """Rows, or directions, in the columns that the solver works on."""
@@ -121,7 +135,9 @@ class Training:
                 f"This is not a kernel, as it is not symmetric: it gives {values[i, j]:.6g} for rows {sample[i]} and "
                 f"{sample[j]}, but {values[j, i]:.6g} the other way round. Use (K + K.T) / 2."
             )
-        if (lowest := np.linalg.eigvalsh(values)[0]) < -slack * sample.size**0.5:
+        least = -slack * sample.size**0.5
+        # Cholesky's method clears a valid kernel ten times as soon as the eigenvalues do.
+        if dpotrf(values - least * np.eye(sample.size))[1] and (lowest := np.linalg.eigvalsh(values)[0]) < least:
             self.gram.traits = self.gram.traits._replace(definite=False)
             warn(
                 f"This is not a valid kernel: it is not positive semi-definite (eigenvalue {lowest:.3g} on "
@@ -130,13 +146,15 @@ class Training:
             )
 
     def each(self, solve: Callable[[Batch, Self], Result], batches: Sequence[Batch]) -> list[Result]:
-        """Solve batches side by side, started in order. ``solve`` gets a copy of this object for its batch."""
+        """Solve batches side by side, started in order. ``solve`` gets this object as its batch sees it."""
         gram, rows = self.gram, max(batch.rows for batch in batches)
         threads = plan.threads_for(rows, len(batches), gram)
 
         def solve_one(batch: Batch) -> Result:
-            own = copy.copy(self)
-            own.gram = gram.for_batch(batch.bands, gram.cache_bytes / min(threads, len(batches)))
+            own = self
+            if batch.bands or len(batches) > 1:
+                own = copy.copy(self)
+                own.gram = gram.for_batch(batch.bands, gram.cache_bytes / min(threads, len(batches)))
             result = solve(batch, own)
             gram.watch.finish(batch.problems)
             return result
@@ -153,8 +171,9 @@ class Training:
 
     def lone_batch(self, rows: Ints) -> Batch:
         """For a model that is a single problem over these rows."""
-        is_small = self.is_soft and plan.band_numbers(np.array([rows.size]), self.gram)[0] >= 0
-        return Batch(None, 1, rows.size, (Band(rows),) if is_small else ())
+        may_band = self.is_soft and not self.gram.traits.is_tiny
+        is_band = may_band and plan.band_numbers(np.array([rows.size]), self.gram)[0] >= 0
+        return Batch(None, 1, rows.size, (Band(rows),) if is_band else ())
 
     def one(self, solve: Callable[[Self], Result], rows: Ints) -> Result:
         return self.each(lambda _, own: solve(own), [self.lone_batch(rows)])[0]

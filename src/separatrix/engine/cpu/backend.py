@@ -13,15 +13,15 @@ from separatrix.engine.cpu.batched import Batched, Pools
 from separatrix.engine.cpu.centres import CpuCentres
 from separatrix.engine.cpu.descent import WorkingSets
 from separatrix.engine.cpu.gram import CpuGram, merged
-from separatrix.engine.cpu.linear import Features
-from separatrix.engine.cpu.loops.features import FeatureRows, add_rows
+from separatrix.engine.cpu.linear import Features, feature_rows
+from separatrix.engine.cpu.loops.features import add_rows, project_each
 from separatrix.engine.cpu.many_linear import ManyLinear
 from separatrix.engine.cpu.predictor import CpuPredictor
 from separatrix.engine.cpu.symmetry import own_sums
 from separatrix.engine.expansion import Expansion, Predictor
 from separatrix.engine.plan import Plan, batch_rows_for
 from separatrix.engine.problem import Dual, Precision, Variables
-from separatrix.engine.rows import read_only
+from separatrix.engine.segments import Segments
 from separatrix.kernels.forms import explicit_features
 from separatrix.kernels.geometry import is_sparse
 
@@ -29,12 +29,20 @@ _ROUGH = 1e-9  # An error bound above it is worth a sum through w, which has nex
 
 
 class _Gram(CpuGram):
-    _own_pools: Pools | None = None  # Only a batch's view has them.
+    _own_pools: Pools | None = None  # Only a batch's view has them, or a tiny fit.
 
     def descent(self, dual: Dual, v: Variables, plan: Plan) -> Descent:
         return (
             Batched(dual, v, self, plan, self._pools) if plan.descent == "batched" else WorkingSets(dual, v, self, plan)
         )
+
+    def among(self, rows: Ints) -> Floats:
+        return self._pools.among(rows) if self.traits.is_tiny else super().among(rows)
+
+    def _largest(self, rows: Ints, problems: Segments) -> Floats:
+        if self.traits.is_tiny and self.traits.definite:
+            return problems.max(np.abs(self._pools[np.float64].diagonal[rows]))
+        return super()._largest(rows, problems)
 
     def coordinate_descent(self, row: Ints, v: Variables, tol: float) -> None:
         assert isinstance(self.evaluator, Features)
@@ -47,15 +55,15 @@ class _Gram(CpuGram):
         return self._own_pools
 
     def expansion(self, dual: Dual, weights: Floats, at: Ints, precision: Precision) -> tuple[Floats, Floats]:
-        def one_by_one(at: Ints) -> tuple[Floats, Floats]:
+        if not self.is_batched:
             return end_to_end(self._summed(each, precision, dual.repeats) for each in sums_for(dual, weights, at))
-
-        if not self.bands or (self.evaluator.keeps_w and len(dual.problems) == 1):
-            return one_by_one(at)
         values, bound = self._pools.expansion(dual, weights, at)
-        # The bounds never fall far below the roundoff, so beside tiny kernel values they are all rough.
-        if self.squares is not None and (is_rough := ~(bound <= _ROUGH * min(self.squares.max(), 1.0))).any():
-            values[is_rough], bound[is_rough] = one_by_one(at[is_rough])
+        if self.squares is not None:
+            # The bounds never fall far below the roundoff, so beside tiny kernel values they are all rough.
+            is_rough = ~(bound <= _ROUGH * min(self.squares.item(self.squares.argmax()), 1.0))
+            if np.count_nonzero(is_rough):
+                values[is_rough] = project_each(self.data.rows, dual.row, dual.problems.stops, weights, at[is_rough])
+                bound[is_rough] = 0.0
         return values, bound
 
     def _summed(self, request: Sum, precision: Precision, repeats: bool) -> tuple[Floats, Floats]:
@@ -95,11 +103,22 @@ class _Backend(Backend):
         return CpuCentres(kernel, rows)
 
     def accurate_product(self, weights: Matrix, rows: Matrix) -> Matrix:
-        if not is_sparse(rows) or weights.shape[1] * rows.shape[1] > costs.BLOCK_VALUES:
+        if is_sparse(rows):
+            is_quicker = weights.shape[1] * rows.shape[1] <= costs.BLOCK_VALUES
+        else:
+            is_quicker = not is_sparse(weights) and np.count_nonzero(weights) <= costs.DENSE_TERMS * len(rows)
+        if not is_quicker:
             return super().accurate_product(weights, rows)
-        by_output, w = sparse.csc_array(weights), np.zeros((weights.shape[1], rows.shape[1]))
-        parts = read_only(rows.data, np.float64), read_only(rows.indptr, np.int64), read_only(rows.indices, np.int32)
-        features, index = FeatureRows(*parts, np.empty(0), rows.shape[1]), by_output.indices.astype(np.int64)
+        features, w = (
+            feature_rows(rows, np.zeros(0 if is_sparse(rows) else rows.shape[1])),
+            np.zeros((weights.shape[1], rows.shape[1])),
+        )
+        if not is_sparse(rows):
+            for own, column in zip(w, weights.T, strict=True):
+                add_rows(features, used := column.nonzero()[0], column[used], own)
+            return w
+        by_output = sparse.csc_array(weights)
+        index = by_output.indices.astype(np.int64)
         for own, (first, stop) in zip(w, itertools.pairwise(by_output.indptr), strict=True):
             add_rows(features, index[first:stop], by_output.data[first:stop], own)
         return sparse.csr_array(w)

@@ -1,5 +1,7 @@
 """Small problems in batches. One at a time, each would spend most of its time in Python."""
 
+import bisect
+
 import numpy as np
 
 from separatrix._types import Array, Floats, Ints
@@ -8,31 +10,37 @@ from separatrix.engine import costs
 from separatrix.engine.backend import Outcome
 from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, new_block, row_starts
 from separatrix.engine.cpu.gram import CpuGram
-from separatrix.engine.cpu.loops.batches import Aims, Pool, descend_each, expand_each, smo_steps_for
-from separatrix.engine.cpu.loops.calls import Callee
+from separatrix.engine.cpu.loops.batches import Aims, Pool, descend_each, expand_each, steppers_for
 from separatrix.engine.cpu.loops.kernel_rows import no_row_source
 from separatrix.engine.cpu.loops.sweeps import mirror
 from separatrix.engine.cpu.symmetry import square
 from separatrix.engine.plan import Plan
 from separatrix.engine.problem import ROUNDOFF, Dual, Precision, Variables
 
+_NO_GAP = np.array([np.inf])
+
 
 class Pools:
-    """The rows of one band or two, from which a batch's problems take their kernel values.
+    """The rows of one band or two, or all of a tiny fit, from which a batch's problems take their kernel values.
 
     If ``is_stored``, every value is computed once, in float64. Otherwise each problem computes the rows that it needs.
     """
 
     def __init__(self, gram: CpuGram, *, is_stored: bool) -> None:
-        self._gram, self._pools = gram.by_values(), dict[Precision, Pool]()
+        self._evaluator, self._data = gram.evaluator.by_values(gram.data)
+        self._pools: dict[Precision, Pool] = {}
+        self._matrix: Array | None
+        if gram.traits.is_tiny:
+            self._rows = self.place = np.arange(gram.count)  # The place of each row of the data, in the pools.
+            self._matrix = self._evaluator.whole(self._data, self._rows)
+            return
         self._rows = np.concatenate([band.rows for band in gram.bands])
-        self._matrix = self._stored() if is_stored else None
-        self.place = np.empty(self._rows.max() + 1, np.int64)  # Of each row of the data, in the pools.
+        self._matrix = self._stored(gram.by_values()) if is_stored else None
+        self.place = np.empty(self._rows.max() + 1, np.int64)
         self.place[self._rows[::-1]] = np.arange(self._rows.size)[::-1]
 
-    def _stored(self) -> Array:
+    def _stored(self, gram: CpuGram) -> Array:
         """The values within a band serve all its batches."""
-        gram = self._gram
         own = [band.values(lambda rows: square(gram, rows, np.float64)) for band in gram.bands]
         if len(own) == 1:
             return own[0]
@@ -50,7 +58,7 @@ class Pools:
 
     def __getitem__(self, precision: Precision) -> Pool:
         if precision not in self._pools:
-            evaluator, data, rows, matrix = self._gram.evaluator, self._gram.data, self._rows, self._matrix
+            evaluator, data, rows, matrix = self._evaluator, self._data, self._rows, self._matrix
             if matrix is None:
                 values = (
                     EMPTY_BLOCK[precision],
@@ -58,10 +66,14 @@ class Pools:
                     *evaluator.pool_row_source(data, rows, precision),
                 )
             else:
-                values = matrix, row_starts(matrix), no_row_source(precision), matrix.diagonal().copy()
+                values = matrix, row_starts(matrix), no_row_source(np.dtype(precision)), matrix.diagonal().copy()
             errors = evaluator.source_error(data, rows), evaluator.target_error(data, rows, precision)
-            self._pools[precision] = Pool(*values, *errors, evaluator.floor, ROUNDOFF[precision], Callee(0, 0))
+            self._pools[precision] = Pool(*values, *errors, evaluator.floor, ROUNDOFF[precision])
         return self._pools[precision]
+
+    def among(self, rows: Ints) -> Floats:
+        assert self._matrix is not None
+        return self._matrix[self.place[rows]][:, self.place[rows]]
 
     def expansion(self, dual: Dual, weights: Floats, at: Ints) -> tuple[Floats, Floats]:
         return expand_each(self[np.float64], self.place[dual.row], dual.problems.stops, weights, at)
@@ -69,29 +81,29 @@ class Pools:
 
 class Batched:
     def __init__(self, dual: Dual, v: Variables, gram: CpuGram, plan: Plan, pools: Pools) -> None:
-        assert dual.problems.sizes.max() <= MOST_TAGGED
+        assert dual.problems.longest <= MOST_TAGGED
         self._problems, self._v, self._gram = dual.problems, v, gram
-        self._pool = pools[plan.precision]._replace(smo_steps=smo_steps_for(np.dtype(plan.precision)))
-        self._place, self._at_zero = pools.place[dual.row], dual.neg_gradient_at_zero()
+        self._loops = steppers_for(np.dtype(plan.precision)), pools[plan.precision]
+        self._place = pools.place[dual.row]
         # The solver would resume a problem with twice this gap for each unit of the goal.
-        self._gap = costs.WIDE_GAP / costs.HEADROOM / 2 / dual.scale() if plan.minds_gap else None
+        minds_gap = plan.minds_gap and dual.upper.max() < np.inf
+        self._gap = costs.WIDE_GAP / costs.HEADROOM / 2 / dual.scale() if minds_gap else None
+        self._at_zero = dual.neg_gradient_at_zero() if minds_gap else dual.linear  # Only the gap reads it.
 
     def run(self, goal: Floats, max_steps: Ints) -> Outcome:
         problems, watch = self._problems, self._gram.watch
-        gap = np.full(goal.size, np.inf) if self._gap is None else self._gap * goal
+        gap = _NO_GAP.repeat(goal.size) if self._gap is None else self._gap * goal
         aims = Aims(goal, gap, np.minimum(max_steps, costs.BATCH_STEPS), self._gram.traits.noise_share)
-        found, is_late, first = np.empty((3, goal.size)), np.zeros(goal.size, bool), 0
+        outcome, noise, first, first_late = Outcome.idle(goal.size), np.empty(goal.size), 0, goal.size
+        found = outcome.steps, outcome.violation, noise
         while first < goal.size:
-            last = int(problems.starts.searchsorted(problems.starts[first] + costs.VARIABLES_AT_ONCE))
-            if watch.expired():  # A few steps, so that each model means something.
-                is_late[first:last] = True
-                np.minimum(aims.steps, 2 * problems.sizes, out=aims.steps, where=is_late)
-            descend_each(self._pool, self._place, problems.stops, self._v, self._at_zero, aims, first, last, found)
-            watch.advance(0.0, float(found[1, first:last].max()))
+            last = bisect.bisect_left(problems.starts, problems.starts.item(first) + costs.VARIABLES_AT_ONCE)
+            if first < first_late and watch.expired():  # A few steps, so that each model means something.
+                first_late, aims.steps[first:] = first, np.minimum(aims.steps, 2 * problems.sizes)[first:]
+            descend_each(*self._loops, self._place, problems.stops, self._v, self._at_zero, aims, first, last, found)
+            watch.advance(0.0, outcome.violation.item(last - 1))
             first = last
-        steps, violation, noise = found
-        outcome = Outcome(Outcome.idle(goal.size).stop, steps.astype(np.int64), violation)
-        if (is_short := ~(violation <= goal)).any():
-            causes = steps >= max_steps, is_late, violation <= noise
+        if np.count_nonzero(is_short := ~(outcome.violation <= goal)):
+            causes = outcome.steps >= max_steps, np.arange(goal.size) >= first_late, outcome.violation <= noise
             outcome.stop[is_short] = np.select(causes, ("max_iter", "max_time", "precision"), "slow")[is_short]
         return outcome

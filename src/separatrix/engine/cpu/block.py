@@ -25,7 +25,7 @@ class Block:
         self._targets: Side | None = None
         is_cached = cache is not None and cache.start.min() >= 0
         on_demand = None if is_cached else gram.evaluator.row_source(gram.data, rows, self.targets)
-        self._row_source, diagonal = on_demand or (no_row_source(precision), np.empty(rows.size))
+        self._row_source, diagonal = on_demand or (no_row_source(np.dtype(precision)), np.empty(rows.size))
         start = np.full(rows.size, -1)
         cache = cache or RowCache(EMPTY_BLOCK[precision], start.copy(), rows)
         self.kernel_rows = KernelRows(

@@ -106,6 +106,10 @@ class Evaluator(ABC):
         self.fill(sources, targets, out, row_starts(out))
         return out
 
+    def whole(self, data: Any, everyone: Ints) -> Floats:
+        """The `block` among all the rows, in float64."""
+        return self.block(self.sources(data, everyone, np.float64), self.targets(data, everyone, np.float64))
+
     def add(self, sources: Side, weights: Floats, targets: Side, values: Floats, error: Floats) -> None:
         """Add the sources' weighted kernel values to ``values``, and a bound on their error to ``error``."""
         block = self.block(sources, targets)

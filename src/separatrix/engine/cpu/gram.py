@@ -6,10 +6,10 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from separatrix._rows import cut
+from separatrix._rows import cut, row_count
 from separatrix._threads import parallel_map
 from separatrix._types import Array, Floats, Ints, Matrix
-from separatrix.engine import costs
+from separatrix.engine import costs, plan
 from separatrix.engine.backend import Gram, Traits
 from separatrix.engine.cpu.evaluator import Evaluator
 from separatrix.engine.cpu.evaluators import evaluator_for
@@ -53,7 +53,8 @@ class CpuGram(Gram):
     room: Array | None = None  # For the working sets of one batch.
 
     def _prepare(self, kernel: Any, X: Any, centre_on: Ints | None) -> None:
-        self.evaluator, self.data = evaluator, data = evaluator_for(kernel, X, centre_on=centre_on)
+        self.count, is_tiny = row_count(X), plan.is_tiny(X)
+        self.evaluator, self.data = evaluator, data = evaluator_for(kernel, X, centre_on=centre_on, is_tiny=is_tiny)
         self.threads = self.threads if evaluator.thread_safe else 1
         if isinstance(evaluator, Features):
             self.centre, self.squares = evaluator.centre, data.for_tiles.diagonal
@@ -65,10 +66,11 @@ class CpuGram(Gram):
             cost=evaluator.cost,
             size=evaluator.size,
             columns=data.features.shape[1] if evaluator.keeps_w else 0,
-            has_float32=evaluator.has_float32,
+            has_float32=evaluator.has_float32 and not is_tiny,
             rows_on_demand=evaluator.rows_on_demand,
             dense_tiles=evaluator.by_values(data)[0].serves_pools,
             worth_caching=evaluator.worth_caching,
+            is_tiny=is_tiny,
         )
 
     def features(self) -> Matrix:

@@ -118,7 +118,7 @@ class _Csr(NamedTuple):
     data: Floats
     indices: Array
     indptr: Ints
-    width: int
+    shape: tuple[int, int]
 
 
 class SparseLayout:
@@ -135,8 +135,7 @@ class SparseLayout:
         X = shifted(X, self.centre)
         X = X if self._used is None else narrowed(X, self._used)
         data, indices, indptr = (X.data, X.indices, X.indptr) if is_sparse(X) else nonzeros(dense_rows(X))
-        width = X.shape[1]
-        return _Csr(read_only(data, np.float64), read_only(indices, np.int32), read_only(indptr, np.int64), width)
+        return _Csr(read_only(data, np.float64), read_only(indices, np.int32), read_only(indptr, np.int64), X.shape)
 
     def squares(self, data: _Csr) -> Floats:
         return sparse_squares(data.data, data.indptr)
@@ -148,8 +147,8 @@ class SparseLayout:
         values, starts, columns = sparse_values(
             data.data, data.indices, data.indptr, index, scale, EMPTY_BLOCK[precision]
         )
-        panels = spread_out(values, starts, columns, data.width) if as_targets and self.is_narrow else values[:0]
-        return values, starts, columns, panels, data.width
+        panels = spread_out(values, starts, columns, data.shape[1]) if as_targets and self.is_narrow else values[:0]
+        return values, starts, columns, panels, data.shape[1]
 
 
 Layout = DenseLayout | GridLayout | SparseLayout

@@ -21,6 +21,16 @@ from separatrix.engine.rows import (
     sample_of,
 )
 
+_NOT_SPARSE = read_only(np.empty(0), np.int64), read_only(np.empty(0), np.int32)
+
+
+def feature_rows(X: Any, centre: Floats) -> FeatureRows:
+    """Of dense rows, or of anything that has the three arrays of CSR."""
+    if isinstance(X, np.ndarray):
+        return FeatureRows(read_only(X, np.float64).reshape(-1), *_NOT_SPARSE, centre, X.shape[1])
+    parts = read_only(X.data, np.float64), read_only(X.indptr, np.int64), read_only(X.indices, np.int32)
+    return FeatureRows(*parts, centre, X.shape[1])
+
 
 class _Data(NamedTuple):
     features: Matrix  # As given, not centred.
@@ -36,12 +46,14 @@ class Features(Evaluator):
     keeps_w = True
     floor = 1.0
 
-    def __init__(self, features: Matrix, transform: Callable[[Matrix], Matrix], centre_on: Ints | None) -> None:
+    def __init__(
+        self, features: Matrix, transform: Callable[[Matrix], Matrix], centre_on: Ints | None, *, is_tiny: bool
+    ) -> None:
         """``centre_on`` are the rows whose centre becomes the origin; None leaves it where it is."""
         self._transform, self.centre = transform, None
         sample = None if centre_on is None else features[sample_of(centre_on)]
         layout: Layout
-        if is_mostly_zeros(features):
+        if not is_tiny and is_mostly_zeros(features):
             layout = SparseLayout(features, centred=False)
             layout.centre = None if sample is None else far_columns(sample)
             self.centre = None if layout.centre is None else layout.centre.toarray()[0]
@@ -57,11 +69,8 @@ class Features(Evaluator):
     def prepared(self, features: Matrix) -> _Data:
         layout = self._tiles.layout
         for_tiles = self._tiles.prepare(features)
-        data = for_tiles.data
-        if isinstance(layout, DenseLayout):
-            empty = read_only(np.empty(0), np.int64), read_only(np.empty(0), np.int32)
-            return _Data(features, FeatureRows(data.reshape(-1), *empty, layout.centre, data.shape[1]), for_tiles)
-        return _Data(features, FeatureRows(data.data, data.indptr, data.indices, np.empty(0), data.width), for_tiles)
+        centre = layout.centre if isinstance(layout, DenseLayout) else np.empty(0)
+        return _Data(features, feature_rows(for_tiles.data, centre), for_tiles)
 
     def sources(self, data: _Data, index: Ints, precision: Precision) -> Side:
         return Side((data, index), np.ones(index.size), precision)

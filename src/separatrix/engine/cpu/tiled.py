@@ -20,18 +20,21 @@ from separatrix.engine.cpu.evaluator import (
 )
 from separatrix.engine.cpu.layout import DenseLayout, Layout, SparseLayout
 from separatrix.engine.cpu.loops import tiles
+from separatrix.engine.cpu.loops.batches import dense_square
 from separatrix.engine.cpu.loops.kernel_rows import RowSource, sweep_for
 from separatrix.engine.cpu.loops.operands import Operand
 from separatrix.engine.cpu.loops.sweeps import NO_SUMS, SUM_ROUNDINGS, Sums, sweep, sweep_outputs
 from separatrix.engine.problem import ROUNDOFF, UNBOUNDED, Precision
 from separatrix.engine.rows import is_mostly_zeros, may_densify
 from separatrix.kernels.forms import LINEAR, Curve, ScalarForm
+from separatrix.kernels.geometry import Geometry
 
 _LOG2E = math.log2(math.e)
 SAFE_SQUARE = 512.0  # Past this squared length, in units of the exponent, x·z - |x|²/2 - |z|²/2 cancels badly.
 _SAFE_IN_FLOAT64 = 1e6  # Up to this one, float64 still keeps ten digits.
 LEAST_TYPICAL = 0.1  # Of a squared length, in the same units.
 _FAR = 16.0  # Values below exp(-_FAR) share one absolute error bound.
+_OPERAND_ROUNDINGS = 8  # In the argument, beside one for each term of its sum.
 _LAST_ROUNDINGS = EXP2_ROUNDINGS + SUM_ROUNDINGS
 _METHODS = "{} products", "{} differences", "{} differences", "integer products"  # By geometry.
 _NOWHERE = np.empty(0, np.int64)
@@ -66,10 +69,9 @@ class Tiled(Evaluator):
         data: Any = self.layout.prepare(X)
         return self.prepared(data, self.layout.squares(data))
 
+    @np.errstate(over="ignore", invalid="ignore")
     def prepared(self, data: Any, squares: Floats) -> _Rows:
-        with np.errstate(over="ignore", invalid="ignore"):
-            # The argument takes one rounding for each term of its sum, and a few for the operands and offsets.
-            return self._describe(data, squares * self.scale**2, self.layout.terms(data) + 8)
+        return self._describe(data, squares * self.scale**2, self.layout.terms(data) + _OPERAND_ROUNDINGS)
 
     @abstractmethod
     def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows: ...
@@ -104,6 +106,13 @@ class Tiled(Evaluator):
     def fill(self, sources: Side, targets: Side, out: Array, at: Ints) -> None:
         sweep(self.formula, sources.rows, np.arange(at.size), targets.rows, NO_SUMS, out, at)
 
+    def whole(self, data: _Rows, everyone: Ints) -> Floats:
+        if not isinstance(self.layout, DenseLayout):
+            return super().whole(data, everyone)
+        return dense_square(
+            self.formula, sweep_for(np.dtype(np.float64)), data.data, self.layout.centre, self.scale, data.offsets
+        )
+
     def add(self, sources: Side, weights: Floats, targets: Side, values: Floats, error: Floats) -> None:
         sums, chosen = (
             Sums(weights, sources.error_factor, targets.error_factor, self.floor, values, error),
@@ -128,8 +137,7 @@ class _Exponential(Tiled):
     def target_error(self, data: _Rows, index: Ints, precision: Precision) -> Floats:
         # The bound is first-order. Its factor 1.1 covers the rest while it is small; beyond, it vouches for nothing.
         error_factor = super().target_error(data, index, precision)
-        error_factor[~(error_factor < 0.022)] = UNBOUNDED * ROUNDOFF[precision]
-        return error_factor
+        return np.where(error_factor < 0.022, error_factor, UNBOUNDED * ROUNDOFF[precision])
 
 
 class ByProducts(_Exponential):
@@ -149,29 +157,38 @@ class ByProducts(_Exponential):
         return self._rows(data, offsets, np.maximum(squares / self.typical, 1.0), in_exponent)
 
 
-class _ByDifferences(_Exponential):
-    """2^-distance. The exponent's error is relative, but for the rounding of the rows themselves."""
+class ByDifferences(_Exponential):
+    """2^-distance. The exponent's error is relative, but for the rounding of the rows themselves.
 
-    def __init__(self, X: Matrix, geometry: int, gamma: float, centred: DenseLayout, squares: Floats) -> None:
-        power = 2 if geometry == tiles.SQUARED_DISTANCE else 1
+    Float32 needs rows that are ``centred``, and their ``squares`` from there. Without those it suits any rows.
+    """
+
+    def __init__(
+        self, X: Matrix, geometry: Geometry, gamma: float, centred: DenseLayout | None = None, squares: Any = None
+    ) -> None:
+        power, tile = (2, tiles.SQUARED_DISTANCE) if geometry is Geometry.SQUARED_DISTANCE else (1, tiles.L1_DISTANCE)
         scale = _checked_scale((gamma * _LOG2E) ** (1 / power), gamma)
         # A few rows may lie too far out for float32 to tell apart. Their bounds then leave them to the certificate.
-        self.has_float32 = bool(squares.max() * scale**2 <= 1e10 and np.mean(squares * scale**2 > 1e7) <= 0.01)
-        if self.has_float32:
-            super().__init__(centred, scale, tiles.Formula(geometry, tiles.EXPONENTIAL, 0))
-            self.per_length = 8 * math.sqrt(_FAR if power == 2 else centred.width)
+        if centred and squares.max() * scale**2 <= 1e10 and np.mean(squares * scale**2 > 1e7) <= 0.01:
+            super().__init__(centred, scale, tiles.Formula(tile, tiles.EXPONENTIAL, 0))
+            self.has_float32, self.per_length = True, 8 * math.sqrt(_FAR if power == 2 else centred.width)
         else:
             # No one centre is near all these rows. Unshifted, and scaled by a power of two, they stay exact.
             exact = 2.0 ** math.frexp(scale)[1]
-            formula = tiles.Formula(geometry, tiles.EXPONENTIAL, 0, gamma * _LOG2E / exact**power)
+            formula = tiles.Formula(tile, tiles.EXPONENTIAL, 0, gamma * _LOG2E / exact**power)
             super().__init__(DenseLayout(X, centred=False), exact, formula)
             self.per_length = 0.0
 
+    def prepare(self, X: Matrix) -> _Rows:
+        if self.per_length:
+            return super().prepare(X)
+        data: Any = self.layout.prepare(X)
+        return self._describe(data, np.zeros(len(data)), self.layout.terms(data) + _OPERAND_ROUNDINGS)
+
     def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
-        in_exponent = np.full(squares.size, roundings * _FAR) + (
-            np.sqrt(squares) * self.per_length if self.per_length else 0
-        )
-        return self._rows(data, np.zeros(squares.size), np.ones(squares.size), in_exponent)
+        zeros = np.zeros(squares.size)
+        in_exponent = roundings * _FAR + (np.sqrt(squares) * self.per_length if self.per_length else zeros)
+        return self._rows(data, zeros, zeros + 1.0, in_exponent)
 
 
 class _OfProduct(Tiled):
@@ -189,11 +206,12 @@ class _OfProduct(Tiled):
     def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
         degree, own = self.formula.degree, squares + self.constant
         diagonal = own**degree if self.formula.shape == tiles.POWER else np.tanh(own / (2 * _LOG2E))
-        size = (squares + abs(self.constant) + self._least) ** (degree / 2)
+        size = (squares + (abs(self.constant) + self._least)) ** (degree / 2)
         offsets = np.full(squares.size, self.constant / 2)
-        roundings = 1.1 / self.floor * size * (degree * roundings + _LAST_ROUNDINGS)
+        roundings = size * (1.1 / self.floor * (degree * roundings + _LAST_ROUNDINGS))
         # A new row may be too long for float32.
-        return _Rows(data, offsets, diagonal, size, np.where(self.has_float32 & (size > 1e9), UNBOUNDED, roundings))
+        roundings = np.where(size > 1e9, UNBOUNDED, roundings) if self.has_float32 else roundings
+        return _Rows(data, offsets, diagonal, size, roundings)
 
     def summing_error(self, targets: Side, terms: int) -> Floats | float:
         return targets.error_factor * (terms / (self.formula.degree * 8 + _LAST_ROUNDINGS))
@@ -204,13 +222,14 @@ class _OfProduct(Tiled):
         squares = self.layout.squares(data)
         with np.errstate(over="ignore", invalid="ignore"):
             lengths = squares * self.scale**2 + abs(self.constant)
-            typical, largest = lengths.mean() ** self.formula.degree, lengths.max() ** self.formula.degree
+            mean = lengths.sum() / lengths.size
+            typical, largest = mean**self.formula.degree, lengths.max() ** self.formula.degree
         if self.formula.shape == tiles.TANH:
             self.has_float32 = bool(largest < 1e3)
         elif typical > 1e-6 and largest < 1e6:
-            self.has_float32, self.size, self._least = True, max(float(typical), 1.0), float(lengths.mean()) / 100
+            self.has_float32, self.size, self._least = True, max(float(typical), 1.0), float(mean) / 100
         elif typical <= 1e-6:  # The bound must shrink with the values, or it would hide a margin as small as they are.
-            self._least = float(lengths.mean()) / 100
+            self._least = float(mean) / 100
         return self, self.prepared(data, squares)
 
 
@@ -242,14 +261,14 @@ def rbf(X: Matrix, gamma: float) -> tuple[Evaluator, Any] | None:
     if _products_suit(squares * scale**2):
         evaluator = ByProducts(layout, scale, squares)
     else:
-        evaluator = _ByDifferences(X, tiles.SQUARED_DISTANCE, gamma, layout, squares)
+        evaluator = ByDifferences(X, Geometry.SQUARED_DISTANCE, gamma, layout, squares)
     return evaluator, evaluator.prepared(data, squares)
 
 
 def laplacian(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
     layout = DenseLayout(X, centred=True)
     squares = layout.squares(data := layout.prepare(X))
-    evaluator = _ByDifferences(X, tiles.L1_DISTANCE, gamma, layout, squares)
+    evaluator = ByDifferences(X, Geometry.L1_DISTANCE, gamma, layout, squares)
     return evaluator, evaluator.prepared(data, squares)
 
 
@@ -257,6 +276,6 @@ def dot_products(layout: Layout) -> Tiled:
     return _OfProduct(layout, LINEAR)
 
 
-def of_product(X: Matrix, form: ScalarForm) -> tuple[Evaluator, Any]:
-    layout = SparseLayout(X, centred=False) if is_mostly_zeros(X) else DenseLayout(X, centred=False)
-    return _OfProduct(layout, form).fitted_to(X)
+def of_product(X: Matrix, form: ScalarForm, *, is_tiny: bool) -> tuple[Evaluator, Any]:
+    layout = SparseLayout if not is_tiny and is_mostly_zeros(X) else DenseLayout
+    return _OfProduct(layout(X, centred=False), form).fitted_to(X)

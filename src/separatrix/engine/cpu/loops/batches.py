@@ -1,6 +1,7 @@
 """Descends on many small problems, with no Python between them."""
 
 import functools
+import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,13 +12,16 @@ from separatrix._vectors import lanes, peek, poke
 from separatrix.engine.cpu.loops.calls import Callee, call, callee, types_of
 from separatrix.engine.cpu.loops.kernel_rows import KernelRows, RowCache, RowSource, no_row_source
 from separatrix.engine.cpu.loops.kkt import kkt_violation, objective_and_gap, violating
-from separatrix.engine.cpu.loops.operands import STRIP, Operand, aligned
+from separatrix.engine.cpu.loops.newton import newton_steps
+from separatrix.engine.cpu.loops.operands import STRIP, Operand, aligned, dense_values
 from separatrix.engine.cpu.loops.smo import smo_steps
 from separatrix.engine.cpu.loops.sweeps import Sums, gather, sweep_stored
+from separatrix.engine.cpu.loops.tiles import Formula
 from separatrix.engine.problem import Variables
 
 _ROUND_GOAL = 0.03  # Of the violation. After each round, fewer variables are violating.
 _FEW = 64  # Variables. Steps among so few get no cheaper, so a round goes on for half of the digits.
+_OVERDRAFT = 4.0  # Times their credit. Newton steps that stop short waste their factorisation.
 
 
 class Pool(NamedTuple):
@@ -31,7 +35,6 @@ class Pool(NamedTuple):
     target_error: Floats
     floor: float
     roundoff: float
-    smo_steps: Callee  # See `smo_steps_for`.
 
 
 class Aims(NamedTuple):
@@ -43,6 +46,11 @@ class Aims(NamedTuple):
     noise: float  # Times the largest error bound. No violation can be brought below it.
 
 
+class Steppers(NamedTuple):
+    smo: Callee
+    newton: Callee  # Only in float64; otherwise its address is 0.
+
+
 def smo_types(precision: Any) -> tuple[Any, ...]:
     matrix, index, numbers = np.empty((0, 0), precision), np.empty(0, np.int64), np.empty(0)
     kernel_rows = KernelRows(matrix, index, numbers, index, RowCache(matrix, index, index))
@@ -51,8 +59,12 @@ def smo_types(precision: Any) -> tuple[Any, ...]:
 
 
 @functools.cache
-def smo_steps_for(precision: Any) -> Callee:
-    return callee(smo_steps, smo_types(precision))
+def steppers_for(precision: Any) -> Steppers:
+    kernel_rows, _, v, *_ = types = smo_types(precision)
+    newton_types = kernel_rows, v, *types_of(np.empty(0, np.int64), 0)
+    return Steppers(
+        callee(smo_steps, types), callee(newton_steps, newton_types) if precision == np.float64 else Callee(0, 0)
+    )
 
 
 @inlined
@@ -99,7 +111,9 @@ def _refresh(v: Variables, entry: Floats, kernel_rows: KernelRows, pool: Pool) -
 
 
 @inlined
-def _round(v: Variables, stay: Bools, kernel_rows: KernelRows, pool: Pool, room: Array, goal: float, limit: int) -> int:
+def _round(
+    smo: Callee, v: Variables, stay: Bools, kernel_rows: KernelRows, pool: Pool, room: Array, goal: float, limit: int
+) -> int:
     """SMO steps among the variables that ``stay``: all of them, or some that have rows. Returns how many it took."""
     size, count = v.coef.size, 0
     index, group, copies = np.empty(size, np.int64), np.empty(size, np.int64), np.empty((4, size))
@@ -111,7 +125,7 @@ def _round(v: Variables, stay: Bools, kernel_rows: KernelRows, pool: Pool, room:
     own = kernel_rows
     if count < size:
         own = _empty_rows(kernel_rows.values, kernel_rows.start, index[:count], kernel_rows.diagonal, room)
-    steps: int = call(pool.smo_steps, (count, count > 0), (own, pool.row_source, part, goal, limit, pool.roundoff))[0]
+    steps: int = call(smo, (count, count > 0), (own, pool.row_source, part, goal, limit, pool.roundoff))[0]
     for k in range(count):
         v.coef[index[k]] = part.coef[k]
     return steps
@@ -137,6 +151,22 @@ def _next_round(v: Variables, extremes: Floats, kernel_rows: KernelRows, wants_r
     return stay, 8 + 2 * without if are_few else 2 * size + 200, False
 
 
+@inlined
+def _newton_round(newton: Callee, v: Variables, kernel_rows: KernelRows, credit: float, worth: float) -> float:
+    """Newton steps, if they cost less than they are ``worth`` and than the ``credit``. Returns their nanoseconds."""
+    free, count = np.empty(v.coef.size, np.int64), 0
+    for k in range(v.coef.size):
+        free[count] = k
+        count += (v.lower[k] < v.coef[k]) & (v.coef[k] < v.upper[k]) & (kernel_rows.start[k] >= 0)
+    factor_time, pin_time = 1000 + count**3 / 60 + count**2, 200 + 20 * count + count**2 / 8
+    if count < 2 or min(credit, worth) < factor_time + 4 * pin_time:
+        return 0.0
+    steps: int = call(
+        newton, count, (kernel_rows, v, free[:count], int((_OVERDRAFT * credit - factor_time) / pin_time))
+    )
+    return factor_time + pin_time * steps
+
+
 @borrowing
 def _largest(bounds: Floats) -> float:
     largest = 0.0
@@ -147,11 +177,20 @@ def _largest(bounds: Floats) -> float:
 
 @compiled
 def descend_each(
-    pool: Pool, row: Ints, stops: Ints, v: Variables, at_zero: Floats, aims: Aims, first: int, last: int, found: Floats
+    steppers: Steppers,
+    pool: Pool,
+    row: Ints,
+    stops: Ints,
+    v: Variables,
+    at_zero: Floats,
+    aims: Aims,
+    first: int,
+    last: int,
+    found: tuple[Ints, Floats, Floats],
 ) -> None:
     """Improve the problems from ``first`` to before ``last``, whose variables end at ``stops``.
 
-    Each gets a column of ``found``: its steps, its violation, and the noise in that.
+    Each gets an entry in each of ``found``: its steps, its violation, and the noise in that.
     """
     longest = 0
     for problem in range(first, last):
@@ -163,22 +202,31 @@ def descend_each(
         a, b = stops[problem - 1] if problem else 0, stops[problem]
         one = Variables(v.coef[a:b], v.lower[a:b], v.upper[a:b], v.neg_gradient[a:b], v.error[a:b], v.group[a:b])
         goal, widest, violation = aims.goal[problem], aims.gap[problem], kkt_violation(one, extremes)
-        found[0, problem], found[1, problem], found[2, problem] = 0, violation, 0
+        found[0][problem], found[1][problem], found[2][problem] = 0, violation, 0
         if not violation > goal:
             continue
         for k in range(b - a):
             entry[0, k], entry[1, k], entry[2, k] = one.coef[k], one.neg_gradient[k], one.error[k]
         kernel_rows = _empty_rows(pool.matrix, pool.cached, row[a:b], pool.diagonal, room)
         own = Pool(pool.matrix, pool.cached, _row_source_for(pool.row_source, row[a:b]), *pool[3:])
-        steps, idle, noise, left_out = 0, 0, 0.0, False
+        steps, idle, noise, credit, left_out = 0, 0, 0.0, 0.0, False
         while True:
             stay, burst, left_out = _next_round(one, extremes, kernel_rows, left_out)
             aim = max(0.9 * goal, violation * (_ROUND_GOAL if b - a > _FEW else pool.roundoff**0.5))
             burst = min(burst, aims.steps[problem] - steps)
-            taken = _round(one, stay, kernel_rows, own, inner_room, aim, burst)
+            taken, before = _round(steppers.smo, one, stay, kernel_rows, own, inner_room, aim, burst), violation
             steps, idle = steps + taken, 0 if taken else idle + 1
             _refresh(one, entry, kernel_rows, pool)
             violation, noise = kkt_violation(one, extremes), aims.noise * _largest(one.error)
+            time = taken * (40 + 0.25 * (b - a))
+            credit += time
+            if steppers.newton.address and violation > max(goal, noise) and steps < aims.steps[problem]:
+                # At this round's pace, SMO would need so much longer.
+                worth = time * math.log(violation / goal) / max(math.log(before / violation), 1e-9)
+                spent = _newton_round(steppers.newton, one, kernel_rows, credit, worth)
+                if spent:
+                    _refresh(one, entry, kernel_rows, pool)
+                    credit, violation = credit - spent, kkt_violation(one, extremes)
             if not violation > goal and widest < np.inf:
                 # With a large C and few errors, even a small violation costs much of the objective.
                 objective, gap = objective_and_gap(one, at_zero[a:b], extremes, bias)
@@ -188,7 +236,7 @@ def descend_each(
                 break
         for k in range(b - a):
             one.error[k] += entry[2, k]
-        found[0, problem], found[1, problem], found[2, problem] = steps, violation, noise
+        found[0][problem], found[1][problem], found[2][problem] = steps, violation, noise
 
 
 @compiled
@@ -224,3 +272,26 @@ def expand_each(pool: Pool, row: Ints, stops: Ints, weights: Floats, at: Ints) -
             packed = _row_source_for(source, targets[:some]).rows
             call(source.sweep, None, (source.formula, source.rows, sources[:count], packed, sums, block, row[:0]))
     return values, error
+
+
+@compiled
+def dense_square(formula: Formula, sweep: Callee, X: Array, centre: Floats, scale: float, offsets: Floats) -> Floats:
+    """The kernel values among all the rows (X - centre) * scale, in float64, padded to whole panels."""
+    (count, width), padded = X.shape, (X.shape[0] + 63) // 64 * 64
+    out, rows, at = (
+        aligned(count * padded, centre).reshape(count, padded),
+        np.empty(count, np.int64),
+        np.empty(count, np.int64),
+    )
+    for r in range(count):
+        rows[r], at[r] = r, r * padded
+    # A literal True or False would compile `dense_values` again.
+    columns, nothing = np.empty(0, np.int32), centre[:0]
+    sources = Operand(
+        dense_values(X, rows, centre, scale, count < 0, out), at[:0], columns, nothing, offsets, count, width
+    )
+    targets = Operand(dense_values(X, rows, centre, scale, count >= 0, out), *sources[1:])
+    call(
+        sweep, None, (formula, sources, rows, targets, Sums(nothing, nothing, nothing, 0.0, nothing, nothing), out, at)
+    )
+    return out

@@ -81,18 +81,26 @@ def _exact_sum(a: float, b: float) -> tuple[float, float]:
     return rounded, (a - (rounded - taken)) + (b - taken)
 
 
+@borrowing
+def _add_term(w: Floats, lost: Floats, column: int, weight: float, cell: float, centre: float) -> None:
+    value, in_shift = _exact_sum(cell, -centre)
+    after, in_sum = _exact_sum(peek(w, column), weight * value)
+    poke(lost, column, peek(lost, column) + (in_sum + product_error(weight, value) + weight * in_shift))
+    poke(w, column, after)
+
+
 @compiled
 def add_rows(rows: FeatureRows, index: Ints, weights: Floats, w: Floats) -> None:
     """Add weighted rows to w. Two classes' sums nearly cancel, so every rounding error is caught and added back."""
-    lost, is_sparse = np.zeros(w.size), rows.starts.size > 0
+    lost = np.zeros(w.size)
     for s in range(index.size):
-        start, weight = rows.starts[index[s]] if is_sparse else index[s] * rows.width, weights[s]
-        for k in range(start, rows.starts[index[s] + 1] if is_sparse else start + rows.width):
-            column = peek(rows.columns, k) if is_sparse else k - start
-            value, in_shift = _exact_sum(peek(rows.values, k), 0.0 if is_sparse else -peek(rows.centre, column))
-            after, in_sum = _exact_sum(peek(w, column), weight * value)
-            poke(lost, column, peek(lost, column) + (in_sum + product_error(weight, value) + weight * in_shift))
-            poke(w, column, after)
+        if rows.starts.size:
+            for k in range(rows.starts[index[s]], rows.starts[index[s] + 1]):
+                _add_term(w, lost, peek(rows.columns, k), peek(weights, s), peek(rows.values, k), 0.0)
+        else:
+            start, weight = index[s] * rows.width, weights[s]
+            for k in range(rows.width):
+                _add_term(w, lost, k, weight, peek(rows.values, start + k), peek(rows.centre, k))
     for column in range(w.size):
         w[column] += lost[column]
 
@@ -102,6 +110,26 @@ def project(rows: FeatureRows, index: Ints, w: Floats, values: Floats) -> None:
     """Add each row's product with w to ``values``."""
     for t in range(index.size):
         values[t] += dot_row(rows, index[t], w)
+
+
+@compiled
+def project_each(rows: FeatureRows, row: Ints, stops: Ints, weights: Floats, at: Ints) -> Floats:
+    """The values of `Gram.expansion` through each problem's w. Its variables end at ``stops``."""
+    values, w, done = np.empty(at.size), np.empty(rows.width), 0
+    index, own = np.empty(row.size, np.int64), np.empty(row.size)
+    for problem in range(stops.size):
+        if done == at.size or at[done] >= stops[problem]:
+            continue
+        count = 0
+        for k in range(stops[problem - 1] if problem else 0, stops[problem]):
+            index[count], own[count] = row[k], weights[k]
+            count += weights[k] != 0
+        for column in range(w.size):
+            w[column] = 0.0
+        add_rows(rows, index[:count], own[:count], w)
+        while done < at.size and at[done] < stops[problem]:
+            values[done], done = dot_row(rows, row[at[done]], w), done + 1
+    return values
 
 
 class Coordinates(NamedTuple):

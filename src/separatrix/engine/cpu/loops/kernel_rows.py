@@ -59,6 +59,7 @@ def sweep_for(precision: Any) -> Callee:
     return callee(sweep, sweep_types(precision))
 
 
+@functools.cache
 def no_row_source(precision: Any) -> RowSource:
     """For when every kernel row is in the row cache."""
     return RowSource(Formula(0, 0, 0), _no_rows(precision), Callee(0, 0), 0)
