@@ -152,7 +152,7 @@ class Gram(ABC):
 
     def largest(self, rows: Ints, problems: Segments | None = None) -> Floats:
         """About the largest size of a kernel value among these rows, or among those of each problem."""
-        problems = problems or Segments.one(rows.size)
+        problems = problems or Segments.of(rows.size)
         if isinstance(self.form, ScalarForm) and self.form.curve is Curve.DECAY:
             return np.ones(len(problems))
         return self._largest(rows, problems)

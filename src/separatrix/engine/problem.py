@@ -44,7 +44,7 @@ class Dual(NamedTuple):
     def over(self, variables: slice | Array, problems: Segments | None = None) -> "Dual":
         """With only these variables, which make one problem unless ``problems`` says otherwise."""
         arrays = [array[variables] for array in self[:-2]]
-        return Dual._make([*arrays, problems or Segments.one(arrays[0].size), self.repeats])
+        return Dual._make([*arrays, problems or Segments.of(arrays[0].size), self.repeats])
 
     def pick(self, which: Bools) -> "Dual":
         return self.over(self.problems.spread(which), Segments(self.problems.sizes[which]))
@@ -53,6 +53,9 @@ class Dual(NamedTuple):
         """A piece for each group of each problem."""
         if not self.group[-1]:
             return self.problems
+        if len(self.problems) == 1:
+            first = int(self.group.argmax())
+            return Segments.of(first, self.group.size - first)
         second = self.problems.sum(self.group)
         return Segments(np.array([self.problems.sizes - second, second]).ravel("F"))
 
@@ -62,11 +65,9 @@ class Dual(NamedTuple):
     def scale(self) -> Floats:
         """For each problem, the size that its gradients are measured against: 1 for a soft margin."""
         largest = self.problems.max(np.abs(self.linear))
-        return (
-            largest
-            if np.count_nonzero(largest) == largest.size
-            else np.where(largest, largest, self.problems.max(self.start))
-        )
+        if np.count_nonzero(largest) < largest.size:
+            largest += (largest == 0) * self.problems.max(self.start)
+        return largest
 
     def variables(self) -> "Variables":
         """The state at ``start``, but with the gradient that coefficients of zero would give."""
@@ -102,17 +103,15 @@ class Limits(NamedTuple):
     """What the caller asks of the solver. ``tol`` and ``max_steps`` may have a value for each problem."""
 
     tol: Any
-    max_steps: Any = None  # By default ten million, or a thousand for each variable if that is more.
+    max_steps: Any = None  # By default ten million, or a thousand for each variable of the longest, if that is more.
     shrinking: bool = True
     polish: bool = False  # Go on past ``tol``, to nearly all the digits that float64 holds.
     allow_float32: bool = True
     certify: bool = True  # If False, float32's errors stay in the result, and its certificate is only an estimate.
     is_thin: bool = False  # Whether these are the nearest points of two hulls that nearly touch.
 
-    def step_budget(self, variables: Any) -> Any:
-        if self.max_steps is not None:
-            return self.max_steps
-        return (max if isinstance(variables, int) else np.maximum)(10**7, 1000 * variables)
+    def step_budget(self, variables: int) -> Any:
+        return max(10**7, 1000 * variables) if self.max_steps is None else self.max_steps
 
 
 @dataclass(frozen=True)

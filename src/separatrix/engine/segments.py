@@ -18,18 +18,15 @@ class Segments:
     def __init__(self, sizes: Ints) -> None:
         self.sizes, self.stops = sizes, np.add.accumulate(sizes)
         self.starts = self.stops - sizes
+        self.longest: int = sizes.item(sizes.argmax()) if sizes.size else 0
 
     @staticmethod
     @functools.lru_cache(64)
-    def one(size: int) -> "Segments":
-        return Segments(np.array([size]))
+    def of(*sizes: int) -> "Segments":
+        return Segments(np.array(sizes))
 
     def __len__(self) -> int:
         return self.sizes.size
-
-    @property
-    def longest(self) -> int:
-        return int(self.sizes[self.sizes.argmax()])
 
     def sum(self, values: Array) -> Array:
         return np.add.reduceat(values, self.starts, dtype=np.int64 if values.dtype.kind == "b" else None)
@@ -42,10 +39,12 @@ class Segments:
 
     def sum_before(self, values: Floats) -> Floats:
         """At each place, the sum of its piece's earlier values. No piece's roundings reach another."""
+        if len(self) <= 2:
+            sums = np.zeros(values.size)
+            for span in self.slices():
+                np.add.accumulate(values[span][:-1], out=sums[span][1:])
+            return sums
         table = np.zeros((len(self), self.longest + 1))
-        if len(self) == 1:
-            np.add.accumulate(values, out=table[0, 1:])
-            return table[0, :-1]
         places = self.counting_from(np.arange(0, table.size, table.shape[1]))
         table.put(places + 1, values)
         return np.add.accumulate(table, axis=1).take(places)

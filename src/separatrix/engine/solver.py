@@ -40,7 +40,7 @@ def solve_all(dual: Dual, gram: Gram, limits: Limits, near: Solutions | Solution
     course = _Course(
         tol=np.zeros(count) + limits.tol,
         scale=scale,
-        max_steps=zeros + limits.step_budget(dual.problems.sizes),
+        max_steps=zeros + limits.step_budget(dual.problems.longest),
         steps=zeros,
         further=POLISHED * scale if plan.polish else np.full(count, np.inf),
         patience=zeros.copy(),
@@ -106,7 +106,7 @@ def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, co
 
 def _descend(descent: Descent, dual: Dual, v: Variables, plan: Plan, course: _Course) -> Outcome:
     """Down to tol, and then for a limited time towards the further goal. That result is kept only if it is better."""
-    goal = course.tol * (costs.HEADROOM if plan.certify else 1.0)
+    goal = course.tol * costs.HEADROOM if plan.certify else course.tol
     # A batch limits its own time, and each run must fetch the kernel rows again.
     is_one_run = plan.descent == "batched"
     outcome = descent.run(np.minimum(goal, course.further) if is_one_run else goal, course.max_steps - course.steps)

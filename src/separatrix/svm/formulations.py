@@ -14,20 +14,20 @@ _SLIVER = 1e-12
 @np.errstate(over="ignore")
 def bounds(C: float, weight: Floats) -> Floats:
     """C times each weight. A product past float64's range is no bound, and a row of no weight stays out even then."""
-    return np.asarray(np.multiply(float(C), weight, out=np.zeros(weight.size), where=weight > 0))
+    return float(C) * weight if math.inf > C else np.where(weight > 0, np.inf, 0.0)
 
 
 def soft_margin(row: Ints, sign: Floats, upper: Floats, problems: Segments | None = None) -> Dual:
     """Minimise |w|²/2 + sum(upper * hinge loss). With ``upper`` infinite, it is the hard margin."""
     zeros, one_group = np.zeros(row.size), np.zeros(row.size, np.int64)
-    return Dual(row, one_group, sign, zeros - 1, upper, start=zeros, problems=problems or Segments.one(row.size))
+    return Dual(row, one_group, sign, zeros - 1, upper, start=zeros, problems=problems or Segments.of(row.size))
 
 
 def nearest_points(row: Ints, sign: Floats) -> Dual:
     """Minimise the squared distance between a weighted mean of each class. The positive rows must come first."""
     group, start = (sign < 0).astype(np.int64), np.zeros(row.size)
     start[[0, -1]] = 1.0
-    return Dual(row, group, sign, np.zeros(row.size), np.full(row.size, np.inf), start, Segments.one(row.size))
+    return Dual(row, group, sign, np.zeros(row.size), np.full(row.size, np.inf), start, Segments.of(row.size))
 
 
 def fixed_sums(
@@ -37,16 +37,17 @@ def fixed_sums(
 
     With two signs it is the ν-classifier; with one, the one-class SVM.
     """
-    zeros, problems = np.zeros(row.size), problems or Segments.one(row.size)
-    dual = Dual(row, (sign < 0).astype(np.int64), sign, zeros, upper, zeros, problems)
+    start, problems = np.zeros(row.size), problems or Segments.of(row.size)
+    dual = Dual(row, (sign < 0).astype(np.int64), sign, np.zeros(row.size), upper, start, problems)
     total, groups = problems.spread(totals), dual.groups()
     # The first rows take it all. A rounding's worth left over would make one free, and that would set the intercept.
     left, sliver = total - groups.sum_before(upper), _SLIVER * total
-    start = np.where(left + sliver >= upper, upper, left * (left > sliver))
+    np.copyto(start, left, where=left > sliver)
+    np.copyto(start, upper, where=left + sliver >= upper)
     if earlier is not None:
         for span in filter(lambda span: earlier[span].any(), problems.slices()):
             start[span] = _near(earlier[span], dual.group[span], upper[span], total[span.start])
-    return dual._replace(start=start)
+    return dual
 
 
 def _twice(values: Array) -> Array:

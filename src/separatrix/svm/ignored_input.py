@@ -42,7 +42,7 @@ def why_input_is_ignored(model: Any, X: Any, y: Any, weights: Floats) -> str | N
     if isinstance(model, ClassifierMixin):
         return _of_classifier(model, X, squared_norms.size)
     if isinstance(model, RegressorMixin):
-        return _of_regressor(model, X, np.asarray(y, np.float64).ravel()[weights > 0])
+        return _of_regressor(model, X, y, weights)
     return None
 
 
@@ -57,10 +57,11 @@ def _has_only_islands(model: Any, squared_norms: Floats) -> bool:
 
 def _flat(model: Any, X: Any, within: float) -> tuple[Ints, Floats, Floats]:
     """The functions that move by at most ``within`` over the rows X, and their lowest and highest values."""
-    lowest, highest = model.record.optima.extremes
-    flat, rows = (~(highest > lowest + within)).nonzero()[0], row_count(X)
-    if lowest.size == 1 and not math.isnan(lowest[0]):  # The solver has seen every row.
-        return flat, lowest, highest
+    known = model.record.optima.extremes
+    if known.size == 2 and not math.isnan(known.item(0)):  # The solver has seen every row.
+        return np.zeros(int(known.item(1) - known.item(0) <= within), np.int64), known[0], known[1]
+    (lowest, highest), rows = known, row_count(X)
+    flat = (~(highest > lowest + within)).nonzero()[0]
 
     def extremes(values: Floats) -> Floats:
         return _extremes(values[:, flat])
@@ -103,8 +104,9 @@ def _of_classifier(model: Any, X: Any, functions: int) -> str | None:
     )
 
 
-def _of_regressor(model: Any, X: Any, targets: Floats) -> str | None:
-    half_range = targets.max() / 2 - targets.min() / 2
+def _of_regressor(model: Any, X: Any, y: Any, weights: Floats) -> str | None:
+    targets = np.asarray(y, np.float64).ravel()[weights.nonzero()]
+    half_range = targets.item(targets.argmax()) / 2 - targets.item(targets.argmin()) / 2
     if not half_range:
         return None
     flat, lowest, highest = _flat(model, X, 2 * _OF_TARGETS * half_range)

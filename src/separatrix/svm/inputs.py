@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import sys
 from typing import Any
 
 import numpy as np
@@ -20,13 +21,13 @@ from separatrix.svm.parameters import check_parameter, is_precomputed
 from separatrix.tables.table import Table
 
 _PLAIN = np.ndarray, sparse.csr_array, sparse.csr_matrix
+_FEW_CELLS = 10_000  # They are summed sooner all together than row by row.
 _MOST_COLUMNS = 2**31 - 1
 _SMALLEST_SQUARE = float(np.finfo(np.float64).tiny)
 
 
-def _check_names(estimator: Any, table: Table, reset: bool) -> None:
+def _check_names(estimator: Any, names: list[str] | None, reset: bool) -> None:
     """What scikit-learn does for a data frame's column names."""
-    names = list(table.names) if table.sparse is None and table.origin.named else None
     if reset and names is not None:
         estimator.feature_names_in_ = np.array(names, dtype=object)
     elif reset:
@@ -38,7 +39,7 @@ def _check_names(estimator: Any, table: Table, reset: bool) -> None:
 @np.errstate(over="ignore", invalid="ignore")
 def refuse_non_finite(X: Matrix, names: Any) -> None:
     values = X.data if is_sparse(X) else X
-    if math.isfinite(values.sum()) or np.isfinite(values).all():
+    if math.isfinite(np.add.reduce(values, None)) or np.isfinite(values).all():
         return
     cells = sparse.coo_array(X) if is_sparse(X) else None
     first = int(np.argmin(np.isfinite(values)))
@@ -55,7 +56,9 @@ def refuse_vanishing_cells(X: Matrix, backend: Backend) -> None:
     """Refuse rows whose every product underflows, so that a kernel would take them all for the same row."""
     cells = X.data if is_sparse(X) else X
     first = cells.reshape(-1)[:1000] if isinstance(cells, np.ndarray) else np.empty(0)  # Others are on a device.
-    if any(abs(float(cell)) >= _SMALLEST_SQUARE**0.5 for cell in first):  # This nearly always settles it.
+    if (
+        first.size and abs(first.item(np.abs(first).argmax())) >= _SMALLEST_SQUARE**0.5
+    ):  # This nearly always settles it.
         return
     with np.errstate(over="ignore", invalid="ignore"):
         sums, squares = backend.moments(X, 0.0)
@@ -83,13 +86,24 @@ def _plain(X: Any) -> Matrix | None:
     return X if X.dtype in (np.float64, np.float32) else X.astype(np.float64)
 
 
+def _plain_names(X: Any) -> list[str] | None:
+    """The column names of a pandas frame that has rows of plain numbers, under distinct names."""
+    if type(X) is not getattr(sys.modules.get("pandas"), "DataFrame", None) or not len(X):
+        return None
+    names, are_numbers = X.columns.tolist(), all(isinstance(t, np.dtype) and t.kind in "fiu" for t in X.dtypes)
+    return names if are_numbers and set(map(type, names)) == {str} and len(set(names)) == len(names) else None
+
+
 def _converted(estimator: Any, X: Any, reset: bool, sorts: bool) -> Matrix:
     """X as a C-ordered float array or a CSR matrix. ``reset`` makes the estimator note width and names."""
     names_are_checked = isinstance(X, Table) or not hasattr(estimator, "feature_names_in_")
     if isinstance(X, Table):
-        _check_names(estimator, X, reset)
+        _check_names(estimator, list(X.names) if X.sparse is None and X.origin.named else None, reset)
         X = X.to_matrix()
         X = X if X.dtype == np.float32 else X.astype(np.float64, copy=False)
+    elif (names := _plain_names(X)) and (reset or names == list(getattr(estimator, "feature_names_in_", ()))):
+        _check_names(estimator, names, reset)
+        X, names_are_checked = X.to_numpy(), True
     require_well_formed(X)
     # scikit-learn's checks take longer than predicting a row does, and plain numbers of the right width need none.
     if names_are_checked and (plain := _plain(X)) is not None and (reset or plain.shape[1] == estimator.n_features_in_):
@@ -149,10 +163,13 @@ def rows_for(model: Any, X: Any, *, reset: bool) -> Any:
 @np.errstate(over="ignore", invalid="ignore")
 def cell_variance(X: Matrix, weights: Floats, backend: Backend) -> float:
     """The variance of all cells, with each row counted as often as its weight says."""
-    used = weights.nonzero()[0]
-    share = weights[used] / float(weights.sum()) / X.shape[1]
 
     def means(origin: float) -> list[float]:
+        if type(X) is np.ndarray and X.size <= _FEW_CELLS and not np.count_nonzero(weights != 1):
+            cells = np.subtract(X.reshape(-1), origin, dtype=np.float64)
+            return [float(np.add.reduce(each)) / X.size for each in (cells, cells * cells)]
+        used = weights.nonzero()[0]
+        share = weights[used] / float(weights.sum()) / X.shape[1]
         return [float(np.add.reduce(share * moment[used])) for moment in backend.moments(X, origin)]
 
     mean, square = means(0.0)

@@ -9,6 +9,7 @@ from sklearn.utils.validation import column_or_1d
 
 from separatrix._labels import encoded_labels
 from separatrix._types import Array, Floats, Ints
+from separatrix.kernels.geometry import is_sparse
 
 MOST_CLASSES = 2000
 
@@ -22,7 +23,8 @@ class Classes(NamedTuple):
 def checked_targets(y: Any, count: int) -> Floats:
     if y is None:
         raise ValueError("This regressor requires y to be passed, but the target y is None.")
-    is_plain = type(y) is np.ndarray and y.ndim == 1 and y.dtype.kind != "c"
+    kind = getattr(y, "dtype", None)
+    is_plain = isinstance(kind, np.dtype) and kind.kind != "c" and y.ndim == 1 and not is_sparse(y)
     if not (is_plain or (type(y) is list and set(map(type, y)) <= {int, float})):
         y = column_or_1d(y, warn=True)
     if len(y) != count:
@@ -31,7 +33,7 @@ def checked_targets(y: Any, count: int) -> Floats:
         targets = np.asarray(y, np.float64)
     except (TypeError, ValueError) as error:
         raise ValueError(f"y must hold numbers ({error}); to predict labels, use a classifier such as SVC.") from None
-    if not (finite := np.isfinite(targets)).all():
+    if np.count_nonzero(finite := np.isfinite(targets)) < count:
         row = int(finite.argmin())
         what = "NaN" if np.isnan(targets[row]) else "infinity"
         raise ValueError(f"Input y contains {what} in row {row} (counting from 0); fill in or drop that row.")

@@ -43,7 +43,7 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
         row = weights.nonzero()[0]
-        total, problem = float(self.nu) * float(weights.sum()), Segments.one(row.size)
+        total, problem = float(self.nu) * float(weights.sum()), Segments.of(row.size)
         upper, totals, units = in_units_of_total(weights[row], [total], problem, _HEAVY)
         dual = fixed_sums(row, np.ones(row.size), upper, totals, self._earlier(row))
         training = Training(self, X, weights, balanced=False)

@@ -53,7 +53,7 @@ def _values(solutions: Solutions) -> Floats:
 
 def fit_sigmoid(values: Floats, sign: Floats, weight: Floats) -> tuple[float, float]:
     """`fit_sigmoids`, for one problem."""
-    A, B = fit_sigmoids(values, sign, weight, Segments.one(values.size))
+    A, B = fit_sigmoids(values, sign, weight, Segments.of(values.size))
     return A.item(), B.item()
 
 

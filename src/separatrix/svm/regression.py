@@ -33,8 +33,8 @@ def centred_targets(y: Any, weights: Floats) -> Targets:
     row = weights.nonzero()[0]
     target = checked_targets(y, weights.size)[row]
     rising = np.sort(target)
-    middle, half_range = rising[(row.size - 1) // 2], rising[-1] / 2 - rising[0] / 2
-    return Targets(row, target - middle, float(middle), float(min(half_range or 1.0, 1.0)))
+    middle, half_range = rising.item((row.size - 1) // 2), rising.item(-1) / 2 - rising.item(0) / 2
+    return Targets(row, target - middle, middle, min(half_range or 1.0, 1.0))
 
 
 class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
@@ -52,7 +52,7 @@ class TubeRegressor(RegressorMixin, SingleFunction):  # type: ignore[misc]
         dual = self._dual(row, target, bounds(self.C, weights[row]), self._earlier(row))
         training = Training(self, X, weights, solves=2, unit=unit)  # It has two variables for each row.
         tol = training.limits.tol
-        limits = training.limits._replace(tol=tol * unit)
+        limits = training.limits if unit == 1 else training.limits._replace(tol=tol * unit)
         solution = training.one(lambda own: self._solve(dual, own.gram, limits), row)
         if math.isinf(self.C) and solution.certificate.stop != "max_time":
             training.diagnoses[None] = (
@@ -120,8 +120,8 @@ class NuSVR(TubeRegressor):
         return free_tube(row, target, upper, float(self.nu), earlier)
 
     def _solve(self, dual: Dual, gram: Gram, limits: Limits) -> Solution:
-        solution, total = solve(dual, gram, limits), dual.start.sum()
-        net = solution.coef.reshape(2, -1).sum(axis=0)
+        solution, total, rows = solve(dual, gram, limits), dual.start.sum(), dual.row.size // 2
+        net = solution.coef[:rows] + solution.coef[rows:]
         if np.abs(net).sum() > _CANCELLED * total or solution.certificate.stop in ("max_iter", "max_time"):
             return solution
         # The tube has closed, and a row's two multipliers cancel each other's digits. `SVR` with ε = 0 has small ones.
@@ -132,4 +132,4 @@ class NuSVR(TubeRegressor):
         return closed if np.abs(closed.coef).sum() <= total else unproved(solution)
 
     def _read_biases(self, bias: Floats) -> None:
-        self.epsilon_ = float(np.maximum(bias[0] - bias[1], 0.0)) / 2
+        self.epsilon_ = max(bias.item(0) - bias.item(1), 0.0) / 2

@@ -7,7 +7,7 @@ import numpy as np
 from separatrix._types import Floats, Ints, Matrix
 from separatrix.engine.problem import Certificate
 from separatrix.engine.rows import narrowed
-from separatrix.kernels.forms import explicit_features
+from separatrix.kernels.forms import Form, transform_of
 from separatrix.kernels.geometry import dots, is_sparse
 from separatrix.svm.fitted import FittedSVM, Optima
 
@@ -27,13 +27,13 @@ def _largest_terms(features: Matrix, record: FittedSVM, functions: Ints) -> floa
 
 
 @np.errstate(over="ignore", invalid="ignore")
-def _rounding(record: FittedSVM, squared_norms: Floats, tol: float) -> float:
+def _rounding(record: FittedSVM, form: Form | None, squared_norms: Floats, tol: float) -> float:
     """About how far rounding can part two values of f near the margin.
 
     Both are rounded to the intercept's digits. With explicit features they also sum terms w_j x_j, which far from the
     origin are much larger than f; the roundings of those sums add up like a random walk.
     """
-    rounding, transform = _SPACING * float(np.abs(record.intercept).max()), explicit_features(record.kernel)
+    rounding, transform = _SPACING * abs(record.intercept.item(np.abs(record.intercept).argmax())), transform_of(form)
     if transform is None and not record.balanced:  # Its terms have one sign, so each addition rounds at that size.
         return rounding * math.sqrt(record.support.size)
     if transform is None or not record.support.size:
@@ -46,9 +46,9 @@ def _rounding(record: FittedSVM, squared_norms: Floats, tol: float) -> float:
     return rounding + share * (_largest_terms(features, record, suspects) if suspects.size else 0.0)
 
 
-def with_rounding(record: FittedSVM, optima: Optima, tol: float, unit: float) -> Certificate:
+def with_rounding(record: FittedSVM, form: Form | None, optima: Optima, tol: float, unit: float) -> Certificate:
     """The solver's certificate, made to hold for the model as it predicts. ``tol`` is counted in this ``unit`` of f."""
     certificate = optima.certificate
-    violation = float(certificate.violation) + _rounding(record, optima.squared_norm, tol * unit) / unit
+    violation = float(certificate.violation) + _rounding(record, form, optima.squared_norm, tol * unit) / unit
     is_lost = certificate.stop == "converged" and not violation <= tol
     return Certificate(violation, certificate.gap, "precision" if is_lost else certificate.stop)

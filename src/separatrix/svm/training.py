@@ -57,8 +57,10 @@ def telling(verbose: bool | int) -> contextlib.AbstractContextManager[None]:
 
 def again_if_outgrown(attempt: Callable[[], Result]) -> Result:
     """For work that starts with a `Training`. A second attempt is on the compiled loops."""
-    with contextlib.suppress(Outgrown):
+    try:
         return attempt()
+    except Outgrown:
+        pass
     return attempt()
 
 
@@ -128,16 +130,17 @@ class Training:
     def _inspect_kernel(self, rows: Ints) -> None:
         """A user's own kernel values may not be a kernel at all; a sample shows most such mistakes."""
         sample, values = self.gram.sample(rows)
-        slack = 1e-5 * np.abs(values).max()  # Values computed in float32 must pass.
-        if np.abs(values - values.T).max() > 100 * slack:
+        slack = 1e-5 * max(values.max(), -values.min())  # Values computed in float32 must pass.
+        if (values - values.T).max() > 100 * slack:
             i, j = np.unravel_index(np.abs(values - values.T).argmax(), values.shape)
             raise ValueError(
                 f"This is not a kernel, as it is not symmetric: it gives {values[i, j]:.6g} for rows {sample[i]} and "
                 f"{sample[j]}, but {values[j, i]:.6g} the other way round. Use (K + K.T) / 2."
             )
-        least = -slack * sample.size**0.5
         # Cholesky's method clears a valid kernel ten times as soon as the eigenvalues do.
-        if dpotrf(values - least * np.eye(sample.size))[1] and (lowest := np.linalg.eigvalsh(values)[0]) < least:
+        least, raised = -slack * sample.size**0.5, np.array(values.T, order="F")
+        np.fill_diagonal(raised, values.diagonal() - least)
+        if dpotrf(raised, clean=False, overwrite_a=True)[1] and (lowest := np.linalg.eigvalsh(values)[0]) < least:
             self.gram.traits = self.gram.traits._replace(definite=False)
             warn(
                 f"This is not a valid kernel: it is not positive semi-definite (eigenvalue {lowest:.3g} on "
@@ -176,7 +179,12 @@ class Training:
         return Batch(None, 1, rows.size, (Band(rows),) if is_band else ())
 
     def one(self, solve: Callable[[Self], Result], rows: Ints) -> Result:
-        return self.each(lambda _, own: solve(own), [self.lone_batch(rows)])[0]
+        if rows.size > costs.BLAS_ROWS or not self.gram.traits.is_tiny:
+            return self.each(lambda _, own: solve(own), [self.lone_batch(rows)])[0]
+        self.gram.watch.expect(1, 1)
+        result = solve(self)
+        self.gram.watch.finish(1)
+        return result
 
     def report(self, certificate: Certificate, steps: Ints | int) -> None:
         if self._estimator.verbose:

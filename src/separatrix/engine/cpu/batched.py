@@ -73,7 +73,7 @@ class Pools:
 
     def among(self, rows: Ints) -> Floats:
         assert self._matrix is not None
-        return self._matrix[self.place[rows]][:, self.place[rows]]
+        return self._matrix.take(self.place[rows], axis=0).take(self.place[rows], axis=1)
 
     def expansion(self, dual: Dual, weights: Floats, at: Ints) -> tuple[Floats, Floats]:
         return expand_each(self[np.float64], self.place[dual.row], dual.problems.stops, weights, at)

@@ -137,7 +137,8 @@ class _Exponential(Tiled):
     def target_error(self, data: _Rows, index: Ints, precision: Precision) -> Floats:
         # The bound is first-order. Its factor 1.1 covers the rest while it is small; beyond, it vouches for nothing.
         error_factor = super().target_error(data, index, precision)
-        return np.where(error_factor < 0.022, error_factor, UNBOUNDED * ROUNDOFF[precision])
+        error_factor[~(error_factor < 0.022)] = UNBOUNDED * ROUNDOFF[precision]
+        return error_factor
 
 
 class ByProducts(_Exponential):
