@@ -80,7 +80,7 @@ class Watch:
     def advance(self, fraction: float, violation: float) -> None:
         """Note how far the calling thread's problem has come."""
         self.check()
-        if self._listeners:
+        if self._listeners and self.problems:
             with self._lock:
                 self._running[threading.get_ident()], self._violation = fraction, violation
                 self._report()

@@ -7,7 +7,7 @@ more of this processor's registers; it takes ``+ - * /``, and a scalar operand s
 import functools
 import math
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -95,7 +95,7 @@ def _bits(builder: Any, vector: Any) -> Any:
     return builder.bitcast(vector, ir.VectorType(ir.IntType(_bit_width(vector)), vector.type.count))
 
 
-def _lanes_of(builder: Any, first: Any, second: Any, positions: range) -> Any:
+def _lanes_of(builder: Any, first: Any, second: Any, positions: Sequence[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(positions))(list(positions)))
 
 
@@ -217,18 +217,27 @@ def poke(typing: Any, array: Any, at: Any, value: Any) -> Any:
 
 
 @_primitive
-def load_column(typing: Any, array: Any, at: Any, stride: Any, registers: Any) -> Any:
-    """Every ``stride``-th element from flat position ``at``."""
-    vector = _vector_of(array, registers)
+def transpose(typing: Any, source: Any, at: Any, stride: Any, target: Any, to: Any, target_stride: Any) -> Any:
+    """Copy a square, a register wide, across its diagonal. Each array comes with a flat position and a stride."""
+    count = REGISTER_BYTES * 8 // source.dtype.bitwidth
 
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        column, at = ir.Constant(context.get_value_type(vector), ir.Undefined), args[1]
-        for lane in range(vector.count):
-            value = builder.load(_address(context, builder, signature, (args[0], at)))
-            column, at = builder.insert_element(column, value, ir.IntType(32)(lane)), builder.add(at, args[2])
-        return column
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = context.get_value_type(Vector(source.dtype, count)).as_pointer()
 
-    return vector(array, types.intp, types.intp, registers), generate
+        def row(side: int, number: int) -> Any:
+            array, first, length = args[side : side + 3]
+            position = builder.add(first, builder.mul(length, length.type(number)))
+            own = types.void(*signature.args[side : side + 2])
+            return builder.bitcast(_address(context, builder, own, (array, position), count), pointer)
+
+        rows, half = [builder.load(row(0, number), align=1) for number in range(count)], count // 2
+        weaves = [[lane + side for lane in range(first, first + half) for side in (0, count)] for first in (0, half)]
+        for _ in range(half.bit_length()):  # So many perfect shuffles make a transposition.
+            rows = [_lanes_of(builder, rows[r], rows[r + half], weave) for r in range(half) for weave in weaves]
+        for number, value in enumerate(rows):
+            builder.store(value, row(3, number), align=1)
+
+    return types.void(source, types.intp, types.intp, target, types.intp, types.intp), generate
 
 
 @_primitive

@@ -5,7 +5,7 @@ import pytest
 from numba import njit
 from numba.core import config
 
-from separatrix._vectors import REGISTER_BYTES, load, load_column, peek, poke, store, total, zeros
+from separatrix._vectors import REGISTER_BYTES, load, peek, poke, store, total, transpose, zeros
 from separatrix.naive_bayes.loops.intrinsics import add_four_multiples
 
 SIZE, LANES = 32, REGISTER_BYTES // 8
@@ -17,7 +17,8 @@ ACCESSES = {
     "poke": (lambda cells, at: poke(cells, at, 1.0), SIZE - 1),
     "load": (lambda cells, at: total(load(cells, at, 1)), SIZE - LANES),
     "store": (lambda cells, at: store(cells, at, zeros(cells, 1)), SIZE - LANES),
-    "column": (lambda cells, at: total(load_column(cells, at, 3, 1)), SIZE - 1 - 3 * (LANES - 1)),
+    "square read": (lambda cells, at: transpose(cells, at, 3, np.empty(99), 0, 9), SIZE - LANES - 3 * (LANES - 1)),
+    "square written": (lambda cells, at: transpose(np.zeros(99), 0, 9, cells, at, 3), SIZE - LANES - 3 * (LANES - 1)),
     "four sums": (lambda cells, at: add_four_multiples(cells, 1.0, np.empty((1, 99)), 0, at), SIZE - 4),
     "four terms": (lambda cells, at: add_four_multiples(np.empty(9), 1.0, cells.reshape(8, 4), at, 0), 7),
 }

@@ -40,6 +40,7 @@ class Traits(NamedTuple):
     size: float = 1.0  # Of a typical row's value with itself, where that is larger.
     columns: int = 0  # Of explicit features.
     has_float32: bool = False
+    stores_float32: bool = False  # Whether a batch's stored values may be in float32.
     rows_on_demand: bool = False  # Whether SMO can compute a kernel row when it first needs it.
     dense_tiles: bool = False  # Whether it can do so for any subset of some dense rows that were packed once.
     worth_caching: bool = False  # Whether reading a kernel row is faster than computing it again.
@@ -49,18 +50,20 @@ class Traits(NamedTuple):
 class Band:
     """Rows that many small problems draw on, so that a back end may compute the values among them only once."""
 
-    def __init__(self, rows: Ints, classes: int = 1) -> None:
-        self.rows, self.classes, self._lock = rows, classes, threading.Lock()
-        self._values: Array | None = None
+    def __init__(self, rows: Ints, classes: int = 1, has_few_vectors: bool = False) -> None:
+        """If its problems have few support vectors, their certificates need few of the values again."""
+        self.rows, self.classes, self.has_few_vectors = rows, classes, has_few_vectors
+        self._values: dict[Precision, Array] = {}
+        self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Band, (self.rows, self.classes)
+        return Band, (self.rows, self.classes, self.has_few_vectors)
 
-    def values(self, compute: Callable[[Ints], Array]) -> Array:
+    def values(self, precision: Precision, compute: Callable[[Ints, Precision], Array]) -> Array:
         with self._lock:
-            if self._values is None:
-                self._values = compute(self.rows)
-            return self._values
+            if precision not in self._values:
+                self._values[precision] = compute(self.rows, precision)
+            return self._values[precision]
 
 
 class Outcome(NamedTuple):

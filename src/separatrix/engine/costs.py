@@ -45,10 +45,13 @@ NEAR_ORIGIN = 8.0  # Interquartile ranges. From there, a linear kernel loses at 
 SPARE_DIGITS = 1e11  # Times tol. Terms that add up to less can afford them.
 ONE_BAND = 1000  # Rows. So few make one band, whatever their classes.
 NARROW_CLASS, STORED_CLASS = 768, 512  # Rows. In larger pairs, working sets gain more than Python loses.
-STORED_BAND = 450, 900  # The least and most rows. Past 32 MB for two bands, each batch would get fresh pages.
+LEAST_BAND = 450  # Rows.
+BATCH_BYTES = 26e6  # For the values of two bands. Past 32 MB, each batch would get fresh pages.
 TINY_CLASS = 64  # Rows. Nearly all of them become support vectors, so every value is needed.
 BATCHES_PER_THREAD = 3  # Fewer would leave threads idle at the end, and each costs a few milliseconds of Python.
 BATCH_VARIABLES = {"cpu": 100_000, "reference": 200_000, "cuda": 20_000_000}  # Each takes about 150 bytes.
+PILOT_BATCHES, PILOT_ROWS = 6, 600  # From so many batches of wide rows, some classes are solved first, as a trial.
+FEW_VECTORS = 0.1  # Of a pair's kernel values. If its certificate needs fewer, float32 pays for computing them again.
 BATCH_STEPS = 20_000  # A problem that needs more is better off with Newton steps.
 VARIABLES_AT_ONCE = 32_000  # In one compiled call, during which Ctrl-C and max_time wait.
 

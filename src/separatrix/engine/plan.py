@@ -132,7 +132,7 @@ def _block_bytes(gram: Gram) -> float:
     return max(gram.cache_bytes, costs.SPARE_BYTES)
 
 
-def band_numbers(sizes: Ints, gram: Gram) -> Ints:
+def band_numbers(sizes: Ints, gram: Gram, precision: Precision = np.float64) -> Ints:
     """For classes of these sizes, each one's band, which is a run of classes; or -1 if its pairs are solved alone.
 
     All the pairs between two bands make a batch: one list for the solver.
@@ -140,13 +140,13 @@ def band_numbers(sizes: Ints, gram: Gram) -> Ints:
     is_small, most_rows = np.ones(sizes.size, bool), math.inf
     if gram.traits.backend == "cpu" and sizes.sum() > costs.ONE_BAND:
         # b bands make about b²/2 batches, of which each thread should have a few.
-        most_rows = max(sizes.sum() / math.sqrt(2 * costs.BATCHES_PER_THREAD * gram.threads), costs.STORED_BAND[0])
+        most_rows = max(sizes.sum() / math.sqrt(2 * costs.BATCHES_PER_THREAD * gram.threads), costs.LEAST_BAND)
         is_small = sizes <= (costs.NARROW_CLASS if _is_narrow(gram) else costs.STORED_CLASS)
         if not _is_narrow(gram) or sizes.max() <= costs.TINY_CLASS:
             # Half of the cache holds the values within each band, and half those of each thread's two bands.
-            values = _block_bytes(gram) / 2 / 8
+            values = _block_bytes(gram) / 2 / (size := np.dtype(precision).itemsize)
             most_rows = min(most_rows, values / sizes.sum(), math.sqrt(values / gram.threads) / 2)
-            most_rows = float(np.clip(most_rows, *costs.STORED_BAND))
+            most_rows = float(np.clip(most_rows, costs.LEAST_BAND, math.sqrt(costs.BATCH_BYTES / size) / 2))
         if not _is_narrow(gram):
             is_small &= (sizes * is_small).cumsum() * 8 * (most_rows + 64) < _block_bytes(gram)
         # Saving time on one pair, or on under half of them, would never repay compiling the batches' loops.
@@ -158,6 +158,11 @@ def band_numbers(sizes: Ints, gram: Gram) -> Ints:
             band, rows, classes = band + 1, size, 1
         numbers[at] = band
     return numbers
+
+
+def may_store_float32(batches: int, gram: Gram, limits: Limits) -> bool:
+    """Whether so many batches would gain from float32, if their certificates proved cheap."""
+    return gram.traits.stores_float32 and not (_is_narrow(gram) or limits.polish) and batches >= costs.PILOT_BATCHES
 
 
 def threads_for(rows: int, batches: int, gram: Gram) -> int:
@@ -222,7 +227,10 @@ def _start_for(dual: Dual, gram: Gram, longest: int) -> Start:
 def plan_for(dual: Dual, gram: Gram, limits: Limits, scale: Floats, *, is_near: bool) -> Plan:
     """``scale`` is `Dual.scale`, and ``is_near`` says that a nearby solution is at hand."""
     traits, longest = gram.traits, dual.problems.longest
-    float32 = traits.has_float32 and limits.allow_float32 and not limits.polish
+    is_stored = gram.bands and all(band.has_few_vectors for band in gram.bands) and not dual.start.any()
+    float32 = (
+        (traits.stores_float32 if is_stored else traits.has_float32) and limits.allow_float32 and not limits.polish
+    )
     float32 = float32 and bool(((scale > 1e-12) & (scale < 1e12) & (limits.tol > 1e-12 * scale)).all())
     start = "nearest points" if limits.is_thin else "given" if is_near else _start_for(dual, gram, longest)
     descent: Method
@@ -231,11 +239,11 @@ def plan_for(dual: Dual, gram: Gram, limits: Limits, scale: Floats, *, is_near: 
         descent, kernel_rows = "bursts", "as memory allows"
     elif gram.is_batched and start == "given":  # A problem that needs a head start will need long Newton steps too.
         descent, kernel_rows = "batched", batch_rows_for(gram)
-        float32 = float32 and kernel_rows == "on demand"
+        float32 = float32 and (kernel_rows == "on demand" or bool(is_stored))
         float32 = float32 and dual.upper.max() * traits.size <= costs.BATCH_FLOAT32_COEF * scale.min()
         float32 = float32 and bool((limits.tol >= costs.BATCH_FLOAT32_TOL * scale).all())
     else:
-        float32 = float32 and longest**2 * traits.cost > costs.FLOAT32_WORK
+        float32 = float32 and traits.has_float32 and longest**2 * traits.cost > costs.FLOAT32_WORK
         descent, kernel_rows = "working sets", kernel_rows_for(longest, gram, np.float32 if float32 else np.float64)
     plan = Plan(
         backend=traits.backend,
@@ -256,7 +264,7 @@ def plan_after_setback(plan: Plan, dual: Dual, gram: Gram, *, is_inexact: bool) 
     """The general route, for problems that a batch found slow or, if ``is_inexact``, that rounding held back."""
     if plan.descent == "bursts":
         return plan
-    precision = np.float64 if is_inexact else plan.precision
+    precision = np.float64 if is_inexact or not gram.traits.has_float32 else plan.precision
     if plan.descent == "working sets" and precision is plan.precision:
         return plan
     kernel_rows = kernel_rows_for(dual.problems.longest, gram, precision)

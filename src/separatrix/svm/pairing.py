@@ -112,14 +112,15 @@ class Pairing:
         by_row = sparse.csr_array((cells.data, (support[cells.row], cells.col)), shape)
         self._earlier = np.array([places.get(label, -1) for label in self.labels]), by_row
 
-    def batches(self, gram: Gram, *, shares_values: bool = True) -> list[Batch]:
+    def batches(self, gram: Gram, *, shares_values: bool = True, has_few_vectors: bool = False) -> list[Batch]:
         """Each batch's task is two sets of classes. It stands for the pairs of one from each, the smaller first."""
         if gram.traits.is_tiny:
             everyone = np.arange(len(self.labels))
             return [Batch((everyone, everyone), math.comb(everyone.size, 2), self.order.size)]
-        sizes, numbers = self._classes.sizes, band_numbers(self._classes.sizes, gram)
+        sizes = self._classes.sizes
+        numbers = band_numbers(sizes, gram, np.float32 if has_few_vectors else np.float64)
         runs = [(numbers == number).nonzero()[0] for number in range(numbers.max() + 1)]
-        bands = [Band(self._rows_of(run), run.size) for run in runs]
+        bands = [Band(self.rows_of(run), run.size, has_few_vectors) for run in runs]
         batches = []
         # Those within a band come first, so that threads compute different bands' own values.
         for a, b in sorted(itertools.combinations_with_replacement(range(len(runs)), 2), key=lambda ab: ab[0] < ab[1]):
@@ -133,14 +134,14 @@ class Pairing:
         alone.sort(key=lambda pair: -sizes[pair[0]] - sizes[pair[1]])  # So that the threads finish together.
         return [Batch(np.sort(pair)[:, None], 1, int(sizes[list(pair)].sum())) for pair in alone] + batches
 
-    def _rows_of(self, classes: Ints) -> Ints:
+    def rows_of(self, classes: Ints) -> Ints:
         return self.order[self._classes.take(classes)[1]]
 
     def pairs(self, batch: Batch) -> Pairs:
         left, right = batch.task
         first, second = (left[:, None] < right).nonzero()
         classes = np.array([left[first], right[second]]).T
-        row, sizes = self._rows_of(classes.ravel()), self._classes.sizes[classes]
+        row, sizes = self.rows_of(classes.ravel()), self._classes.sizes[classes]
         sign, problems, earlier = ((-1.0) ** np.arange(sizes.size)).repeat(sizes.ravel()), Segments(sizes.sum(1)), None
         if self._earlier is not None:
             places, by_row = self._earlier

@@ -47,6 +47,8 @@ class SVC(DualClassifier):
     ['low', 'high']
     """
 
+    _starts_from_zero = True
+
     C: float = 1.0
 
     def _solve(self, pairs: Pairs, training: Training) -> Solutions:

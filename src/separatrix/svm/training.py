@@ -148,17 +148,21 @@ class Training:
                 "check its sign."
             )
 
+    def for_batch(self, batch: Batch, side_by_side: int) -> Self:
+        """As a batch sees it, where so many share the cache."""
+        if not batch.bands and side_by_side == 1:
+            return self
+        own = copy.copy(self)
+        own.gram = self.gram.for_batch(batch.bands, self.gram.cache_bytes / side_by_side)
+        return own
+
     def each(self, solve: Callable[[Batch, Self], Result], batches: Sequence[Batch]) -> list[Result]:
-        """Solve batches side by side, started in order. ``solve`` gets this object as its batch sees it."""
+        """Solve batches side by side, started in order."""
         gram, rows = self.gram, max(batch.rows for batch in batches)
         threads = plan.threads_for(rows, len(batches), gram)
 
         def solve_one(batch: Batch) -> Result:
-            own = self
-            if batch.bands or len(batches) > 1:
-                own = copy.copy(self)
-                own.gram = gram.for_batch(batch.bands, gram.cache_bytes / min(threads, len(batches)))
-            result = solve(batch, own)
+            result = solve(batch, self.for_batch(batch, min(threads, len(batches))))
             gram.watch.finish(batch.problems)
             return result
 

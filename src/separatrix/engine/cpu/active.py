@@ -1,5 +1,6 @@
 """The rows that the solver is working on, packed once so that every round can sweep over them."""
 
+import functools
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -10,7 +11,7 @@ from separatrix._types import Array, Bools, Floats, Ints
 from separatrix._vectors import MOST_TAGGED
 from separatrix.engine import costs
 from separatrix.engine.cpu.block import Block
-from separatrix.engine.cpu.evaluator import Side, new_block, row_starts
+from separatrix.engine.cpu.evaluator import Side, new_block, padded, row_starts
 from separatrix.engine.cpu.gram import CpuGram, merged, target_pieces
 from separatrix.engine.cpu.loops.kernel_rows import RowCache
 from separatrix.engine.cpu.loops.sweeps import Sums, gather, sweep_stored
@@ -216,7 +217,7 @@ class CachedRows(ActiveRows):
     def keep(self, kept: Bools, dual: Dual) -> ActiveRows:
         """Shortens the kernel rows in place, since a second copy would break the memory budget."""
         positions, old = np.flatnonzero(kept), self._cache
-        width = -(-positions.size // 64) * 64
+        width = padded(positions.size)
         capacity = min(positions.size, old.size // width)
         gathered = old.reshape(-1)[: capacity * width].reshape(capacity, width)
         slots = np.flatnonzero((self._owner >= 0) & kept[self._owner])
@@ -235,7 +236,7 @@ class StoredRows(ActiveRows):
         assert gram.matrix is not None
         super().__init__(gram, rows, np.float32)
         self.working_set_size, self.round_goal = min(MOST_TAGGED - _SPARE, rows.size), costs.STORED_ROUND_GOAL
-        self._matrix = gram.matrix.values(lambda everyone: square(gram, everyone, np.float32))
+        self._matrix = gram.matrix.values(np.float32, functools.partial(square, gram))
         self._target_error = gram.evaluator.target_error(gram.data, gram.matrix.rows, np.float32)
         side = self.working_set_size + _SPARE
         self._room = gram.room = new_block(side, side, np.float32, gram.room)  # It serves every C of a path.

@@ -57,13 +57,18 @@ class _Gram(CpuGram):
     def expansion(self, dual: Dual, weights: Floats, at: Ints, precision: Precision) -> tuple[Floats, Floats]:
         if not self.is_batched:
             return end_to_end(self._summed(each, precision, dual.repeats) for each in sums_for(dual, weights, at))
+
+        def through_w(at: Ints) -> Floats:
+            return project_each(self.data.rows, dual.row, dual.problems.stops, weights, at)
+
+        if self.squares is not None and not self._pools.stores_float64:
+            return through_w(at), np.zeros(at.size)
         values, bound = self._pools.expansion(dual, weights, at)
         if self.squares is not None:
             # The bounds never fall far below the roundoff, so beside tiny kernel values they are all rough.
             is_rough = ~(bound <= _ROUGH * min(self.squares.item(self.squares.argmax()), 1.0))
             if np.count_nonzero(is_rough):
-                values[is_rough] = project_each(self.data.rows, dual.row, dual.problems.stops, weights, at[is_rough])
-                bound[is_rough] = 0.0
+                values[is_rough], bound[is_rough] = through_w(at[is_rough]), 0.0
         return values, bound
 
     def _summed(self, request: Sum, precision: Precision, repeats: bool) -> tuple[Floats, Floats]:

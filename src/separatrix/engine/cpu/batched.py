@@ -1,6 +1,7 @@
 """Small problems in batches. One at a time, each would spend most of its time in Python."""
 
 import bisect
+import functools
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from separatrix._types import Array, Floats, Ints
 from separatrix._vectors import MOST_TAGGED
 from separatrix.engine import costs
 from separatrix.engine.backend import Outcome
-from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, new_block, row_starts
+from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, new_block, padded, row_starts
 from separatrix.engine.cpu.gram import CpuGram
 from separatrix.engine.cpu.loops.batches import Aims, Pool, descend_each, expand_each, steppers_for
 from separatrix.engine.cpu.loops.kernel_rows import no_row_source
@@ -23,57 +24,69 @@ _NO_GAP = np.array([np.inf])
 class Pools:
     """The rows of one band or two, or all of a tiny fit, from which a batch's problems take their kernel values.
 
-    If ``is_stored``, every value is computed once, in float64. Otherwise each problem computes the rows that it needs.
+    If ``is_stored``, every value is computed once, in the precision that is asked for first. Otherwise, and in the
+    other precision, each problem computes the rows that it needs.
     """
 
     def __init__(self, gram: CpuGram, *, is_stored: bool) -> None:
         self._evaluator, self._data = gram.evaluator.by_values(gram.data)
         self._pools: dict[Precision, Pool] = {}
-        self._matrix: Array | None
+        self._gram = gram.by_values() if is_stored and not gram.traits.is_tiny else None
         if gram.traits.is_tiny:
             self._rows = self.place = np.arange(gram.count)  # The place of each row of the data, in the pools.
-            self._matrix = self._evaluator.whole(self._data, self._rows)
+            self._pools[np.float64] = self._pool(np.float64, self._evaluator.whole(self._data, self._rows))
             return
-        self._rows = np.concatenate([band.rows for band in gram.bands])
-        self._matrix = self._stored(gram.by_values()) if is_stored else None
+        *others, last = (band.rows for band in gram.bands)
+        # A stored band starts on a whole panel. The padding is never read.
+        self._rows = np.concatenate([*(np.resize(rows, padded(rows.size)) for rows in others), last])
         self.place = np.empty(self._rows.max() + 1, np.int64)
         self.place[self._rows[::-1]] = np.arange(self._rows.size)[::-1]
 
-    def _stored(self, gram: CpuGram) -> Array:
+    def _stored(self, gram: CpuGram, precision: Precision) -> Array:
         """The values within a band serve all its batches."""
-        own = [band.values(lambda rows: square(gram, rows, np.float64)) for band in gram.bands]
+        own = [band.values(precision, functools.partial(square, gram)) for band in gram.bands]
         if len(own) == 1:
             return own[0]
         (first, second), (count, shift) = (band.rows for band in gram.bands), own[0].shape
-        self._rows = np.concatenate([np.resize(first, shift), second])  # The padding is never read.
-        matrix = new_block(self._rows.size, self._rows.size, np.float64)
+        matrix = new_block(self._rows.size, self._rows.size, precision)
         matrix[:count, :shift], matrix[shift:, shift:] = own
         sides = (
-            gram.evaluator.sources(gram.data, first, np.float64),
-            gram.evaluator.targets(gram.data, second, np.float64),
+            self._evaluator.sources(self._data, first, precision),
+            self._evaluator.targets(self._data, second, precision),
         )
-        gram.evaluator.fill(*sides, matrix, row_starts(matrix)[:count] + shift)
+        self._evaluator.fill(*sides, matrix, row_starts(matrix)[:count] + shift)
         mirror(matrix, 0, shift, shift, self._rows.size)
         return matrix
 
+    @np.errstate(invalid="ignore")  # The padding holds any bits.
+    def _pool(self, precision: Precision, matrix: Array | None) -> Pool:
+        evaluator, data, rows = self._evaluator, self._data, self._rows
+        if matrix is None:
+            values = EMPTY_BLOCK[precision], np.full(rows.size, -1), *evaluator.pool_row_source(data, rows, precision)
+        else:
+            values = (
+                matrix,
+                row_starts(matrix),
+                no_row_source(np.dtype(precision)),
+                matrix.diagonal().astype(np.float64),
+            )
+        errors = evaluator.source_error(data, rows), evaluator.target_error(data, rows, precision)
+        return Pool(*values, *errors, evaluator.floor, ROUNDOFF[precision])
+
     def __getitem__(self, precision: Precision) -> Pool:
         if precision not in self._pools:
-            evaluator, data, rows, matrix = self._evaluator, self._data, self._rows, self._matrix
-            if matrix is None:
-                values = (
-                    EMPTY_BLOCK[precision],
-                    np.full(rows.size, -1),
-                    *evaluator.pool_row_source(data, rows, precision),
-                )
-            else:
-                values = matrix, row_starts(matrix), no_row_source(np.dtype(precision)), matrix.diagonal().copy()
-            errors = evaluator.source_error(data, rows), evaluator.target_error(data, rows, precision)
-            self._pools[precision] = Pool(*values, *errors, evaluator.floor, ROUNDOFF[precision])
+            self._pools[precision] = self._pool(
+                precision, None if self._gram is None else self._stored(self._gram, precision)
+            )
+            self._gram = None
         return self._pools[precision]
 
+    @property
+    def stores_float64(self) -> bool:
+        return self._gram is not None or (np.float64 in self._pools and self._pools[np.float64].matrix.size > 0)
+
     def among(self, rows: Ints) -> Floats:
-        assert self._matrix is not None
-        return self._matrix.take(self.place[rows], axis=0).take(self.place[rows], axis=1)
+        return self[np.float64].matrix.take(self.place[rows], axis=0).take(self.place[rows], axis=1)
 
     def expansion(self, dual: Dual, weights: Floats, at: Ints) -> tuple[Floats, Floats]:
         return expand_each(self[np.float64], self.place[dual.row], dual.problems.stops, weights, at)

@@ -27,9 +27,14 @@ class Side(NamedTuple):
         return self.error_factor.size
 
 
+def padded(columns: int) -> int:
+    """To whole panels."""
+    return -(-columns // 64) * 64
+
+
 def new_block(rows: int, columns: int, precision: Precision, old: Array | None = None) -> Array:
     """Room for kernel values, with each row padded to whole panels and starting on a cache line."""
-    width = -(-columns // 64) * 64
+    width = padded(columns)
     if old is not None and old.size >= rows * width:
         return old.reshape(-1)[: rows * width].reshape(rows, width)
     spare = np.empty(rows * width + 16, precision)

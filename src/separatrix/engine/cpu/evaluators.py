@@ -25,7 +25,7 @@ def evaluator_for(
     if (transform := transform_of(form := form_of(kernel))) is not None:
         features = transform(X)
         evaluator = Features(features, transform, centre_on, is_tiny=is_tiny)
-        return evaluator, evaluator.prepared(features)
+        return evaluator, evaluator.prepared(features, for_batches=not is_tiny)
     match form:
         case ScalarForm(Geometry.PRODUCT):
             return tiled.of_product(X, form, is_tiny=is_tiny)

@@ -58,17 +58,19 @@ class CpuGram(Gram):
         self.threads = self.threads if evaluator.thread_safe else 1
         if isinstance(evaluator, Features):
             self.centre, self.squares = evaluator.centre, data.for_tiles.diagonal
+        plain = evaluator.by_values(data)[0]
         self.traits = Traits(
             backend="cpu",
             values=evaluator.method,
             definite=is_definite(kernel),
             noise_share=evaluator.typical_share,
             cost=evaluator.cost,
-            size=evaluator.size,
+            size=plain.size,
             columns=data.features.shape[1] if evaluator.keeps_w else 0,
             has_float32=evaluator.has_float32 and not is_tiny,
+            stores_float32=plain.has_float32 and plain.serves_pools and not is_tiny,
             rows_on_demand=evaluator.rows_on_demand,
-            dense_tiles=evaluator.by_values(data)[0].serves_pools,
+            dense_tiles=plain.serves_pools,
             worth_caching=evaluator.worth_caching,
             is_tiny=is_tiny,
         )

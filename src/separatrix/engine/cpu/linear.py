@@ -66,9 +66,10 @@ class Features(Evaluator):
     def prepare(self, X: Matrix) -> _Data:
         return self.prepared(self._transform(X))
 
-    def prepared(self, features: Matrix) -> _Data:
+    def prepared(self, features: Matrix, *, for_batches: bool = False) -> _Data:
+        """Only a batch may take single values in float32, so only then are the rows measured for that."""
         layout = self._tiles.layout
-        for_tiles = self._tiles.prepare(features)
+        for_tiles = self._tiles.fitted_to(features)[1] if for_batches else self._tiles.prepare(features)
         centre = layout.centre if isinstance(layout, DenseLayout) else np.empty(0)
         return _Data(features, feature_rows(for_tiles.data, centre), for_tiles)
 

@@ -273,7 +273,7 @@ def laplacian(X: Matrix, gamma: float) -> tuple[Evaluator, Any]:
     return evaluator, evaluator.prepared(data, squares)
 
 
-def dot_products(layout: Layout) -> Tiled:
+def dot_products(layout: Layout) -> _OfProduct:
     return _OfProduct(layout, LINEAR)
 
 

@@ -8,18 +8,19 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled, inlined
 from separatrix._types import Array, Bools, Floats, Ints
-from separatrix._vectors import lanes, peek, poke
+from separatrix._vectors import peek
 from separatrix.engine.cpu.loops.calls import Callee, call, callee, types_of
 from separatrix.engine.cpu.loops.kernel_rows import KernelRows, RowCache, RowSource, no_row_source
 from separatrix.engine.cpu.loops.kkt import kkt_violation, objective_and_gap, violating
 from separatrix.engine.cpu.loops.newton import newton_steps
-from separatrix.engine.cpu.loops.operands import STRIP, Operand, aligned, dense_values
+from separatrix.engine.cpu.loops.operands import Operand, aligned, dense_values
 from separatrix.engine.cpu.loops.smo import smo_steps
 from separatrix.engine.cpu.loops.sweeps import Sums, gather, sweep_stored
 from separatrix.engine.cpu.loops.tiles import Formula
 from separatrix.engine.problem import Variables
 
 _ROUND_GOAL = 0.03  # Of the violation. After each round, fewer variables are violating.
+_RUN = 16  # Columns, on average. Shorter runs are picked one value at a time.
 _FEW = 64  # Variables. Steps among so few get no cheaper, so a round goes on for half of the digits.
 _OVERDRAFT = 4.0  # Times their credit. Newton steps that stop short waste their factorisation.
 
@@ -53,7 +54,7 @@ class Steppers(NamedTuple):
 
 def smo_types(precision: Any) -> tuple[Any, ...]:
     matrix, index, numbers = np.empty((0, 0), precision), np.empty(0, np.int64), np.empty(0)
-    kernel_rows = KernelRows(matrix, index, numbers, index, RowCache(matrix, index, index))
+    kernel_rows = KernelRows(matrix, index, numbers, index, RowCache(matrix, index, index, index))
     v = Variables(numbers, numbers, numbers, numbers, numbers, index)
     return types_of(kernel_rows, no_row_source(precision), v, 0.0, 0, 0.0)
 
@@ -71,14 +72,13 @@ def steppers_for(precision: Any) -> Steppers:
 def _row_source_for(pool: RowSource, row: Ints) -> RowSource:
     """With these of the pool's rows as its targets."""
     rows, count = pool.rows, row.size if pool.rows.rows else 0
-    width, strip = rows.width, lanes(rows.values, STRIP)
-    padded = (count + strip - 1) // strip * strip
-    values, offsets = aligned(padded * width, rows.values), aligned(count, rows.values)
-    for t in range(padded):  # Padding has no offsets of its own, so only zeros keep its values small.
-        source, at = peek(row, min(t, count - 1)), t // strip * strip * width + t % strip
-        poke(offsets, min(t, count - 1), peek(rows.offsets, source))
-        for k in range(width):
-            poke(values, at + k * strip, peek(rows.values, source * width + k) if t < count else 0.0)
+    width, offsets, zeros = rows.width, aligned(count, rows.values), np.empty(rows.width)
+    for t in range(count):
+        offsets[t] = rows.offsets[row[t]]
+    for k in range(width):
+        zeros[k] = 0.0
+    table = rows.values.reshape(rows.values.size // max(width, 1), width)
+    values = dense_values(table, row[:count], zeros, 1.0, count >= 0, table)
     targets = Operand(values, rows.starts, rows.columns, rows.panels, offsets, count, width)
     return RowSource(pool.formula, targets, pool.sweep, pool.batch, pool.allowance)
 
@@ -91,7 +91,12 @@ def _empty_rows(stored: Array, cached: Ints, columns: Ints, diagonal: Floats, ro
     for k in range(size):
         start[k], start[size + 1 + k], own_diagonal[k] = -1, cached[columns[k]], diagonal[columns[k]]
     start[size] = 0
-    cache, values = RowCache(stored, start[size + 1 :], columns), room[: size * width].reshape(size, width)
+    runs, count = np.empty(size, np.int64), 0
+    for k in range(size):
+        runs[count] = k + 1
+        count += k + 1 == size or columns[k + 1] != columns[k] + 1
+    runs = runs[: count if _RUN * count <= size else 0]
+    cache, values = RowCache(stored, start[size + 1 :], columns, runs), room[: size * width].reshape(size, width)
     return KernelRows(values, start[:size], own_diagonal, start[size : size + 1], cache)
 
 
@@ -159,7 +164,7 @@ def _newton_round(newton: Callee, v: Variables, kernel_rows: KernelRows, credit:
         free[count] = k
         count += (v.lower[k] < v.coef[k]) & (v.coef[k] < v.upper[k]) & (kernel_rows.start[k] >= 0)
     factor_time, pin_time = 1000 + count**3 / 60 + count**2, 200 + 20 * count + count**2 / 8
-    if count < 2 or min(credit, worth) < factor_time + 4 * pin_time:
+    if count < 2 or min(credit, worth / 2) < factor_time + 4 * pin_time:
         return 0.0
     steps: int = call(
         newton, count, (kernel_rows, v, free[:count], int((_OVERDRAFT * credit - factor_time) / pin_time))

@@ -22,6 +22,7 @@ class RowCache(NamedTuple):
     values: Array
     start: Ints  # Each variable's flat position in ``values``, or -1.
     columns: Ints  # Each variable's place in a kernel row.
+    runs: Ints = np.empty(0, np.int64)  # If it is known, where each run of consecutive columns ends.
 
 
 class KernelRows(NamedTuple):
@@ -70,7 +71,13 @@ def pick(kernel_rows: KernelRows, needed: int) -> None:
     """Copy one kernel row from the row cache."""
     cache, width = kernel_rows.cache, kernel_rows.values.shape[1]
     source, at = peek(cache.start, needed), peek(kernel_rows.filled, 0) * width
-    for k in range(cache.columns.size):
+    done = 0
+    for run in range(cache.runs.size):
+        shift = source + peek(cache.columns, done) - done
+        for k in range(done, peek(cache.runs, run)):
+            poke(kernel_rows.values, at + k, peek(cache.values, shift + k))
+        done = peek(cache.runs, run)
+    for k in range(done, cache.columns.size):
         poke(kernel_rows.values, at + k, peek(cache.values, source + peek(cache.columns, k)))
     for k in range(cache.columns.size, width):
         poke(kernel_rows.values, at + k, 0.0)

@@ -13,11 +13,11 @@ from separatrix._vectors import (
     lanes,
     larger,
     load,
-    load_column,
     peek,
     poke,
     store,
     total,
+    transpose,
     zeros,
 )
 
@@ -49,25 +49,30 @@ def aligned(size: int, like: Array) -> Array:
     return spare[skip : skip + size]
 
 
+@inlined
+def _measured(X: Array, rows: Ints, first: int, stop: int, centre: Floats, scale: float, out: Array) -> None:
+    """(X[rows[first:stop]] - centre) * scale, row after row. There are zeros for any past the last of ``rows``."""
+    width, count = centre.size, max(min(stop, rows.size) - first, 0)
+    for r in range(count):
+        start = peek(rows, first + r) * width
+        for k in range(width):
+            poke(out, r * width + k, (peek(X, start + k) - peek(centre, k)) * scale)
+    for k in range(count * width, (stop - first) * width):
+        poke(out, k, 0.0)
+
+
 @compiled
 def dense_values(X: Array, rows: Ints, centre: Floats, scale: float, transposed: bool, like: Array) -> Array:
     """(X[rows] - centre) * scale in the precision of ``like``, with rows of zeros up to a whole strip."""
-    count, width, strip = rows.size, X.shape[1], lanes(like, STRIP)
-    values = aligned((count + strip - 1) // strip * strip * width, like)
-    staged = aligned(strip * width, like) if transposed else values
-    for first in range(0, count, strip):
-        at = 0 if transposed else first * width
-        for r in range(first, min(first + strip, count)):
-            start = peek(rows, r) * width
-            for k in range(width):
-                poke(staged, at + k, (peek(X, start + k) - peek(centre, k)) * scale)
-            at += width
-        for k in range((first + strip - count) * width):
-            poke(staged, at + k, 0.0)
-        if transposed:
-            for k in range(width):
-                store(values, first * width + k * strip, load_column(staged, k, width, STRIP))
-    return values
+    width, strip, side = X.shape[1], lanes(like, STRIP), lanes(like, 1)
+    count = (rows.size + strip - 1) // strip * strip
+    # The last square of a strip may reach past its columns, into what is written later or never read.
+    values, staged = aligned(count * width + side * strip, like), aligned(side * (width + 1), like)
+    for first in range(0, count, side):
+        _measured(X, rows, first, first + side, centre, scale, staged if transposed else values[first * width :])
+        for k in range(0, width * transposed, side):
+            transpose(staged, k, width, values, first // strip * strip * width + k * strip + first % strip, strip)
+    return values[: count * width]
 
 
 @borrowing

@@ -6,7 +6,7 @@ import numpy as np
 
 from separatrix._compiled import borrowing, compiled, inlined
 from separatrix._types import Array, Floats, Ints
-from separatrix._vectors import fma, lanes, load, load_column, magnitude, peek, poke, store, zeros
+from separatrix._vectors import fma, lanes, load, magnitude, peek, poke, store, transpose, zeros
 from separatrix.engine.cpu.loops.operands import PANEL, Operand, aligned
 from separatrix.engine.cpu.loops.tiles import TILE_ROWS, Formula, close_panel, fill_tile, new_scratch, open_panel
 
@@ -119,10 +119,15 @@ def gather(matrix: Array, rows: Ints, columns: Ints, out: Array, at: Ints) -> No
 @compiled
 def mirror(matrix: Array, top: int, bottom: int, left: int, right: int) -> None:
     """Copy a block to its place across the diagonal. Its height must be a multiple of a register's lanes."""
-    width = matrix.shape[1]
-    for first in range(top, bottom, lanes(matrix, 2)):
-        for column in range(left, right):
-            store(matrix, column * width + first, load_column(matrix, first * width + column, width, 2))
+    width, side = matrix.shape[1], lanes(matrix, 1)
+    whole = right - (right - left) % side
+    for band in range(top, bottom, 64):  # Both squares of 64 rows stay in the cache.
+        for column in range(left, whole, side):
+            for first in range(band, min(band + 64, bottom), side):
+                transpose(matrix, first * width + column, width, matrix, column * width + first, width)
+    for column in range(whole, right):
+        for row in range(top, bottom):
+            poke(matrix, column * width + row, peek(matrix, row * width + column))
 
 
 @compiled
