@@ -71,6 +71,9 @@ SET_ON_DEMAND, SET_AT_ONCE = 1024, 384
 ROUND_GOAL = 0.3  # Of the violation. A working set solved further would be undone by the rows outside it.
 STORED_ROUND_GOAL = 0.02  # The same from a stored matrix, whose working sets hold nearly all that matter.
 STORED_SPARE_SHARE = 0.25  # Beyond those, variables that are close to moving.
+LAST_NEW_SHARE = 0.08  # Of those that matter. With fewer kernel rows not yet cached, one working set takes them all.
+LAST_SPARE_SHARE, LAST_ROUND_GOAL = 0.1, 0.002  # As for a stored matrix.
+FILLING_SHARE = 0.3  # Of the rows that moved. If more were not cached, working sets stay small.
 WORST_SHARE = 0.2  # Of the violators, from which a working set is sampled.
 CARRIED_SHARE = 0.35  # Of a working set: free variables from the last round, against zigzagging.
 IDLE_SHARE = 0.3  # Of the active variables, before it pays to set them aside.
@@ -93,6 +96,8 @@ MOVING_SHARE = 0.36  # Of those violators, at least so many will need their kern
 LOCAL_ROWS, LOCAL_COLUMNS = 4096, 256  # Fewer rows make one block, and boxes of more columns prove little.
 LOCAL_SHARE = 0.25  # Of the pairs of rows, at most so many may be near each other.
 DISTANT_SHARE = 0.1  # Of a working set: from everywhere else, so that multipliers can flow between neighbourhoods.
+LOCAL_PIECES = 4  # For each thread, times the usual number.
+SECOND_SHARE = 0.1  # Of the first neighbourhood's squared violations. A second one with less is left for later.
 LOCAL_ROUND_GOAL = 0.02  # As `ROUND_GOAL`. Little of a neighbourhood is undone by the rows outside it.
 
 # Newton steps, in nanoseconds.

@@ -31,6 +31,13 @@ class Moves(NamedTuple):
         return Moves(self.at[index], self.weights[index], self.is_free[index])
 
 
+class NextSet(NamedTuple):
+    carried: Ints  # The variables that are sure to be in the next working set.
+    wanted: int  # How many violators from anywhere join them.
+    goal: float  # Its share of the violation, down to which it is solved.
+    beside: Ints | None = None  # Those of a second set, so far away that the two can be solved side by side.
+
+
 class ActiveRows:
     """Serves a round: first the `block` among some positions, then `add` their changes to every position.
 
@@ -43,9 +50,8 @@ class ActiveRows:
         on_demand = costs.SET_ON_DEMAND * (2 if precision is np.float32 and rows.size >= 8 * costs.SET_ON_DEMAND else 1)
         self.working_set_size = on_demand if gram.evaluator.rows_on_demand else costs.SET_AT_ONCE
         self._places = gram.places()
-        self.round_goal = costs.ROUND_GOAL if self._places is None else costs.LOCAL_ROUND_GOAL
         self._pieces: list[tuple[slice, Side]] = []
-        self._room: Array | None = None
+        self._rooms: dict[int, Array] = {}
 
     def _packed(self) -> list[tuple[slice, Side]]:
         if not self._pieces:
@@ -54,36 +60,41 @@ class ActiveRows:
             def pack(piece: slice) -> tuple[slice, Side]:
                 return piece, gram.evaluator.targets(gram.data, self.rows[piece], self.precision)
 
-            pieces = target_pieces(self.rows.size, gram.evaluator.passes(384), gram.evaluator.cost, gram.threads)
+            # Under a local kernel, a round's work falls on only a few of the pieces.
+            threads = gram.threads * (1 if self._places is None or gram.threads == 1 else costs.LOCAL_PIECES)
+            pieces = target_pieces(self.rows.size, gram.evaluator.passes(384), gram.evaluator.cost, threads)
             self._pieces = gram.map(pack, pieces, self.rows.size * gram.evaluator.cost * 30)
         return self._pieces
 
-    def next_set(self, carried: Ints, v: Variables, excess: Callable[[], Floats]) -> tuple[Ints, int]:
-        """Which variables are sure to be in the next working set, and how many violators from anywhere join them.
-
-        ``carried`` are the free ones of the last set, and ``excess()`` is how far each violates against the bias.
-        """
+    def next_set(self, carried: Ints, v: Variables, excess: Callable[[], Floats]) -> NextSet:
+        """``carried`` are the free ones of the last set, and ``excess()`` is how far each violates against the bias."""
         if self._places is None:
             carried = carried[-int(self.working_set_size * costs.CARRIED_SHARE) :]
-        else:
-            carried = self._neighbourhood(self._places, v, excess() ** 2)
-        return carried, self.working_set_size - carried.size
+            return NextSet(carried, self.working_set_size - carried.size, costs.ROUND_GOAL)
+        carried, beside = self._neighbourhoods(self._places, v, excess() ** 2)
+        return NextSet(carried, self.working_set_size - carried.size, costs.LOCAL_ROUND_GOAL, beside)
 
-    def _neighbourhood(self, places: Ints, v: Variables, squares: Floats) -> Ints:
-        """Under a local kernel only neighbours interact: the run of free or violating ones that violates most."""
+    def _neighbourhoods(self, places: Ints, v: Variables, squares: Floats) -> tuple[Ints, Ints | None]:
+        """Under a local kernel only neighbours interact: the two runs of free or violating ones that violate most."""
         run, size = (v.free | (squares > 0)).nonzero()[0], int(self.working_set_size * (1 - costs.DISTANT_SHARE))
         if run.size <= size:
-            return run
-        run = run[places[self.rows[run]].argsort(kind="stable")]
+            return run, None
+        if v.group[-1]:  # Each group is in that order already.
+            run = run[places[self.rows[run]].argsort(kind="stable")]
         totals = np.append(0.0, squares[run].cumsum())
-        first = int((totals[size:] - totals[:-size]).argmax())
-        return np.sort(run[first : first + size])
+        totals = totals[size:] - totals[:-size]
+        first = int(totals.argmax())
+        least, totals[max(first - size, 0) : first + size] = costs.SECOND_SHARE * totals[first], 0.0
+        second = int(totals.argmax())
+        return np.sort(run[first:][:size]), np.sort(run[second:][:size]) if totals[second] > least else None
 
-    def block(self, chosen: Ints) -> Block:
-        """It takes the last one's memory, since fresh pages cost more than the values written to them."""
-        if self._room is None and chosen.size < self.rows.size:
-            self._room = new_block(self.working_set_size + _SPARE, self.working_set_size + _SPARE, self.precision)
-        return Block(self.gram, self.rows[chosen], self.precision, self._row_cache(chosen), self._room)
+    def block(self, chosen: Ints, seat: int) -> Block:
+        """It takes the memory of the last one in its seat, since fresh pages cost more than the values on them."""
+        room = self._rooms.get(seat)
+        if chosen.size < self.rows.size and (room is None or room.size < chosen.size * padded(chosen.size)):
+            side = max(self.working_set_size, chosen.size) + _SPARE
+            room = self._rooms[seat] = new_block(side, side, self.precision)
+        return Block(self.gram, self.rows[chosen], self.precision, self._row_cache(chosen), room)
 
     def _row_cache(self, chosen: Ints) -> RowCache | None:
         return None
@@ -128,9 +139,9 @@ class WholeRows(ActiveRows):
         elif cost > costs.GATHER_COST:  # Symmetry alone pays only if nearly every row will move, which shows later.
             self._trial, self._enough = count // 5, 0.97 * (count - count // 5 - 12)
 
-    def block(self, chosen: Ints) -> Block:
+    def block(self, chosen: Ints, seat: int) -> Block:
         if self._block is None:
-            self._block = super().block(chosen)
+            self._block = super().block(chosen, seat)
             if self._trial:
                 self._block.pause_at(self._trial)
         return self._block
@@ -158,6 +169,9 @@ class CachedRows(ActiveRows):
         self._owner = np.full(capacity, -1)
         self._last_use = np.zeros(capacity, np.int64)
         self._filled = self._clock = 0
+        self._will_move: Ints | None = None  # In this round, as far as is known.
+        self._full_size = self.working_set_size
+        self._resize(is_filling=True)
         self._claim(owners)
 
     def gains_from_shrinking(self) -> bool:
@@ -165,11 +179,50 @@ class CachedRows(ActiveRows):
         capacity = self._owner.size
         return capacity < self.rows.size and self._filled > 0.9 * capacity
 
+    @property
+    def _picks(self) -> bool:
+        """Picking scattered values out of a long row takes as long as computing them from a few hundred columns."""
+        return not self.gram.evaluator.rows_on_demand or self.gram.evaluator.cost >= costs.GATHER_COST
+
+    def next_set(self, carried: Ints, v: Variables, excess: Callable[[], Floats]) -> NextSet:
+        """Each round reads its kernel rows from end to end. So once nearly all are cached, one round takes them all."""
+        is_free, self._will_move = v.free, None
+        if self._picks and self._places is None and np.count_nonzero(is_free) < MOST_TAGGED:
+            matters = is_free | (excess() > 0)
+            count = int((wanted := np.count_nonzero(matters)) * (1 + costs.LAST_SPARE_SHARE)) + 32
+            is_settled = np.count_nonzero(matters & (self._slot_of < 0)) <= costs.LAST_NEW_SHARE * wanted
+            if is_settled and self._has_room(count + _SPARE):
+                self._will_move = is_free.nonzero()[0]
+                return NextSet(self._will_move, count - self._will_move.size, costs.LAST_ROUND_GOAL)
+        return super().next_set(carried, v, excess)
+
+    def block(self, chosen: Ints, seat: int) -> Block:
+        block = super().block(chosen, seat)
+        if self._will_move is not None:
+            block.pick(chosen.searchsorted(self._will_move[self._slot_of[self._will_move] >= 0]))
+        return block
+
+    def _resize(self, *, is_filling: bool) -> None:
+        """A row that is not yet cached is computed twice, and first on one thread, for the working set alone."""
+        self.working_set_size = (
+            min(self._full_size, costs.SET_ON_DEMAND) if is_filling and self._picks else self._full_size
+        )
+
+    def _has_room(self, variables: int) -> bool:
+        """For a block of so many. It may take slots of the cache that were never used."""
+        needed, capacity = variables * padded(variables), self._owner.size
+        if 0 in self._rooms and self._rooms[0].size >= needed:
+            return variables <= MOST_TAGGED
+        left = capacity - -(-needed // self._cache.shape[1])
+        if variables > MOST_TAGGED or left < self._filled + variables // 8:
+            return False
+        self._rooms[0], self._owner, self._last_use = self._cache[left:], self._owner[:left], self._last_use[:left]
+        return True
+
     def _row_cache(self, chosen: Ints) -> RowCache | None:
-        evaluator, slots = self.gram.evaluator, self._slot_of[chosen]
-        # Picking scattered values out of a long row takes about as long as computing them from a few hundred columns.
-        if evaluator.rows_on_demand and evaluator.cost < costs.GATHER_COST:
+        if not self._picks:
             return None
+        slots = self._slot_of[chosen]
         return RowCache(self._cache, np.where(slots >= 0, slots * self._cache.shape[1], -1), chosen)
 
     def add(self, moves: Moves, values: Floats, error: Floats) -> None:
@@ -185,6 +238,7 @@ class CachedRows(ActiveRows):
         is_kept = (slots >= 0) | moves.is_free | (evaluator.cost > costs.ALWAYS_KEPT_COST)
         kept, passing, missing = moves.take(is_kept), moves.take(~is_kept), moves.at[is_kept & (slots < 0)]
         fresh = self._claim(missing)
+        self._resize(is_filling=missing.size > costs.FILLING_SHARE * moves.at.size and self._filled < self._owner.size)
         to_fill, to_add = (
             evaluator.sources(data, self.rows[at], self.precision) if at.size else None for at in (missing, passing.at)
         )
@@ -235,17 +289,17 @@ class StoredRows(ActiveRows):
     def __init__(self, gram: CpuGram, rows: Ints) -> None:
         assert gram.matrix is not None
         super().__init__(gram, rows, np.float32)
-        self.working_set_size, self.round_goal = min(MOST_TAGGED - _SPARE, rows.size), costs.STORED_ROUND_GOAL
+        self.working_set_size = min(MOST_TAGGED - _SPARE, rows.size)
         self._matrix = gram.matrix.values(np.float32, functools.partial(square, gram))
         self._target_error = gram.evaluator.target_error(gram.data, gram.matrix.rows, np.float32)
         side = self.working_set_size + _SPARE
-        self._room = gram.room = new_block(side, side, np.float32, gram.room)  # It serves every C of a path.
+        self._rooms[0] = gram.room = new_block(side, side, np.float32, gram.room)  # It serves every C of a path.
 
-    def next_set(self, carried: Ints, v: Variables, excess: Callable[[], Floats]) -> tuple[Ints, int]:
+    def next_set(self, carried: Ints, v: Variables, excess: Callable[[], Floats]) -> NextSet:
         is_free, most = v.free, self.working_set_size
         count = int(np.count_nonzero(is_free | (excess() > 0)) * (1 + costs.STORED_SPARE_SHARE)) + 32
         carried = is_free.nonzero()[0] if count < most else super().next_set(carried, v, excess)[0]
-        return carried, min(count, most) - carried.size
+        return NextSet(carried, min(count, most) - carried.size, costs.STORED_ROUND_GOAL)
 
     def gains_from_shrinking(self) -> bool:
         return False
@@ -275,8 +329,8 @@ class SharedRows(ActiveRows):
     def gains_from_shrinking(self) -> bool:
         return self._distinct.gains_from_shrinking()
 
-    def block(self, chosen: Ints) -> Block:
-        return self._distinct.block(self._place[chosen])
+    def block(self, chosen: Ints, seat: int) -> Block:
+        return self._distinct.block(self._place[chosen], seat)
 
     def add(self, moves: Moves, values: Floats, error: Floats) -> None:
         more_values, more_error = np.zeros((2, self._distinct.rows.size))

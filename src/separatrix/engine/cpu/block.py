@@ -2,13 +2,15 @@
 
 import numpy as np
 
+from separatrix._rows import cut
 from separatrix._types import Array, Floats, Ints
 from separatrix._vectors import MOST_TAGGED
+from separatrix.engine import costs
 from separatrix.engine.cpu.evaluator import EMPTY_BLOCK, Side, new_block, row_starts
 from separatrix.engine.cpu.gram import CpuGram
 from separatrix.engine.cpu.loops.kernel_rows import KernelRows, RowCache, no_row_source
 from separatrix.engine.cpu.loops.smo import smo_steps
-from separatrix.engine.cpu.loops.sweeps import Sums, sweep_stored
+from separatrix.engine.cpu.loops.sweeps import Sums, gather, sweep_stored
 from separatrix.engine.cpu.symmetry import fill_square
 from separatrix.engine.problem import ROUNDOFF, Precision, Variables
 
@@ -47,6 +49,15 @@ class Block:
         start[positions] = at
         filled[0] = stop
         return at
+
+    def pick(self, positions: Ints) -> None:
+        """Copy these kernel rows from the row cache on all threads, where SMO would do so on one."""
+        values, cache = self.kernel_rows.values, self.kernel_rows.cache
+        slots, at = cache.start[positions] // cache.values.shape[1], self.claim(positions)
+        work = positions.size * self.rows.size * costs.GATHER_COST
+        self.gram.map(
+            lambda some: gather(cache.values, slots[some], cache.columns, values, at[some]), cut(at.size, 256), work
+        )
 
     def pause_at(self, kernel_rows: int) -> None:
         """Make the SMO steps return once so many kernel rows are in use."""

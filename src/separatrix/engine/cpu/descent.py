@@ -9,7 +9,7 @@ from separatrix._types import Bools, Floats, Ints
 from separatrix.engine import costs
 from separatrix.engine.backend import Outcome
 from separatrix.engine.certificate import KernelOverflow
-from separatrix.engine.cpu.active import ActiveRows, Moves, WholeRows, active_rows
+from separatrix.engine.cpu.active import ActiveRows, Moves, NextSet, WholeRows, active_rows
 from separatrix.engine.cpu.block import Block
 from separatrix.engine.cpu.gram import CpuGram
 from separatrix.engine.cpu.loops.choice import choose
@@ -51,7 +51,7 @@ class _Problem:
         if self._order is not None:
             dual, v = dual.over(self._order), v.take(self._order)
         self._gram, self._plan, self._shrinker = gram, plan, Shrinker(dual, v, gram, plan.precision)
-        self._steps, self._newton = Steps(), NewtonBudget(costs.NEWTON_OVERHEAD)
+        self._steps, self._newton = Steps(), [NewtonBudget(costs.NEWTON_OVERHEAD) for _seat in range(2)]
         self._stall = Stall(v, scale, costs.STALE_ROUNDS)
         self._extremes = np.empty((v.group[-1] + 1, 2))  # Set by `_violation`.
         self._largest_coef = costs.FLOAT32_COEF * scale / gram.traits.size if plan.precision is np.float32 else np.inf
@@ -101,10 +101,10 @@ class _Problem:
             if isinstance(rows, WholeRows):
                 # The steps keep their own gradient, good to about half of the digits.
                 aim = max(0.95 * goal, violation * (1e-4 if plan.precision is np.float32 else 1e-8))
-                gain, _ = self._round(active, rows, np.arange(count), aim)
+                gain = self._round(active, rows, [np.arange(count)], aim)
             else:
-                carried, wanted = rows.next_set(carried, active, excess)
-                chosen, idle = choose(active, extremes, carried, wanted, costs.WORST_SHARE, self._rounds * 7919)
+                carried, _, share, _ = next_set = rows.next_set(carried, active, excess)
+                sets, idle = self._choose(active, next_set)
                 if plan.shrinking and idle > costs.IDLE_SHARE * count and rows.gains_from_shrinking():
                     stay = violating(active, extremes)
                     stay[carried] = True
@@ -113,8 +113,8 @@ class _Problem:
                         rows, self._all_rows = rows.keep(stay, shrinker.dual), None
                         carried = np.searchsorted(stay.nonzero()[0], carried)
                         continue
-                gain, is_free = self._round(active, rows, chosen, max(0.5 * goal, violation * rows.round_goal))
-                carried = _still_free(carried, chosen, is_free)
+                gain = self._round(active, rows, sets, max(0.5 * goal, violation * share))
+                carried = _still_free(carried, sets[0], active.take(sets[0]).free)
             violation = self._violation()
             self._stall.note(violation, gain)
             if violation > goal and (self._stall.is_reached or self._has_outgrown_float32(active)):
@@ -125,33 +125,54 @@ class _Problem:
     def _has_outgrown_float32(self, v: Variables) -> bool:
         return self._largest_coef < np.inf and max(v.coef.max(), -v.coef.min()) > self._largest_coef
 
-    def _round(self, active: Variables, rows: ActiveRows, chosen: Ints, goal: float) -> tuple[float, Bools]:
-        """Returns how far the objective fell, and which of the chosen variables are free."""
-        self._rounds += 1
-        part = active.take(chosen)
-        coef_before = part.coef.copy()
-        self._improve(rows.block(chosen), part, goal)
-        drop, is_free = coef_before - part.coef, part.free
-        among_chosen = drop.nonzero()[0]
-        moved, drop = chosen[among_chosen], drop[among_chosen]
-        before = active.neg_gradient[moved]
-        active.coef[moved] = part.coef[among_chosen]
-        if moved.size:
-            rows.add(Moves(moved, drop, is_free[among_chosen]), active.neg_gradient, active.error)
-        with np.errstate(over="ignore", invalid="ignore"):
-            return -float(drop @ (before + active.neg_gradient[moved])) / 2, is_free
+    def _choose(self, active: Variables, next_set: NextSet) -> tuple[list[Ints], int]:
+        """One working set or two, and how many variables are idle."""
+        carried, wanted, _, beside = next_set
+        first, idle = choose(active, self._extremes, carried, wanted, costs.WORST_SHARE, self._rounds * 7919)
+        if beside is None or self._steps.left < 2:
+            return [first], idle
+        second, _ = choose(active, self._extremes, beside, wanted, costs.WORST_SHARE, self._rounds * 7919 + 104729)
+        second = np.setdiff1d(second, first, assume_unique=True)
+        return [first, second] if second.size else [first], idle
 
-    def _improve(self, block: Block, part: Variables, goal: float) -> None:
-        """Solve a working set for a bounded time, by SMO steps and, where those are slow, Newton steps."""
-        size = part.coef.size
-        step_time = 80 + 0.15 * size * block.kernel_rows.values.itemsize  # Nanoseconds.
-        burst, spent = 4 * size + 500, 0.0
-        while spent < costs.LONGEST_ROUND:
-            burst = min(burst, self._steps.left, int(costs.LONGEST_ROUND / step_time))
-            steps, is_solved = block.smo_steps(part, goal, burst)
-            self._steps.taken += steps
-            self._newton.earn(steps * step_time)
-            if is_solved or steps < burst or not self._steps.left:
-                return
-            newton_time, price = self._newton.spend(block, part)
-            burst, spent = int(price / step_time), spent + steps * step_time + newton_time
+    def _round(self, active: Variables, rows: ActiveRows, sets: list[Ints], goal: float) -> float:
+        """Solve one working set, or two side by side. Returns how far the objective fell.
+
+        Two steps that each end at their own minimum cannot raise the objective together, though three could.
+        """
+        self._rounds += 1
+        allowed = self._steps.left // len(sets)
+
+        def solve(seat: int) -> tuple[Variables, int]:
+            part = active.take(sets[seat])
+            return part, _improve(rows.block(sets[seat], seat), part, goal, allowed, self._newton[seat])
+
+        parts, steps = zip(*self._gram.map(solve, list(range(len(sets))), math.inf), strict=True)
+        self._steps.taken += sum(steps)
+        chosen, coef = np.concatenate(sets), np.concatenate([part.coef for part in parts])
+        changed = (active.coef[chosen] != coef).nonzero()[0]
+        changed = changed[chosen[changed].argsort(kind="stable")]
+        moved = chosen[changed]
+        drop, before = active.coef[moved] - coef[changed], active.neg_gradient[moved]
+        active.coef[moved] = coef[changed]
+        if moved.size:
+            rows.add(Moves(moved, drop, active.take(moved).free), active.neg_gradient, active.error)
+        with np.errstate(over="ignore", invalid="ignore"):
+            return -float(drop @ (before + active.neg_gradient[moved])) / 2
+
+
+def _improve(block: Block, part: Variables, goal: float, allowed: int, newton: NewtonBudget) -> int:
+    """Solve a working set for a bounded time, by SMO steps and, where those are slow, Newton steps. Counts SMO's."""
+    size = part.coef.size
+    step_time = 80 + 0.15 * size * block.kernel_rows.values.itemsize  # Nanoseconds.
+    burst, spent, taken = 4 * size + 500, 0.0, 0
+    while spent < costs.LONGEST_ROUND:
+        burst = min(burst, allowed - taken, int(costs.LONGEST_ROUND / step_time))
+        steps, is_solved = block.smo_steps(part, goal, burst)
+        taken += steps
+        newton.earn(steps * step_time)
+        if is_solved or steps < burst or taken == allowed:
+            break
+        newton_time, price = newton.spend(block, part)
+        burst, spent = int(price / step_time), spent + steps * step_time + newton_time
+    return taken
