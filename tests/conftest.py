@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from separatrix._progress import Watch
+
 ROOT = Path(__file__).resolve().parent.parent
 
 # A shell starts background jobs with Ctrl-C ignored, and the tests of interruption would then never end.
@@ -36,6 +38,16 @@ def data():
     if not folder.is_dir():
         pytest.skip("the public data sets are not beside this checkout")
     return folder
+
+
+@pytest.fixture
+def plans(monkeypatch, request):
+    """Every plan that the test's fits make, in order."""
+    if request.config.getoption("device") != "cpu":
+        pytest.skip("these are the routes of the CPU")
+    noted, note = [], Watch.note
+    monkeypatch.setattr(Watch, "note", lambda self, plan: (noted.append(plan), note(self, plan)))
+    return noted
 
 
 @pytest.fixture(scope="module")

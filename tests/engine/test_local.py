@@ -6,8 +6,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from reference import violation
 from reference_duals import dual_of
 from scipy import sparse
+from sklearn.exceptions import ConvergenceWarning
 
 from separatrix._progress import Watch
+from separatrix.engine.cpu.active import ActiveRows
 from separatrix.engine.cpu.backend import BACKEND
 from separatrix.engine.cpu.loops.boxes import tree_order
 from separatrix.engine.rows import dense_rows
@@ -65,3 +67,16 @@ def test_every_formulation_is_certified_and_predicts_the_whole_sum(model):
     (why,) = model.explain(new[:1], top=1)
     for term in why.toward + why.against:
         assert term.similarity == pytest.approx(RBF(30)(new[:1], X[[term.row]]).item())
+
+
+def test_two_neighbourhoods_side_by_side_give_one_model_on_any_number_of_threads(plans, monkeypatch):
+    seats, block = set(), ActiveRows.block
+    monkeypatch.setattr(ActiveRows, "block", lambda self, at, seat: (seats.add(seat), block(self, at, seat))[1])
+    X = rows("uniform", 6000)
+    y = np.random.default_rng(2).random(6000) < 0.5
+    one, two = (SVC(C=3, gamma=30, n_jobs=threads).fit(X, y) for threads in (1, 2))
+    assert seats == {0, 1}
+    assert_array_equal(one.dual_coef_, two.dual_coef_)
+    assert violation(two, X, y) <= two.certificate_.violation + 1e-10 <= two.tol
+    with pytest.warns(ConvergenceWarning, match="max_iter=1001"):
+        assert two.set_params(max_iter=1001).fit(X, y).n_iter_ == [1001]

@@ -12,18 +12,8 @@ from problems import blobs, mostly_zeros, pixels
 from reference import violation
 from sklearn.base import clone
 
-from separatrix._progress import Watch
 from separatrix.engine.plan import forcing
 from separatrix.svm import SVC, SVR, NuSVC
-
-
-@pytest.fixture
-def plans(monkeypatch, request):
-    if request.config.getoption("device") != "cpu":
-        pytest.skip("these are the routes of the CPU")
-    noted, note = [], Watch.note
-    monkeypatch.setattr(Watch, "note", lambda self, plan: (noted.append(plan), note(self, plan)))
-    return noted
 
 
 def unscaled(rows):
@@ -38,6 +28,7 @@ def overlapping(rows):
 
 ROUTES = {
     "small": (SVC(), blobs(300), {"descent": "batched", "polish": True, "precision": np.float64}),
+    "tiny": (SVC(), blobs(200), {"values": "dense differences", "kernel_rows": "stored", "polish": True}),
     "narrow classes": (SVC(), blobs(2400, classes=6), {"descent": "batched", "kernel_rows": "on demand"}),
     "tiny classes": (SVC(), blobs(2000, classes=50), {"descent": "batched", "kernel_rows": "stored"}),
     "wide classes": (NuSVC(), blobs(2000, 90, 5), {"descent": "batched", "kernel_rows": "stored"}),

@@ -117,3 +117,31 @@ def test_the_parameters_of_scikit_learns_own_estimator_fit(name):
     model = kind(**getattr(svm, name)().get_params()).fit(X, y)
     assert model.predict(X).tolist() == kind().fit(X, y).predict(X).tolist()
     assert not hasattr(model, "predict_proba")
+
+
+@pytest.mark.parametrize("kind", [np.int8, np.uint64, bool, np.float16, np.float32])
+@pytest.mark.parametrize("holder", [np.asarray, np.ndarray.tolist, sparse.csr_matrix, pd.DataFrame])
+def test_plain_numbers_give_the_model_of_their_floats(holder, kind):
+    cells, y = (np.random.default_rng(0).integers(0, 4, (40, 3))).astype(kind), np.arange(40) % 2
+    if holder is sparse.csr_matrix and kind is np.float16:
+        pytest.skip("SciPy has no such matrix")
+    X = holder(cells, columns=list("abc")) if holder is pd.DataFrame else holder(cells)
+    expected = SVC().fit(cells.astype(float), y).decision_function(cells.astype(float))
+    assert_allclose(SVC().fit(X, y.tolist()).decision_function(X), expected, atol=1e-9)
+
+
+def test_a_frames_names_are_still_checked_and_forgotten():
+    X, y = blobs(40, 2)
+    frame = pd.DataFrame(X, columns=["a", "b"])
+    model = SVC().fit(frame, y)
+    with pytest.raises(ValueError, match="same order"):
+        model.predict(frame[["b", "a"]])
+    with pytest.raises(ValueError, match=r"NaN in row 3 .*column 'b'"):
+        model.predict(frame.assign(b=frame.b.where(frame.index != 3)))
+    with pytest.warns(UserWarning, match="does not have valid feature names"):
+        model.predict(X.tolist())
+    assert not hasattr(model.fit(X, y), "feature_names_in_")
+    with pytest.warns(UserWarning, match="fitted without feature names"):
+        model.predict(frame)
+    with pytest.raises(ValueError, match="inhomogeneous"):
+        model.fit([[1.0, 2.0], [3.0]], [0, 1])

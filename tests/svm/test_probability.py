@@ -6,10 +6,13 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from problems import blobs, column
 from sklearn import svm
+from sklearn.base import clone
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.metrics import log_loss
 
-from separatrix import SVC
+from separatrix.engine.segments import Segments
+from separatrix.svm import SVC, NuSVC
+from separatrix.svm.probability import fit_sigmoid, fit_sigmoids
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -95,3 +98,24 @@ def test_a_hard_margin_has_the_probabilities_of_a_C_that_no_row_reaches():
     X = np.random.default_rng(0).normal(size=(48, 2)) + np.array([[0, 0], [9, 0], [30, 20]])[y]
     hard, soft = (SVC(kernel="linear", C=C, probability=True).fit(X, y) for C in (math.inf, 1e3))
     assert_allclose(hard.predict_proba(X), soft.predict_proba(X), atol=1e-6)
+
+
+def test_a_sigmoid_is_the_likeliest_whatever_is_fitted_beside_it():
+    random, sizes = np.random.default_rng(0), np.array([2, 40, 300, 25])
+    problems, sign = Segments(sizes), np.resize([1.0, -1.0], sizes.sum())
+    values = (sign + random.normal(size=sign.size) * problems.spread(np.array([0, 1, 3, 0.1]))) * 50
+    weight = 1 + random.random(sign.size)
+    for span, A, B in zip(problems.slices(), *fit_sigmoids(values, sign, weight, problems), strict=True):
+        f, y, w = values[span], sign[span], weight[span]
+        assert fit_sigmoid(f, y, w) == (A, B)
+        target = np.where(y > 0, (w[y > 0].sum() + 1) / (w[y > 0].sum() + 2), 1 / (w[y < 0].sum() + 2))
+        misses = w * (1 / (1 + np.exp(A * f + B)) - target) / w.sum()
+        assert max(abs(misses.sum()), abs(misses @ f) / abs(f).max()) < 1e-7
+
+
+@pytest.mark.parametrize("model", [SVC(probability=True), NuSVC(probability=True)], ids=repr)
+def test_folds_solved_at_once_are_those_solved_in_turn(model, monkeypatch):
+    X, y = blobs(90, classes=4, spread=0.6)
+    at_once = clone(model).fit(X, y).predict_proba(X)
+    monkeypatch.setattr("separatrix.engine.costs.TINY_ROWS", 0)
+    assert_allclose(clone(model).fit(X, y).predict_proba(X), at_once, atol=1e-8)

@@ -137,18 +137,18 @@ def band_numbers(sizes: Ints, gram: Gram, precision: Precision = np.float64) -> 
 
     All the pairs between two bands make a batch: one list for the solver.
     """
-    is_small, most_rows = np.ones(sizes.size, bool), math.inf
+    is_small, most_rows, value_bytes = np.ones(sizes.size, bool), math.inf, np.dtype(precision).itemsize
     if gram.traits.backend == "cpu" and sizes.sum() > costs.ONE_BAND:
         # b bands make about b²/2 batches, of which each thread should have a few.
         most_rows = max(sizes.sum() / math.sqrt(2 * costs.BATCHES_PER_THREAD * gram.threads), costs.LEAST_BAND)
         is_small = sizes <= (costs.NARROW_CLASS if _is_narrow(gram) else costs.STORED_CLASS)
         if not _is_narrow(gram) or sizes.max() <= costs.TINY_CLASS:
             # Half of the cache holds the values within each band, and half those of each thread's two bands.
-            values = _block_bytes(gram) / 2 / (size := np.dtype(precision).itemsize)
+            values = _block_bytes(gram) / 2 / value_bytes
             most_rows = min(most_rows, values / sizes.sum(), math.sqrt(values / gram.threads) / 2)
-            most_rows = float(np.clip(most_rows, costs.LEAST_BAND, math.sqrt(costs.BATCH_BYTES / size) / 2))
+            most_rows = float(np.clip(most_rows, costs.LEAST_BAND, math.sqrt(costs.BATCH_BYTES / value_bytes) / 2))
         if not _is_narrow(gram):
-            is_small &= (sizes * is_small).cumsum() * 8 * (most_rows + 64) < _block_bytes(gram)
+            is_small &= (sizes * is_small).cumsum() * value_bytes * (most_rows + 64) < _block_bytes(gram)
         # Saving time on one pair, or on under half of them, would never repay compiling the batches' loops.
         is_small &= sizes.size > 2 and 2 * math.comb(np.count_nonzero(is_small), 2) >= math.comb(sizes.size, 2)
     numbers, band, rows, classes = np.full(sizes.size, -1), -1, math.inf, 0
@@ -160,9 +160,16 @@ def band_numbers(sizes: Ints, gram: Gram, precision: Precision = np.float64) -> 
     return numbers
 
 
-def may_store_float32(batches: int, gram: Gram, limits: Limits) -> bool:
-    """Whether so many batches would gain from float32, if their certificates proved cheap."""
-    return gram.traits.stores_float32 and not (_is_narrow(gram) or limits.polish) and batches >= costs.PILOT_BATCHES
+def _is_mild(upper: Floats, scale: Any, gram: Gram, limits: Limits) -> bool:
+    """Whether few problems of a batch would have to resume after a descent in float32."""
+    is_loose = np.all(limits.tol >= costs.BATCH_FLOAT32_TOL * scale)
+    return bool(is_loose and upper.max() * gram.traits.size <= costs.BATCH_FLOAT32_COEF * np.min(scale))
+
+
+def may_store_float32(batches: int, upper: Floats, gram: Gram, limits: Limits) -> bool:
+    """Whether so many batches of soft margins would gain from float32, if their certificates proved cheap."""
+    is_suited = gram.traits.stores_float32 and not _is_narrow(gram) and not limits.polish
+    return is_suited and batches >= costs.PILOT_BATCHES and _is_mild(upper, 1.0, gram, limits)
 
 
 def threads_for(rows: int, batches: int, gram: Gram) -> int:
@@ -227,10 +234,7 @@ def _start_for(dual: Dual, gram: Gram, longest: int) -> Start:
 def plan_for(dual: Dual, gram: Gram, limits: Limits, scale: Floats, *, is_near: bool) -> Plan:
     """``scale`` is `Dual.scale`, and ``is_near`` says that a nearby solution is at hand."""
     traits, longest = gram.traits, dual.problems.longest
-    is_stored = gram.bands and all(band.has_few_vectors for band in gram.bands) and not dual.start.any()
-    float32 = (
-        (traits.stores_float32 if is_stored else traits.has_float32) and limits.allow_float32 and not limits.polish
-    )
+    float32 = (traits.has_float32 or traits.stores_float32) and limits.allow_float32 and not limits.polish
     float32 = float32 and bool(((scale > 1e-12) & (scale < 1e12) & (limits.tol > 1e-12 * scale)).all())
     start = "nearest points" if limits.is_thin else "given" if is_near else _start_for(dual, gram, longest)
     descent: Method
@@ -239,9 +243,8 @@ def plan_for(dual: Dual, gram: Gram, limits: Limits, scale: Floats, *, is_near: 
         descent, kernel_rows = "bursts", "as memory allows"
     elif gram.is_batched and start == "given":  # A problem that needs a head start will need long Newton steps too.
         descent, kernel_rows = "batched", batch_rows_for(gram)
-        float32 = float32 and (kernel_rows == "on demand" or bool(is_stored))
-        float32 = float32 and dual.upper.max() * traits.size <= costs.BATCH_FLOAT32_COEF * scale.min()
-        float32 = float32 and bool((limits.tol >= costs.BATCH_FLOAT32_TOL * scale).all())
+        is_offered = traits.has_float32 if kernel_rows == "on demand" else any(b.has_few_vectors for b in gram.bands)
+        float32 = float32 and is_offered and _is_mild(dual.upper, scale, gram, limits)
     else:
         float32 = float32 and traits.has_float32 and longest**2 * traits.cost > costs.FLOAT32_WORK
         descent, kernel_rows = "working sets", kernel_rows_for(longest, gram, np.float32 if float32 else np.float64)

@@ -2,7 +2,7 @@
 
 import functools
 from abc import abstractmethod
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
@@ -18,15 +18,12 @@ from separatrix.svm.errors import NotSeparableError
 from separatrix.svm.labels import classes_of
 from separatrix.svm.pairing import Pairing, Pairs, Solved, Tally
 from separatrix.svm.parameters import CALIBRATED
-from separatrix.svm.pilot import has_few_vectors
 from separatrix.svm.probability import FOLDS, fit_sigmoids, fold_numbers, held_out_values
 from separatrix.svm.spread_pairs import solved_on_workers
 from separatrix.svm.training import Batch, Training
 
 
 class DualClassifier(PairwiseClassifier):
-    _starts_from_zero: ClassVar[bool] = False  # Any other start needs all of a batch's values in float64.
-
     @abstractmethod
     def _solve(self, pairs: Pairs, training: Training) -> Solutions: ...
 
@@ -36,6 +33,9 @@ class DualClassifier(PairwiseClassifier):
 
     def _check_pairs(self, pairing: Pairing) -> None:
         """Refuse, before any work, classes for which the problem has no solution."""
+
+    def _batches(self, pairing: Pairing, training: Training) -> list[Batch]:
+        return pairing.batches(training.gram, shares_values=training.is_soft)
 
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
         classes = classes_of(y, weights, self.class_weight)
@@ -49,10 +49,7 @@ class DualClassifier(PairwiseClassifier):
         folds = None if random is None else fold_numbers(classes.codes, random)
         weights, count, solves = weights * (classes.codes >= 0), classes.labels.size, 1 if folds is None else FOLDS
         training, tally = Training(self, X, weights, classes=count, solves=solves), Tally(pairing, folds is not None)
-        batches = pairing.batches(training.gram, shares_values=training.is_soft)
-        is_cold = self._starts_from_zero and folds is None and not self.warm_start
-        if is_cold and len(batches) > 1 and has_few_vectors(pairing, batches, training, self._solve):
-            batches = pairing.batches(training.gram, has_few_vectors=True)
+        batches = self._batches(pairing, training)
         # A precomputed matrix takes longer to send than to solve, and a callable may not work elsewhere.
         travels = isinstance(training.kernel, Kernel)
         if travels and spreads_over_workers(X, len(batches), training.gram) and (client := active_client()) is not None:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from separatrix._types import Floats
 from separatrix.engine import costs
 from separatrix.engine.backend import Band
 from separatrix.engine.plan import may_store_float32
@@ -13,11 +14,15 @@ from separatrix.svm.training import Batch, Training
 
 
 def has_few_vectors(
-    pairing: Pairing, batches: list[Batch], training: Training, solve: Callable[[Pairs, Training], Solutions]
+    pairing: Pairing,
+    batches: list[Batch],
+    upper: Floats,
+    training: Training,
+    solve: Callable[[Pairs, Training], Solutions],
 ) -> bool:
     """Whether float32 pays, though a certificate then computes the values among a pair's support vectors again."""
     banded = [batch for batch in batches if batch.bands]
-    if not may_store_float32(len(banded), training.gram, training.limits):
+    if not may_store_float32(len(banded), upper, training.gram, training.limits):
         return False
     if training.gram.is_explicit:  # Through w, a certificate is always cheap.
         return True

@@ -8,8 +8,9 @@ from separatrix.engine.solver import solve_all
 from separatrix.svm.dual_classifier import DualClassifier
 from separatrix.svm.formulations import balanced, bounds, soft_margin
 from separatrix.svm.hard_margin import hard_margins
-from separatrix.svm.pairing import Pairs
-from separatrix.svm.training import Training
+from separatrix.svm.pairing import Pairing, Pairs
+from separatrix.svm.pilot import has_few_vectors
+from separatrix.svm.training import Batch, Training
 
 
 @dataclass(kw_only=True, eq=False, repr=False)
@@ -47,9 +48,16 @@ class SVC(DualClassifier):
     ['low', 'high']
     """
 
-    _starts_from_zero = True
-
     C: float = 1.0
+
+    def _batches(self, pairing: Pairing, training: Training) -> list[Batch]:
+        batches = super()._batches(pairing, training)
+        # Any start but zero needs all of a batch's values in float64.
+        if len(batches) > 1 and not (self.warm_start or self.wants_probabilities):
+            upper = bounds(self.C, pairing.weights)
+            if has_few_vectors(pairing, batches, upper, training, self._solve):
+                return pairing.batches(training.gram, has_few_vectors=True)
+        return batches
 
     def _solve(self, pairs: Pairs, training: Training) -> Solutions:
         if math.isinf(self.C):

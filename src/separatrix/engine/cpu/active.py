@@ -61,7 +61,8 @@ class ActiveRows:
                 return piece, gram.evaluator.targets(gram.data, self.rows[piece], self.precision)
 
             # Under a local kernel, a round's work falls on only a few of the pieces.
-            threads = gram.threads * (1 if self._places is None or gram.threads == 1 else costs.LOCAL_PIECES)
+            is_uneven = self._places is not None and gram.watch.batches < gram.threads
+            threads = gram.threads * (costs.LOCAL_PIECES if is_uneven else 1)
             pieces = target_pieces(self.rows.size, gram.evaluator.passes(384), gram.evaluator.cost, threads)
             self._pieces = gram.map(pack, pieces, self.rows.size * gram.evaluator.cost * 30)
         return self._pieces
