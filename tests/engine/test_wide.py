@@ -33,7 +33,7 @@ def test_many_clear_classes_are_stored_in_float32(kernel, strain, plans):
     X, y = blobs(2400, 80, classes=16, spread=0.12)
     X, weights = X + 1e4 * (strain == "origin"), np.arange(2400) % 8 if strain == "weights" else 1.0
     X[5] *= 6 if strain == "outlier" else 1
-    assert_true_on_any_threads(SVC(kernel=kernel, C=3, gamma=0.05), X, y, weights)
+    assert_true_on_any_threads(SVC(kernel=kernel, C=2, gamma=0.05), X, y, weights)
     assert ("stored", np.float32) in {(each.kernel_rows, each.precision) for each in plans}
 
 

@@ -196,3 +196,9 @@ def test_one_class_values_past_float64_are_refused():
     X = 1e14 + np.arange(20.0)[:, None]
     with pytest.raises(ValueError, match="overflow"):
         OneClassSVM(kernel="linear").fit(X, sample_weight=np.full(20, 1e300))
+
+
+def test_one_rows_overflowing_value_refuses_the_fit_rather_than_its_predictions():
+    X = np.append(np.linspace(1, 2, 30), 1e20)[:, None]
+    with pytest.raises(ValueError, match="decision values overflow"):
+        OneClassSVM(kernel="linear").fit(X, sample_weight=np.full(31, 1e300))

@@ -67,7 +67,7 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
         if unit != 1:
             with np.errstate(over="ignore"):
                 solution = found.scaled(units).each()[0]._replace(certificate=solution.certificate)
-        if not math.isfinite(intercept := intercept * unit):
+        if not math.isfinite(intercept := intercept * unit) or (unit > 1 and not np.isfinite(solution.expansion).all()):
             raise ValueError("The decision values overflow float64. Scale the columns, or the sample weights.")
         self._keep(training, X, row, solution, intercept)
 
