@@ -9,9 +9,11 @@ from problems import blobs
 from reference import violation
 from reference_duals import dual_of
 from sklearn.base import clone
+from sklearn.exceptions import ConvergenceWarning
 
 from separatrix._warmup import compiling
 from separatrix.engine import plan
+from separatrix.engine.cpu.batched import Batched
 from separatrix.engine.segments import Segments
 from separatrix.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
@@ -64,3 +66,20 @@ def test_no_problems_running_sums_reach_another(sizes):
     pieces = [10.0 ** (20 * (3 - at)) * np.arange(1, size + 1) for at, size in enumerate(sizes)]
     expected = np.concatenate([np.append(0, piece.cumsum()[:-1]) for piece in pieces])
     assert_array_equal(Segments(np.array(sizes)).sum_before(np.concatenate(pieces)), expected)
+
+
+def test_a_failed_try_at_a_hard_margin_counts_against_max_iter(plans, monkeypatch):
+    taken, run = [], Batched.run
+    monkeypatch.setattr(Batched, "run", lambda *both: (outcome := run(*both), taken.append(outcome.steps.sum()))[0])
+    X = np.random.default_rng(0).normal(size=(200, 5))
+    with pytest.warns(ConvergenceWarning):
+        assert SVC(C=math.inf, max_iter=20).fit(X, X[:, 0] > 0).n_iter_ == [sum(taken)] == [20]
+
+
+@pytest.mark.filterwarnings("error")
+def test_huge_cells_and_weights_overflow_no_sum():
+    X, y = blobs(45, spread=0.1)
+    assert_allclose(
+        SVC().fit(3e153 * X, y).decision_function(3e153 * X), SVC().fit(X, y).decision_function(X), atol=1e-9
+    )
+    assert SVC(kernel="linear").fit(X, y, np.full(45, 1e307)).score(X, y) == 1

@@ -73,3 +73,8 @@ def test_a_block_is_mirrored_and_nothing_else_is_touched(size, precision):
     expected[128:, :128] = matrix[:128, 128:size].T
     mirror(matrix, 0, 128, 128, size)
     assert_array_equal(matrix, expected)
+
+
+@pytest.mark.parametrize("kernel", ["rbf", "linear"])
+def test_the_threads_do_not_choose_the_precision_of_a_few_large_classes(kernel):
+    assert_true_on_any_threads(SVC(kernel=kernel), *blobs(2200, 100, classes=5, spread=0.1))

@@ -14,6 +14,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from separatrix import NotSeparableError, load, save
 from separatrix._warmup import compiling
+from separatrix.engine import solver
 from separatrix.kernels import RBF, Laplacian, Linear
 from separatrix.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
 
@@ -202,3 +203,20 @@ def test_one_rows_overflowing_value_refuses_the_fit_rather_than_its_predictions(
     X = np.append(np.linspace(1, 2, 30), 1e20)[:, None]
     with pytest.raises(ValueError, match="decision values overflow"):
         OneClassSVM(kernel="linear").fit(X, sample_weight=np.full(31, 1e300))
+
+
+def test_a_fit_that_rounding_defeats_keeps_its_best_try(monkeypatch):
+    X, y, tries, certify = column(0, 1, 2, 3, 5, 8), [0, 1, 0, 1, 1, 0], [], solver.certify
+    expected = SVC().fit(X, y).decision_function(X)
+
+    def worse_each_time(dual, v, *rest):
+        tries.append(v.coef.copy())
+        if len(tries) > 1:
+            v.coef[:], v.neg_gradient[:], v.error[:] = 0, dual.neg_gradient_at_zero(), 0
+        return certify(dual, v, *rest)
+
+    monkeypatch.setattr(solver, "certify", worse_each_time)
+    with pytest.warns(ConvergenceWarning, match="precision"):
+        model = SVC(tol=1e-30).fit(X, y)
+    assert len(tries) > 1
+    assert_allclose(model.decision_function(X), expected, atol=1e-9)

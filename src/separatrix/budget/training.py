@@ -215,5 +215,5 @@ class Training:
             intercept=intercept,
             balanced=False,
             given_directions=directions,
-            optima=Optima(intercept, squared_norm, objective, certificate, {}, np.full((2, intercept.size), np.nan)),
+            optima=Optima(intercept, squared_norm, objective, certificate, {}),
         )

@@ -104,6 +104,7 @@ class Gram(ABC):
     """The kernel matrix of a training set. It need never be formed."""
 
     traits: Traits
+    is_balanced: bool  # Whether each problem's coefficients sum to zero. Without a centre, the caller may say so.
     # With explicit features (the linear kernel or a feature map), the origin from which they are measured, if it has
     # been moved, and each row's squared distance from it.
     centre: Floats | None = None

@@ -75,6 +75,7 @@ def is_tiny(X: Any) -> bool:
     return bool(rows * max(rows, 32) * X.shape[1] <= costs.TINY_WORK["sparse" if is_sparse(X) else "dense"])
 
 
+@np.errstate(over="ignore")
 def needs_centre(X: Matrix, weights: Floats, C: float, tol: float) -> bool:
     """For the linear kernel. Moving the intercept back from a centre would take a fifth of a tiny fit."""
     if not is_tiny(X) or np.count_nonzero(weights) < weights.size:
@@ -166,10 +167,10 @@ def _is_mild(upper: Floats, scale: Any, gram: Gram, limits: Limits) -> bool:
     return bool(is_loose and upper.max() * gram.traits.size <= costs.BATCH_FLOAT32_COEF * np.min(scale))
 
 
-def may_store_float32(batches: int, upper: Floats, gram: Gram, limits: Limits) -> bool:
-    """Whether so many batches of soft margins would gain from float32, if their certificates proved cheap."""
+def may_store_float32(upper: Floats, gram: Gram, limits: Limits) -> bool:
+    """Whether batches of soft margins would gain from float32, if their certificates proved cheap."""
     is_suited = gram.traits.stores_float32 and not _is_narrow(gram) and not limits.polish
-    return is_suited and batches >= costs.PILOT_BATCHES and _is_mild(upper, 1.0, gram, limits)
+    return is_suited and _is_mild(upper, 1.0, gram, limits)
 
 
 def threads_for(rows: int, batches: int, gram: Gram) -> int:

@@ -23,6 +23,7 @@ class Segments:
     @staticmethod
     @functools.lru_cache(64)
     def of(*sizes: int) -> "Segments":
+        """Shared between callers, so its arrays must not be changed."""
         return Segments(np.array(sizes))
 
     def __len__(self) -> int:

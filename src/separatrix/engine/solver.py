@@ -16,7 +16,8 @@ from separatrix.engine.problem import CONVERGED, PRECISION, Dual, Limits, Soluti
 from separatrix.engine.starts.linear import head_start
 from separatrix.engine.starts.wolfe import nearest_weights
 
-_NEARLY = 3 * costs.POLISHED_SLACK  # Times a polished goal. A violation within it is not worth another descent.
+# Times a polished goal: that goal and a negligible bound on either side. Such a violation needs no more descent.
+_NEARLY = 3 * costs.POLISHED_SLACK
 
 
 class _Course(NamedTuple):
@@ -27,7 +28,7 @@ class _Course(NamedTuple):
     max_steps: Ints
     steps: Ints
     further: Floats  # A goal below tol that is worth some more steps, but is not promised; or infinity.
-    patience: Ints  # The steps that it has earned for that goal, beyond `costs.FURTHER_STEPS`.
+    patience: Ints  # The steps that are left for that goal, less `costs.FURTHER_STEPS`.
     has_converged: Bools  # On an earlier try.
     least_violation: Floats
     setbacks: Ints  # Tries that did not halve the violation.
@@ -77,6 +78,7 @@ def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, co
     """Descend and certify, and resume the problems whose certificates ask for it."""
     gram.watch.note(plan)
     descent, limits = gram.descent(dual, v, plan), limits._replace(tol=course.tol)
+    earlier: list[Solutions] = []
     while True:
         outcome = _descend(descent, dual, v, plan, course)
         solutions = _certified(dual, v, gram, limits, course, outcome)
@@ -88,6 +90,7 @@ def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, co
         resume |= _aim_further(course, solutions, plan, gram)
         if not resume.any():
             break
+        earlier.append(solutions.take(np.arange(resume.size)))
         has_trouble = (is_slow | is_setback).any()
         next_plan = plan_after_setback(plan, dual, gram, is_inexact=bool(is_setback.any())) if has_trouble else plan
         if next_plan != plan or not resume.all():  # Otherwise the descent goes on, with the kernel rows it has cached.
@@ -98,6 +101,10 @@ def _finish(dual: Dual, v: Variables, gram: Gram, plan: Plan, limits: Limits, co
             better = _finish(dual.pick(resume), v.take(variables), gram, next_plan, limits, rest)
             solutions.update(resume, better)
             break
+    for tried in earlier:  # Where rounding has the upper hand, a later try can be far worse.
+        is_better = (solutions.stop == "precision") & (tried.violation < solutions.violation)
+        if is_better.any():
+            solutions.update(is_better, tried._replace(steps=solutions.steps).take(is_better.nonzero()[0]))
     given_up = (solutions.stop != "converged") & ~resume
     if given_up.any() and not np.isfinite(gram.sample(dual.pick(given_up).row)[1]).all():
         raise KernelOverflow
@@ -121,7 +128,8 @@ def _descend(descent: Descent, dual: Dual, v: Variables, plan: Plan, course: _Co
     patience = np.minimum(costs.FURTHER_STEPS + course.patience, course.max_steps - course.steps)
     further = descent.run(np.where(goes_on, course.further, np.inf), patience)
     course.steps[:] += further.steps
-    course.patience[:] = np.maximum(course.patience - further.steps, -costs.FURTHER_STEPS * 9 // 10)
+    least = costs.FURTHER_STEPS // 10
+    course.patience[:] = np.maximum(course.patience - further.steps, least - costs.FURTHER_STEPS)
     if (is_worse := goes_on & (further.violation > outcome.violation)).any():
         undone = dual.problems.spread(is_worse)
         v.coef[undone], v.neg_gradient[undone] = coef[undone], neg_gradient[undone]

@@ -24,7 +24,7 @@ from separatrix.kernels.base import Kernel
 from separatrix.kernels.forms import explicit_features
 from separatrix.kernels.geometry import dense, is_sparse
 from separatrix.svm.explanation import Explanation, check_top
-from separatrix.svm.fitted import FittedSVM, Optima
+from separatrix.svm.fitted import UNKNOWN_EXTREMES, FittedSVM, Optima
 from separatrix.svm.ignored_input import IgnoredInputWarning, why_input_is_ignored
 from separatrix.svm.imported import Imported, checked_at_any_width
 from separatrix.svm.inputs import required_backend, rows_for
@@ -33,6 +33,8 @@ from separatrix.svm.rounding import with_rounding
 from separatrix.svm.state import restore, state_of
 from separatrix.svm.training import Training, again_if_outgrown
 from separatrix.svm.voting import orientation_of
+
+_FEW_EXTREMES = 1000  # More are worth dropping from the model, once they have been read.
 
 
 def as_sklearn_sparse(matrix: Matrix) -> Matrix:
@@ -83,7 +85,10 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         raise NotImplementedError
 
     def _warn_if_input_is_ignored(self, X: Any, y: Any, weights: Floats) -> None:
-        if reason := why_input_is_ignored(self, X, y, weights):
+        reason, optima = why_input_is_ignored(self, X, y, weights), self._record.optima
+        if optima is not None and optima.extremes.size > _FEW_EXTREMES:
+            self._record = dataclasses.replace(self._record, optima=optima._replace(extremes=UNKNOWN_EXTREMES))
+        if reason:
             self._record = dataclasses.replace(self.record, ignored_input=reason)
             warn(reason, IgnoredInputWarning)
 

@@ -10,6 +10,7 @@ from sklearn.utils import check_random_state
 
 from separatrix._cluster.connection import active_client
 from separatrix._types import Floats, Ints
+from separatrix.engine import costs
 from separatrix.engine.plan import spreads_over_workers
 from separatrix.engine.problem import Solutions
 from separatrix.kernels.base import Kernel
@@ -29,7 +30,10 @@ class DualClassifier(PairwiseClassifier):
 
     @abstractmethod
     def _solve_folds(self, pairs: Pairs, full: Solutions, training: Training) -> Solutions:
-        """The same problems with some rows' weights at zero. Any ``earlier`` multipliers are those of ``full``."""
+        """The same problems with some rows' weights at zero.
+
+        ``full`` is a copy of their solutions with all the rows, and may be overwritten. It matches any ``earlier``.
+        """
 
     def _check_pairs(self, pairing: Pairing) -> None:
         """Refuse, before any work, classes for which the problem has no solution."""
@@ -76,6 +80,7 @@ class DualClassifier(PairwiseClassifier):
             return Solved.of(pairs, solutions)
         solve = functools.partial(self._solve_folds, training=training)
         is_quick = training.gram.traits.is_tiny and training.is_soft and training.limits.polish
+        is_quick = is_quick and FOLDS * pairs.row.size <= costs.BATCH_VARIABLES["cpu"]
         values = held_out_values(pairs, solutions, folds, solve, at_once=is_quick)
         weights = pairing.sample_weights[pairs.row] if self.probability == CALIBRATED else pairs.weight
         return Solved.of(pairs, solutions, fit_sigmoids(values, pairs.sign, weights, pairs.problems))

@@ -22,6 +22,8 @@ from separatrix.svm.pairs import weights_by_pair
 from separatrix.svm.voting import orientation_of
 from separatrix.tables.names import column_name
 
+UNKNOWN_EXTREMES = np.full((2, 1), np.nan)
+
 
 class Optima(NamedTuple):
     """What the solver found beside the coefficients, with an entry for each problem."""
@@ -31,8 +33,8 @@ class Optima(NamedTuple):
     objective: Floats
     certificate: Certificate  # The worst.
     directions: dict[int, Floats]  # w, for the problems whose coefficients cannot give it accurately.
-    # The solver's lowest and highest f over each problem's own rows, as two rows. NaN where it does not know them.
-    extremes: Floats = np.full((2, 1), np.nan)
+    # The solver's lowest and highest f over each problem's own rows, as two rows.
+    extremes: Floats = UNKNOWN_EXTREMES
 
     @classmethod
     def of(cls, solution: Solution, intercept: float) -> "Optima":

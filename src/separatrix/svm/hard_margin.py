@@ -4,6 +4,7 @@ The margin is half the distance between the classes' convex hulls. That nearest-
 gives the verdict; its solution, rescaled, then starts the ordinary dual with no upper bounds.
 """
 
+import copy
 import math
 from typing import NamedTuple
 
@@ -15,7 +16,7 @@ from separatrix._types import Floats, Ints, Matrix
 from separatrix.engine.backend import Gram
 from separatrix.engine.directions import directions_of, largest_by_column
 from separatrix.engine.plan import steps_before_wolfe
-from separatrix.engine.problem import Certificate, Limits, Solution, Solutions
+from separatrix.engine.problem import Certificate, Dual, Limits, Solution, Solutions
 from separatrix.engine.rows import centred, narrowed
 from separatrix.engine.solver import solve, solve_all
 from separatrix.kernels.forms import form_of
@@ -248,6 +249,18 @@ def _careful(pair: Pair, training: Training) -> Solution:
     return _on_features(pair, training) if training.gram.is_explicit else _on_kernel(pair, training)
 
 
+def _after_trial(pairs: Pairs, dual: Dual, largest: Floats, training: Training) -> Solutions:
+    limits, rest = training.limits, copy.copy(training)
+    steps = min(_TRIAL_STEPS, limits.step_budget(0) // 4)
+    found = solve_all(dual, training.gram, limits._replace(max_steps=steps))
+    is_wide = (found.stop == "converged") & (found.violation < _CLEAR) & (found.squared_norm < _THIN / largest)
+    if limits.max_steps is not None:
+        rest.limits = limits._replace(max_steps=limits.max_steps - int(found.steps.max()))
+    lost = found.steps * ~is_wide
+    found = pairs.redone(found, ~is_wide, lambda pair: _careful(pair, rest))
+    return found._replace(steps=found.steps + lost)
+
+
 def hard_margins(pairs: Pairs, training: Training) -> Solutions:
     """A tiny fit tries the dual itself first. A wide margin that is certified there needs no other verdict."""
     gram, limits = training.gram, training.limits
@@ -260,7 +273,5 @@ def hard_margins(pairs: Pairs, training: Training) -> Solutions:
         dual = soft_margin(pairs.row, pairs.sign, np.full(pairs.row.size, np.inf), pairs.problems)
         largest = gram.largest(pairs.row, pairs.problems)
         if ((largest > 1 / _MODERATE) & (largest < _MODERATE)).all():
-            found = solve_all(dual, gram, limits._replace(max_steps=min(_TRIAL_STEPS, limits.step_budget(0))))
-            is_wide = (found.violation < _CLEAR) & (found.squared_norm < _THIN / largest)
-            return pairs.redone(found, ~is_wide | (found.stop != "converged"), lambda pair: _careful(pair, training))
+            return _after_trial(pairs, dual, largest, training)
     return Solutions.joined([_careful(pair, training) for pair in pairs.each()])

@@ -56,9 +56,8 @@ def refuse_vanishing_cells(X: Matrix, backend: Backend) -> None:
     """Refuse rows whose every product underflows, so that a kernel would take them all for the same row."""
     cells = X.data if is_sparse(X) else X
     first = cells.reshape(-1)[:1000] if isinstance(cells, np.ndarray) else np.empty(0)  # Others are on a device.
-    if (
-        first.size and abs(first.item(np.abs(first).argmax())) >= _SMALLEST_SQUARE**0.5
-    ):  # This nearly always settles it.
+    # This nearly always settles it.
+    if first.size and abs(first.item(np.abs(first).argmax())) >= _SMALLEST_SQUARE**0.5:
         return
     with np.errstate(over="ignore", invalid="ignore"):
         sums, squares = backend.moments(X, 0.0)
@@ -167,7 +166,8 @@ def cell_variance(X: Matrix, weights: Floats, backend: Backend) -> float:
     def means(origin: float) -> list[float]:
         if type(X) is np.ndarray and X.size <= _FEW_CELLS and not np.count_nonzero(weights != 1):
             cells = np.subtract(X.reshape(-1), origin, dtype=np.float64)
-            return [float(np.add.reduce(each)) / X.size for each in (cells, cells * cells)]
+            shares = cells / X.size
+            return [float(np.add.reduce(shares)), float(np.add.reduce(shares * cells))]
         used = weights.nonzero()[0]
         share = weights[used] / float(weights.sum()) / X.shape[1]
         return [float(np.add.reduce(share * moment[used])) for moment in backend.moments(X, origin)]

@@ -84,9 +84,8 @@ class NuSVC(DualClassifier):
         """The solutions scaled to margins of ±1, and which of them have a margin."""
         problems, of_first = pairs.problems, pairs.weight * (pairs.sign > 0)
         sides = zip(problems.sum(of_first).tolist(), problems.sum(pairs.weight - of_first).tolist(), strict=True)
-        wanted = [
-            min(float(self.nu) * sum(two) / 2, *two) for two in sides
-        ]  # A fold can be a row short of what nu needs.
+        # A fold can be a row short of what nu needs.
+        wanted = [min(float(self.nu) * sum(two) / 2, *two) for two in sides]
         upper, totals, units = in_units_of_total(pairs.weight, wanted, problems, _HEAVY)
         dual = fixed_sums(pairs.row, pairs.sign, upper, totals, pairs.earlier, problems)
         near = near and near.scaled(problems.max(dual.start) / problems.max(np.abs(near.coef)))

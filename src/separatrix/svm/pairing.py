@@ -73,9 +73,10 @@ class Solved(NamedTuple):
     numbers: Ints  # Of its pairs.
     cells: tuple[Ints, Ints]  # Of LIBSVM's table (see pairs.py): the table's row, and the data row.
     coef: Floats
-    figures: (
-        Floats  # Rows of intercepts, squared norms, objectives, extremes of f, steps and, for probabilities, A and B.
-    )
+    figures: tuple[Floats, Floats, Floats]  # Intercepts, squared norms and objectives.
+    extremes: tuple[Floats, Floats]  # Of f.
+    steps: Ints
+    sigmoids: tuple[Floats, ...]  # For probabilities, A and B.
     certificate: Certificate
     directions: dict[int, Floats]
 
@@ -84,14 +85,15 @@ class Solved(NamedTuple):
     def of(pairs: Pairs, solutions: Solutions, sigmoids: tuple[Floats, ...] = ()) -> "Solved":
         used, numbers = (solutions.coef != 0).nonzero()[0], pairs.numbers
         problem = pairs.problems.spread(np.arange(numbers.size))[used]
+        # A vector goes in the table's row for its rival class, counting the classes without its own.
         is_first = pairs.sign[used] > 0
         cells = pairs.classes.take(2 * problem + is_first) - is_first, pairs.row[used]
         bias, f = solutions.bias[:, 0], solutions.expansion
         extremes = pairs.problems.min(f) + bias, pairs.problems.max(f) + bias
-        figures = bias, solutions.squared_norm, solutions.objective, *extremes, solutions.steps
+        figures = bias, solutions.squared_norm, solutions.objective
         directions = {int(numbers[at]): w for at, w in solutions.directions.items()}
-        table = np.array([*figures, *sigmoids])
-        return Solved(numbers, cells, solutions.coef[used], table, solutions.worst(), directions)
+        coef, worst = solutions.coef[used], solutions.worst()
+        return Solved(numbers, cells, coef, figures, extremes, solutions.steps, sigmoids, worst, directions)
 
 
 class Pairing:
@@ -159,7 +161,8 @@ class Tally:
         self._column = np.empty(pairing.codes.size, np.int64)
         self._column[self._order] = np.arange(self._order.size)
         self._table = np.zeros((count - 1, self._order.size))
-        self._figures = np.empty((5, math.comb(count, 2)))
+        self._figures = [np.empty(math.comb(count, 2)) for _ in range(3)]
+        self._extremes = np.empty((2, math.comb(count, 2)))
         self._steps, self._sigmoids = (
             np.empty(math.comb(count, 2), np.int32),
             np.empty((2, math.comb(count, 2) * has_sigmoids)),
@@ -174,9 +177,11 @@ class Tally:
             self._refusals.append(solved)
             return
         self._table[solved.cells[0], self._column[solved.cells[1]]] = solved.coef
-        self._figures[:, solved.numbers], self._steps[solved.numbers] = solved.figures[:5], solved.figures[5]
-        if self._sigmoids.size:
-            self._sigmoids[:, solved.numbers] = solved.figures[6:]
+        for figures, found in zip(self._figures, solved.figures, strict=True):
+            figures[solved.numbers] = found
+        self._extremes[:, solved.numbers], self._steps[solved.numbers] = solved.extremes, solved.steps
+        if solved.sigmoids:
+            self._sigmoids[:, solved.numbers] = solved.sigmoids
         self._certificates[int(solved.numbers[0])] = solved.certificate
         self._directions |= solved.directions
 
@@ -184,8 +189,8 @@ class Tally:
         """The support rows, class by class, and their ``dual_coef``; and each pair's optimum, steps, A and B."""
         if self._refusals:  # That of the first such pair, whichever was found soonest.
             raise min(self._refusals, key=lambda error: list(map(self._labels.index, error.classes)))
-        is_support, figures = self._table.any(axis=0), self._figures
+        is_support, (intercept, squared_norm, objective) = self._table.any(axis=0), self._figures
         certificate = Certificate.worst([self._certificates[number] for number in sorted(self._certificates)])
-        optima = Optima(figures[0], figures[1], figures[2], certificate, self._directions, figures[3:])
+        optima = Optima(intercept, squared_norm, objective, certificate, self._directions, self._extremes)
         table = self._table if is_support.all() else self._table[:, is_support]
         return self._order[is_support], table, optima, self._steps, self._sigmoids

@@ -22,13 +22,16 @@ def has_few_vectors(
 ) -> bool:
     """Whether float32 pays, though a certificate then computes the values among a pair's support vectors again."""
     banded = [batch for batch in batches if batch.bands]
-    if not may_store_float32(len(banded), upper, training.gram, training.limits):
+    if not banded or not may_store_float32(upper, training.gram, training.limits):
         return False
     if training.gram.is_explicit:  # Through w, a certificate is always cheap.
         return True
     classes = np.unique(np.concatenate([side for batch in banded for side in batch.task]))
-    count = max(2, costs.PILOT_ROWS * classes.size // pairing.rows_of(classes).size)
-    tried = classes[np.linspace(0, classes.size - 1, min(count, classes.size)).astype(np.int64)]
-    batch = Batch((tried, tried), 0, 0, (Band(pairing.rows_of(tried), tried.size),))
+    rows = pairing.rows_of(classes).size
+    count = min(max(2, costs.PILOT_ROWS * classes.size // rows), classes.size)
+    tried = classes[np.linspace(0, classes.size - 1, count).astype(np.int64)]
+    if (band := Band(pairing.rows_of(tried), count)).rows.size > costs.PILOT_SHARE * rows:
+        return False
+    batch = Batch((tried, tried), 0, 0, (band,))
     found = solve(pairing.pairs(batch), training.for_batch(batch, 1))
     return bool(np.mean((found.problems.sum(found.coef != 0) / found.problems.sizes) ** 2) <= costs.FEW_VECTORS)

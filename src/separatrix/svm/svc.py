@@ -53,7 +53,7 @@ class SVC(DualClassifier):
     def _batches(self, pairing: Pairing, training: Training) -> list[Batch]:
         batches = super()._batches(pairing, training)
         # Any start but zero needs all of a batch's values in float64.
-        if len(batches) > 1 and not (self.warm_start or self.wants_probabilities):
+        if not (training.limits.polish or self.warm_start or self.wants_probabilities):
             upper = bounds(self.C, pairing.weights)
             if has_few_vectors(pairing, batches, upper, training, self._solve):
                 return pairing.batches(training.gram, has_few_vectors=True)

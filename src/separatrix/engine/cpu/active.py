@@ -192,7 +192,7 @@ class CachedRows(ActiveRows):
             matters = is_free | (excess() > 0)
             count = int((wanted := np.count_nonzero(matters)) * (1 + costs.LAST_SPARE_SHARE)) + 32
             is_settled = np.count_nonzero(matters & (self._slot_of < 0)) <= costs.LAST_NEW_SHARE * wanted
-            if is_settled and self._has_room(count + _SPARE):
+            if is_settled and self._make_room(count + _SPARE):
                 self._will_move = is_free.nonzero()[0]
                 return NextSet(self._will_move, count - self._will_move.size, costs.LAST_ROUND_GOAL)
         return super().next_set(carried, v, excess)
@@ -209,8 +209,8 @@ class CachedRows(ActiveRows):
             min(self._full_size, costs.SET_ON_DEMAND) if is_filling and self._picks else self._full_size
         )
 
-    def _has_room(self, variables: int) -> bool:
-        """For a block of so many. It may take slots of the cache that were never used."""
+    def _make_room(self, variables: int) -> bool:
+        """For a block of so many, if it can. It takes slots of the cache that were never used, and keeps them."""
         needed, capacity = variables * padded(variables), self._owner.size
         if 0 in self._rooms and self._rooms[0].size >= needed:
             return variables <= MOST_TAGGED
@@ -299,7 +299,7 @@ class StoredRows(ActiveRows):
     def next_set(self, carried: Ints, v: Variables, excess: Callable[[], Floats]) -> NextSet:
         is_free, most = v.free, self.working_set_size
         count = int(np.count_nonzero(is_free | (excess() > 0)) * (1 + costs.STORED_SPARE_SHARE)) + 32
-        carried = is_free.nonzero()[0] if count < most else super().next_set(carried, v, excess)[0]
+        carried = is_free.nonzero()[0] if count < most else super().next_set(carried, v, excess).carried
         return NextSet(carried, min(count, most) - carried.size, costs.STORED_ROUND_GOAL)
 
     def gains_from_shrinking(self) -> bool:

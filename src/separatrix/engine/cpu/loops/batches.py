@@ -22,6 +22,7 @@ from separatrix.engine.problem import Variables
 _ROUND_GOAL = 0.03  # Of the violation. After each round, fewer variables are violating.
 _RUN = 16  # Columns, on average. Shorter runs are picked one value at a time.
 _FEW = 64  # Variables. Steps among so few get no cheaper, so a round goes on for half of the digits.
+_STEP_TIME, _VARIABLE_TIME = 40.0, 0.25  # Nanoseconds for an SMO step, and for each variable's part in it.
 _OVERDRAFT = 4.0  # Times their credit. Newton steps that stop short waste their factorisation.
 
 
@@ -78,6 +79,7 @@ def _row_source_for(pool: RowSource, row: Ints) -> RowSource:
     for k in range(width):
         zeros[k] = 0.0
     table = rows.values.reshape(rows.values.size // max(width, 1), width)
+    # A literal True would compile `dense_values` again.
     values = dense_values(table, row[:count], zeros, 1.0, count >= 0, table)
     targets = Operand(values, rows.starts, rows.columns, rows.panels, offsets, count, width)
     return RowSource(pool.formula, targets, pool.sweep, pool.batch, pool.allowance)
@@ -163,6 +165,7 @@ def _newton_round(newton: Callee, v: Variables, kernel_rows: KernelRows, credit:
     for k in range(v.coef.size):
         free[count] = k
         count += (v.lower[k] < v.coef[k]) & (v.coef[k] < v.upper[k]) & (kernel_rows.start[k] >= 0)
+    # Estimated nanoseconds for a factorisation, and for each step after it.
     factor_time, pin_time = 1000 + count**3 / 60 + count**2, 200 + 20 * count + count**2 / 8
     if count < 2 or min(credit, worth / 2) < factor_time + 4 * pin_time:
         return 0.0
@@ -223,7 +226,7 @@ def descend_each(
             steps, idle = steps + taken, 0 if taken else idle + 1
             _refresh(one, entry, kernel_rows, pool)
             violation, noise = kkt_violation(one, extremes), aims.noise * _largest(one.error)
-            time = taken * (40 + 0.25 * (b - a))
+            time = taken * (_STEP_TIME + _VARIABLE_TIME * (b - a))
             credit += time
             if steppers.newton.address and violation > max(goal, noise) and steps < aims.steps[problem]:
                 # At this round's pace, SMO would need so much longer.
