@@ -2,10 +2,8 @@
 
 import argparse
 import importlib
-import itertools
 import multiprocessing
 import sys
-import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from functools import partial
@@ -77,19 +75,6 @@ def run(name: str, workload: Workload, contenders: list[str], rounds: int) -> tu
     return lead(fits), lead(predictions)
 
 
-def small_fits(contenders: list[str]) -> None:
-    print()
-    warnings.filterwarnings("ignore", "With nu=0.5 the boundary means nothing")
-    for rows, kernel in itertools.product((30, 150), ("rbf", "linear")):
-        (X, y, *_), leads = noisy(rows), []
-        for kind in ("SVC", "NuSVC", "SVR", "NuSVR", "OneClassSVM"):
-            models = {each: getattr(importlib.import_module(MODULES[each]), kind, None) for each in contenders}
-            fits = {each: repeated(model(kernel=kernel).fit, X, y) for each, model in models.items() if model}
-            laps = race(fits, 3)
-            leads.append(f"{kind} {laps['separatrix'].seconds / REPEATS * 1e3:.1f} ms ({lead(laps):.1f}×)")
-        print(f"{rows} rows, {kernel}:", ", ".join(leads))
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path, help="holds adult_train, adult_test, letter and shuttle as .csv.gz")
@@ -105,7 +90,6 @@ def main() -> None:
     for each in contenders:
         new_model(each, warm_up).fit(given(each, warm_up.X), warm_up.y).predict(given(each, warm_up.X))
     leads = [run(name, WORKLOADS[name](options.folder), contenders, options.rounds) for name in options.only]
-    small_fits(contenders)
     fit, predict = (geometric_mean(ratios) for ratios in zip(*leads, strict=True))
     print(f"\nGeometric mean against the fastest peer: fit {fit:.1f}×, predict {predict:.1f}×")
 

@@ -207,7 +207,7 @@ def test_one_rows_overflowing_value_refuses_the_fit_rather_than_its_predictions(
 
 def test_a_fit_that_rounding_defeats_keeps_its_best_try(monkeypatch):
     X, y, tries, certify = column(0, 1, 2, 3, 5, 8), [0, 1, 0, 1, 1, 0], [], solver.certify
-    expected = SVC().fit(X, y).decision_function(X)
+    expected = SVC(C=10).fit(X, y).decision_function(X)
 
     def worse_each_time(dual, v, *rest):
         tries.append(v.coef.copy())
@@ -217,6 +217,6 @@ def test_a_fit_that_rounding_defeats_keeps_its_best_try(monkeypatch):
 
     monkeypatch.setattr(solver, "certify", worse_each_time)
     with pytest.warns(ConvergenceWarning, match="precision"):
-        model = SVC(tol=1e-30).fit(X, y)
+        model = SVC(C=10, tol=1e-30).fit(X, y)
     assert len(tries) > 1
     assert_allclose(model.decision_function(X), expected, atol=1e-9)
