@@ -138,8 +138,8 @@ class Certificate(Tabulated):
 def _worst(violation: Floats, gap: Floats, stop: Array) -> Certificate:
     if stop.size == 1:
         return Certificate(violation.item(), gap.item(), stop.item())
-    worst_failure = np.where(stop == "converged", -1.0, violation).argmax()
-    return Certificate(float(violation.max()), float(gap.max()), stop[worst_failure].item())
+    worst_failure = np.where(stop == CONVERGED, -1.0, violation).argmax()
+    return Certificate(violation.item(violation.argmax()), gap.item(gap.argmax()), stop.item(worst_failure))
 
 
 class Solution(NamedTuple):

@@ -162,7 +162,8 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         if squares.size == 1:
             self.margin_ = 1 / math.sqrt(square) if (square := squares.item()) > 0 else math.inf
         else:
-            self.margin_ = np.divide(1, np.sqrt(np.abs(squares)), out=np.full(squares.size, np.inf), where=squares > 0)
+            with np.errstate(divide="ignore"):
+                self.margin_ = 1 / np.sqrt(np.fmax(squares, 0.0) + 0.0)  # No -0.0.
 
     @property
     def fit_status_(self) -> int:

@@ -60,8 +60,8 @@ def _flat(model: Any, X: Any, within: float) -> tuple[Ints, Floats, Floats]:
     known = model.record.optima.extremes
     if known.size == 2 and not math.isnan(known.item(0)):  # The solver has seen every row.
         return np.zeros(int(known.item(1) - known.item(0) <= within), np.int64), known[0], known[1]
-    (lowest, highest), rows = np.broadcast_to(known, (2, model.intercept_.size)), row_count(X)
-    flat = (~(highest > lowest + within)).nonzero()[0]
+    lowest, highest, rows = known[0], known[1], row_count(X)
+    flat = np.arange(model.intercept_.size) if lowest.size == 1 else (~(highest > lowest + within)).nonzero()[0]
 
     def extremes(values: Floats) -> Floats:
         return _extremes(values[:, flat])

@@ -74,5 +74,7 @@ def classes_of(y: Any, weights: Floats, class_weight: Any, *, by_pairs: bool = T
         )
     if by_pairs:
         require_few_classes(int(count))
+    if count == labels.size and np.count_nonzero(weights) == weights.size:
+        return Classes(labels, factors, codes)
     codes = np.where(present[codes] & (weights > 0), present.cumsum()[codes] - 1, -1)
     return Classes(labels[present], factors[present], codes)

@@ -192,5 +192,5 @@ class Tally:
         is_support, (intercept, squared_norm, objective) = self._table.any(axis=0), self._figures
         certificate = Certificate.worst([self._certificates[number] for number in sorted(self._certificates)])
         optima = Optima(intercept, squared_norm, objective, certificate, self._directions, self._extremes)
-        table = self._table if is_support.all() else self._table[:, is_support]
+        table = self._table if np.count_nonzero(is_support) == is_support.size else self._table[:, is_support]
         return self._order[is_support], table, optima, self._steps, self._sigmoids
