@@ -20,6 +20,8 @@ def detached(tensor: Any) -> Any:
 
 def on_host(X: Any) -> Any:
     """CuPy's dense and sparse arrays and PyTorch's CUDA tensors, which refuse NumPy's request for a copy, as copies."""
-    if type(X).__module__.partition(".")[0] in ("cupy", "cupyx"):
+    if (package := type(X).__module__) in ("numpy", "builtins"):
+        return X
+    if package.partition(".")[0] in ("cupy", "cupyx"):
         return X.get()
     return detached(X).cpu().numpy() if hasattr(type(X), "detach") and is_on_device(X) else X

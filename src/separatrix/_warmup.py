@@ -46,13 +46,14 @@ def should_compile(loops: str, seconds: float) -> bool:
     family, when = FAMILIES[loops], choice()
     if when == "never" or is_jit_disabled():
         return False
+    if loops in _in_use:
+        return True
 
     def pays(stake: float, needed: str) -> bool:
         return stake >= family.compile_seconds or (stake >= LOAD_SECONDS and _is_cached(needed))
 
     if (
         when == "always"
-        or loops in _in_use
         or pays(seconds / _LARGE_SHARE, family.package)
         or pays(_spent[loops] + seconds, family.for_small_jobs or family.package)
     ):

@@ -1,6 +1,8 @@
 """Tiny fits take their whole kernel matrix at once, and finish in one compiled descent."""
 
+import gc
 import math
+import weakref
 
 import numpy as np
 import pytest
@@ -13,6 +15,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from separatrix._warmup import compiling
 from separatrix.engine import plan
+from separatrix.engine.backend import Gram
 from separatrix.engine.cpu.batched import Batched
 from separatrix.engine.segments import Segments
 from separatrix.svm import SVC, SVR, NuSVC, NuSVR, OneClassSVM
@@ -83,3 +86,18 @@ def test_huge_cells_and_weights_overflow_no_sum():
         SVC().fit(3e153 * X, y).decision_function(3e153 * X), SVC().fit(X, y).decision_function(X), atol=1e-9
     )
     assert SVC(kernel="linear").fit(X, y, np.full(45, 1e307)).score(X, y) == 1
+
+
+@pytest.mark.parametrize("rows", [100, 2100])
+@pytest.mark.parametrize("model", MODELS, ids=repr)
+def test_a_fit_frees_its_kernel_values_without_the_garbage_collector(model, rows, monkeypatch):
+    grams, note = [], Gram.__init__
+    monkeypatch.setattr(Gram, "__init__", lambda self, *rest: (grams.append(weakref.ref(self)), note(self, *rest))[1])
+    X, y = blobs(rows, spread=0.5)
+    clone(model).fit(X, y)  # The compiler's own garbage may hold on to the first.
+    gc.disable()
+    try:
+        clone(model).fit(X, y)
+        assert grams[-1]() is None
+    finally:
+        gc.enable()

@@ -62,6 +62,8 @@ def _refine(dual: Dual, v: Variables, groups: Segments, gram: Gram, negligible: 
     The error that is left is how far another float64 computation could differ. It matters only for enormous
     multipliers or kernel values.
     """
+    if v.error.item(v.error.argmax()) <= negligible.item(negligible.argmin()):
+        return
     suspect = ~(v.error <= dual.problems.spread(negligible))
     while (
         np.count_nonzero(suspect) and (at := (suspect & _uncertain(v, groups, *extremes(v, groups))).nonzero()[0]).size
@@ -160,7 +162,7 @@ def certify(
     bias, at_zero = _biases(v, groups), dual.neg_gradient_at_zero()
     expansion = at_zero - v.neg_gradient
     squared_norm = problems.sum(v.coef * expansion)
-    objective = squared_norm / 2 - problems.sum(v.coef * at_zero)
+    objective = 0.5 * squared_norm - problems.sum(v.coef * at_zero)
     gap = _relative_gap(v, problems, groups.spread(bias), squared_norm, objective)
     if relevant is not None:
         everyone.neg_gradient[relevant], everyone.error[relevant] = v.neg_gradient, v.error

@@ -64,10 +64,11 @@ class Dual(NamedTuple):
 
     def scale(self) -> Floats:
         """For each problem, the size that its gradients are measured against: 1 for a soft margin."""
+        if not np.count_nonzero(self.linear):
+            return self.problems.max(self.start)
         largest = self.problems.max(np.abs(self.linear))
-        if np.count_nonzero(largest) < largest.size:
-            largest += (largest == 0) * self.problems.max(self.start)
-        return largest
+        is_known = np.count_nonzero(largest) == largest.size
+        return largest if is_known else np.where(largest, largest, self.problems.max(self.start))
 
     def variables(self) -> "Variables":
         """The state at ``start``, but with the gradient that coefficients of zero would give."""

@@ -154,7 +154,7 @@ class KernelMachine(MachineParameters, BaseEstimator, ABC):  # type: ignore[misc
         if training.gram.centre is not None:
             intercept -= training.narrowed(self.record.directions) @ training.gram.centre
         self._store_margins(optima)
-        self.certificate_ = with_rounding(self.record, training.gram.form, optima, training.limits.tol, training.unit)
+        self.certificate_ = with_rounding(self.record, training.gram, optima, training.limits.tol, training.unit)
         training.report(self.certificate_, self.n_iter_)
 
     def _store_margins(self, optima: Optima) -> None:

@@ -12,16 +12,16 @@ from sklearn.utils.validation import validate_data
 from separatrix._devices import on_host
 from separatrix._rows import row_count
 from separatrix._sparse import require_well_formed
-from separatrix._types import Floats, Matrix
+from separatrix._types import Array, Floats, Matrix
 from separatrix.engine.backend import Backend, Checks
 from separatrix.engine.plan import backend_on
 from separatrix.kernels.base import is_function
 from separatrix.kernels.geometry import is_sparse
-from separatrix.svm.parameters import check_parameter, is_precomputed
+from separatrix.svm.parameters import DEVICES, check_parameter, is_precomputed
 from separatrix.tables.table import Table
 
 _PLAIN = np.ndarray, sparse.csr_array, sparse.csr_matrix
-_FEW_CELLS = 10_000  # They are summed sooner all together than row by row.
+_FEW_CELLS = 10_000  # With so few, the quickest way is the one with the fewest calls.
 _MOST_COLUMNS = 2**31 - 1
 _SMALLEST_SQUARE = float(np.finfo(np.float64).tiny)
 
@@ -36,10 +36,15 @@ def _check_names(estimator: Any, names: list[str] | None, reset: bool) -> None:
         raise ValueError(f"The table has the columns {names}; give the model's, {known}, or use TableModel.")
 
 
-@np.errstate(over="ignore", invalid="ignore")
+def _is_finite(values: Array) -> bool:
+    if values.size <= _FEW_CELLS:
+        return bool(np.count_nonzero(np.isfinite(values)) == values.size)
+    with np.errstate(over="ignore", invalid="ignore"):
+        return bool(math.isfinite(values.sum()) or np.isfinite(values).all())
+
+
 def refuse_non_finite(X: Matrix, names: Any) -> None:
-    values = X.data if is_sparse(X) else X
-    if math.isfinite(np.add.reduce(values, None)) or np.isfinite(values).all():
+    if _is_finite(values := X.data if is_sparse(X) else X):
         return
     cells = sparse.coo_array(X) if is_sparse(X) else None
     first = int(np.argmin(np.isfinite(values)))
@@ -134,7 +139,8 @@ def checked_rows(estimator: Any, X: Any, *, reset: bool, device: str = "cpu", so
 
 def required_backend(model: Any) -> Backend:
     """That of the model's device, which may have been set since the fit. Nothing falls back to another device."""
-    check_parameter(model, "device")
+    if model.device is not DEVICES[0]:
+        check_parameter(model, "device")
     (backend := backend_on(model.device)).require(model.kernel)
     return backend
 

@@ -15,6 +15,8 @@ from separatrix.engine.problem import Certificate, Dual, Limits, Solution, Solut
 from separatrix.engine.segments import Segments
 from separatrix.engine.solver import solve_all
 
+MarginOf = Callable[[list[float]], float]  # From a problem's biases.
+
 _VANISHED = 1e-12  # Of the largest value that the expansion could take. A smaller margin is lost in rounding.
 _THIN = 1e-6  # Likewise. A thinner margin is usually on its way to zero, which would take millions of steps to show.
 
@@ -32,14 +34,15 @@ def in_units_of_total(weight: Floats, totals: list[float], problems: Segments, h
 
     A total becomes at least 1. If it is above ``heavy`` for each row, it becomes about 1 for each.
     """
-    found = []
+    units = []
     for total, rows in zip(totals, problems.sizes.tolist(), strict=True):
         unit = total / rows if total / rows > heavy else min(total, 1.0)
-        unit = 2.0 ** (math.frexp(unit)[1] - 1)  # A power of two rounds nothing.
-        found.append((2 * total, total / unit, unit))
-    table = np.array(found).T
+        units.append(2.0 ** (math.frexp(unit)[1] - 1))  # A power of two rounds nothing.
     # No multiplier can exceed the total, so the cap changes nothing, and it keeps a tiny unit from overflowing.
-    return np.minimum(weight, problems.spread(table[0])) / problems.spread(table[2]), table[1], table[2]
+    upper, each = np.minimum(weight, problems.spread(np.array([2 * total for total in totals]))), np.array(units)
+    if set(units) == {1.0}:
+        return upper, np.array(totals), each
+    return upper / problems.spread(each), np.array(totals) / each, each
 
 
 class Margin:
@@ -70,29 +73,28 @@ class Margin:
         return True
 
 
+def _stages(
+    dual: Dual, gram: Gram, stage: Limits, margins: list[Margin], margin_of: MarginOf, near: Solutions | None
+) -> Solutions:
+    found = solve_all(dual, gram, stage, near)
+    figures = found.violation.tolist(), found.stop.tolist(), found.steps.tolist()
+    if any(goes_on := list(map(Margin.goes_on, margins, map(margin_of, found.bias.tolist()), *figures))):
+        which, margins = np.array(goes_on), list(itertools.compress(margins, goes_on))
+        goals, steps = np.array([m.goal for m in margins]), np.array([m.budget - m.steps for m in margins])
+        near, stage = found.take(which.nonzero()[0]), stage._replace(tol=goals, max_steps=steps)
+        better = _stages(dual.pick(which)._replace(start=np.abs(near.coef)), gram, stage, margins, margin_of, near)
+        found.update(which, better._replace(steps=near.steps + better.steps))
+    return found
+
+
 def resolve_margins(
-    dual: Dual, gram: Gram, limits: Limits, margin_of: Callable[[list[float]], float], near: Solutions | None = None
+    dual: Dual, gram: Gram, limits: Limits, margin_of: MarginOf, near: Solutions | None = None
 ) -> tuple[Solutions, list[Margin]]:
-    """Solve each problem until its violation is within ``tol`` and within ``tol`` times its margin.
-
-    ``margin_of`` takes a problem's biases.
-    """
-
-    def stages(dual: Dual, margins: list[Margin], stage: Limits, near: Solutions | None) -> Solutions:
-        found = solve_all(dual, gram, stage, near)
-        figures = found.violation.tolist(), found.stop.tolist(), found.steps.tolist()
-        if any(goes_on := list(map(Margin.goes_on, margins, map(margin_of, found.bias.tolist()), *figures))):
-            which, margins = np.array(goes_on), list(itertools.compress(margins, goes_on))
-            goals, steps = np.array([m.goal for m in margins]), np.array([m.budget - m.steps for m in margins])
-            near, stage = found.take(which.nonzero()[0]), limits._replace(tol=goals, max_steps=steps)
-            better = stages(dual.pick(which)._replace(start=np.abs(near.coef)), margins, stage, near)
-            found.update(which, better._replace(steps=near.steps + better.steps))
-        return found
-
+    """Solve each problem until its violation is within ``tol`` and within ``tol`` times its margin."""
     problems = dual.problems
     sizes = problems.sizes.tolist(), problems.sum(dual.start).tolist(), gram.largest(dual.row, problems).tolist()
     margins = [Margin(variables, total * largest, limits) for variables, total, largest in zip(*sizes, strict=True)]
-    return stages(dual, margins, limits, near), margins
+    return _stages(dual, gram, limits, margins, margin_of, near), margins
 
 
 def unproved(solution: Solution) -> Solution:

@@ -43,7 +43,7 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
 
     def _fit(self, X: Any, y: Any, weights: Floats) -> None:
         row = weights.nonzero()[0]
-        total, problem = float(self.nu) * float(weights.sum()), Segments.of(row.size)
+        total, problem = float(self.nu) * float(np.add.reduce(weights)), Segments.of(row.size)
         upper, totals, units = in_units_of_total(weights[row], [total], problem, _HEAVY)
         dual = fixed_sums(row, np.ones(row.size), upper, totals, self._earlier(row))
         training = Training(self, X, weights, balanced=False)
@@ -63,7 +63,7 @@ class OneClassSVM(OutlierMixin, SingleFunction):  # type: ignore[misc]
             )
         # Rows on the boundary are within tol of it, on either side. Taking them all in makes nu a true bound.
         on_or_inside = (solution.error - solution.expansion)[solution.coef < upper]
-        intercept = float(on_or_inside.max(initial=solution.bias[0])) + cushion
+        intercept = float(np.maximum.reduce(on_or_inside, initial=solution.bias.item())) + cushion
         if unit != 1:
             with np.errstate(over="ignore"):
                 solution = found.scaled(units).each()[0]._replace(certificate=solution.certificate)

@@ -171,6 +171,7 @@ def check_parameters(estimator: Any, rules: Mapping[str, Rule] = _RULES) -> None
     defaults = _defaults(kind)
     changed = {name: value for name, value in vars(estimator).items() if value is not defaults.get(name, ...)}
     check_values(kind.__name__, changed, rules)
-    thread_count(estimator.n_jobs)
+    if estimator.n_jobs is not None:
+        thread_count(estimator.n_jobs)
     if isinstance(getattr(estimator, "kernel", None), Kernel):
         validate(estimator.kernel)

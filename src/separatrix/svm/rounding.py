@@ -5,9 +5,10 @@ import math
 import numpy as np
 
 from separatrix._types import Floats, Ints, Matrix
+from separatrix.engine.backend import Gram
 from separatrix.engine.problem import Certificate
 from separatrix.engine.rows import narrowed
-from separatrix.kernels.forms import Form, transform_of
+from separatrix.kernels.forms import transform_of
 from separatrix.kernels.geometry import dots, is_sparse
 from separatrix.svm.fitted import FittedSVM, Optima
 
@@ -26,29 +27,37 @@ def _largest_terms(features: Matrix, record: FittedSVM, functions: Ints) -> floa
     return max(float(each.max(initial=0.0)) for each in terms)
 
 
-@np.errstate(over="ignore", invalid="ignore")
-def _rounding(record: FittedSVM, form: Form | None, squared_norms: Floats, tol: float) -> float:
+def _rounding(record: FittedSVM, gram: Gram, squared_norms: Floats, tol: float) -> float:
     """About how far rounding can part two values of f near the margin.
 
     Both are rounded to the intercept's digits. With explicit features they also sum terms w_j x_j, which far from the
     origin are much larger than f; the roundings of those sums add up like a random walk.
     """
-    rounding, transform = _SPACING * abs(record.intercept.item(np.abs(record.intercept).argmax())), transform_of(form)
+    rounding, transform = (
+        _SPACING * abs(record.intercept.item(np.abs(record.intercept).argmax())),
+        transform_of(gram.form),
+    )
     if transform is None and not record.balanced:  # Its terms have one sign, so each addition rounds at that size.
         return rounding * math.sqrt(record.support.size)
     if transform is None or not record.support.size:
         return rounding
-    features = transform(record.vectors)
-    squares = features.power(2).sum(axis=1) if is_sparse(features) else np.einsum("ij,ij->i", features, features)
+    return rounding + _in_terms(transform(record.vectors), record, gram, squared_norms, tol)
+
+
+@np.errstate(over="ignore", invalid="ignore")
+def _in_terms(features: Matrix, record: FittedSVM, gram: Gram, squared_norms: Floats, tol: float) -> float:
+    if (squares := gram.squares) is None or gram.centre is not None or not gram.traits.is_tiny:
+        squares = features.power(2).sum(axis=1) if is_sparse(features) else np.einsum("ij,ij->i", features, features)
     share = _SPACING * math.sqrt(np.diff(features.indptr).max() if is_sparse(features) else features.shape[1])
     # |w| |x| bounds the terms at no cost, but too loosely if the columns have unlike units.
-    suspects = (~(share * np.sqrt(np.abs(squared_norms) * squares.max()) <= _NEGLIGIBLE * tol)).nonzero()[0]
-    return rounding + share * (_largest_terms(features, record, suspects) if suspects.size else 0.0)
+    longest = share * math.sqrt(squares.item(squares.argmax()))
+    suspects = (~(longest * np.sqrt(np.abs(squared_norms)) <= _NEGLIGIBLE * tol)).nonzero()[0]
+    return share * (_largest_terms(features, record, suspects) if suspects.size else 0.0)
 
 
-def with_rounding(record: FittedSVM, form: Form | None, optima: Optima, tol: float, unit: float) -> Certificate:
+def with_rounding(record: FittedSVM, gram: Gram, optima: Optima, tol: float, unit: float) -> Certificate:
     """The solver's certificate, made to hold for the model as it predicts. ``tol`` is counted in this ``unit`` of f."""
     certificate = optima.certificate
-    violation = float(certificate.violation) + _rounding(record, form, optima.squared_norm, tol * unit) / unit
+    violation = float(certificate.violation) + _rounding(record, gram, optima.squared_norm, tol * unit) / unit
     is_lost = certificate.stop == "converged" and not violation <= tol
     return Certificate(violation, certificate.gap, "precision" if is_lost else certificate.stop)

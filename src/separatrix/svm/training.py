@@ -55,6 +55,11 @@ def telling(verbose: bool | int) -> contextlib.AbstractContextManager[None]:
     return watching(_say_progress) if verbose else contextlib.nullcontext()
 
 
+def _telling_watch(max_time: float | None) -> Watch:
+    with telling(True):
+        return Watch(max_time, lambda route: _say(f"plan: {route}"))
+
+
 def again_if_outgrown(attempt: Callable[[], Result]) -> Result:
     """For work that starts with a `Training`. A second attempt is on the compiled loops."""
     try:
@@ -89,10 +94,7 @@ class Training:
         self.diagnoses: dict[Any, str] = {}  # By problem: why it has no certificate, where the cause is known.
         self.X, self.unit = X, unit  # tol is counted in this unit of f.
         self.is_soft = math.isfinite(C := float(getattr(estimator, "C", 1.0)))
-        with telling(estimator.verbose):
-            watch = watch or Watch(
-                estimator.max_time, (lambda route: _say(f"plan: {route}")) if estimator.verbose else None
-            )
+        watch = watch or (_telling_watch(estimator.max_time) if estimator.verbose else Watch(estimator.max_time))
         is_small = plan.is_small(used.size, in_search=self._is_part)
         shape = self.kernel, X, used.size, classes, solves
         backend = plan.backend_on(estimator.device, lambda: plan.fit_seconds(*shape) if is_small else math.inf)
@@ -183,7 +185,7 @@ class Training:
         return Batch(None, 1, rows.size, (Band(rows),) if is_band else ())
 
     def one(self, solve: Callable[[Self], Result], rows: Ints) -> Result:
-        if rows.size > costs.BLAS_ROWS or not self.gram.traits.is_tiny:
+        if not self.gram.traits.is_tiny:
             return self.each(lambda _, own: solve(own), [self.lone_batch(rows)])[0]
         self.gram.watch.expect(1, 1)
         result = solve(self)

@@ -66,8 +66,9 @@ class _Gram(CpuGram):
         values, bound = self._pools.expansion(dual, weights, at)
         if self.squares is not None:
             # The bounds never fall far below the roundoff, so beside tiny kernel values they are all rough.
-            is_rough = ~(bound <= _ROUGH * min(self.squares.item(self.squares.argmax()), 1.0))
-            if np.count_nonzero(is_rough):
+            limit = _ROUGH * min(self.squares.item(self.squares.argmax()), 1.0)
+            if not bound.item(bound.argmax()) <= limit:
+                is_rough = ~(bound <= limit)
                 values[is_rough], bound[is_rough] = through_w(at[is_rough]), 0.0
         return values, bound
 

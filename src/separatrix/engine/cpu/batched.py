@@ -49,6 +49,7 @@ class Pools:
             return own[0]
         (first, second), (count, shift) = (band.rows for band in gram.bands), own[0].shape
         matrix = new_block(self._rows.size, self._rows.size, precision)
+        np.fill_diagonal(matrix[count:shift, count:shift], 0.0)  # Only the diagonal of the padding is copied.
         matrix[:count, :shift], matrix[shift:, shift:] = own
         sides = (
             self._evaluator.sources(self._data, first, precision),
@@ -58,7 +59,6 @@ class Pools:
         mirror(matrix, 0, shift, shift, self._rows.size)
         return matrix
 
-    @np.errstate(invalid="ignore")  # The padding holds any bits.
     def _pool(self, precision: Precision, matrix: Array | None) -> Pool:
         evaluator, data, rows = self._evaluator, self._data, self._rows
         if matrix is None:
@@ -108,15 +108,15 @@ class Batched:
         gap = _NO_GAP.repeat(goal.size) if self._gap is None else self._gap * goal
         aims = Aims(goal, gap, np.minimum(max_steps, costs.BATCH_STEPS), self._gram.traits.noise_share)
         outcome, noise, first, first_late = Outcome.idle(goal.size), np.empty(goal.size), 0, goal.size
-        found = outcome.steps, outcome.violation, noise
+        found, starts = (outcome.steps, outcome.violation, noise), problems.starts.tolist()
         while first < goal.size:
-            last = bisect.bisect_left(problems.starts, problems.starts.item(first) + costs.VARIABLES_AT_ONCE)
+            last = bisect.bisect_left(starts, starts[first] + costs.VARIABLES_AT_ONCE)
             if first < first_late and watch.expired():  # A few steps, so that each model means something.
                 first_late, aims.steps[first:] = first, np.minimum(aims.steps, 2 * problems.sizes)[first:]
             descend_each(*self._loops, self._place, problems.stops, self._v, self._at_zero, aims, first, last, found)
             watch.advance(0.0, outcome.violation.item(last - 1))
             first = last
-        if np.count_nonzero(is_short := ~(outcome.violation <= goal)):
+        if np.count_nonzero(is_met := outcome.violation <= goal) < goal.size:
             causes = outcome.steps >= max_steps, np.arange(goal.size) >= first_late, outcome.violation <= noise
-            outcome.stop[is_short] = np.select(causes, ("max_iter", "max_time", "precision"), "slow")[is_short]
+            outcome.stop[~is_met] = np.select(causes, ("max_iter", "max_time", "precision"), "slow")[~is_met]
         return outcome

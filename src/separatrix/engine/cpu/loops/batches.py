@@ -21,7 +21,7 @@ from separatrix.engine.problem import Variables
 
 _ROUND_GOAL = 0.03  # Of the violation. After each round, fewer variables are violating.
 _RUN = 16  # Columns, on average. Shorter runs are picked one value at a time.
-_FEW = 64  # Variables. Steps among so few get no cheaper, so a round goes on for half of the digits.
+_FEW = 64  # Variables, or twice that in float64. Among so few, a round goes on for half of the digits.
 _STEP_TIME, _VARIABLE_TIME = 40.0, 0.25  # Nanoseconds for an SMO step, and for each variable's part in it.
 _OVERDRAFT = 4.0  # Times their credit. Newton steps that stop short waste their factorisation.
 
@@ -220,7 +220,9 @@ def descend_each(
         steps, idle, noise, credit, left_out = 0, 0, 0.0, 0.0, False
         while True:
             stay, burst, left_out = _next_round(one, extremes, kernel_rows, left_out)
-            aim = max(0.9 * goal, violation * (_ROUND_GOAL if b - a > _FEW else pool.roundoff**0.5))
+            aim = max(
+                0.9 * goal, violation * (_ROUND_GOAL if b - a > _FEW * like.itemsize // 4 else pool.roundoff**0.5)
+            )
             burst = min(burst, aims.steps[problem] - steps)
             taken, before = _round(steppers.smo, one, stay, kernel_rows, own, inner_room, aim, burst), violation
             steps, idle = steps + taken, 0 if taken else idle + 1
