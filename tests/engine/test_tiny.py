@@ -94,6 +94,7 @@ def test_a_fit_frees_its_kernel_values_without_the_garbage_collector(model, rows
     grams, note = [], Gram.__init__
     monkeypatch.setattr(Gram, "__init__", lambda self, *rest: (grams.append(weakref.ref(self)), note(self, *rest))[1])
     X, y = blobs(rows, spread=0.5)
+    model = clone(model).set_params(n_jobs=1)  # A helper thread may hold its last task a moment longer.
     clone(model).fit(X, y)  # The compiler's own garbage may hold on to the first.
     gc.disable()
     try:
