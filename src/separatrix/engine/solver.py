@@ -28,7 +28,7 @@ class _Course(NamedTuple):
     max_steps: Ints
     steps: Ints
     further: Floats  # A goal below tol that is worth some more steps, but is not promised; or infinity.
-    patience: Ints  # The steps that are left for that goal, less `costs.FURTHER_STEPS`.
+    patience: Ints  # The steps that are left for that goal.
     has_converged: Bools  # On an earlier try.
     least_violation: Floats
     setbacks: Ints  # Tries that did not halve the violation.
@@ -44,7 +44,7 @@ def solve_all(dual: Dual, gram: Gram, limits: Limits, near: Solutions | Solution
         max_steps=zeros + limits.step_budget(dual.problems.longest),
         steps=zeros,
         further=POLISHED * scale if plan.polish else np.full(count, np.inf),
-        patience=zeros.copy(),
+        patience=zeros + costs.FURTHER_STEPS,
         has_converged=np.zeros(count, bool),
         least_violation=np.zeros(count) + np.inf,
         setbacks=zeros.copy(),
@@ -125,11 +125,10 @@ def _descend(descent: Descent, dual: Dual, v: Variables, plan: Plan, course: _Co
     if not goes_on.any():
         return outcome
     coef, neg_gradient = v.coef.copy(), v.neg_gradient.copy()
-    patience = np.minimum(costs.FURTHER_STEPS + course.patience, course.max_steps - course.steps)
+    patience = np.minimum(course.patience, course.max_steps - course.steps)
     further = descent.run(np.where(goes_on, course.further, np.inf), patience)
     course.steps[:] += further.steps
-    least = costs.FURTHER_STEPS // 10
-    course.patience[:] = np.maximum(course.patience - further.steps, least - costs.FURTHER_STEPS)
+    course.patience[:] = np.maximum(course.patience - further.steps, costs.FURTHER_STEPS // 10)
     if (is_worse := goes_on & (further.violation > outcome.violation)).any():
         undone = dual.problems.spread(is_worse)
         v.coef[undone], v.neg_gradient[undone] = coef[undone], neg_gradient[undone]

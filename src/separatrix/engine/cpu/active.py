@@ -211,11 +211,13 @@ class CachedRows(ActiveRows):
 
     def _make_room(self, variables: int) -> bool:
         """For a block of so many, if it can. It takes slots of the cache that were never used, and keeps them."""
+        if variables > MOST_TAGGED:
+            return False
         needed, capacity = variables * padded(variables), self._owner.size
         if 0 in self._rooms and self._rooms[0].size >= needed:
-            return variables <= MOST_TAGGED
+            return True
         left = capacity - -(-needed // self._cache.shape[1])
-        if variables > MOST_TAGGED or left < self._filled + variables // 8:
+        if left < self._filled + variables // 8:
             return False
         self._rooms[0], self._owner, self._last_use = self._cache[left:], self._owner[:left], self._last_use[:left]
         return True

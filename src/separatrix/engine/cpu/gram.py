@@ -16,7 +16,7 @@ from separatrix.engine.cpu.evaluators import evaluator_for
 from separatrix.engine.cpu.linear import Features
 from separatrix.engine.cpu.local import Local
 from separatrix.engine.problem import Precision
-from separatrix.kernels.forms import ScalarForm, is_definite
+from separatrix.kernels.forms import is_definite
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -62,7 +62,7 @@ class CpuGram(Gram):
         self.traits = Traits(
             backend="cpu",
             values=evaluator.method,
-            definite=self.form.definite if isinstance(self.form, ScalarForm) else is_definite(kernel),
+            definite=is_definite(kernel),
             noise_share=evaluator.typical_share,
             cost=evaluator.cost,
             size=plain.size,

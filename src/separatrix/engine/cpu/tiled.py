@@ -206,9 +206,7 @@ class _OfProduct(Tiled):
 
     def _describe(self, data: Any, squares: Floats, roundings: Any) -> _Rows:
         degree, own = self.formula.degree, squares + self.constant
-        diagonal = (
-            np.tanh(own / (2 * _LOG2E)) if self.formula.shape == tiles.TANH else own**degree if degree != 1 else own
-        )
+        diagonal = own**degree if self.formula.shape == tiles.POWER else np.tanh(own / (2 * _LOG2E))
         size = (squares + (abs(self.constant) + self._least)) ** (degree / 2)
         offsets = np.full(squares.size, self.constant / 2)
         roundings = size * (1.1 / self.floor * (degree * roundings + _LAST_ROUNDINGS))

@@ -13,9 +13,9 @@ from separatrix._vectors import fma, lanes, load, peek, poke, store, total, zero
 from separatrix.engine.cpu.loops.kernel_rows import KernelRows
 from separatrix.engine.cpu.loops.operands import aligned
 from separatrix.engine.newton import RIDGES
-from separatrix.engine.problem import Variables
+from separatrix.engine.problem import ROUNDOFF, Variables
 
-_ROUNDOFF = 2.0**-53
+_ROUNDOFF = ROUNDOFF[np.float64]
 
 
 @borrowing
